@@ -24,10 +24,10 @@ from contextvars import ContextVar
 from pathlib import Path
 from urllib.parse import urlencode
 
-from pharos.access import Role
+from pharos.accounts import tokens
+from pharos.accounts.rights import Role
+from pharos.accounts.users import create_account
 from pharos.agents import pipeline
-from pharos.console import keys
-from pharos.console.accounts import create_account
 from pharos.console.server import create_server
 from pharos.home import Home
 from pharos.records.signal import Signal
@@ -145,7 +145,10 @@ def report(title, seen):
 
 
 def measure(home, more, users, seconds, pause):
-    token, processes = keys.create_token(home, "benchmark", "", actor="benchmark"), multiprocessing.get_context("spawn")
+    token, processes = (
+        tokens.create_token(home, "benchmark", "", actor="benchmark"),
+        multiprocessing.get_context("spawn"),
+    )
     signals = [signal for signal in home.records.scan(Signal) if signal.case_ids]
     print(f"{sum(source.cases for source in home.sources()):,} cases, {len(signals):,} signals")
 

@@ -18,11 +18,11 @@ from elasticsearch import Elasticsearch, helpers
 from elasticsearch.serializer import OrjsonSerializer
 
 from benchmarks.timing import pharos
-from pharos.engines.elastic import ElasticEngine
-from pharos.engines.elastic.cluster import credentials
-from pharos.engines.elastic.indices import CASES
 from pharos.home import Home
 from pharos.settings.elasticsearch import ElasticsearchSettings
+from pharos.store.engines.elastic import ElasticEngine
+from pharos.store.engines.elastic.cluster import credentials
+from pharos.store.engines.elastic.indices import CASES
 
 _PAIRS = """FROM {} | STATS n = COUNT(*) BY suspect_drugs, terms
     | STATS cells = VALUES(CONCAT(suspect_drugs, "\\t", terms, "\\t", n::keyword)) BY LEFT(terms, 2) | LIMIT 10000"""

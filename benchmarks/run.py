@@ -21,13 +21,13 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.timing import Cost, floor_seconds, measure, pharos
-from pharos.cases.schema import REPORT
-from pharos.cases.selection import AnyOf
-from pharos.engines.elastic import ElasticEngine
 from pharos.home import Home
+from pharos.records.cases.schema import REPORT
+from pharos.records.cases.selection import AnyOf
 from pharos.settings.elasticsearch import ElasticsearchSettings
 from pharos.settings.load import load_settings
 from pharos.sources.faers.write import write_quarter
+from pharos.store.engines.elastic import ElasticEngine
 
 _PLANTED = 8
 # The command, which then prints the seconds during which the client waited for the cluster.

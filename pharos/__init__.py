@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pharos.api import DataWarning, Pharos
-    from pharos.errors import PharosError
-    from pharos.model.extraction import ExtractionError, extract_json
+    from pharos.common.errors import PharosError
+    from pharos.llm.extraction import ExtractionError, extract_json
 
 __all__ = ["DataWarning", "ExtractionError", "Pharos", "PharosError", "extract_json"]
 
@@ -14,9 +14,9 @@ __all__ = ["DataWarning", "ExtractionError", "Pharos", "PharosError", "extract_j
 _MODULES = {
     "DataWarning": "api",
     "Pharos": "api",
-    "PharosError": "errors",
-    "ExtractionError": "model.extraction",
-    "extract_json": "model.extraction",
+    "PharosError": "common.errors",
+    "ExtractionError": "llm.extraction",
+    "extract_json": "llm.extraction",
 }
 
 

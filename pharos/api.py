@@ -11,16 +11,16 @@ from typing import TypedDict, Unpack
 import pyarrow as pa
 
 from pharos import screen as screening
-from pharos.cases.schema import CASE
-from pharos.errors import NotFound, UsageError
+from pharos.common.errors import NotFound, UsageError
+from pharos.common.wording import product_key
 from pharos.home import Home
+from pharos.records.cases.schema import CASE
 from pharos.records.signal import Signal, bulk
+from pharos.review.queue import ranked
 from pharos.screen.names import Names
 from pharos.screen.request import Role
 from pharos.screen.scores import MEASURES
-from pharos.signals import ranked
 from pharos.sources.funnel import Funnel
-from pharos.wording import product_key
 
 Texts = str | Sequence[str]
 _SIGNAL = pa.schema(

@@ -6,18 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pharos import lease
-from pharos.audit import AuditLog
-from pharos.clock import Clock, utc_now
-from pharos.engines import open_engine
-from pharos.engines.repository import Repository
-from pharos.errors import NotFound, UsageError
+from pharos.common.clock import Clock, utc_now
+from pharos.common.errors import NotFound, UsageError
 from pharos.records.source import Source
 from pharos.settings import Settings
 from pharos.settings.load import load_settings
+from pharos.store import lease
+from pharos.store.audit.log import AuditLog
+from pharos.store.engines import open_engine
+from pharos.store.engines.repository import Repository
 
 if TYPE_CHECKING:
-    from pharos.dataset import Dataset
+    from pharos.store.dataset import Dataset
     from pharos.vocabulary.reactions import Vocabulary
 
 
@@ -59,7 +59,7 @@ class Home:
 
     def dataset(self, source: str | None = None) -> "Dataset":
         """The named source's cases as they are now. With one source loaded, it needs no name."""
-        from pharos.dataset import Dataset
+        from pharos.store.dataset import Dataset
 
         loaded = {each.id: each for each in self.sources()}
         if not loaded:

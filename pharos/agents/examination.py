@@ -5,20 +5,21 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 
-from pharos.agents import analyst, sentinel
-from pharos.cases.selection import AnyOf
-from pharos.dataset import Dataset
+from pharos.agents import analyst
+from pharos.agents.sentinel.scan import Scan, scan_source
+from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.progress import Progress, silent
+from pharos.records.cases.selection import AnyOf
 from pharos.records.run import Finding
 from pharos.records.signal import Signal
 from pharos.records.source import Source
+from pharos.store.dataset import Dataset
 
 
 @dataclass(frozen=True)
 class Examination:
     home: Home
-    scan: sentinel.Scan
+    scan: Scan
     weighed: list[analyst.Weighed]
     baseline: Collection[str]
     warnings: list[str]
@@ -50,7 +51,7 @@ def examine(
     with ThreadPoolExecutor(1) as pool:
         # Parsing the signals holds the interpreter, which counting does not.
         signals = pool.submit(list, stored)
-        scan = sentinel.scan(dataset, products, home.settings, seen_until=seen_until, as_of=as_of)
+        scan = scan_source(dataset, products, home.settings, seen_until=seen_until, as_of=as_of)
     progress("SENTINEL", 1, 1)
     progress("ANALYST", 0, 1)
     weighed = list(analyst.weigh(home, scan, signals.result(), only_rises=only_rises))

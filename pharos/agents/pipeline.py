@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from pydantic import JsonValue
 
 from pharos.agents import herald
-from pharos.agents.novelty import baseline_products, current_watch, is_new
-from pharos.errors import Busy, Conflict, NotFound, PharosError, UsageError, cause
+from pharos.agents.new_data import baseline_products, current_watch, is_new
+from pharos.common.errors import Busy, Conflict, NotFound, PharosError, UsageError, cause
+from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.model.meter import metered
-from pharos.progress import Progress, silent
+from pharos.llm.meter import metered
 from pharos.records.message import Notice
 from pharos.records.run import Finding, Run
 from pharos.records.signal import Signal
@@ -130,7 +130,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
         # Last, so that a run that dies before this is made again.
         home.records.save(seen.model_copy(update=dict(now)) if seen else now)
     _deliver(home, record)
-    from pharos.agents.follow_up import follow_up
+    from pharos.agents.after_pages import follow_up
 
     with metered(home.settings.model) as meter:
         for examination, findings in stored:
@@ -150,7 +150,7 @@ def _examine(home: Home, source: Source, seen: Watch | None, now: Watch, progres
 
 def _store(home: Home, examination: "Examination") -> list[Finding]:
     """Each signal's change, its deliveries and its audit events are one write."""
-    from pharos.similar import embedding
+    from pharos.evidence.similar import embedding
 
     pending, stored = examination.weighed, []
     for _ in range(_SAVE_ATTEMPTS):

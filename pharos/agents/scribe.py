@@ -10,18 +10,18 @@ from datetime import date, timedelta
 
 import pyarrow as pa
 
-from pharos.dataset import Dataset
+from pharos.common.errors import Busy, NotFound, UsageError, cause
+from pharos.common.wording import product_key
 from pharos.documents.drafts import CaseForm, Drafter
 from pharos.documents.listing import listing_table
 from pharos.documents.series import MOST_CASES, CaseSeries, arranged, read_series
 from pharos.documents.store import Draft, keep
-from pharos.errors import Busy, NotFound, UsageError, cause
 from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
 from pharos.records.report import Report
 from pharos.records.signal import Signal
 from pharos.records.source import DAY, Period
-from pharos.wording import product_key
+from pharos.store.dataset import Dataset
 
 NAME = "SCRIBE"
 
@@ -62,7 +62,7 @@ def assessment(home: Home, signal: Signal, actor: str) -> Report:
 
 
 def line_listing(home: Home, signal: Signal, actor: str) -> pa.Table:
-    """All the signal's cases, for `pharos.tables.write_table`. Patient-level, and not stored."""
+    """All the signal's cases, for `pharos.common.tables.write.write_table`. Patient-level, and not stored."""
     dataset = _settled(home, signal.source)
     (series,) = _read(home, dataset, [signal], actor, most=None)
     for case in series.cases if home.settings.deidentify.exports else ():

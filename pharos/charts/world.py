@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pharos.charts.canvas import BLUE, INK, RULE, Chart, blank, is_narrow
-from pharos.countries import CENTROIDS, country_name
-from pharos.wording import commonest
+from pharos.common.countries import CENTROIDS, country_name
+from pharos.common.wording import commonest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

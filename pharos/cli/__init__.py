@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from pharos.errors import PharosError
+from pharos.common.errors import PharosError
 
 # Each has an `app`.
 _MODULES = (

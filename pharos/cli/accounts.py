@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pharos.access import Role
+from pharos.accounts.rights import Role
 from pharos.cli.common import Json, actor, open_home, print_json, print_rows, warn
 
 app = typer.Typer()
@@ -29,7 +29,7 @@ def add_user(
     password: Annotated[bool, typer.Option(help="Without one, only the reverse proxy or a token lets them in.")] = True,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    from pharos.console.accounts import create_account
+    from pharos.accounts.users import create_account
 
     chosen = _new_password() if password else None
     account = create_account(
@@ -48,7 +48,7 @@ def change_user(
     disabled: Annotated[bool | None, typer.Option("--disable/--enable", help="Disabling ends all access.")] = None,
 ) -> None:
     """Change an account's role, products or name, or disable it."""
-    from pharos.console.accounts import change_account
+    from pharos.accounts.users import change_account
 
     limit = products or ([] if all_products else None)
     account = change_account(
@@ -61,7 +61,7 @@ def change_user(
 @users.command("password")
 def change_password(name: Name) -> None:
     """Set a new password, and end the account's sessions."""
-    from pharos.console.accounts import require_account, set_password
+    from pharos.accounts.users import require_account, set_password
 
     home = open_home()
     set_password(home, require_account(home, name).id, _new_password(), actor=actor())
@@ -71,7 +71,7 @@ def change_password(name: Name) -> None:
 @users.command("list")
 def list_users(json: Json = False) -> None:
     """List the accounts."""
-    from pharos.console.accounts import rights_of
+    from pharos.accounts.users import rights_of
     from pharos.records.account import Account
 
     rows = [{"name": account.id, **rights_of(account)} for account in open_home().records.scan(Account)]
@@ -85,9 +85,9 @@ def create_token(
     days: Annotated[int, typer.Option(help="How long it lasts.")] = 90,
 ) -> None:
     """Print a new token, which has the account's rights."""
-    from pharos.console import keys
+    from pharos.accounts import tokens
 
-    print(keys.create_token(open_home(), name, label, days, actor=actor()))
+    print(tokens.create_token(open_home(), name, label, days, actor=actor()))
     warn("Keep this token now; it cannot be shown again.")
 
 
@@ -113,9 +113,9 @@ def list_tokens(json: Json = False) -> None:
 @tokens.command("revoke")
 def revoke_token(name: Name, id: Annotated[str, typer.Argument(help="From `pharos tokens list`.")]) -> None:
     """End a token."""
-    from pharos.console import keys
+    from pharos.accounts import tokens
 
-    keys.revoke(open_home(), name, id, actor=actor())
+    tokens.revoke(open_home(), name, id, actor=actor())
     print(f"Revoked {id}.")
 
 

@@ -18,9 +18,9 @@ def verify(
     json: Json = False,
 ) -> None:
     """Find any entry that was edited, removed or reordered."""
-    from pharos import audit_trail
+    from pharos.store.audit import verify
 
-    verdict = audit_trail.verify(open_home().engine.records, head)
+    verdict = verify.verify(open_home().engine.records, head)
     if json:
         print_json({"whole": not verdict.faults, **vars(verdict)})
     elif verdict.faults:
@@ -44,11 +44,11 @@ def export(
     """Write the audit log to a file, or to standard output."""
     import json
 
-    from pharos import audit_trail
+    from pharos.store.audit import verify
 
-    entries = audit_trail.entries(open_home().engine.records, subject, since.date() if since else None)
+    entries = verify.entries(open_home().engine.records, subject, since.date() if since else None)
     if out:
-        print(f"Entries written to {out}: {audit_trail.export(entries, out):,}")
+        print(f"Entries written to {out}: {verify.export(entries, out):,}")
     else:
         for entry in entries:
             print(json.dumps(entry))

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pharos.cli.common import Json, SourceName, open_home, print_json, print_rows, progress_bars, warn
-from pharos.errors import UsageError
+from pharos.common.errors import UsageError
 
 app = typer.Typer()
 
@@ -36,11 +36,11 @@ def backtest(
     """When each signal would first have paged; or, with --controls, how well each measure finds known reactions."""
     import pyarrow as pa
 
-    from pharos.backtest import replay, scratch_home
+    from pharos.common.tables.write import writer_for
+    from pharos.operations.backtest import replay, scratch_home
     from pharos.screen.caveats import notes
     from pharos.screen.controls import evaluate
     from pharos.sources.ingest import ingest
-    from pharos.tables import writer_for
 
     home, write = open_home(), writer_for(out) if out else None
     if controls and not paths:

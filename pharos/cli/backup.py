@@ -8,7 +8,7 @@ import typer
 from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
 
 if TYPE_CHECKING:
-    from pharos.backup.archive import Contents
+    from pharos.operations.backup.archive import Contents
 
 app = typer.Typer()
 
@@ -19,7 +19,7 @@ def backup(
     as_json: Json = False,
 ) -> None:
     """Copy all cases, signals, reports, accounts and the audit log into one file."""
-    from pharos.backup import transfer
+    from pharos.operations.backup import transfer
 
     home = open_home()
     path = path or home.path
@@ -33,7 +33,7 @@ def backup(
 @app.command()
 def restore(path: Annotated[Path, typer.Argument(help="A backup of either engine.")], as_json: Json = False) -> None:
     """Fill an empty home from a backup."""
-    from pharos.backup import transfer
+    from pharos.operations.backup import transfer
 
     home = open_home()
     with progress_bars() as progress:
@@ -46,7 +46,7 @@ def restore(path: Annotated[Path, typer.Argument(help="A backup of either engine
 @app.command()
 def migrate(as_json: Json = False) -> None:
     """Copy this home's embedded store into the Elasticsearch cluster that the settings name."""
-    from pharos.backup import transfer
+    from pharos.operations.backup import transfer
 
     home = open_home()
     with progress_bars() as progress:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.progress import Progress, silent
-from pharos.wording import number
+from pharos.common.progress import Progress, silent
+from pharos.common.wording import number
 
 if TYPE_CHECKING:
     from rich.console import Console

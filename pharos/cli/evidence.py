@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pharos.access import Principal, Role
+from pharos.accounts.rights import Principal, Role
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain
 
 app = typer.Typer()
@@ -18,7 +18,7 @@ def ask(
     json: Json = False,
 ) -> None:
     """Answer a question about drugs, reactions and signals, and show the calls behind the answer."""
-    from pharos.agents.ask import ask as answer_to
+    from pharos.ask import ask as answer_to
 
     answer = answer_to(open_home(), Principal(actor(), role), " ".join(question), source)
     if json:

@@ -9,7 +9,7 @@ import typer
 from pharos.cli.common import Json, actor, open_home, progress_bars
 from pharos.cli.ingest import show_funnel
 from pharos.cli.labels import commands as label_commands
-from pharos.errors import UsageError
+from pharos.common.errors import UsageError
 
 if TYPE_CHECKING:
     from pharos.sources.funnel import Funnel
@@ -26,8 +26,8 @@ def faers(
     json: Json = False,
 ) -> None:
     """FDA's quarterly extracts: those of the last eight that are missing."""
-    from pharos.fetch.faers import fetch_faers
     from pharos.sources.faers.quarters import Quarter
+    from pharos.sources.fetch.faers import fetch_faers
 
     first = Quarter.named_in(since or "")
     if since and not first:
@@ -42,7 +42,7 @@ def openfda(
     json: Json = False,
 ) -> None:
     """openFDA's reports: from where FDA's data ends or, at first, the last eight quarters in bulk."""
-    from pharos.fetch.openfda import fetch_openfda
+    from pharos.sources.fetch.openfda import fetch_openfda
 
     route = None if bulk is None else "bulk" if bulk else "api"
     _fetch(fetch_openfda, json, route=route, since=since.date() if since else None)
@@ -51,13 +51,13 @@ def openfda(
 @fetch.command()
 def inbox(json: Json = False) -> None:
     """The files in the inbox folder."""
-    from pharos.fetch.inbox import empty_inbox
+    from pharos.sources.fetch.inbox import empty_inbox
 
     _fetch(empty_inbox, json)
 
 
 def _fetch(work: Callable[..., "Funnel"], json: bool, **options: Any) -> None:
-    from pharos.fetch.outcome import PartlyDone
+    from pharos.sources.fetch.outcome import PartlyDone
 
     try:
         with progress_bars() as progress:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
-from pharos.errors import UsageError
-from pharos.wording import counted
+from pharos.common.errors import UsageError
+from pharos.common.wording import counted
 
 if TYPE_CHECKING:
     from pharos.sources.funnel import Funnel

@@ -20,7 +20,7 @@ def export(
     out: Annotated[Path, typer.Option(help="The folder to write.")] = Path("kibana"), as_json: Json = False
 ) -> None:
     """Write the dashboards, tools, agents and roles as files. Needs no Kibana or cluster."""
-    from pharos.kibana import install
+    from pharos.operations.kibana import install
 
     files = install.export(_settings().index_prefix, out)
     if as_json:
@@ -35,7 +35,7 @@ def install_objects(
     space: Annotated[str | None, typer.Option(help="The Kibana space, if not the default one.")] = None,
 ) -> None:
     """Send the data views, dashboards, tools and agents to Kibana, in place of earlier ones."""
-    from pharos.kibana.install import Kibana
+    from pharos.operations.kibana.install import Kibana
 
     for step in Kibana(url, space, _settings()).install():
         print(step)
@@ -44,7 +44,7 @@ def install_objects(
 @commands.command()
 def roles() -> None:
     """Create the pipeline, analyst and viewer roles in Elasticsearch. Needs an account that may manage security."""
-    from pharos.kibana.install import install_roles
+    from pharos.operations.kibana.install import install_roles
 
     print(f"Created the roles {', '.join(install_roles(_settings()))}.")
 

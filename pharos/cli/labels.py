@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pharos.cli.common import Json, actor, open_home, print_json
-from pharos.errors import UsageError
+from pharos.common.errors import UsageError
 
 commands = typer.Typer()
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.access import Principal, Role
+from pharos.accounts.rights import Principal, Role
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, warn
-from pharos.errors import UsageError
+from pharos.common.errors import UsageError
 
 if TYPE_CHECKING:
     from pharos.records.narrative import Finding, Verdict

@@ -12,7 +12,7 @@ app = typer.Typer()
 @app.command()
 def nightly(json: Json = False) -> None:
     """Fetch what is set up, ingest the inbox, and run. For cron: it is silent unless something fails."""
-    from pharos.agents.nightly import nightly
+    from pharos.operations.nightly import nightly
 
     with progress_bars() as progress:
         night = nightly(open_home(), progress)
@@ -46,7 +46,7 @@ def schedule() -> None:
     import signal
     import threading
 
-    from pharos.agents.schedule import Schedule, log
+    from pharos.operations.schedule import Schedule, log
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log.setLevel(logging.INFO)
@@ -69,7 +69,7 @@ def doctor(
     from rich.table import Table
     from rich.text import Text
 
-    from pharos.agents.herald.doctor import examine
+    from pharos.operations.doctor import examine
 
     checks = list(examine(open_home(), send))
     if json:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_rows, terminal, warn
-from pharos.errors import UsageError
-from pharos.files import check_ending, replacing
-from pharos.wording import product_key
+from pharos.common.errors import UsageError
+from pharos.common.files import check_ending, replacing
+from pharos.common.wording import product_key
 
 if TYPE_CHECKING:
     from pharos.documents.drafts import CaseForm
@@ -76,7 +76,7 @@ def report(
     _check_endings(out or [], _FILES + _LISTINGS if signal_id else _FILES)
 
     from pharos.agents import scribe
-    from pharos.tables import write_table
+    from pharos.common.tables.write import write_table
 
     home, who = open_home(), actor()
     signal = _signal(home, signal_id, product, source) if signal_id else None

@@ -63,29 +63,29 @@ def assign(
     json: Json = False,
 ) -> None:
     """Give a signal an owner, and a due date."""
-    from pharos import review
+    from pharos.review import decisions
 
-    _each([id], lambda home, id: review.assign(home, id, owner, actor(), due=due.date() if due else None), json)
+    _each([id], lambda home, id: decisions.assign(home, id, owner, actor(), due=due.date() if due else None), json)
 
 
 @commands.command()
 def comment(id: Id, text: str, json: Json = False) -> None:
     """Add a comment. It is sent to no channel."""
-    from pharos import review
+    from pharos.review import decisions
 
-    _each([id], lambda home, id: review.comment(home, id, text, actor()), json)
+    _each([id], lambda home, id: decisions.comment(home, id, text, actor()), json)
 
 
 def _decide(ids: list[str], state: str, reason: str, json: bool) -> None:
-    from pharos import review
     from pharos.records.signal import State
+    from pharos.review import decisions
 
-    _each(ids, lambda home, id: review.decide(home, id, State(state), actor(), reason), json)
+    _each(ids, lambda home, id: decisions.decide(home, id, State(state), actor(), reason), json)
 
 
 def _each(ids: list[str], change: Callable[["Home", str], "Signal"], json: bool) -> None:
+    from pharos.common.wording import one_line
     from pharos.records.signal import Signal
-    from pharos.wording import one_line
 
     home = open_home()
     # A mistyped id stops the command before anything is recorded.

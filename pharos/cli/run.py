@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, open_home, print_json, progress_bars, warn
-from pharos.wording import counted, moment
+from pharos.common.wording import counted, moment
 
 if TYPE_CHECKING:
     from pharos.home import Home
@@ -72,7 +72,7 @@ def show_run(home: "Home", done: "Run") -> None:
 
 def _show_findings(home: "Home", findings: list["Finding"], json: bool) -> None:
     from pharos.cli.signal_views import print_queue
-    from pharos.signals import listed, ranked
+    from pharos.review.queue import listed, ranked
 
     signals = ranked(finding.signal for finding in findings)
     if json:
@@ -99,7 +99,7 @@ def _show_messages(home: "Home", findings: list["Finding"], json: bool) -> None:
 @app.command()
 def status(json: Json = False) -> None:
     """What is stored, how old it is, and what needs attention."""
-    from pharos.status import status as status_of
+    from pharos.operations.status import status as status_of
 
     found = status_of(open_home())
     if json:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pharos.cli.common import Json, SourceName, open_home, terminal, warn
-from pharos.errors import UsageError
-from pharos.files import check_ending
+from pharos.common.errors import UsageError
+from pharos.common.files import check_ending
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -65,7 +65,7 @@ def screen(
 ) -> None:
     """Measures for the watched products, named drugs or all pairs."""
     from pharos import screen as screening
-    from pharos import tables
+    from pharos.common.tables import write
     from pharos.screen import display
 
     request = screening.Request.of(
@@ -99,7 +99,7 @@ def screen(
     for note in screening.notes(whole):
         warn(note)
     if out:
-        tables.write_table(table, out)
+        write.write_table(table, out)
     if forest:
         display.write_picture(display.forest_plot(table), forest)
     if json:
@@ -116,7 +116,7 @@ def screen(
 
 def _check_output(out: Path | None, forest: Path | None, top: int | None, omega: bool) -> None:
     """Before the work, which may be long."""
-    from pharos.tables import writer_for
+    from pharos.common.tables.write import writer_for
 
     if out:
         writer_for(out)

@@ -6,7 +6,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from pharos.cli.common import TIER_STYLES
-from pharos.wording import number
+from pharos.common.wording import number
 
 # A heading, then the estimate and its limits. Where the terminal is narrow, the last ones are left out.
 _ALWAYS = {"expected_together", "omega", "prr", "aror", "q_value"}

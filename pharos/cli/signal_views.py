@@ -7,8 +7,8 @@ from rich.text import Text
 
 from pharos.charts import sparkline_text
 from pharos.cli.common import TIER_STYLES, labelled_rows, terminal
+from pharos.common.wording import counted, figure
 from pharos.records.signal import Signal
-from pharos.wording import counted, figure
 
 _MARKS = {"for": ("+", "green"), "against": ("-", "red"), "context": ("·", "dim")}
 

@@ -6,7 +6,7 @@ import typer
 
 from pharos.cli import review
 from pharos.cli.common import Json, SourceName, open_home, print_json, warn
-from pharos.wording import product_key
+from pharos.common.wording import product_key
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True)
@@ -28,9 +28,9 @@ def list_signals(
 ) -> None:
     """The signals, highest priority first."""
     from pharos.agents.herald import attention
-    from pharos.errors import UsageError
+    from pharos.common.errors import UsageError
     from pharos.records.signal import State
-    from pharos.signals import listed, signals
+    from pharos.review.queue import listed, signals
 
     states = {each.value: [each] for each in State} | {"open": [each for each in State if not each.ended]}
     if state and state.lower() not in states:
@@ -61,7 +61,7 @@ def show(signal_id: Annotated[str, typer.Argument(metavar="ID")], json: Json = F
     """One signal: its figures, its reasons and what has been done about it."""
     from pharos.evidence import literature
     from pharos.records.signal import Signal
-    from pharos.signals import listed
+    from pharos.review.queue import listed
 
     home = open_home()
     signal = home.records.require(Signal, signal_id.strip().upper())

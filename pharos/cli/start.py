@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, labelled_rows, print_json, progress_bars, terminal
-from pharos.errors import UsageError
-from pharos.wording import counted
+from pharos.common.errors import UsageError
+from pharos.common.wording import counted
 
 if TYPE_CHECKING:
-    from pharos.demo import Demo
     from pharos.home import Home
+    from pharos.operations.demo import Demo
 
 app = typer.Typer()
 
@@ -27,8 +27,8 @@ def demo(
     json: Json = False,
 ) -> None:
     """The whole story on invented data. It sends nothing, and touches none of your own data."""
-    from pharos.demo import play
     from pharos.home import home_path
+    from pharos.operations.demo import play
 
     with progress_bars() as progress:
         played = play(folder or home_path() / "pharos-demo", progress)
@@ -47,8 +47,8 @@ def init(
     """Write a commented pharos.toml in the home."""
     import jinja2
 
+    from pharos.common.resources import resource
     from pharos.home import home_path
-    from pharos.resources import resource
     from pharos.settings.load import FILE_NAME
 
     path = home_path() / FILE_NAME
@@ -66,7 +66,7 @@ def init(
 def _show(played: "Demo") -> None:
     from pharos.cli.signal_views import print_summary
     from pharos.records.signal import Signal
-    from pharos.signals import signals
+    from pharos.review.queue import signals
 
     home, console = played.home, terminal()
     place, stored = os.path.relpath(home.path), counted(home.sources()[0].cases, "invented case")
@@ -98,8 +98,8 @@ def _show(played: "Demo") -> None:
 def _serve(home: "Home", port: int) -> None:
     import secrets
 
-    from pharos.access import Role
-    from pharos.console.accounts import create_account
+    from pharos.accounts.rights import Role
+    from pharos.accounts.users import create_account
     from pharos.console.server import serve
 
     password = secrets.token_urlsafe(12)

@@ -14,15 +14,15 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from pharos.common.errors import PharosError
 from pharos.console import pages
 from pharos.console.datasets import Datasets
 from pharos.console.headers import SecureHeaders
 from pharos.console.identity import LoginNeeded, check_csrf, is_api
 from pharos.console.metrics import Timing, Traffic
 from pharos.console.passwords import PasswordCheck
-from pharos.console.roster import Roster
+from pharos.console.queue_cache import Roster
 from pharos.console.routes import account, admin, api, ask, cases, explore, operations, reports, signals
-from pharos.errors import PharosError
 from pharos.home import Home
 
 MAX_BODY = 1 << 20

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from pharos.dataset import Dataset
 from pharos.home import Home
 from pharos.screen import Request, screen
+from pharos.store.dataset import Dataset
 
 
 class Datasets:

@@ -9,16 +9,16 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from pharos import charts, screen
-from pharos.access import Forbidden, Right
-from pharos.cases.selection import Selection
-from pharos.console.desk import LISTED, Case, Desk
-from pharos.console.paging import Paging
-from pharos.console.pictures import Picture, picture
-from pharos.dataset import Dataset
+from pharos.accounts.rights import Forbidden, Right
+from pharos.console.charts import Picture, picture
+from pharos.console.context import LISTED, Case, Desk
+from pharos.console.pagination import Paging
+from pharos.records.cases.selection import Selection
 from pharos.records.signal import Level
 from pharos.screen.display import forest_rows, strongest
 from pharos.screen.names import Names
 from pharos.screen.request import Role
+from pharos.store.dataset import Dataset
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 _PLOTTED = 12

@@ -8,10 +8,10 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from pharos.access import Forbidden
-from pharos.console import keys
-from pharos.console.accounts import find_account
-from pharos.errors import UsageError
+from pharos.accounts import tokens
+from pharos.accounts.rights import Forbidden
+from pharos.accounts.users import find_account
+from pharos.common.errors import UsageError
 from pharos.home import Home
 from pharos.records.account import Account, Key
 from pharos.settings.base import secret
@@ -48,15 +48,15 @@ def identify(
     request: Request, home: TheHome, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 ) -> Visitor:
     # Some proxies pass on a bearer token of their own.
-    if bearer and bearer.credentials.startswith(keys.PREFIX):
-        found = keys.holder(home, bearer.credentials, "token")
+    if bearer and bearer.credentials.startswith(tokens.PREFIX):
+        found = tokens.holder(home, bearer.credentials, "token")
     elif name := _named_by_proxy(request, home):
         account = find_account(home, name)
         if account is None or account.disabled:
             raise Forbidden(f"{name} has no account here. Ask an admin for one.")
         return Visitor(account)
     else:
-        found = keys.holder(home, request.cookies.get(COOKIE, ""), "session")
+        found = tokens.holder(home, request.cookies.get(COOKIE, ""), "session")
     if found is None:
         raise LoginNeeded("Log in, or send a live token as `Authorization: Bearer`.")
     return Visitor(*found)

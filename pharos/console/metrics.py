@@ -11,7 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharos.agents.herald.health import overdue, owed
-from pharos.console.desk import Desk
+from pharos.console.context import Desk
 from pharos.records.run import Run
 
 

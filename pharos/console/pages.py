@@ -15,17 +15,18 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
-from pharos import charts, templating
-from pharos.access import Forbidden, Right
+from pharos import charts
+from pharos.accounts.rights import Forbidden, Right
 from pharos.agents.herald.buttons import NotFromSlack
+from pharos.common import templating
+from pharos.common.errors import Busy, Conflict, NotFound, PharosError, UsageError
+from pharos.common.tables.write import write_table
+from pharos.common.wording import counted, figure, some
 from pharos.console.identity import COOKIE, LoginNeeded, csrf_token, set_cookie
 from pharos.console.passwords import Throttled, WrongPassword
 from pharos.documents import wording
-from pharos.errors import Busy, Conflict, NotFound, PharosError, UsageError
 from pharos.home import Home
 from pharos.records.report import Form
-from pharos.tables import write_table
-from pharos.wording import counted, figure, some
 
 TableFormat = Literal["csv", "xlsx", "parquet"]
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from fastapi import Request
 
-from pharos.console.accounts import find_account, password_matches
-from pharos.errors import UsageError
+from pharos.accounts.users import find_account, password_matches
+from pharos.common.errors import UsageError
 from pharos.home import Home
 from pharos.records.account import Account
 

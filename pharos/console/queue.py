@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from pharos.console.desk import Desk
-from pharos.console.roster import Entry
+from pharos.console.context import Desk
+from pharos.console.queue_cache import Entry
 from pharos.home import Home
 from pharos.records.figures import Tier
 from pharos.records.run import Run

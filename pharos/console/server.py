@@ -6,8 +6,8 @@ import sys
 
 import uvicorn
 
+from pharos.common.errors import PharosError, UsageError
 from pharos.console.app import create_app
-from pharos.errors import PharosError, UsageError
 from pharos.home import Home
 from pharos.records.account import Account
 from pharos.settings.base import secret

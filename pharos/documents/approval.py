@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from pydantic import JsonValue
 
+from pharos.common.errors import Conflict, UsageError
 from pharos.documents.store import intact, reports
-from pharos.errors import Conflict, UsageError
 from pharos.home import Home
 from pharos.records.report import Meaning, Reminder, Report, ReportState, Signature
 

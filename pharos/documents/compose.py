@@ -12,12 +12,12 @@ from typing import Any, Literal
 
 import jinja2
 
+from pharos.common.errors import InputError
+from pharos.common.templating import environment
+from pharos.common.wording import one_line
 from pharos.documents import wording
 from pharos.documents.description import Band, Block, Boxes, Bullets, Figure, Heading, Item, Paragraph, Part, Table
-from pharos.errors import InputError
 from pharos.home import Home
-from pharos.templating import environment
-from pharos.wording import one_line
 
 # What XML, and so a Word file, cannot hold, and what would turn the direction of the text around it.
 _UNWRITABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")

@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 
-from pharos.dataset import Dataset
+from pharos.common.errors import NotFound
+from pharos.common.wording import counted
 from pharos.documents.compose import Composer
 from pharos.documents.description import Document, Part
 from pharos.documents.medicines import Row
@@ -13,15 +14,14 @@ from pharos.documents.periodic import entries
 from pharos.documents.series import CaseSeries
 from pharos.documents.store import Draft
 from pharos.documents.tabulation import tabulate, uncovered
-from pharos.errors import NotFound
 from pharos.evidence import literature
 from pharos.home import Home
-from pharos.model import prose
+from pharos.llm import prose
 from pharos.records.report import Form
 from pharos.records.signal import Signal
 from pharos.records.source import Period, Source
 from pharos.settings import Product
-from pharos.wording import counted
+from pharos.store.dataset import Dataset
 
 CaseForm = Literal["medwatch", "cioms"]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from pharos.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.documents.wording import day, listed
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 
 Row = dict[str, Any]
 _UNITS = {"YR": "year", "MON": "month", "WK": "week", "DAY": "day", "HR": "hour", "MIN": "minute"}

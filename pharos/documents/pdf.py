@@ -8,10 +8,10 @@ from pathlib import Path
 
 import typst
 
+from pharos.common.errors import InputError
 from pharos.documents.description import Document, Figure
 from pharos.documents.fonts import families_for, fonts
 from pharos.documents.stamp import Stamp
-from pharos.errors import InputError
 
 
 class MissingFont(UserWarning):

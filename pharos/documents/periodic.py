@@ -6,7 +6,7 @@ from typing import Literal
 
 from pharos.records.signal import Decision, Page, Signal, State
 from pharos.records.source import Period
-from pharos.signals import ranked
+from pharos.review.queue import ranked
 
 Place = Literal["ongoing", "closed", "candidate", "dismissed", "late"]
 """`ongoing` and `closed` were validated. A `candidate` waits for that, and a `dismissed` one ended without it."""

@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from pharos.common.resources import resource
 from pharos.documents.description import Document
 from pharos.documents.stamp import stamp
 from pharos.documents.store import intact
 from pharos.home import Home
 from pharos.records.report import Report
-from pharos.resources import resource
 
 Format = Literal["pdf", "docx"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -28,7 +28,7 @@ def render(home: Home, report: Report, format: Format, actor: str) -> bytes:
         layout = _own(home, "page.typ") or resource("templates", "documents", "page.typ")
         file = to_pdf(document, stamp(report), layout, home.settings.documents.fonts)
     else:
-        from pharos.documents.word import to_word
+        from pharos.documents.docx import to_word
 
         file = to_word(document, stamp(report), _own(home, "styles.docx"))
     facts: JsonValue = {"format": format, "state": report.state, "cases": len(document.case_ids)}

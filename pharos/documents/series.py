@@ -11,15 +11,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.schema import DRUG
-from pharos.cases.selection import AnyOf
-from pharos.dataset import Dataset
-from pharos.detection import profile
+from pharos.common.wording import commonest
 from pharos.documents.medicines import Row, medicines
 from pharos.documents.wording import AGE_GROUPS, OUTCOMES, PROFESSIONALS, REPORTERS, SEXES
 from pharos.home import Home
+from pharos.records.cases import profile
+from pharos.records.cases.schema import DRUG
+from pharos.records.cases.selection import AnyOf
 from pharos.records.signal import Signal
-from pharos.wording import commonest
+from pharos.store.dataset import Dataset
 
 MOST_CASES = 100
 

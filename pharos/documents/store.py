@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from pharos.common.errors import Conflict, EngineError
 from pharos.documents.description import Document
-from pharos.errors import Conflict, EngineError
 from pharos.home import Home
 from pharos.records.report import Form, Report, content_hash
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.selection import AnyOf
-from pharos.dataset import Dataset
+from pharos.records.cases.selection import AnyOf
 from pharos.records.source import DAY, Period, Source
+from pharos.store.dataset import Dataset
 
 _KINDS = 3  # Serious, non-serious, and not stated.
 

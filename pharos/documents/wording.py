@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from datetime import date
 
-from pharos.cases import codes
-from pharos.countries import country_name
-from pharos.wording import counted, number, one_line
+from pharos.common.countries import country_name
+from pharos.common.wording import counted, number, one_line
+from pharos.records.cases import codes
 
 AGE_GROUPS, OUTCOMES, REPORTERS, SEXES = (
     {code: name.capitalize() for code, name in names.items()}

@@ -4,10 +4,10 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator
 
+from pharos.common.wording import one_line
 from pharos.records.base import Value
 from pharos.records.delivery import Carrier
 from pharos.records.figures import Tier, Week
-from pharos.wording import one_line
 
 Text = Annotated[str, AfterValidator(one_line)]
 

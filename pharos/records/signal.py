@@ -107,7 +107,7 @@ class Signal(Carrier):
     # Lawyers' reports, cases whose reaction is the indication, and copies.
     explained_cases: int = 0
     listing: Listing | None = None
-    # Once it is paged, the reaction as a vector, for kNN queries in Elasticsearch: see `pharos.similar.embedding`.
+    # Once it is paged, the reaction as a vector, for kNN queries in Elasticsearch.
     embedding: list[float] | None = None
 
     # The decisions to page, whatever became of the deliveries.

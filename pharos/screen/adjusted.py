@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.selection import AnyOf, Selection
-from pharos.dataset import Dataset
+from pharos.records.cases.selection import AnyOf, Selection
 from pharos.screen.counts import Crossing, places
 from pharos.screen.strata import STRATA, by_stratum, stratum_of
 from pharos.statistics.adjusted import adjusted_odds_ratio
 from pharos.statistics.arrays import Floats
+from pharos.store.dataset import Dataset
 
 # Pairs share their look-ups, but the cases of many would not fit in memory.
 _AT_ONCE = 5

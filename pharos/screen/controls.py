@@ -8,17 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.names import tidy
-from pharos.cases.selection import AnyOf
-from pharos.dataset import Dataset
-from pharos.errors import InputError, UsageError
-from pharos.grid import LINE, read_grid
+from pharos.common.errors import InputError, UsageError
+from pharos.common.tables.read import LINE, read_grid
+from pharos.records.cases.names import tidy
+from pharos.records.cases.selection import AnyOf
 from pharos.screen.caveats import noted, notes
 from pharos.screen.counts import Crossing
 from pharos.screen.scores import score
 from pharos.settings import Settings
 from pharos.statistics.arrays import Floats
 from pharos.statistics.ranking import auc
+from pharos.store.dataset import Dataset
 
 _DRUG = ("exposure name", "drug", "drug name", "product", "exposure")
 _OUTCOME = {"outcome": ("outcome name", "outcome", "reaction", "event"), "outcome_id": ("outcome id",)}

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pharos.cases.selection import AnyOf, Dimension, DrugColumn, Selection, Sets
-from pharos.dataset import Dataset
+from pharos.records.cases.selection import AnyOf, Dimension, DrugColumn, Selection, Sets
 from pharos.records.signal import Level
+from pharos.store.dataset import Dataset
 
 COUNTS = ("cases", "drug_cases", "reaction_cases", "total_cases")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.files import replacing
+from pharos.common.files import replacing
 
 if TYPE_CHECKING:
     from pharos.charts import Chart, ForestRow

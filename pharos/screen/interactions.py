@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from pharos.cases.selection import AnyOf
+from pharos.records.cases.selection import AnyOf
 from pharos.screen.counts import Crossing
 from pharos.screen.scores import appended, rated
 from pharos.settings import Settings

@@ -4,14 +4,14 @@ from importlib.metadata import version
 
 import pyarrow as pa
 
-from pharos.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
-from pharos.countries import COUNTRIES
-from pharos.dataset import Dataset
+from pharos.common.countries import COUNTRIES
+from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
 from pharos.screen.caveats import notes
 from pharos.screen.request import Request
 from pharos.screen.scores import prior_used
 from pharos.settings import Settings
 from pharos.statistics.prior import MAX_SHAPE
+from pharos.store.dataset import Dataset
 
 _ROLES = {
     "suspect": "a primary suspect, secondary suspect or interacting drug",

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from pharos.cases.names import tidy
-from pharos.cases.selection import AnyOf, DrugColumn
-from pharos.dataset import Dataset
-from pharos.errors import NotFound
+from pharos.common.errors import NotFound
+from pharos.records.cases.names import tidy
+from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.records.signal import Level
 from pharos.settings import Settings
+from pharos.store.dataset import Dataset
 
 
 class Names:

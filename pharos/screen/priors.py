@@ -8,8 +8,8 @@ import pyarrow as pa
 from pharos.screen.counts import COUNTS, Crossing
 from pharos.settings.statistics import StatisticsSettings
 from pharos.statistics.arrays import Floats, floats
+from pharos.statistics.ebgm import Prior
 from pharos.statistics.prior import FitFailed, fit, squash, with_empty_cells
-from pharos.statistics.shrinker import Prior
 
 Table = tuple[Floats, Floats, Floats, Floats]
 """Each reported pair's cases and expected cases, then the margins that `with_empty_cells` takes."""

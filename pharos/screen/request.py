@@ -16,10 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from pharos.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
-from pharos.cases.selection import AnyOf, DrugColumn, Keyword, Selection
-from pharos.countries import COUNTRIES
-from pharos.errors import UsageError
+from pharos.common.countries import COUNTRIES
+from pharos.common.errors import UsageError
+from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
+from pharos.records.cases.selection import AnyOf, DrugColumn, Keyword, Selection
 from pharos.records.signal import Level
 from pharos.settings.base import Many, Section
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pharos.dataset import Dataset
+from pharos.common.wording import some
 from pharos.records.figures import Measures, Tier
 from pharos.screen.caveats import noted
 from pharos.screen.counts import COUNTS, Crossing
@@ -17,10 +17,10 @@ from pharos.screen.priors import prior_of
 from pharos.settings import Settings
 from pharos.statistics.arrays import Floats, floats
 from pharos.statistics.disproportion import measures
+from pharos.statistics.ebgm import Prior, shrink
 from pharos.statistics.prior import FitFailed
-from pharos.statistics.shrinker import Prior, shrink
 from pharos.statistics.tiers import tier_ranks
-from pharos.wording import some
+from pharos.store.dataset import Dataset
 
 MEASURES = tuple(name for name in Measures.model_fields if name not in COUNTS)
 _BATCH_ROWS = 32_768

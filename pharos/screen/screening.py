@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.selection import AnyOf
-from pharos.dataset import Dataset
-from pharos.errors import UsageError
+from pharos.common.errors import UsageError
+from pharos.records.cases.selection import AnyOf
 from pharos.screen.adjusted import adjusted_columns
 from pharos.screen.caveats import noted
 from pharos.screen.counts import COUNTS, Crossing, in_order
@@ -22,9 +21,10 @@ from pharos.screen.scores import appended, score
 from pharos.screen.strata import stratified
 from pharos.settings import Settings
 from pharos.statistics.arrays import Floats
+from pharos.statistics.ebgm import Prior
 from pharos.statistics.exact import fisher, q_values
 from pharos.statistics.prior import FitFailed
-from pharos.statistics.shrinker import Prior
+from pharos.store.dataset import Dataset
 
 
 def screen(dataset: Dataset, settings: Settings, request: Request) -> pa.Table:

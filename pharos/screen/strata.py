@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pharos.cases.codes import AGE_GROUPS, SEXES
-from pharos.cases.selection import AnyOf
+from pharos.records.cases.codes import AGE_GROUPS, SEXES
+from pharos.records.cases.selection import AnyOf
 from pharos.screen.counts import Crossing, places
 from pharos.screen.priors import Table, kept_prior
 from pharos.settings.statistics import StatisticsSettings
 from pharos.statistics.arrays import Floats
-from pharos.statistics.shrinker import Prior
+from pharos.statistics.ebgm import Prior
 
 _AGES, _SEXES = pa.array(AGE_GROUPS), pa.array(SEXES)
 STRATA = (len(_SEXES) + 1) * (len(_AGES) + 1)

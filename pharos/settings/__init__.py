@@ -4,6 +4,7 @@ import hashlib
 
 from pydantic import Field, field_validator
 
+from pharos.common.wording import product_key
 from pharos.settings.alerts import AlertSettings, EmailSettings, JiraSettings, People, SlackSettings
 from pharos.settings.base import Section
 from pharos.settings.console import ConsoleSettings
@@ -12,12 +13,11 @@ from pharos.settings.documents import DocumentSettings
 from pharos.settings.elasticsearch import ElasticsearchSettings
 from pharos.settings.evidence import DeidentifySettings, LabelSettings, LiteratureSettings
 from pharos.settings.fetch import FetchSettings
-from pharos.settings.model import ModelSettings, SimilarSettings
+from pharos.settings.llm import ModelSettings, SimilarSettings
 from pharos.settings.products import Product, VocabularySettings
 from pharos.settings.sources import SourceSettings, TableSettings
 from pharos.settings.statistics import StatisticsSettings
 from pharos.settings.tiers import TierSettings
-from pharos.wording import product_key
 
 __all__ = ["Product", "Settings"]
 

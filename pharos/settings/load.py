@@ -11,7 +11,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 from pharos.settings import Settings
 
 FILE_NAME = "pharos.toml"

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from pharos.common.wording import one_line, product_key
 from pharos.settings.base import HomePath, MailAddress, Many, Section
-from pharos.wording import one_line, product_key
 
 
 class Product(Section):

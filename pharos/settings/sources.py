@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from pharos.resources import ingest_data
+from pharos.common.resources import ingest_data
 from pharos.settings.base import Section
 
 

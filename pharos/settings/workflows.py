@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo, available_timezones
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
+from pharos.common.resources import resource
 from pharos.records.delivery import Role
-from pharos.resources import resource
 from pharos.settings.base import Many, Section
 
 Stop = Literal["slack", "jira", Role]

@@ -2,12 +2,12 @@
 
 import pyarrow.compute as pc
 
-from pharos.cases.selection import AnyOf
-from pharos.dataset import Dataset
 from pharos.home import Home
+from pharos.records.cases.selection import AnyOf
 from pharos.records.source import Source
 from pharos.sources.faers.quarters import SOURCE as FDA
 from pharos.sources.tabular.listing import LineListing
+from pharos.store.dataset import Dataset
 
 # A company's database names one of its own products in nearly every case. A national one does not come close.
 _OWN_SHARE = 0.9

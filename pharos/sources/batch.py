@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pydantic import JsonValue
 
-from pharos.cases.revision import DELETED
-from pharos.cases.selection import Selection
-from pharos.errors import EngineError, InputError
+from pharos.common.errors import EngineError, InputError
+from pharos.common.progress import Progress
 from pharos.home import Home
-from pharos.progress import Progress
+from pharos.records.cases.revision import DELETED
+from pharos.records.cases.selection import Selection
 from pharos.records.source import Ingested, Source
 from pharos.sources import periods
 from pharos.sources.background import has_background

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from pharos.errors import EngineError, InputError, UsageError
-from pharos.files import scratch_folder
+from pharos.common.errors import EngineError, InputError, UsageError
+from pharos.common.files import scratch_folder
+from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.progress import Progress, silent
 from pharos.records.source import Source
 from pharos.settings import Settings
 from pharos.settings.fetch import SOURCE_NAME

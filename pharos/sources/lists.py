@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pharos.cases.derive import Rows, gathered
-from pharos.cases.schema import REPORT
+from pharos.records.cases.derive import Rows, gathered
+from pharos.records.cases.schema import REPORT
 
 Columns = dict[str, pa.Array]
 

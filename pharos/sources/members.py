@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 
 # FDA's tables shrink about 6 times, and its JSON about 20. A bomb shrinks 1,000 times.
 _MOST_RATIO = 250

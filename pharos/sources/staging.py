@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pharos.cases.derive import derive
+from pharos.records.cases.derive import derive
 
 # Showing one case costs a read of its row group.
 ROW_GROUP = 32_768

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from pharos.grid.header import header_key
-from pharos.resources import ingest_data
+from pharos.common.resources import ingest_data
+from pharos.common.tables.read.header import header_key
 
 
 @cache

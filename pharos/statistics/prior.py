@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import digamma, expit, gammaln, logit
 
 from pharos.statistics.arrays import Floats, distinct
-from pharos.statistics.shrinker import Prior
+from pharos.statistics.ebgm import Prior
 
 MIN_PAIRS = 100
 MAX_SHAPE = 100

@@ -8,11 +8,11 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.names import tidy, tidy_all
-from pharos.cases.schema import INGREDIENT_SEPARATOR
-from pharos.cases.selection import AnyOf, DrugColumn
+from pharos.records.cases.names import tidy, tidy_all
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR
+from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.settings import Product
-from pharos.vocabulary.lessons import learn, read_names, split_spellings, stated_moieties
+from pharos.vocabulary.ingredients import learn, read_names, split_spellings, stated_moieties
 from pharos.vocabulary.substances import components, forms, moieties, rules
 
 Keep = Callable[[str, Callable[[], pa.Table]], pa.Table]

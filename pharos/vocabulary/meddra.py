@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pharos.cases.names import tidy_all
-from pharos.errors import InputError
+from pharos.common.errors import InputError
+from pharos.records.cases.names import tidy_all
 
 _CHILD, _PREFERRED_TERM = "0", "4"
 _NARROW = "2"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pharos.cases.names import tidy, tidy_all
-from pharos.errors import InputError
-from pharos.grid import LINE, read_grid
+from pharos.common.errors import InputError
+from pharos.common.tables.read import LINE, read_grid
+from pharos.records.cases.names import tidy, tidy_all
 from pharos.settings.products import VocabularySettings
 from pharos.vocabulary.meddra import Meddra, read_meddra
 

@@ -7,14 +7,14 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
-from pharos.access import Role
+from pharos.accounts import tokens
+from pharos.accounts.rights import Role
+from pharos.accounts.users import create_account
 from pharos.agents import pipeline
-from pharos.audit_trail import verify
-from pharos.console import keys
-from pharos.console.accounts import create_account
 from pharos.console.identity import COOKIE
 from pharos.records.audit import AuditEntry
 from pharos.records.signal import Signal
+from pharos.store.audit.verify import verify
 from tests.support import story
 from tests.support.browser import PHONE, chromium, served
 from tests.support.console import CASE_ID, DRUG, NARRATIVE, PASSWORD, SCRIPT
@@ -87,7 +87,7 @@ def test_on_a_phone_text_stays_text_and_nothing_spills(home, scene, page):
     case, signal = f"/case?{urlencode({'id': CASE_ID})}", f"/signals/{scene.signal}"
     drug = urlencode({"drug": DRUG})
     with served(home) as address:
-        page.context.add_cookies([{"name": COOKIE, "value": keys.open_session(home, "lead"), "url": address}])
+        page.context.add_cookies([{"name": COOKIE, "value": tokens.open_session(home, "lead"), "url": address}])
         page.set_viewport_size(PHONE)
         reports = ("/reports", f"/reports/{scene.assessment}")
         for path in ("/", signal, f"{signal}/cases", f"/explore?{drug}", f"/explore/cases?{drug}", *reports, case):

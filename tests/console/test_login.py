@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from slack_sdk.signature import SignatureVerifier
 
-from pharos.access import Principal, Right, Role
-from pharos.channels.blocks import ACKNOWLEDGE
-from pharos.console import keys
-from pharos.console.accounts import change_account, create_account
+from pharos.accounts import tokens
+from pharos.accounts.rights import Principal, Right, Role
+from pharos.accounts.users import change_account, create_account
+from pharos.agents.herald.channels.blocks import ACKNOWLEDGE
 from pharos.console.app import create_app
 from pharos.console.identity import COOKIE, PROXY_SECRET_HEADER
 from pharos.records.account import Account
@@ -55,7 +55,7 @@ def test_wrong_passwords_are_throttled_and_audited(app, stranger, home, clock):
 def test_no_secret_is_stored_or_logged(stranger, home):
     stranger.submit("/login", name=PASSWORD, password="reviewer")
     stranger.submit("/login", name="reviewer", password=PASSWORD)
-    token = keys.create_token(home, "reviewer", "", actor="test")
+    token = tokens.create_token(home, "reviewer", "", actor="test")
     stored = " ".join(each.model_dump_json() for kind in (Account, AuditEntry) for each in home.records.scan(kind))
     assert "$argon2id$" in stored
     assert not any(secret in stored for secret in (PASSWORD, token, stranger.cookies[COOKIE]))
@@ -76,12 +76,12 @@ def test_a_session_ends_when_idle_or_old_and_a_token_when_due(app, clock):
 
 def test_logging_out_or_a_new_password_ends_the_session_on_the_server(app, home):
     person = Person(app, "person", "viewer", password=PASSWORD)
-    first, second = person.cookies[COOKIE], keys.open_session(home, "person")
+    first, second = person.cookies[COOKIE], tokens.open_session(home, "person")
     person.submit("/logout")
-    assert not keys.holder(home, first, "session") and keys.holder(home, second, "session")
+    assert not tokens.holder(home, first, "session") and tokens.holder(home, second, "session")
     person.cookies.set(COOKIE, second)
     person.submit("/account/password", current=PASSWORD, new=PASSWORD * 2, repeated=PASSWORD * 2)
-    assert not keys.holder(home, second, "session")
+    assert not tokens.holder(home, second, "session")
     assert person.submit("/login", name="person", password=PASSWORD * 2).status_code == 303
 
 
@@ -153,7 +153,7 @@ def test_users_and_tokens_from_the_command_line(engine, app, monkeypatch):
 
 @given(secret=st.text() | st.from_regex(r"pharos_[0-9a-f]*_\w*", fullmatch=True))
 def test_no_made_up_secret_has_a_holder(home, secret):
-    assert keys.holder(home, secret, "token") is None
+    assert tokens.holder(home, secret, "token") is None
 
 
 @given(st.sampled_from(Role), st.sampled_from(Right), st.lists(st.text(min_size=1), max_size=3))

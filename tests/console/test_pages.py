@@ -7,17 +7,18 @@ from hypothesis import strategies as st
 from lxml import html
 from prometheus_client.parser import text_string_to_metric_families
 
-from pharos import review, screen
-from pharos.access import Principal, Role
-from pharos.agents.ask import ask
+from pharos import screen
+from pharos.accounts.rights import Principal, Role
 from pharos.api import DataWarning, Pharos
+from pharos.ask import ask
+from pharos.common.errors import EngineError
 from pharos.console.exploring import CaseQuestion
-from pharos.errors import EngineError
 from pharos.records.delivery import DeliveryState
 from pharos.records.figures import Tier
 from pharos.records.report import Report
 from pharos.records.run import Run
 from pharos.records.signal import Signal, State
+from pharos.review import decisions
 from tests.support.cases import load, tombstone
 from tests.support.console import CASE_ID, DRUG, OTHER_CASE_ID, OTHER_DRUG, PASSWORD, Person
 from tests.support.findings import make_signal
@@ -57,7 +58,7 @@ def test_the_queue_follows_changes_from_elsewhere(engine, home, person, clock):
     signals = [make_signal(home, "A", name) for name in "XYZ"]
     home.records.save(signals[0])
     assert counts() == [1, 0]
-    review.decide(home, signals[0].id, State.CLOSED, "colleague", "Known.")
+    decisions.decide(home, signals[0].id, State.CLOSED, "colleague", "Known.")
     assert counts() == [0, 1]
     home.records.save(signals[1])
     home.records.save(Run(id="1", started_at=clock()))
@@ -85,7 +86,7 @@ def test_old_data_and_a_failed_delivery_head_the_queue(home, scene, person, cloc
 
 def test_whoever_comes_second_is_told_and_keeps_their_words(home, scene, person):
     seen = home.records.require(Signal, scene.signal).revision
-    review.decide(home, scene.signal, State.CLOSED, "colleague", "Known.")
+    decisions.decide(home, scene.signal, State.CLOSED, "colleague", "Known.")
     reply = person.submit(f"/signals/{scene.signal}/decision", state="validated", reason="My long reason", seen=seen)
     assert reply.status_code == 409
     assert "it is closed, by colleague" in text_of(reply) and "My long reason" in text_of(reply)

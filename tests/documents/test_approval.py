@@ -2,11 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pharos.common.errors import Conflict, EngineError
 from pharos.documents import approval
 from pharos.documents.description import Document, Part
 from pharos.documents.render import render
 from pharos.documents.store import Draft, keep, reports
-from pharos.errors import Conflict, EngineError
 from pharos.records.audit import AuditEntry
 from pharos.records.report import Report
 from tests.support.documents import pdf_pages, word_text

@@ -2,15 +2,15 @@ from unittest.mock import patch
 
 import pytest
 
-from pharos import review
 from pharos.agents import scribe
+from pharos.common.errors import Busy
 from pharos.documents.store import reports
-from pharos.errors import Busy
-from pharos.model.prose import Prose
+from pharos.llm.prose import Prose
 from pharos.records.audit import AuditEntry
 from pharos.records.literature import Article, Search
 from pharos.records.signal import State
 from pharos.records.source import Source
+from pharos.review import decisions
 from pharos.screen import screen
 from pharos.screen.request import Request
 from tests.support.cases import load, tombstone
@@ -114,7 +114,7 @@ def test_no_cases_are_drafted_from_during_an_ingest(home):
 def test_a_models_text_is_labelled_and_replaces_nothing(home):
     signal = story(home)
     plain = scribe.assessment(home, signal, "writer")
-    with patch("pharos.model.prose.write", return_value=Prose("A short account.", "tiny")) as write:
+    with patch("pharos.llm.prose.write", return_value=Prose("A short account.", "tiny")) as write:
         written = scribe.assessment(home, signal, "writer")
     (added,) = [block for block in blocks(written, "paragraph") if block not in blocks(plain, "paragraph")]
     assert (added.text, "language model (tiny)" in added.label) == ("A short account.", True)
@@ -125,6 +125,6 @@ def test_a_models_text_is_labelled_and_replaces_nothing(home):
 def test_reviewers_words_are_kept_from_viewers_even_with_every_case_withdrawn(home):
     signal = story(home)
     load(home, [tombstone(case_id) for case_id in signal.case_ids])
-    decided = review.decide(home, signal.id, State.CLOSED, "reviewer", "Case 77001 was a duplicate.")
+    decided = decisions.decide(home, signal.id, State.CLOSED, "reviewer", "Case 77001 was a duplicate.")
     report = scribe.assessment(home, decided, "writer")
     assert "77001" in report.content and report.patient_level

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pharos.agents import scribe
+from pharos.common.errors import NotFound
 from pharos.documents.medicines import medicines
 from pharos.documents.wording import age, day, percent
-from pharos.errors import NotFound
 from pharos.sources.ingest import ingest
 from tests.support.cases import case, load, tombstone
 from tests.support.documents import JAPANESE, blocks, crowded_case, drug, full_case, items, story, ticked

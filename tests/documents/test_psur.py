@@ -3,13 +3,13 @@ from datetime import date
 
 import pytest
 
-from pharos import review
 from pharos.agents import scribe
+from pharos.common.errors import NotFound, UsageError
 from pharos.documents.periodic import entries
 from pharos.documents.tabulation import tabulate, uncovered
-from pharos.errors import NotFound, UsageError
 from pharos.records.signal import Signal
 from pharos.records.source import Period
+from pharos.review import decisions
 from pharos.screen import screen
 from pharos.screen.request import Request
 from pharos.settings import Product
@@ -77,7 +77,7 @@ def test_a_signal_stands_as_it_did_at_the_lock_point(home, clock):
     signal = story(home)
     for state in ("validated", "refuted"):
         clock.advance(days=30)
-        review.decide(home, signal.id, state, "reviewer", f"Reason for {state}.")
+        decisions.decide(home, signal.id, state, "reviewer", f"Reason for {state}.")
 
     def places(start, end):
         found = entries([home.records.require(Signal, signal.id)], Period(start=start, end=end), date(2030, 1, 1))

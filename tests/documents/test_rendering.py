@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from pharos.agents import scribe
+from pharos.common.errors import InputError
+from pharos.common.resources import resource
 from pharos.documents import fonts
 from pharos.documents.compose import Composer
 from pharos.documents.render import render
-from pharos.errors import InputError
-from pharos.resources import resource
 from tests.support.cases import load
 from tests.support.command import pharos
 from tests.support.documents import JAPANESE, MARKUP, crowded_case, full_case, pdf_pages, story, word_text

@@ -19,7 +19,6 @@ from unittest.mock import patch
 
 import requests
 
-from pharos import audit_trail
 from pharos.agents import herald, pipeline
 from pharos.agents.herald.tick import tick
 from pharos.home import Home
@@ -28,12 +27,13 @@ from pharos.records.message import Notice
 from pharos.records.signal import Signal
 from pharos.records.watch import Watch
 from pharos.settings import Settings
+from pharos.store.audit import verify
 from tests.support import story
 from tests.support.clock import FakeClock
 from tests.support.services import LEAD, VP, Services
 
 FAULTS = ("kill", "kill while sending", "kill", "kill while sending", "500", "429", "hang", "expired", "refused")
-_WARM = ["tests.support.story", "pharos.agents.examination", "pharos.agents.follow_up", "jira", "slack_sdk", "duckdb"]
+_WARM = ["tests.support.story", "pharos.agents.examination", "pharos.agents.after_pages", "jira", "slack_sdk", "duckdb"]
 _WARM += ["matplotlib.figure", "matplotlib.backends.backend_agg", "elasticsearch", "tests.support.services"]
 
 
@@ -138,7 +138,7 @@ class Drill:
             assert (actions["page routed"], actions["delivery delivered"]) == (1, len(each.deliveries))
 
     def finish(self):
-        verdict = audit_trail.verify(self.home(self.settings).engine.records)
+        verdict = verify.verify(self.home(self.settings).engine.records)
         return dict(self.tally) | {"audit entries": verdict.entries, "audit faults": len(verdict.faults)}
 
 

@@ -22,7 +22,7 @@ from pydantic import BaseModel
 
 from pharos import ExtractionError, extract_json
 from pharos.home import Home
-from pharos.model.prose import write
+from pharos.llm.prose import write
 from pharos.settings import Settings
 
 QUESTIONS = (

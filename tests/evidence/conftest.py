@@ -14,7 +14,7 @@ def no_waiting(monkeypatch):
     import time
 
     pauses = []
-    monkeypatch.setattr("pharos.fetch.http.time", SimpleNamespace(sleep=pauses.append, monotonic=time.monotonic))
+    monkeypatch.setattr("pharos.common.http.time", SimpleNamespace(sleep=pauses.append, monotonic=time.monotonic))
     return pauses
 
 

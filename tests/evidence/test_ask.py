@@ -1,7 +1,7 @@
 import pytest
 
-from pharos.access import Principal, Role
-from pharos.agents.ask import MAX_TURNS, ask
+from pharos.accounts.rights import Principal, Role
+from pharos.ask import MAX_TURNS, ask
 from pharos.records.audit import AuditEntry
 from tests.support.cases import case, load
 from tests.support.command import pharos

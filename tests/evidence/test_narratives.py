@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import narratives as benchmark
-from pharos.access import Forbidden, Principal, Role
-from pharos.errors import UsageError
+from pharos.accounts.rights import Forbidden, Principal, Role
+from pharos.common.errors import UsageError
 from pharos.evidence import narratives
 from pharos.evidence.narratives.extraction import Extractor, segments
 from pharos.records.audit import AuditEntry

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pyarrow import csv
 
-from pharos.errors import InputError, UsageError
+from pharos.common.errors import InputError, UsageError
 from pharos.screen import notes
 from pharos.screen.controls import evaluate, performance, read_controls, score_controls
 from pharos.sources.ingest import ingest

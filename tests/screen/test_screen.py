@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from pharos.errors import NotFound, UsageError
+from pharos.common.errors import NotFound, UsageError
 from pharos.screen import Request, notes, screen
 from pharos.screen.adjusted import adjusted_odds
 from pharos.screen.scores import prior_used

@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
-from pharos.errors import UsageError
-from pharos.tables import write_table
+from pharos.common.errors import UsageError
+from pharos.common.tables.write import write_table
 
 TEXTS = ["=1+1", "{=SUM(A1)}", "@home", "007", "https://example.org", 'a, "b"\n視力', None]
 TABLE = pa.table(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pharos.cases.revision import DELETED, revision
-from pharos.cases.schema import REPORT
+from pharos.records.cases.revision import DELETED, revision
+from pharos.records.cases.schema import REPORT
 from pharos.records.source import Ingested, Period, Source
 from pharos.sources.staging import stage
 

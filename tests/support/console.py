@@ -6,15 +6,15 @@ from datetime import date
 
 from fastapi.testclient import TestClient
 
-from pharos import review
-from pharos.access import Role
+from pharos.accounts import tokens
+from pharos.accounts.rights import Role
+from pharos.accounts.users import create_account
 from pharos.agents import scribe
-from pharos.console import keys
-from pharos.console.accounts import create_account
 from pharos.console.identity import COOKIE, csrf_token
 from pharos.evidence import narratives
 from pharos.records.figures import Reason, Stage, Subgroup
 from pharos.records.signal import Signal, State
+from pharos.review import decisions
 from tests.support.cases import case, load
 from tests.support.findings import WEEKS, page
 
@@ -56,8 +56,8 @@ def furnish(home):
         reasons=[Reason(code="sender", bearing="against", text=f"All came from {SCRIPT}.")],
     )
     other = page(home, OTHER_DRUG, "BLINDNESS", case_ids=[OTHER_CASE_ID], priority=5)
-    review.comment(home, signal, f"Case {CASE_ID} is odd. {SCRIPT}", "reviewer")
-    review.decide(home, other, State.VALIDATED, "reviewer", f"See case {OTHER_CASE_ID}. {SCRIPT}")
+    decisions.comment(home, signal, f"Case {CASE_ID} is odd. {SCRIPT}", "reviewer")
+    decisions.decide(home, other, State.VALIDATED, "reviewer", f"See case {OTHER_CASE_ID}. {SCRIPT}")
     stored = home.records.require(Signal, signal)
     finding = narratives.read(home, dataset, dataset.case(CASE_ID)).findings[0]
     reports = (draft(home, stored, "reviewer").id for draft in (scribe.summary, scribe.assessment))
@@ -74,8 +74,8 @@ class Person(TestClient):
         if role:
             home = app.state.home
             create_account(home, name, Role(role), password, actor="test", products=products)
-            self.cookies.set(COOKIE, keys.open_session(home, name), domain="testserver.local")
-            self.bearer = {"Authorization": f"Bearer {keys.create_token(home, name, 'test', actor='test')}"}
+            self.cookies.set(COOKIE, tokens.open_session(home, name), domain="testserver.local")
+            self.bearer = {"Authorization": f"Bearer {tokens.create_token(home, name, 'test', actor='test')}"}
 
     def submit(self, path, /, headers=None, **fields):
         return self.post(path, data={"csrf": csrf_token(self.cookies[COOKIE])} | fields, headers=headers)

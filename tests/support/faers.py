@@ -4,8 +4,8 @@ import zipfile
 
 import pyarrow as pa
 
-from pharos.cases.schema import REPORT
-from pharos.cases.selection import Selection
+from pharos.records.cases.schema import REPORT
+from pharos.records.cases.selection import Selection
 from pharos.sources.faers.write import write_quarter
 
 TABLES = {

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
 
-from pharos.cases.schema import REPORT
+from pharos.records.cases.schema import REPORT
 from pharos.sources.faers.write import write_quarter
 
 DRUGS = {f"BRAND {chr(65 + n)}": f"{chr(65 + n)}OLAMIDE" for n in range(24)}

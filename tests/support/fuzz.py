@@ -13,9 +13,9 @@ import traceback
 import zipfile
 from pathlib import Path
 
-from pharos.cases.derive import derive
-from pharos.cases.schema import CASE
-from pharos.errors import UsageError
+from pharos.common.errors import UsageError
+from pharos.records.cases.derive import derive
+from pharos.records.cases.schema import CASE
 from pharos.settings import Settings
 from pharos.sources.ingest import recognise
 from tests.support.formats import FORMATS, invented

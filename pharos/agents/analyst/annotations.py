@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from pharos.agents.analyst.weighing import Weighed
-from pharos.cases.selection import AnyOf
-from pharos.dataset import Dataset
+from pharos.common.wording import figure
+from pharos.evidence.similar import Similar, similar_signals
 from pharos.home import Home
-from pharos.model import prose
+from pharos.llm import prose
+from pharos.records.cases.selection import AnyOf
 from pharos.records.figures import Reason
 from pharos.records.signal import Signal
 from pharos.screen.adjusted import AdjustedOdds, adjusted_odds
-from pharos.similar import Similar, similar_signals
-from pharos.wording import figure
+from pharos.store.dataset import Dataset
 
 CODES = frozenset({"adjusted_odds", "similar", "commentary", "assessment"})
 

@@ -5,17 +5,17 @@ from typing import Literal
 from pydantic import JsonValue
 
 from pharos.agents.analyst.annotations import CODES as ANNOTATIONS
+from pharos.agents.analyst.paging import why_now
+from pharos.agents.analyst.pair import Pair
+from pharos.agents.analyst.priority import priority
+from pharos.agents.analyst.reasons.count_reasons import count_reasons
 from pharos.agents.analyst.weighing import Weighed
-from pharos.agents.sentinel import Scan
-from pharos.detection.count_reasons import count_reasons
-from pharos.detection.paging import why_now
-from pharos.detection.pair import Pair
-from pharos.detection.priority import priority
+from pharos.agents.sentinel.scan import Scan
+from pharos.common.wording import counted, some
 from pharos.home import Home
 from pharos.records.figures import Reason, Tier
 from pharos.records.run import Finding
 from pharos.records.signal import Page, Signal, State, signal_id
-from pharos.wording import counted, some
 
 ACTOR = "ANALYST"
 

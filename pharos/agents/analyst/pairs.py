@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from pharos.agents.sentinel import Candidates
-from pharos.dataset import Dataset
-from pharos.detection.background import Reaction
-from pharos.detection.pair import Pair
-from pharos.detection.portfolio import ProductCases
+from pharos.agents.analyst.pair import Pair
+from pharos.agents.sentinel.background import Reaction
+from pharos.agents.sentinel.portfolio import ProductCases
+from pharos.agents.sentinel.scan import Candidates
 from pharos.records.figures import Measures, Tier
 from pharos.records.signal import Signal
 from pharos.screen.scores import score
 from pharos.settings import Settings
 from pharos.statistics.disproportion import measures
 from pharos.statistics.tiers import tier_ranks
+from pharos.store.dataset import Dataset
 
 
 def pairs_of(candidates: Candidates, stored: Sequence[Signal], dataset: Dataset, settings: Settings) -> list[Pair]:

@@ -5,23 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pharos.across import across_sources
+from pharos.agents.analyst import clusters
+from pharos.agents.analyst.explanations import explain, retest
+from pharos.agents.analyst.facts import Facts, read_cases
+from pharos.agents.analyst.figures import Figures, onset_sample
+from pharos.agents.analyst.paging import tier_of, why_held_back
+from pharos.agents.analyst.pair import Pair
 from pharos.agents.analyst.pairs import has_ratios, measure, pairs_of
-from pharos.agents.sentinel import Scan
-from pharos.detection import stories
-from pharos.detection.case_reasons import CODES, case_reasons
-from pharos.detection.co_drugs import co_drug_reasons, companions
-from pharos.detection.explanations import explain, retest
-from pharos.detection.facts import Facts, read_cases
-from pharos.detection.figures import Figures, onset_sample
-from pharos.detection.paging import tier_of, why_held_back
-from pharos.detection.pair import Pair
+from pharos.agents.analyst.reasons.case_reasons import CODES, case_reasons
+from pharos.agents.analyst.reasons.co_drugs import co_drug_reasons, companions
+from pharos.agents.sentinel.scan import Scan
+from pharos.common.wording import commonest
 from pharos.evidence.labels import listings
+from pharos.evidence.other_sources import across_sources
 from pharos.home import Home
 from pharos.records.figures import Reason, Rise
 from pharos.records.run import VolumeSpike
 from pharos.records.signal import Signal
-from pharos.wording import commonest
 
 _COMPANIONS = 2
 
@@ -61,8 +61,8 @@ def weigh(home: Home, scan: Scan, stored: Sequence[Signal], *, only_rises: bool 
                 retest(pair, scan.test)
             tiers[pair] = tier_of(pair, *scores[pair], settings)
             pair.held_back = why_held_back(pair, tiers[pair], dataset.vocabulary, settings.detection)
-        stories.merge_rises(pairs, scan.test, dataset.vocabulary)
-        stories.merge_standing(pairs, dataset.vocabulary)
+        clusters.merge_rises(pairs, scan.test, dataset.vocabulary)
+        clusters.merge_standing(pairs, dataset.vocabulary)
         by_product[name] = [pair for pair in pairs if pair.stored or not pair.lead]
 
     read = [pair for pairs in by_product.values() for pair in pairs if pair.must_read]

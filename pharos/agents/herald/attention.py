@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 from pharos.agents.herald.health import problems
+from pharos.common.wording import moment
 from pharos.home import Home
 from pharos.records.run import Run
 from pharos.records.source import Source
 from pharos.records.watch import Watch
-from pharos.wording import moment
 
 # Two hosts' clocks may differ by this much.
 _SKEW = timedelta(minutes=10)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pharos.agents.herald.channels.base import Envelope
 from pharos.agents.herald.routes import Router, paged_tier
-from pharos.channels.base import Envelope
 from pharos.records.delivery import Address, Delivery
 from pharos.records.figures import Tier
 from pharos.records.message import Message, Notice

@@ -6,14 +6,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs
 
-from pharos import review
+from pharos.agents.herald.channels.base import Undelivered
+from pharos.agents.herald.channels.blocks import ACKNOWLEDGE, escaped
+from pharos.agents.herald.channels.slack import QUIET, Slack
 from pharos.agents.herald.outbox import deliver
-from pharos.channels.base import Undelivered
-from pharos.channels.blocks import ACKNOWLEDGE, escaped
-from pharos.channels.slack import QUIET, Slack
-from pharos.errors import PharosError, UsageError
+from pharos.common.errors import PharosError, UsageError
 from pharos.home import Home
 from pharos.records.signal import Signal, State
+from pharos.review import decisions
 from pharos.settings.base import secret
 
 if TYPE_CHECKING:
@@ -79,10 +79,10 @@ def _acknowledge(home: Home, user: dict[str, str], value: str) -> str:
     signal_id, _, page = value.partition(" ")
     signal = home.records.require(Signal, signal_id)
     if not signal.unanswered_since:
-        return f"{signal.id} needs no answer: {review.last_step(signal)}."
+        return f"{signal.id} needs no answer: {decisions.last_step(signal)}."
     if page != str(len(signal.pages)):
         raise UsageError(f"{signal.id} has been paged again since this message. Read the newer page first.")
     name = allowed.get(user["id"]) or user.get("name") or user.get("username")
     actor = f"{name} (Slack {user['id']})" if name else f"Slack {user['id']}"
-    review.decide(home, signal.id, State.ACKNOWLEDGED, actor, "", seen=signal.revision)
+    decisions.decide(home, signal.id, State.ACKNOWLEDGED, actor, "", seen=signal.revision)
     return f"You have acknowledged {signal.id}."

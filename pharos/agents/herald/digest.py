@@ -3,9 +3,10 @@
 from datetime import datetime
 
 from pharos.agents.herald.attention import attention
-from pharos.agents.herald.notices import post
+from pharos.agents.herald.bulletins import post
+from pharos.agents.herald.messages import Wording, brief, tiered
 from pharos.agents.herald.routes import Router
-from pharos.agents.herald.wording import Wording, brief, tiered
+from pharos.common.wording import counted
 from pharos.evidence import literature
 from pharos.home import Home
 from pharos.records.figures import Tier
@@ -13,8 +14,7 @@ from pharos.records.literature import Search
 from pharos.records.message import Line, Message, Part
 from pharos.records.run import Run, VolumeSpike
 from pharos.records.signal import Signal, State, bulk
-from pharos.signals import ranked
-from pharos.wording import counted
+from pharos.review.queue import ranked
 
 # What was held back could have been a page, so it gets more room than the rest.
 _ROOM_FOR_HELD = 3

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from pharos.agents.herald.batches import Item
+from pharos.common.wording import counted, moment
 from pharos.home import Home
 from pharos.records.base import Value
 from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Notice
 from pharos.records.signal import Signal, bulk
-from pharos.wording import counted, moment
 
 _TICK_GRACE = timedelta(minutes=30)
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from pharos.agents.herald import notices
+from pharos.agents.herald import bulletins
 from pharos.agents.herald.batches import Item
 from pharos.agents.herald.health import by_address, owed, undelivered
 from pharos.agents.herald.sender import Sender, Sent
-from pharos.errors import Busy
+from pharos.common.errors import Busy
 from pharos.home import Home
 from pharos.records.message import Notice
 from pharos.records.signal import Signal
@@ -32,15 +32,15 @@ def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> Report:
     If another sender is at work, `wait` gives it a minute to finish. It picks up whatever is stored meanwhile.
     """
     home.audit.recover(Signal, Notice)
-    notices.raise_overdue(home)
+    bulletins.raise_overdue(home)
     report, deadline = Report(), time.monotonic() + _TURN_SECONDS * wait
     items = owed(home)
-    if notices.raise_failures(home, items):
+    if bulletins.raise_failures(home, items):
         items = owed(home)
     while items and (at_once or _any_due(items, home.clock())):
         with suppress(Busy), home.lease("outbox", "delivery"):
             sender = Sender(home, at_once)
-            while sender.send_round() or notices.raise_failures(home, items := owed(home)):
+            while sender.send_round() or bulletins.raise_failures(home, items := owed(home)):
                 pass
             report.delivered, report.filed = sender.delivered, sender.filed
             break

@@ -12,7 +12,7 @@ from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Message
 from pharos.records.run import Finding
 from pharos.records.signal import Decision, Page, Signal
-from pharos.signals import ranked
+from pharos.review.queue import ranked
 
 
 class Preview(NamedTuple):

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from pharos.agents.herald.wording import Wording
-from pharos.channels import open_channels
+from pharos.agents.herald.channels import open_channels
+from pharos.agents.herald.messages import Wording
+from pharos.common.wording import product_key
 from pharos.home import Home
 from pharos.records.delivery import Address, Delivery, Purpose, Role
 from pharos.records.figures import Tier
 from pharos.records.signal import Signal
 from pharos.settings.base import secret
 from pharos.settings.workflows import PagedTier, Stop, Workflows, load_workflows
-from pharos.wording import product_key
 
 ACTOR = "HERALD"
 

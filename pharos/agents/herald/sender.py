@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from pydantic import JsonValue
 
 from pharos.agents.herald.batches import Batch, Item, batches
+from pharos.agents.herald.channels import folder
+from pharos.agents.herald.channels.base import Envelope, InDoubt, Refused, Undelivered
 from pharos.agents.herald.health import owed
 from pharos.agents.herald.routes import ACTOR, Router
 from pharos.agents.herald.upkeep import bring_up_to_date
-from pharos.channels import folder
-from pharos.channels.base import Envelope, InDoubt, Refused, Undelivered
 from pharos.home import Home
 from pharos.records.delivery import ChannelName, Delivery, DeliveryState
 from pharos.records.message import Notice

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from pharos.agents.herald import chasing, duties
+from pharos.agents.herald import escalation, jobs
+from pharos.agents.herald.bulletins import alert_operator
+from pharos.agents.herald.channels.base import Refused, Undelivered
 from pharos.agents.herald.digest import post_digest
 from pharos.agents.herald.health import awaiting_escalation
-from pharos.agents.herald.notices import alert_operator
 from pharos.agents.herald.outbox import Report, deliver
 from pharos.agents.herald.routes import Router
 from pharos.agents.herald.tickets import read_moves
 from pharos.agents.herald.watchdog import heartbeat, last_resort
-from pharos.channels.base import Refused, Undelivered
-from pharos.errors import EngineError, cause
+from pharos.common.errors import EngineError, cause
 from pharos.evidence import literature
 from pharos.home import Home
 from pharos.records.narrative import NarrativeReview
@@ -29,7 +29,7 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Report:
                 "Reading Jira": lambda: _poll(router, at_once),
                 "Escalating": lambda: _escalate(router),
                 "The daily reminder": lambda: _remind(router),
-                "Chasing approvals": lambda: chasing.chase_approvals(router),
+                "Chasing approvals": lambda: escalation.chase_approvals(router),
                 "The digest": lambda: _digest(router, digest),
             },
         )
@@ -62,30 +62,30 @@ def _poll(router: Router, at_once: bool) -> None:
     home, policy, now = router.home, router.workflows.escalation, router.home.clock()
     if router.channels["jira"].set_up and (
         at_once
-        or abs(now - duties.last_done(home, "jira")) >= timedelta(minutes=policy.jira_poll_minutes)
+        or abs(now - jobs.last_done(home, "jira")) >= timedelta(minutes=policy.jira_poll_minutes)
         or awaiting_escalation(home, now)
-        or duties.is_due(home, "reminder", policy.reminder)
+        or jobs.is_due(home, "reminder", policy.reminder)
     ):
-        with duties.doing(home, "jira"):
+        with jobs.doing(home, "jira"):
             read_moves(home)
 
 
 def _escalate(router: Router) -> None:
     for signal in awaiting_escalation(router.home, router.home.clock()):
-        chasing.escalate(router, signal.id)
+        escalation.escalate(router, signal.id)
 
 
 def _remind(router: Router) -> None:
-    if duties.is_due(router.home, "reminder", router.workflows.escalation.reminder):
-        with duties.doing(router.home, "reminder"):
-            chasing.remind(router)
+    if jobs.is_due(router.home, "reminder", router.workflows.escalation.reminder):
+        with jobs.doing(router.home, "reminder"):
+            escalation.remind(router)
 
 
 def _digest(router: Router, asked: bool) -> None:
     home, when = router.home, router.workflows.digest
-    since = duties.last_done(home, "digest")
+    since = jobs.last_done(home, "digest")
     if since < (slot := when.latest(home.clock())):
-        with duties.doing(home, "digest"):
+        with jobs.doing(home, "digest"):
             post_digest(router, since, str(slot))
     elif asked:
         post_digest(router, since, f"asked {home.clock()}")

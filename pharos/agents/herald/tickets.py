@@ -3,11 +3,11 @@
 from contextlib import suppress
 from datetime import datetime
 
-from pharos import review
-from pharos.channels.jira import Jira, Move
-from pharos.errors import Conflict
+from pharos.agents.herald.channels.jira import Jira, Move
+from pharos.common.errors import Conflict
 from pharos.home import Home
 from pharos.records.signal import Signal, State, bulk
+from pharos.review import decisions
 
 _BY_CATEGORY = {"indeterminate": State.UNDER_REVIEW, "done": State.CLOSED}
 _PROGRESS = list(State)
@@ -21,7 +21,7 @@ def read_moves(home: Home) -> None:
             reason = f"Moved {move.key} to {move.status}."
             # Someone who decided meanwhile knew more; the next look weighs the move again.
             with suppress(Conflict):
-                review.decide(home, signal.id, state, f"{move.person} (Jira)", reason, seen=signal.revision)
+                decisions.decide(home, signal.id, state, f"{move.person} (Jira)", reason, seen=signal.revision)
 
 
 def _meaning(home: Home, signal: Signal, move: Move) -> State | None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pharos.agents.herald.notices import alert_directly
-from pharos.errors import EngineError, InputError
+from pharos.agents.herald.bulletins import alert_directly
+from pharos.common.errors import EngineError, InputError
 from pharos.home import Home
 from pharos.settings.base import secret
 

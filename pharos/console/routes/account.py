@@ -5,13 +5,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from pharos.console import keys
-from pharos.console.accounts import set_password
-from pharos.console.desk import Desk, Viewer
+from pharos.accounts import tokens
+from pharos.accounts.users import set_password
+from pharos.common.errors import PharosError, UsageError
+from pharos.console.context import Desk, Viewer
 from pharos.console.identity import COOKIE, TheHome, set_cookie
 from pharos.console.pages import page, redirect, submit
 from pharos.console.passwords import confirm_password
-from pharos.errors import PharosError, UsageError
 
 router = APIRouter()
 Line = Annotated[str, Form(max_length=1000)]
@@ -31,14 +31,14 @@ def log_in(request: Request, home: TheHome, name: Line = "", password: Line = ""
     except UsageError as error:
         return page(request, "login", error, next=next, name=name)
     response = redirect(next if _OWN_PATH.fullmatch(next) else "/")
-    set_cookie(request, response, keys.open_session(home, account.id))
+    set_cookie(request, response, tokens.open_session(home, account.id))
     return response
 
 
 @router.post("/logout")
 def log_out(desk: Viewer) -> Response:
     if desk.visitor.key:
-        keys.revoke(desk.home, desk.who.name, desk.visitor.key.id, actor=desk.who.name)
+        tokens.revoke(desk.home, desk.who.name, desk.visitor.key.id, actor=desk.who.name)
     response = redirect("/login?done=logout")
     response.delete_cookie(COOKIE)
     return response
@@ -62,9 +62,9 @@ def change_password(desk: Viewer, current: Line = "", new: Line = "", repeated: 
 
 
 @router.post("/account/tokens")
-def create_token(desk: Viewer, label: Line = "", days: Annotated[int, Form()] = keys.TOKEN_DAYS) -> Response:
+def create_token(desk: Viewer, label: Line = "", days: Annotated[int, Form()] = tokens.TOKEN_DAYS) -> Response:
     try:
-        token = keys.create_token(desk.home, desk.who.name, label, days, actor=desk.who.name)
+        token = tokens.create_token(desk.home, desk.who.name, label, days, actor=desk.who.name)
     except UsageError as error:
         return _show(desk, error)
     return page(desk.request, "token", token=token)
@@ -72,7 +72,7 @@ def create_token(desk: Viewer, label: Line = "", days: Annotated[int, Form()] = 
 
 @router.post("/account/tokens/{token_id}/revoke")
 def revoke_token(desk: Viewer, token_id: str) -> Response:
-    keys.revoke(desk.home, desk.who.name, token_id, actor=desk.who.name)
+    tokens.revoke(desk.home, desk.who.name, token_id, actor=desk.who.name)
     return redirect("/account?done=revoked")
 
 

@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 from pydantic import BaseModel, Field
 
-from pharos.access import Role
-from pharos.console import accounts, trail
-from pharos.console.desk import Admin, Desk
+from pharos.accounts import users
+from pharos.accounts.rights import Role
+from pharos.common.errors import PharosError, UsageError
+from pharos.console import audit_view
+from pharos.console.context import Admin, Desk
 from pharos.console.pages import page, submit
-from pharos.errors import PharosError, UsageError
 from pharos.records.account import Account
 
 router = APIRouter()
@@ -26,14 +27,14 @@ class AccountForm(BaseModel):
 
 
 @router.get("/users")
-def users(desk: Admin) -> Response:
+def list_users(desk: Admin) -> Response:
     return _list(desk, AccountForm())
 
 
 @router.post("/users")
 def add_user(desk: Admin, form: Annotated[AccountForm, Form()]) -> Response:
     def add() -> None:
-        accounts.create_account(
+        users.create_account(
             desk.home,
             form.name,
             form.role,
@@ -48,21 +49,21 @@ def add_user(desk: Admin, form: Annotated[AccountForm, Form()]) -> Response:
 
 @router.get("/users/{name}")
 def user(desk: Admin, name: str) -> Response:
-    account = accounts.require_account(desk.home, name)
-    stored = accounts.rights_of(account) | {"name": account.id, "products": "\n".join(account.products)}
+    account = users.require_account(desk.home, name)
+    stored = users.rights_of(account) | {"name": account.id, "products": "\n".join(account.products)}
     return page(desk.request, "user", form=AccountForm.model_validate(stored))
 
 
 @router.post("/users/{name}")
 def change_user(desk: Admin, name: str, form: Annotated[AccountForm, Form()]) -> Response:
-    form.name = accounts.require_account(desk.home, name).id
+    form.name = users.require_account(desk.home, name).id
 
     def change() -> None:
         if form.name == desk.who.name and (form.disabled or form.role != Role.ADMIN):
             raise UsageError("You cannot take away your own access. Ask another admin.")
         if form.password:
-            accounts.set_password(desk.home, name, form.password, actor=desk.who.name)
-        accounts.change_account(
+            users.set_password(desk.home, name, form.password, actor=desk.who.name)
+        users.change_account(
             desk.home,
             name,
             actor=desk.who.name,
@@ -76,8 +77,8 @@ def change_user(desk: Admin, name: str, form: Annotated[AccountForm, Form()]) ->
 
 
 @router.get("/audit")
-def audit(desk: Admin, query: Annotated[trail.Filters, Query()]) -> Response:
-    entries, paging = trail.entries(desk.home, query)
+def audit(desk: Admin, query: Annotated[audit_view.Filters, Query()]) -> Response:
+    entries, paging = audit_view.entries(desk.home, query)
     return page(desk.request, "audit", entries=entries, paging=paging, query=query)
 
 

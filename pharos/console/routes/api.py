@@ -5,15 +5,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
 
-from pharos import review, screen
-from pharos.access import Principal
-from pharos.console import exploring, queue, trail
-from pharos.console.desk import Admin, CaseReader, Reviewer, Viewer
-from pharos.console.paging import PageNumber, Paging
-from pharos.console.replies import CaseRow, Paged, Pair, ReportRow, SignalRow, SignalWhole, Standing, paged
+from pharos import screen
+from pharos.accounts.rights import Principal
+from pharos.console import audit_view, exploring, queue
+from pharos.console.context import Admin, CaseReader, Reviewer, Viewer
+from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.reports import report_file
+from pharos.console.schemas import CaseRow, Paged, Pair, ReportRow, SignalRow, SignalWhole, Standing, paged
 from pharos.records.audit import AuditEntry
 from pharos.records.signal import Level, State
+from pharos.review import decisions
 
 router = APIRouter(prefix="/api/v1", tags=["v1"])
 Typed = Annotated[str, Query(max_length=500, description="The beginning of a name.")]
@@ -61,7 +62,7 @@ def decide_signal(
     reason: Annotated[str, Body()] = "",
     seen: Annotated[int | None, Body(description="The `revision` that you read; 409 if it has moved on.")] = None,
 ) -> SignalWhole:
-    signal = review.decide(desk.home, desk.signal(signal_id).id, state, desk.who.name, reason, seen=seen)
+    signal = decisions.decide(desk.home, desk.signal(signal_id).id, state, desk.who.name, reason, seen=seen)
     return SignalWhole.of(signal, desk.who)
 
 
@@ -70,12 +71,14 @@ def assign_signal(
     desk: Reviewer, signal_id: str, owner: Annotated[str, Body()], due: Annotated[date | None, Body()] = None
 ) -> SignalWhole:
     """An empty owner leaves the signal with nobody."""
-    return SignalWhole.of(review.assign(desk.home, desk.signal(signal_id).id, owner, desk.who.name, due=due), desk.who)
+    return SignalWhole.of(
+        decisions.assign(desk.home, desk.signal(signal_id).id, owner, desk.who.name, due=due), desk.who
+    )
 
 
 @router.post("/signals/{signal_id}/comments")
 def comment_on_signal(desk: Reviewer, signal_id: str, text: Annotated[str, Body(embed=True)]) -> SignalWhole:
-    return SignalWhole.of(review.comment(desk.home, desk.signal(signal_id).id, text, desk.who.name), desk.who)
+    return SignalWhole.of(decisions.comment(desk.home, desk.signal(signal_id).id, text, desk.who.name), desk.who)
 
 
 @router.get("/screen", response_model=Paged[Pair])
@@ -121,7 +124,7 @@ router.get("/reports/{report_id}/file")(report_file)
 
 
 @router.get("/audit", response_model=Paged[AuditEntry])
-def list_audit(desk: Admin, filters: Annotated[trail.Filters, Query()]) -> object:
+def list_audit(desk: Admin, filters: Annotated[audit_view.Filters, Query()]) -> object:
     """Newest first."""
-    entries, paging = trail.entries(desk.home, filters)
+    entries, paging = audit_view.entries(desk.home, filters)
     return paged(paging, entries)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from pharos.agents.ask import MAX_QUESTION, Answer, ask
-from pharos.console.desk import Desk, Viewer
+from pharos.ask import MAX_QUESTION, Answer, ask
+from pharos.common.errors import PharosError
+from pharos.console.context import Desk, Viewer
 from pharos.console.pages import page
-from pharos.errors import PharosError
 
 router = APIRouter()
 Text = Annotated[str, Form()]

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from pharos.agents import scribe
-from pharos.console.desk import CaseReader, Desk, Reviewer
+from pharos.common.errors import PharosError
+from pharos.console.context import CaseReader, Desk, Reviewer
 from pharos.console.pages import TableFormat, download_table, page, redirect, submit, url
-from pharos.console.paging import PageNumber, Paging
+from pharos.console.pagination import PageNumber, Paging
 from pharos.documents.drafts import CaseForm
 from pharos.documents.medicines import medicines
-from pharos.errors import PharosError
 from pharos.evidence import narratives
 from pharos.records.narrative import Verdict
 

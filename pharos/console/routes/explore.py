@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from pharos import screen
-from pharos.cases.codes import AGE_GROUPS
+from pharos.common.countries import COUNTRIES
+from pharos.common.errors import PharosError, UsageError
 from pharos.console import exploring
-from pharos.console.desk import CaseReader, Desk, Viewer
+from pharos.console.context import CaseReader, Desk, Viewer
 from pharos.console.exploring import CaseQuestion, Question
 from pharos.console.pages import TableFormat, download_table, page
-from pharos.console.paging import Paging
-from pharos.countries import COUNTRIES
-from pharos.errors import PharosError, UsageError
+from pharos.console.pagination import Paging
+from pharos.records.cases.codes import AGE_GROUPS
 
 router = APIRouter()
 Asked = Annotated[Question, Query()]

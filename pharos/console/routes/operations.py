@@ -7,10 +7,10 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from pharos.agents.herald.buttons import signed_request
-from pharos.console.desk import Viewer
+from pharos.common.errors import EngineError
+from pharos.console.context import Viewer
 from pharos.console.identity import TheHome
 from pharos.console.metrics import exposition
-from pharos.errors import EngineError
 
 router = APIRouter(tags=["operations"])
 

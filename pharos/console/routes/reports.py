@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from pharos.access import Right
+from pharos.accounts.rights import Right
+from pharos.accounts.users import printed_name
 from pharos.agents import scribe
-from pharos.console.accounts import printed_name
-from pharos.console.desk import Approver, Desk, Reviewer, Viewer
+from pharos.common.errors import NotFound, PharosError
+from pharos.console.charts import Picture
+from pharos.console.context import Approver, Desk, Reviewer, Viewer
 from pharos.console.pages import download, page, redirect, submit
-from pharos.console.paging import PageNumber, Paging
+from pharos.console.pagination import PageNumber, Paging
 from pharos.console.passwords import confirm_password
-from pharos.console.pictures import Picture
 from pharos.documents import approval
 from pharos.documents.description import Document, Figure
 from pharos.documents.render import MEDIA_TYPES, Format, render
 from pharos.documents.store import intact
-from pharos.errors import NotFound, PharosError
 from pharos.records.report import Meaning, Report
 
 router = APIRouter()

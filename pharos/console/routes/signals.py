@@ -6,19 +6,19 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Form, Query, Response
 
-from pharos import review
-from pharos.access import Right
+from pharos.accounts.rights import Right
+from pharos.accounts.users import reviewers
+from pharos.common.errors import PharosError
 from pharos.console import queue
-from pharos.console.accounts import reviewers
-from pharos.console.desk import Desk, Reviewer, Viewer
+from pharos.console.charts import SignalChart, signal_picture
+from pharos.console.context import Desk, Reviewer, Viewer
 from pharos.console.pages import page, submit
-from pharos.console.paging import Paging
-from pharos.console.pictures import SignalChart, signal_picture
-from pharos.errors import PharosError
+from pharos.console.pagination import Paging
 from pharos.evidence import literature
+from pharos.evidence.similar import similar_signals
 from pharos.records.figures import Tier
 from pharos.records.signal import State
-from pharos.similar import similar_signals
+from pharos.review import decisions
 
 router = APIRouter()
 Text = Annotated[str, Form()]
@@ -64,20 +64,22 @@ def decide(
     desk: Reviewer, signal_id: str, state: Annotated[State, Form()], seen: Annotated[int, Form()], reason: Text = ""
 ) -> Response:
     def action() -> None:
-        review.decide(desk.home, signal_id, state, desk.who.name, reason, seen=seen)
+        decisions.decide(desk.home, signal_id, state, desk.who.name, reason, seen=seen)
 
     return _act(desk, signal_id, "decided", action, state=state, reason=reason)
 
 
 @router.post("/signals/{signal_id}/owner")
 def assign(desk: Reviewer, signal_id: str, owner: Text = "", due: Annotated[date | None, Form()] = None) -> Response:
-    return _act(desk, signal_id, "assigned", lambda: review.assign(desk.home, signal_id, owner, desk.who.name, due=due))
+    return _act(
+        desk, signal_id, "assigned", lambda: decisions.assign(desk.home, signal_id, owner, desk.who.name, due=due)
+    )
 
 
 @router.post("/signals/{signal_id}/comments")
 def comment(desk: Reviewer, signal_id: str, text: Text = "") -> Response:
     return _act(
-        desk, signal_id, "commented", lambda: review.comment(desk.home, signal_id, text, desk.who.name), text=text
+        desk, signal_id, "commented", lambda: decisions.comment(desk.home, signal_id, text, desk.who.name), text=text
     )
 
 
@@ -96,7 +98,7 @@ def _show(desk: Desk, signal_id: str, error: PharosError | None = None, **typed:
         signal=signal,
         typed=typed,
         pictures={name: signal_picture(signal, name) for name in get_args(SignalChart)},
-        choices=review.choices(signal),
+        choices=decisions.choices(signal),
         reviewers=reviewers(desk.home, signal.drug) if desk.who.may(Right.DECIDE) else [],
         reports=desk.reports(signal_id=signal.id),
         search=literature.for_signal(desk.home, signal),

@@ -3,11 +3,11 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from pharos.errors import PharosError
+from pharos.common.errors import PharosError
 
 if TYPE_CHECKING:
-    from pharos.dataset import Dataset
     from pharos.home import Home
+    from pharos.store.dataset import Dataset
 
 WITHHELD = "[withheld: it could not be de-identified]"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 from pharos.records.evidence import Label, Listing
 from pharos.settings import Product
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ValidationError
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
+from pharos.common.http import FetchError, Http, Interrupted
 from pharos.evidence.labels import label_of
 from pharos.evidence.labels.sections import ADVERSE_REACTIONS, SECTIONS
 from pharos.evidence.products import ProductNames
 from pharos.evidence.text.words import WORD
-from pharos.fetch.http import FetchError, Http, Interrupted
 from pharos.records.base import Value
 from pharos.records.evidence import Label, Passage
 from pharos.settings import Product

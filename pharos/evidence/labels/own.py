@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 from pharos.records.evidence import Label
 
 _MAX_BYTES = 20 << 20
@@ -31,7 +31,7 @@ def read_label(path: Path) -> Label:
 
 
 def _read_terms(path: Path) -> Label:
-    from pharos.grid import LINE, grid_parts
+    from pharos.common.tables.read import LINE, grid_parts
 
     if path.suffix.lower() in (".pdf", ".doc", ".docx", ".zip", ".json", ".html"):
         raise InputError(path, "a label must be SPL XML, or a list of terms as text, CSV or xlsx")

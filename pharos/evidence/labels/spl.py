@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 from pharos.evidence.labels.sections import SECTIONS
 from pharos.records.evidence import Label, Passage
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from pharos.errors import Busy, UsageError, cause
+from pharos.common.errors import Busy, UsageError, cause
 from pharos.records.literature import Search, Visit
 from pharos.records.signal import Signal, State
 
@@ -106,9 +106,9 @@ def _due(home: "Home", search: Search, age: timedelta) -> bool:
 
 
 def _work(home: "Home", due: Sequence[tuple[Search, Signal | None]]) -> None:
+    from pharos.common.http import FetchError
     from pharos.evidence.literature.pubmed import BadReply
     from pharos.evidence.literature.searching import Searcher
-    from pharos.fetch.http import FetchError
 
     searcher, deadline, failures = Searcher(home), time.monotonic() + home.settings.literature.budget_seconds, 0
     for search, signal in due:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from pharos.errors import PharosError
-from pharos.fetch.http import Http
+from pharos.common.errors import PharosError
+from pharos.common.http import Http
 from pharos.records.literature import Article, Design
 from pharos.settings.base import secret
 from pharos.settings.evidence import LiteratureSettings

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from pharos.access import Principal, Right
-from pharos.errors import NotFound, UsageError
+from pharos.accounts.rights import Principal, Right
+from pharos.common.errors import NotFound, UsageError
 from pharos.evidence.narratives.comparison import Case, compare
 from pharos.evidence.narratives.dictionary import extractor
 from pharos.evidence.narratives.extraction import segments
 from pharos.records.narrative import Finding, NarrativeReview, Span, Verdict
 
 if TYPE_CHECKING:
-    from pharos.dataset import Dataset
     from pharos.home import Home
+    from pharos.store.dataset import Dataset
 
 # Ten times what E2B(R3) allows.
 MAX_CHARACTERS = 1_000_000

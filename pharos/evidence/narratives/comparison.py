@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, Literal
 
-from pharos.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.evidence.text.phrases import bag, wordings
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.records.narrative import Finding, Span
 
 Case = Mapping[str, Any]

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from pharos.cases.schema import INGREDIENT_SEPARATOR, SPELLING_SEPARATOR
-from pharos.cases.selection import DrugColumn
 from pharos.evidence.narratives.extraction import Extractor
 from pharos.evidence.text.context import cues
 from pharos.evidence.text.phrases import common_wordings
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SPELLING_SEPARATOR
+from pharos.records.cases.selection import DrugColumn
 
 if TYPE_CHECKING:
-    from pharos.dataset import Dataset
+    from pharos.store.dataset import Dataset
 
 # What reporters type where a drug's name belongs.
 _NO_NAME = cues(

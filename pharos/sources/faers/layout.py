@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from pharos.common.resources import ingest_data
 from pharos.records.base import Value
-from pharos.resources import ingest_data
 
 KEY = "primaryid"
 SEPARATOR = "$"

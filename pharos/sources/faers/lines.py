@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 from pharos.sources.members import Member
 
 BLOCK = 8 << 20

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.revision import DELETED
-from pharos.errors import InputError
+from pharos.common.errors import InputError
+from pharos.records.cases.revision import DELETED
 from pharos.settings import Settings
 from pharos.sources.extract import Extract, SetAside
 from pharos.sources.faers import lines, reports, values

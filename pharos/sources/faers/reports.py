@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.derive import gathered
-from pharos.cases.revision import revision
-from pharos.cases.schema import REPORT
-from pharos.countries import country_code
+from pharos.common.countries import country_code
+from pharos.records.cases.derive import gathered
+from pharos.records.cases.revision import revision
+from pharos.records.cases.schema import REPORT
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import KEY, layout
 

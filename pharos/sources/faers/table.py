@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 from pharos.sources.extract import SetAside
 from pharos.sources.faers import lines, values
 from pharos.sources.faers.layout import KEY, SEPARATOR, layout

@@ -8,7 +8,7 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.derive import recoded
+from pharos.records.cases.derive import recoded
 
 _TEXT = pa.string()
 _DATE = re.compile(r"(\d{4})(?:[-/]?(\d\d)(?:[-/]?(\d\d))?)?(?:\.0|[ T][\d:]+)?", re.ASCII)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.schema import REPORT
+from pharos.records.cases.schema import REPORT
 from pharos.sources.faers.layout import KEY, SEPARATOR
 from pharos.sources.faers.reports import FIELDS, LISTS, Columns
 

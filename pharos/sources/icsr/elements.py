@@ -6,7 +6,7 @@ from typing import IO
 
 from lxml import etree
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
 
 Element = etree._Element
 

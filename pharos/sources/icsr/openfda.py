@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
+from pharos.common.streams import as_text
 from pharos.sources.icsr.shape import Report
-from pharos.streams import as_text
 
 # A report of several hundred drugs, each with openFDA's annotations, has a few megabytes.
 MAX_REPORT = 32 << 20

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from lxml import etree
 
-from pharos.cases.derive import Rows, gathered
-from pharos.cases.schema import INGREDIENT_SEPARATOR
+from pharos.records.cases.derive import Rows, gathered
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources.icsr.elements import Element, elements
 from pharos.sources.icsr.shape import SHAPE
 

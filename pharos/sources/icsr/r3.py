@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import IO
 
-from pharos.cases.schema import INGREDIENT_SEPARATOR
-from pharos.resources import ingest_data
+from pharos.common.resources import ingest_data
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources.faers.layout import layout
 from pharos.sources.icsr.elements import Element, elements
 from pharos.sources.icsr.hl7 import HL7, attribute, below, children, coded, concept, text

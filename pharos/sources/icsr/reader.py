@@ -12,7 +12,8 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.errors import InputError
+from pharos.common.errors import InputError
+from pharos.common.streams import as_text, opened
 from pharos.settings import Settings
 from pharos.sources.extract import Extract, SetAside
 from pharos.sources.faers import values
@@ -25,7 +26,6 @@ from pharos.sources.icsr.r3 import r3_reports
 from pharos.sources.icsr.reports import to_reports
 from pharos.sources.icsr.shape import as_arrays
 from pharos.sources.members import Member
-from pharos.streams import as_text, opened
 
 _HEAD = 1 << 16
 _REPORTS_AT_ONCE = 16_384

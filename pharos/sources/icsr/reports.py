@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.derive import Rows
-from pharos.cases.revision import DELETED, revision
-from pharos.countries import country_code
-from pharos.resources import ingest_data
+from pharos.common.countries import country_code
+from pharos.common.resources import ingest_data
+from pharos.records.cases.derive import Rows
+from pharos.records.cases.revision import DELETED, revision
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import layout
 from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from pharos.cases.schema import INGREDIENT_SEPARATOR
-from pharos.resources import ingest_data
+from pharos.common.resources import ingest_data
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 
 Report = dict[str, Any]
 

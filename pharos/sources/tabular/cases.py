@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.derive import Rows
-from pharos.cases.revision import DELETED, revision
-from pharos.cases.schema import INGREDIENT_SEPARATOR
-from pharos.countries import country_code
-from pharos.errors import InputError
-from pharos.grid import LINE
-from pharos.resources import ingest_data
+from pharos.common.countries import country_code
+from pharos.common.errors import InputError
+from pharos.common.resources import ingest_data
+from pharos.common.tables.read import LINE
+from pharos.records.cases.derive import Rows
+from pharos.records.cases.revision import DELETED, revision
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
 from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested, places
 from pharos.sources.tabular.cells import Cells, kilograms, version, years

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.errors import InputError
-from pharos.grid import LINE
+from pharos.common.errors import InputError
+from pharos.common.tables.read import LINE
 from pharos.sources import words
 from pharos.sources.extract import SetAside
 from pharos.sources.faers import values

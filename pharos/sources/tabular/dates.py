@@ -8,8 +8,8 @@ from datetime import date, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.errors import InputError
-from pharos.grid import LINE
+from pharos.common.errors import InputError
+from pharos.common.tables.read import LINE
 
 _MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
 _TIME = re.compile(r"(?:T|,? +|:)\d\d?:\d\d[\d:.]* ?(?:[AP]M)? ?(?:Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?$")

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.cases.derive import Rows as Owners
-from pharos.cases.revision import revision
-from pharos.cases.schema import INGREDIENT_SEPARATOR
-from pharos.countries import country_code
-from pharos.grid import LINE
-from pharos.grid.header import Wanted
-from pharos.resources import ingest_data
+from pharos.common.countries import country_code
+from pharos.common.resources import ingest_data
+from pharos.common.tables.read import LINE
+from pharos.common.tables.read.header import Wanted
+from pharos.records.cases.derive import Rows as Owners
+from pharos.records.cases.revision import revision
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.settings.sources import TableSettings
 from pharos.sources import words
 from pharos.sources.faers import values

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import PurePath
 
-from pharos.errors import InputError, UsageError
-from pharos.grid import NoHeader, grid_parts
+from pharos.common.errors import InputError, UsageError
+from pharos.common.tables.read import NoHeader, grid_parts
 from pharos.settings import Settings
 from pharos.sources.extract import Extract
 from pharos.sources.members import Member

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.errors import InputError
-from pharos.grid import LINE, grid_parts
-from pharos.grid.header import Wanted, header_key
-from pharos.resources import ingest_data
+from pharos.common.errors import InputError
+from pharos.common.resources import ingest_data
+from pharos.common.tables.read import LINE, grid_parts
+from pharos.common.tables.read.header import Wanted, header_key
 from pharos.settings.sources import TableSettings
 from pharos.sources.extract import Extract, SetAside
 from pharos.sources.faers.table import too_many

@@ -1,0 +1,1 @@
+"""Who may use the console and its API, and what each role may do."""

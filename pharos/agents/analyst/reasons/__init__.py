@@ -1,0 +1,1 @@
+"""The sentences for and against a signal, each with its figures."""

@@ -1,0 +1,142 @@
+"""Mail, as text and HTML, one message to each recipient."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered, clipped
+from pharos.home import Home
+from pharos.records.figures import Tier
+from pharos.records.message import Message
+from pharos.settings.base import secret
+
+if TYPE_CHECKING:
+    from email.message import EmailMessage
+    from smtplib import SMTP
+
+_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+
+
+class Mail(Channel):
+    suffix = "eml"
+
+    def __init__(self, home: Home) -> None:
+        super().__init__(home)
+        self._charts: dict[str, bytes] = {}
+
+    @property
+    def set_up(self) -> bool:
+        return bool(self.home.settings.email.host)
+
+    def render(self, envelope: Envelope) -> bytes:
+        return self._compose(envelope).as_bytes()
+
+    def send(self, envelope: Envelope) -> None:
+        import smtplib
+
+        if not envelope.recipient:
+            raise Refused("Nobody is named to get this mail. Set `safety_lead` under [people].")
+        mail = self._compose(envelope)
+        with self._connection() as server:
+            try:
+                server.send_message(mail, to_addrs=[envelope.recipient])
+            except smtplib.SMTPRecipientsRefused as error:
+                raise _answer(*error.recipients[envelope.recipient], "Check the address.") from None
+            except smtplib.SMTPResponseException as error:
+                raise _answer(error.smtp_code, error.smtp_error, "Check `sender` under [email].") from None
+            except smtplib.SMTPNotSupportedError as error:
+                raise Refused(str(error)) from None
+            except OSError as error:
+                raise InDoubt(f"The mail server stopped answering: {error}", outage=True) from None
+
+    def check(self) -> str:
+        settings = self.home.settings
+        people = {*settings.people.safety_lead, *settings.people.vp, *settings.people.operator}
+        people.update(address for product in settings.products for address in (*product.safety_lead, *product.vp))
+        if not settings.people.safety_lead:
+            raise Refused("Nobody is named to get mail. Set `safety_lead` under [people].")
+        with self._connection() as server:
+            code, text = server.mail(settings.email.sender)
+            if code >= 400:
+                raise _answer(code, text, "Check `sender` under [email].")
+            for address in sorted(people):
+                code, text = server.rcpt(address)
+                if code >= 400:
+                    raise _answer(code, text, f"Check the address {address}.")
+        return f"{settings.email.host} takes mail for {', '.join(sorted(people))}"
+
+    def _compose(self, envelope: Envelope) -> "EmailMessage":
+        from email.message import EmailMessage
+        from email.policy import SMTP
+        from email.utils import format_datetime
+
+        message, sender = envelope.marked, self.home.settings.email.sender
+        domain = sender.partition("@")[2]
+        mail = EmailMessage(SMTP.clone(cte_type="7bit"))
+        # Python decodes an RFC 2047 word in a header that it is given, and with it any line break hidden inside.
+        mail["Subject"] = clipped(f"[PHAROS] {message.subject}".replace("=?", "= ?"), 250)
+        mail["From"] = f"PHAROS <{sender}>"
+        mail["To"] = envelope.recipient or "undisclosed-recipients:;"
+        mail["Date"] = format_datetime(self.home.clock())
+        mail["Message-ID"] = f"<{envelope.id}@{domain}>"
+        mail["Auto-Submitted"] = "auto-generated"
+        if message.signal:
+            mail["References"] = f"<{message.signal}@{domain}>"
+        if message.page and message.tier is Tier.CRITICAL:
+            mail["Importance"] = "high"
+        mail.set_content(self.fill("mail.txt", message))
+        png, chart = self._chart(message), f"weekly.{envelope.id}@{domain}"
+        mail.add_alternative(self.fill("mail.html", message, chart=png and chart), subtype="html")
+        if png and isinstance(html := mail.get_body(("html",)), EmailMessage):
+            html.add_related(png, "image", "png", cid=f"<{chart}>", filename="weekly.png", disposition="inline")
+        return mail
+
+    def _chart(self, message: Message) -> bytes | None:
+        """Drawn once for all of a signal's recipients. A page does not wait for a chart that cannot be drawn."""
+        if message.signal and message.weekly and message.signal not in self._charts:
+            from pharos import charts
+
+            with suppress(Exception):
+                self._charts[message.signal] = charts.weekly(message.weekly).png()
+        return self._charts.get(message.signal or "")
+
+    @contextmanager
+    def _connection(self) -> Iterator["SMTP"]:
+        import smtplib
+        import ssl
+
+        email = self.home.settings.email
+        if not email.host:
+            raise Refused("Mail is no longer set up. Set `host` under [email].", outage=True)
+        port = email.port or _PORTS[email.security]
+        place = f"the mail server {email.host}:{port}"
+        try:
+            # Without a context of ours, smtplib would accept any certificate.
+            tls = None if email.security == "none" else ssl.create_default_context(cafile=email.ca_file)
+            if email.security == "tls":
+                server: SMTP = smtplib.SMTP_SSL(email.host, port, timeout=self.timeout, context=tls)
+            else:
+                server = smtplib.SMTP(email.host, port, timeout=self.timeout)
+            with closing(server):
+                if email.security == "starttls":
+                    server.starttls(context=tls)
+                server.ehlo_or_helo_if_needed()
+                if email.username:
+                    password = secret("EMAIL_PASSWORD")
+                    server.login(email.username, password.get_secret_value() if password else "")
+                yield server
+                with suppress(OSError):
+                    server.quit()
+        except smtplib.SMTPResponseException as error:
+            advice = "Check `username` under [email], and PHAROS_EMAIL_PASSWORD."
+            raise _answer(error.smtp_code, error.smtp_error, advice, outage=True) from None
+        except (smtplib.SMTPNotSupportedError, ssl.SSLError, FileNotFoundError) as error:
+            advice = "Check `security`, `port` and `ca_file` under [email]."
+            raise Refused(f"No secure connection to {place}: {error} {advice}", outage=True) from None
+        except OSError as error:
+            raise Undelivered(f"Cannot reach {place}: {error}. Check `host` and `port`.", outage=True) from None
+
+
+def _answer(code: int, text: bytes | str, advice: str, outage: bool = False) -> Undelivered:
+    cause = f"The mail server answered {code} {text.decode(errors='replace') if isinstance(text, bytes) else text}."
+    return Refused(f"{cause} {advice}", outage=outage) if code >= 500 else Undelivered(cause, outage=outage)

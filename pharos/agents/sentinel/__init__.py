@@ -1,0 +1,1 @@
+"""SENTINEL: finds the series of cases that chance does not explain."""

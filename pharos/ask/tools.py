@@ -1,0 +1,182 @@
+"""What a question can look up. Every tool only reads, and itself checks the rights of whoever asked."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import ConfigDict, Field
+
+from pharos.accounts.rights import Forbidden, Principal, Right
+from pharos.agents.herald.health import overdue
+from pharos.ask import wording
+from pharos.common.errors import NotFound, UsageError
+from pharos.common.wording import product_key
+from pharos.evidence import labels, literature
+from pharos.evidence.deidentify import outgoing
+from pharos.home import Home
+from pharos.records.base import Value
+from pharos.records.cases.names import tidy
+from pharos.records.cases.selection import AnyOf, Selection
+from pharos.records.signal import Level, Signal, bulk
+from pharos.screen import Request, notes, screen
+from pharos.screen.names import Names
+from pharos.store.dataset import Dataset
+
+_ROWS, _PERIODS, _CASES, _NARRATIVE = 10, 26, 5, 4000
+_MEASURES = ("reaction", "cases", "expected", "prr", "prr_low", "prr_high", "ror", "ic025", "ebgm", "eb05", "tier")
+# Named one by one, so that a field added to signals later cannot reach a viewer through here.
+_OF_A_SIGNAL = {"id", "source", "drug", "reaction", "tier", "state", "paged", "deaths", "held_back", "related"}
+_OF_A_CASE = ("case_id", "sex", "age_group", "outcomes", "suspect_drugs", "terms", "narrative")
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Arguments(Value):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+
+class Pair(Arguments):
+    drug: Name
+    reaction: Name | None = Field(None, description="A MedDRA preferred term, or a group's name.")
+
+
+class Series(Pair):
+    by: Literal["week", "month", "year"] = "month"
+
+
+class Signals(Arguments):
+    id: Name | None = None
+    drug: Name | None = None
+    reaction: Name | None = None
+
+
+class Listed(Arguments):
+    drug: Name
+    reaction: Name
+
+
+class Cases(Arguments):
+    case_id: Name | None = None
+    drug: Name | None = None
+    reaction: Name | None = None
+
+
+class Result(NamedTuple):
+    text: str
+    # What JSON can hold.
+    data: Any
+
+
+class Toolbox:
+    """`for_model` says that results go to a language model, and not straight to the asker."""
+
+    def __init__(self, home: Home, who: Principal, dataset: Dataset, *, for_model: bool) -> None:
+        self._home, self._who, self._dataset, self._for_model = home, who, dataset, for_model
+        self.tools: dict[str, tuple[type[Arguments], Callable[[Any], Result]]] = {
+            "screen": (Pair, self.screen),
+            "series": (Series, self.series),
+            "signal": (Signals, self.signal),
+            "label": (Listed, self.label),
+            "literature": (Signals, self.literature),
+            "cases": (Cases, self.cases),
+        }
+
+    def screen(self, asked: Pair) -> Result:
+        """Case counts and disproportionality for a drug with one reaction, or else with its strongest reactions."""
+        self._who.require(Right.READ_AGGREGATES, asked.drug)
+        groups = self._level(asked.reaction) == "group"
+        request = Request.of(drugs=[asked.drug], reactions=asked.reaction or (), groups=groups)
+        table = screen(self._dataset, self._home.settings, request)
+        rows = table.sort_by([("ic025", "descending"), ("cases", "descending")])[:_ROWS].select(_MEASURES).to_pylist()
+        rows = [{name: round(v, 3) if isinstance(v, float) else v for name, v in row.items()} for row in rows]
+        data = self._about(asked.drug, notes(table)) | {"pairs": len(table), "rows": rows}
+        return Result(wording.screen(data), data)
+
+    def series(self, asked: Series) -> Result:
+        """Cases by period of first receipt, for a drug or a drug and reaction. The latest periods only."""
+        self._who.require(Right.READ_AGGREGATES, asked.drug)
+        source, counts = self._dataset.source, Counter[str]()
+        unit: Literal["week", "day"] = "week" if asked.by == "week" else "day"
+        for row in self._dataset.count(self._selection(asked.drug, asked.reaction), unit).to_pylist():
+            if not source.cutoff or row[unit] <= source.cutoff:
+                counts[row[unit].isoformat()[: {"week": 10, "month": 7, "year": 4}[asked.by]]] += row["cases"]
+        data = self._about(asked.drug, source.caveats) | {"reaction": asked.reaction, "by": asked.by}
+        data["cases"] = dict(sorted(counts.items())[-_PERIODS:])
+        return Result(wording.series(data), data)
+
+    def signal(self, asked: Signals) -> Result:
+        """Signals, the most urgent first, with their tier, state and reasons. With no argument, all that are open."""
+        signals = self._signals(asked)
+        rows: list[Any] = [
+            signal.model_dump(mode="json", include=_OF_A_SIGNAL)
+            | {"cases": signal.measures.cases, "prr": signal.measures.prr}
+            | {"reasons": [reason.text for reason in signal.reasons] if len(signals) <= 2 else []}
+            for signal in signals[:_ROWS]
+        ]
+        doubts = [*self._dataset.source.caveats, *(problem.text for problem in overdue(self._home))]
+        data = self._about(asked.drug, doubts) | {"signals": len(signals), "rows": rows}
+        return Result(wording.signals(data), data)
+
+    def label(self, asked: Listed) -> Result:
+        """Whether a reaction is listed on the drug's label, with the section and the sentence."""
+        self._who.require(Right.READ_AGGREGATES, asked.drug)
+        found = labels.listings(self._home, self._home.settings.product(asked.drug), {0: [asked.reaction]}).get(0)
+        return Result(wording.label(asked.drug, asked.reaction, found), found.model_dump() if found else None)
+
+    def literature(self, asked: Signals) -> Result:
+        """What the stored PubMed searches found for signals. It makes no new search."""
+        searches = [(signal, literature.for_signal(self._home, signal)) for signal in self._signals(asked)[:3]]
+        rows: list[Any] = [
+            {"drug": signal.drug, "reaction": signal.reaction, "summary": search.summary}
+            | {"articles": [each.model_dump(mode="json", exclude_none=True) for each in search.articles[:_CASES]]}
+            for signal, search in searches
+        ]
+        return Result(wording.literature(rows), rows)
+
+    def cases(self, asked: Cases) -> Result:
+        """One case by its id, or the newest cases of a drug or a drug and reaction. Not every role may read cases."""
+        self._who.require(Right.READ_CASES, *filter(None, [asked.drug]))
+        if self._for_model and not self._home.settings.model.takes_cases:
+            raise Forbidden("Cases may not go to this model (model.send_cases). Open them in the console.")
+        if not (asked.case_id or asked.drug):
+            raise UsageError("Name a case id or a drug.")
+        wanted = [AnyOf("case_id", [asked.case_id])] if asked.case_id else []
+        rows: dict[str, Any] = {}
+        for drug in [asked.drug] if asked.drug else self._who.products or [None]:
+            found = self._dataset.find(self._selection(drug, asked.reaction).where(*wanted), _OF_A_CASE, _CASES)
+            rows |= {case["case_id"]: case for case in found.to_pylist()}
+        if not rows:
+            raise NotFound("No case that you may read matches.")
+        for case in rows.values():
+            text = case["narrative"] and case["narrative"][: 2 * _NARRATIVE]
+            text = outgoing(self._home, text, self._dataset) if self._for_model else text
+            case["narrative"] = text and text[:_NARRATIVE] + " …" * (len(text) > _NARRATIVE)
+        return Result(wording.cases(list(rows.values())), list(rows.values()))
+
+    def _about(self, drug: str | None, caveats: list[str]) -> dict[str, Any]:
+        source = self._dataset.source
+        return {"drug": drug and tidy(drug), "source": source.id, "cutoff": str(source.cutoff), "notes": caveats}
+
+    def _level(self, reaction: str | None) -> Level:
+        name = tidy(reaction or "")
+        return "group" if name in self._dataset.vocabulary.groups and name not in self._dataset.stored_terms else "term"
+
+    def _selection(self, drug: str | None, reaction: str | None) -> Selection:
+        names = Names(self._dataset, self._home.settings)
+        drugs = names.drugs([drug], "suspect_drugs") if drug else {}
+        reactions = names.reactions([reaction], self._level(reaction)) if reaction else {}
+        return self._dataset.everything.where(*drugs.values(), *reactions.values())
+
+    def _signals(self, asked: Signals) -> list[Signal]:
+        self._who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))
+        where = {name: product_key(value) for name, value in (("id", asked.id), ("drug", asked.drug)) if value}
+        reaction = self._dataset.vocabulary.preferred(tidy(asked.reaction or ""))
+        signals = [
+            signal
+            for signal in self._home.records.scan(Signal, bulk(but=["terms", "reasons"]), **where)
+            if self._who.sees(signal.drug)
+            and (asked.id or signal.source == self._dataset.source.id)
+            and (asked.id or reaction or not signal.state.ended)
+            and (not reaction or reaction in map(str.upper, (signal.reaction, *signal.terms, *signal.related)))
+        ]
+        return sorted(signals, key=lambda signal: (not signal.paged, -signal.priority))

@@ -1,0 +1,75 @@
+"""Each tool's result in plain lines. With no model, these are the answer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pharos.common.wording import counted, number
+from pharos.records.evidence import Listing
+
+Data = Mapping[str, Any]
+
+
+def screen(data: Data) -> str:
+    rows = data["rows"]
+    heading = f"{data['drug']}, the {len(rows)} strongest of {data['pairs']:,} reactions"
+    lines = [f"{row['reaction']}: {_figures(row)}, tier {row['tier']}" for row in rows]
+    return _block(data, heading if data["pairs"] > len(rows) else data["drug"], lines or ["No reaction has 3 cases."])
+
+
+def series(data: Data) -> str:
+    pair = " and ".join(filter(None, (data["drug"], data["reaction"])))
+    lines = [f"{period}: {cases:,}" for period, cases in data["cases"].items()]
+    return _block(data, f"Cases of {pair}, for each {data['by']} that has any", lines or ["None."])
+
+
+def signals(data: Data) -> str:
+    lines = []
+    for row in data["rows"]:
+        state = row["state"] + ", paged" * row["paged"]
+        lines.append(f"{row['id']} {row['drug']} and {row['reaction']}: {row['tier']}, {state}; {_figures(row)}")
+        related = row["related"] and f"It also covers {', '.join(row['related'][:10])}."
+        lines += [f"  {reason}" for reason in filter(None, (related, row["held_back"], *row["reasons"]))]
+    none = "None is stored. Signals are opened by `pharos run`, and only for watched products."
+    return _block(data, f"Signals that match: {data['signals']:,}", lines or [none])
+
+
+def label(drug: str, reaction: str, listing: Listing | None) -> str:
+    if not listing:
+        return f"Label: unknown, since none is stored for {drug}. `pharos fetch labels` gets one."
+    quote = listing.sentence and f"{listing.section}: “{listing.sentence}”"
+    return "\n  ".join(
+        filter(None, (f"Label of {drug}, {reaction}: {listing.status}", listing.label, quote, listing.note))
+    )
+
+
+def literature(rows: Sequence[Data]) -> str:
+    lines = []
+    for row in rows:
+        lines.append(f"Literature on {row['drug']} and {row['reaction']}. {row['summary']}")
+        for article in row["articles"]:
+            mark = "RETRACTED" if article["retracted"] else article.get("stance", "no sentence on the pair")
+            lines.append(f"  PMID {article['pmid']} ({mark}): {article.get('sentence', article['title'])}")
+    return "\n".join(lines) or "Literature: not searched. PubMed is searched for signals, and none matches."
+
+
+def cases(rows: Sequence[Data]) -> str:
+    lines = []
+    for case in rows:
+        patient = ", ".join(filter(None, (case["sex"], case["age_group"], *case["outcomes"])))
+        parts = (patient, ", ".join(case["suspect_drugs"]), ", ".join(case["terms"]))
+        lines.append(f"Case {case['case_id']}: {'; '.join(filter(None, parts))}")
+        lines += [f"  {case['narrative']}"] if case["narrative"] else []
+    return "\n".join(lines)
+
+
+def _figures(row: Data) -> str:
+    text = counted(row["cases"], "case")
+    if row["prr"] is not None:
+        text += f", PRR {number(row['prr'])}"
+    if None not in (row.get("prr_low"), row.get("prr_high")):
+        text += f" (95% CI {number(row['prr_low'])} to {number(row['prr_high'])})"
+    return text
+
+
+def _block(data: Data, heading: str, lines: Sequence[str]) -> str:
+    return "\n  ".join([f"{heading} (source {data['source']}, to {data['cutoff']})", *lines, *data["notes"]])

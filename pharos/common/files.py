@@ -1,0 +1,47 @@
+"""Writing a file so that a crash leaves the old one or the new one, never half of either."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pharos.common.errors import UsageError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield scratch
+        move(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(folder: Path) -> Iterator[Path]:
+    """Empty for the block and gone after it. Use it under a lease: what it holds is taken for a dead process's."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True, mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def move(file: Path, destination: Path) -> None:
+    """Rename within one file system, once the bytes are on disk."""
+    with file.open("r+b") as written:
+        os.fsync(written)
+    file.replace(destination)
+
+
+def check_ending(path: Path, endings: Collection[str]) -> str:
+    """Which of these, in any letter case, the name of a file to be written has."""
+    if path.suffix.lower() not in endings:
+        raise UsageError(f"{path}: the name must end in one of {', '.join(endings)}.")
+    return path.suffix.lower()

@@ -1,0 +1,58 @@
+"""The one reader of users' tables: delimited text (also gzipped), xlsx and Parquet, however they were saved."""
+
+from collections.abc import Collection, Generator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.common.streams import File, opened
+from pharos.common.tables.read.delimited import read_delimited
+from pharos.common.tables.read.header import LINE, Columns, NoHeader, Wanted
+from pharos.common.tables.read.parquet import read_parquet
+from pharos.common.tables.read.workbook import read_workbook
+
+__all__ = ["LINE", "NoHeader", "grid_parts", "read_grid"]
+
+
+def read_grid(file: File | Path, wanted: Wanted, required: Collection[str], *, bare: str | None = None) -> pa.Table:
+    """The wanted columns as trimmed text, and `line`, each row's place in the file. Empty cells are null.
+
+    `wanted` gives each column's accepted headers, best first. Case, spacing and punctuation do not matter, and one
+    that ends in `*` is a prefix. A column that the file lacks is all null. If no row holds the `required` headers,
+    the file is taken for a plain list of the column `bare`; without that, `NoHeader` is raised.
+    """
+    schema = pa.schema(dict.fromkeys(wanted, pa.string()) | {LINE: pa.int64()})
+    parts = grid_parts(file, wanted, required, bare=bare)
+    return pa.concat_tables([schema.empty_table(), *parts], promote_options="default").combine_chunks()
+
+
+def grid_parts(
+    file: File | Path, wanted: Wanted, required: Collection[str], *, bare: str | None = None
+) -> Generator[pa.Table, None, None]:
+    """As `read_grid`, a few megabytes at a time, and with only the columns that the file has. The first is empty."""
+    columns = Columns(str(file), wanted, required, bare)
+    with opened(file) as stream:
+        magic = stream.read(4)
+        stream.seek(0)
+        if magic == b"\xd0\xcf\x11\xe0":
+            raise NoHeader(file, "this is an old or password-protected Office file; save it as plain xlsx or CSV")
+        read = {b"PK\x03\x04": read_workbook, b"PAR1": read_parquet}.get(magic, read_delimited)
+        for part in read(stream, columns):
+            yield _cleaned(part, columns)
+
+
+def _cleaned(part: pa.Table, columns: Columns) -> pa.Table:
+    """Without empty rows, or the header where it comes again, as in files that were joined."""
+    cells, filled = {}, pa.repeat(False, len(part))
+    for name in part.column_names[:-1]:
+        text = pc.utf8_trim_whitespace(part[name])
+        cells[name] = pc.if_else(pc.equal(text, ""), None, text)
+        filled = pc.or_(filled, cells[name].is_valid())
+    if columns.titles:
+        again = pa.repeat(True, len(part))
+        for name, title in columns.titles.items():
+            again = pc.and_(again, pc.is_in(cells[name], pa.array([title, "\ufeff" + title])))
+        filled = pc.and_not(filled, again)
+    table = pa.table(cells | {LINE: part[LINE]})
+    return table if pc.all(filled).as_py() else table.filter(filled)

@@ -1,0 +1,133 @@
+"""The home as one person may see it. Routes reach signals, cases and reports only through a `Desk`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from pharos.accounts.rights import Forbidden, Principal, Right
+from pharos.accounts.users import principal_of
+from pharos.agents.herald import attention
+from pharos.common.errors import NotFound
+from pharos.console.datasets import Datasets
+from pharos.console.identity import TheHome, Visitor, identify, is_api
+from pharos.console.pagination import Paging
+from pharos.console.queue_cache import Entry
+from pharos.documents.store import reports
+from pharos.home import Home
+from pharos.records.report import Report
+from pharos.records.signal import Signal
+from pharos.store.dataset import Dataset
+
+Case = dict[str, Any]
+# What a list shows of each case. Flat columns cost far less than a whole one.
+LISTED = ("case_id", "report_date", "age_years", "sex", "country", "reporter", "outcomes", "suspect_drugs", "terms")
+
+
+@dataclass
+class Desk:
+    request: Request
+    home: Home
+    visitor: Visitor
+
+    @cached_property
+    def who(self) -> Principal:
+        return principal_of(self.visitor.account)
+
+    @property
+    def products(self) -> Sequence[str]:
+        """Those that the role is limited to, or else the watched ones."""
+        return self.who.products or [product.key for product in self.home.settings.products]
+
+    @property
+    def datasets(self) -> Datasets:
+        datasets: Datasets = self.request.app.state.datasets
+        return datasets
+
+    def dataset(self, source: str | None) -> Dataset:
+        return self.datasets.get(source.lower() if source else None)
+
+    def roster(self) -> list[Entry]:
+        entries: list[Entry] = self.request.app.state.roster.entries()
+        products = set(filter(self.who.sees, {entry.drug for entry in entries}))
+        return [entry for entry in entries if entry.drug in products]
+
+    def signal(self, signal_id: str) -> Signal:
+        signal = self.home.records.get(Signal, signal_id.upper())
+        # An id follows from the names, so a refusal would tell that the signal exists.
+        if signal is None or not self.who.sees(signal.drug):
+            raise NotFound(f"There is no signal {signal_id} among your products.")
+        return signal
+
+    def report(self, report_id: str) -> Report:
+        report = self.home.records.get(Report, report_id)
+        if report is None or not self.who.sees(report.drug or ""):
+            raise NotFound(f"There is no report {report_id} among your products.")
+        self.who.require(_right_to_read(report))
+        return report
+
+    def reports(self, **where: str | Sequence[str]) -> list[Report]:
+        found = reports(self.home, **where)
+        return [each for each in found if self.who.sees(each.drug or "") and self.who.may(_right_to_read(each))]
+
+    def case(self, dataset: Dataset, case_id: str) -> Case:
+        """One whole case. A limited role gets it only if one of its products is a suspect."""
+        self.who.require(Right.READ_CASES)
+        for case in dataset.cases([case_id]).to_pylist():
+            if not self.who.products or self.own_suspects(dataset, case):
+                self.log_reading(dataset, "case read", case_id, 1)
+                return dict(case)
+        raise NotFound(f"There is no live case {case_id} among your products. It may have been withdrawn.")
+
+    def own_suspects(self, dataset: Dataset, case: Case) -> list[str]:
+        names = {name: dataset.product(self.home.settings.product(name)) for name in self.who.products}
+        return [name for name, stored in names.items() if not set(stored.values).isdisjoint(case[stored.column])]
+
+    def cases_of(self, signal: Signal, paging: Paging) -> list[Case]:
+        """A page of the cases that the signal was weighed on, less those withdrawn since."""
+        self.who.require(Right.READ_CASES)
+        dataset = self.dataset(signal.source)
+        cases: list[Case] = dataset.cases(paging.of(signal.case_ids), LISTED).to_pylist()
+        self.log_reading(dataset, "cases listed", signal.id, len(cases))
+        return cases
+
+    def problems(self) -> list[str]:
+        """What keeps silence from meaning that all is well, less what names another's product."""
+        hidden = [re.escape(each.key) for each in self.home.settings.products if not self.who.sees(each.key)]
+        names = re.compile(rf"(?<!\w)(?:{'|'.join(hidden)})(?!\w)")
+        return [text for text in attention(self.home) if not (hidden and names.search(text.upper()))]
+
+    def log_reading(self, dataset: Dataset, action: str, subject: str, cases: int) -> None:
+        self.log(action, subject, source=dataset.source.id, data_cut=dataset.source.data_cut, cases=cases)
+
+    def log(self, action: str, subject: str, **facts: Any) -> None:
+        self.home.audit.append(self.home.audit.event(self.who.name, action, subject, new=facts))
+
+
+@dataclass(frozen=True)
+class Needs:
+    """A route's guard. The route table's test finds each route's right here."""
+
+    right: Right
+
+    async def __call__(self, request: Request, home: TheHome, visitor: Annotated[Visitor, Depends(identify)]) -> Desk:
+        desk = request.state.desk = Desk(request, home, visitor)
+        desk.who.require(self.right)
+        # A cookie changes nothing through the API, which has no CSRF check; a token cannot mint another, or sign.
+        if request.method == "POST" and visitor.by_token != is_api(request):
+            raise Forbidden("Changes through the API need a token, and the console's forms need a login.")
+        return desk
+
+
+Viewer = Annotated[Desk, Depends(Needs(Right.READ_AGGREGATES))]
+CaseReader = Annotated[Desk, Depends(Needs(Right.READ_CASES))]
+Reviewer = Annotated[Desk, Depends(Needs(Right.DECIDE))]
+Approver = Annotated[Desk, Depends(Needs(Right.SIGN))]
+Admin = Annotated[Desk, Depends(Needs(Right.MANAGE))]
+
+
+def _right_to_read(report: Report) -> Right:
+    return Right.READ_CASES if report.patient_level else Right.READ_AGGREGATES

@@ -1,0 +1,122 @@
+"""What the JSON API answers with. Each names its fields, so that one added to a record is not given out unawares."""
+
+from datetime import date, datetime
+from typing import Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from pharos.accounts.rights import Principal, Right
+from pharos.console.pagination import Paging
+from pharos.records.evidence import Listing
+from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
+from pharos.records.report import Form, ReportState, Signature
+from pharos.records.signal import Comment, Decision, Level, Page, Signal, State
+
+T = TypeVar("T")
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Paged(Reply, Generic[T]):
+    total: int
+    page: int
+    pages: int
+    items: list[T]
+    # Why figures are missing or may mislead.
+    notes: list[str] = []
+
+
+def paged(paging: Paging, items: object, **more: object) -> dict[str, object]:
+    return {"total": paging.total, "page": paging.number, "pages": paging.pages, "items": items, **more}
+
+
+class SignalRow(Reply):
+    id: str
+    source: str
+    drug: str
+    level: Level
+    reaction: str
+    tier: Tier
+    state: State
+    paged: bool
+    priority: float
+    owner: str | None
+    due: date | None
+    opened_at: datetime
+    unanswered_since: datetime | None
+    cutoff: date
+    data_cut: str
+    measures: Measures
+    rise: Rise | None
+    serious_cases: int
+    deaths: int
+    held_back: str | None
+    reasons: list[Reason]
+    listing: Listing | None
+
+
+class SignalWhole(SignalRow):
+    revision: int
+    terms: list[str]
+    related: list[str]
+    weekly: list[Week]
+    countries: dict[str, int]
+    course: list[Stage]
+    subgroups: list[Subgroup]
+    pages: list[Page]
+    # Null for a viewer: what people write may name a case.
+    history: list[Decision] | None
+    comments: list[Comment] | None
+
+    @classmethod
+    def of(cls, signal: Signal, who: Principal) -> Self:
+        whole = cls.model_validate(signal)
+        return whole if who.may(Right.READ_CASES) else whole.model_copy(update={"history": None, "comments": None})
+
+
+class Pair(Measures):
+    drug: str
+    reaction: str
+    tier: Tier
+    source: str
+
+
+class CaseRow(Reply):
+    case_id: str
+    report_date: date | None
+    age_years: float | None
+    sex: str | None
+    country: str | None
+    reporter: str | None
+    outcomes: list[str]
+    suspect_drugs: list[str]
+    terms: list[str]
+
+
+class ReportRow(Reply):
+    id: str
+    form: Form
+    title: str
+    source: str
+    drug: str | None
+    signal_id: str | None
+    state: ReportState
+    created_at: datetime
+    created_by: str
+    content_hash: str
+    patient_level: bool
+    signatures: list[Signature]
+
+
+class SourceRow(Reply):
+    id: str
+    cases: int
+    cutoff: date | None
+    data_cut: str
+
+
+class Standing(Reply):
+    sources: list[SourceRow]
+    problems: list[str]

@@ -1,0 +1,199 @@
+"""A description as a Word file, with real styles, so that a writer can go on from it."""
+
+import io
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, groupby, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import docx
+from docx.enum.section import WD_ORIENT
+from docx.opc.exceptions import PackageNotFoundError
+from docx.oxml.ns import qn
+from docx.shared import Inches, Mm
+from lxml import etree
+
+from pharos.common.errors import InputError
+from pharos.documents.description import (
+    Band,
+    Block,
+    Boxes,
+    Bullets,
+    Document,
+    Figure,
+    Heading,
+    Item,
+    Paragraph,
+    Part,
+    Table,
+)
+from pharos.documents.docx_styles import PALE, WASH, ensure_styles
+from pharos.documents.stamp import Stamp
+
+_PAPER = {"a4": (Mm(210), Mm(297)), "us-letter": (Inches(8.5), Inches(11))}
+_MARGIN = Mm(18)
+_PARAGRAPH_STYLES = {"body": "Normal", "note": "Note", "gap": "Gap", "quote": "Quoted"}
+
+Line = tuple[str, str]
+"""A paragraph's style and its text."""
+
+
+class _Cell(NamedTuple):
+    lines: Sequence[Line]
+    share: float
+    fill: str | None = None
+
+
+def to_word(document: Document, stamp: Stamp, styles: Path | None) -> bytes:
+    """`styles` is a Word file whose styles are used where it has them."""
+    try:
+        writer = _Writer(styles)
+    except PackageNotFoundError:
+        raise InputError(styles, "it is not a Word file") from None
+    properties = writer.file.core_properties
+    properties.title, properties.author, properties.comments = stamp.title[:255], "PHAROS", ""
+    properties.created = properties.modified = stamp.at
+    for number, part in enumerate(document.parts):
+        writer.begin(part, document.paper, stamp, first=number == 0)
+        for form, blocks in groupby(part.blocks, lambda block: isinstance(block, Boxes | Band)):
+            if form:
+                writer.grid([_form_row(block) for block in blocks])
+            else:
+                for block in blocks:
+                    writer.block(block)
+    saved = io.BytesIO()
+    writer.file.save(saved)
+    return saved.getvalue()
+
+
+class _Writer:
+    """Paragraphs and tables are written as XML: python-docx's own calls search the whole file each time."""
+
+    def __init__(self, styles: Path | None) -> None:
+        self.file = docx.Document(str(styles) if styles else None)
+        self.file.element.body.clear_content()
+        self._styles = ensure_styles(self.file, restyle=styles is None)
+        self._end = self.file.element.body.get_or_add_sectPr()
+        self._width = 0
+
+    def begin(self, part: Part, paper: str, stamp: Stamp, first: bool) -> None:
+        section = self.file.sections[0] if first else self.file.add_section()
+        width, height = reversed(_PAPER[paper]) if part.landscape else _PAPER[paper]
+        section.orientation = WD_ORIENT.LANDSCAPE if part.landscape else WD_ORIENT.PORTRAIT
+        section.page_width, section.page_height = width, height
+        section.left_margin = section.right_margin = _MARGIN
+        section.top_margin = section.bottom_margin = Mm(22)
+        section.header_distance = section.footer_distance = Mm(10)
+        self._width = width.twips - 2 * _MARGIN.twips
+        section.header.is_linked_to_previous = False
+        head = section.header.paragraphs[0]
+        head.style = "Note"
+        head.add_run(stamp.standing).bold = True
+        head.add_run(f" · {part.running}")
+        self._write([("Title", part.title), ("Subtitle", part.subtitle)])
+        if first:
+            foot = section.footer.add_paragraph("\n".join(stamp.footer) + " · Page ", "Note")
+            _add(_add(_add(foot._p, "fldSimple", instr="PAGE"), "r"), "t").text = "1"
+            lines = [("Cell Strong", stamp.standing), *(("Cell", line) for line in stamp.lines)]
+            self.grid([[_Cell(lines, 1, WASH)]])
+
+    def block(self, block: Block) -> None:
+        match block:
+            case Heading():
+                self._write([(f"Heading {block.level}", block.text)])
+            case Paragraph():
+                text = f"[To complete: {block.text}]" if block.style == "gap" else block.text
+                self._write([("Label", block.label), (_PARAGRAPH_STYLES[block.style], text)])
+            case Bullets():
+                self._write(("List Bullet", item) for item in block.items)
+            case Table():
+                self.grid(_table_rows(block), header=True)
+            case Figure():
+                chart, holder = block.chart, self.file.add_paragraph()
+                holder.paragraph_format.keep_with_next = True
+                picture = holder.add_run().add_picture(io.BytesIO(chart.png()))
+                picture._inline.docPr.set("descr", chart.description)
+                self._write([("Note", block.caption)])
+
+    def grid(self, rows: Sequence[Sequence[_Cell]], header: bool = False) -> None:
+        """One table, whose rows may each be divided differently."""
+        edges = [
+            [round(self._width * edge / sum(c.share for c in row)) for edge in accumulate((0, *(c.share for c in row)))]
+            for row in rows
+        ]
+        lines = sorted({edge for row in edges for edge in row})
+        table = self._append("tbl")
+        properties = _add(table, "tblPr")
+        _add(properties, "tblW", w=self._width, type="dxa")
+        borders = _add(properties, "tblBorders")
+        for side in ("top", "left", "bottom", "right", "insideH", "insideV"):
+            _add(borders, side, val="single", sz=4, color="9AA4B0")
+        _add(properties, "tblLayout", type="fixed")
+        columns = _add(table, "tblGrid")
+        for left, right in pairwise(lines):
+            _add(columns, "gridCol", w=right - left)
+        for number, (row, bounds) in enumerate(zip(rows, edges, strict=True)):
+            element = _add(table, "tr")
+            options = _add(element, "trPr")
+            if all(len(text) < 400 for cell in row for _, text in cell.lines):
+                _add(options, "cantSplit")
+            if header and number == 0:
+                _add(options, "tblHeader")
+            for cell, (left, right) in zip(row, pairwise(bounds), strict=True):
+                box = _add(element, "tc")
+                options = _add(box, "tcPr")
+                _add(options, "tcW", w=right - left, type="dxa")
+                _add(options, "gridSpan", val=lines.index(right) - lines.index(left))
+                if cell.fill:
+                    _add(options, "shd", val="clear", fill=cell.fill)
+                for line in cell.lines:
+                    self._fill(_add(box, "p"), line)
+        self._fill(self._append("p"), ("Spacer", ""))
+
+    def _write(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            if line[1]:
+                self._fill(self._append("p"), line)
+
+    def _append(self, tag: str) -> Any:
+        element = self._end.makeelement(qn(f"w:{tag}"))
+        self._end.addprevious(element)
+        return element
+
+    def _fill(self, paragraph: Any, line: Line) -> None:
+        style, text = line
+        _add(_add(paragraph, "pPr"), "pStyle", val=self._styles[style])
+        run = _add(paragraph, "r")
+        for number, words in enumerate(text.split("\n")):
+            if number:
+                _add(run, "br")
+            etree.SubElement(run, qn("w:t"), {qn("xml:space"): "preserve"}).text = words
+
+
+def _add(parent: Any, tag: str, **attributes: object) -> Any:
+    return etree.SubElement(parent, qn(f"w:{tag}"), {qn(f"w:{name}"): str(v) for name, v in attributes.items()})
+
+
+def _table_rows(table: Table) -> list[list[_Cell]]:
+    def cells(row: Sequence[str], fill: str | None) -> list[_Cell]:
+        styles = ["Cell" + " Strong" * bool(fill) + " Right" * (side == "r") for side in table.align]
+        return [
+            _Cell([("Cell Gap" if text.startswith("[To complete") else style, text)], share, fill)
+            for text, style, share in zip(row, styles, table.widths, strict=True)
+        ]
+
+    strong = set(table.strong)
+    return [cells(table.header, PALE), *(cells(row, WASH if n in strong else None) for n, row in enumerate(table.rows))]
+
+
+def _form_row(block: Block) -> list[_Cell]:
+    if isinstance(block, Band):
+        return [_Cell([("Band", block.text)], 1, WASH if block.minor else PALE)]
+    assert isinstance(block, Boxes)
+    return [_Cell(_item_lines(item), item.width) for item in block.items]
+
+
+def _item_lines(item: Item) -> list[Line]:
+    choices = "    ".join(f"{'☒' if on else '☐'} {name}".replace(" ", "\u00a0") for name, on in item.choices)
+    lines = [("Cell", choices), ("Cell", item.text), ("Cell Gap", item.gap and f"[{item.gap}]")]
+    return [("Label", item.label), *(line for line in lines if line[1])]

@@ -1,0 +1,1 @@
+"""Running an installation: its nightly job, checks, backups, replays and demo."""

@@ -1,0 +1,106 @@
+"""A backup: one zip that is the same whichever engine it came from."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import StringConstraints, ValidationError
+
+from pharos.common.errors import EngineError, InputError
+from pharos.common.files import replacing
+from pharos.common.progress import Progress
+from pharos.records.audit import AuditEntry
+from pharos.records.base import FORMAT, Value
+from pharos.records.cases.selection import Selection
+from pharos.records.source import Source
+from pharos.settings.load import FILE_NAME
+from pharos.sources.staging import ROW_GROUP
+from pharos.store.engines.base import CaseStore, Engine, check_format
+from pharos.store.lease import Lease
+
+CONTENTS = "contents.json"
+_ROWS_A_FILE = 4 * ROW_GROUP
+
+# These names become paths.
+Name = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
+
+
+class Contents(Value):
+    format: int = FORMAT
+    made_at: datetime
+    # By source, tombstones included.
+    cases: dict[Name, int] = {}
+    # By kind.
+    records: dict[Name, int] = {}
+
+
+def stored_kinds(engine: Engine) -> list[str]:
+    """A lease belongs to a running process. The log comes last, so that it covers every change in the others."""
+    return sorted(set(engine.records.kinds()) - {Lease.kind}, key=lambda kind: (kind == AuditEntry.kind, kind))
+
+
+def stored_cases(cases: CaseStore, source: str) -> int:
+    return sum(cases.count(Selection(source, scope=scope))["cases"][0].as_py() for scope in ("live", "withdrawn"))
+
+
+def write(engine: Engine, settings_file: Path, path: Path, now: datetime, progress: Progress) -> Contents:
+    contents = Contents(made_at=now)
+    with replacing(path) as scratch:
+        # It holds cases and password hashes.
+        scratch.touch(0o600)
+        with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for source in engine.records.scan(Source.kind, {}):
+                contents.cases[source.id] = _write_cases(archive, engine.cases, source.id, progress)
+            for kind in stored_kinds(engine):
+                contents.records[kind] = 0
+                with archive.open(f"records/{kind}.ndjson", "w", force_zip64=True) as lines:
+                    for row in engine.records.scan(kind, {}):
+                        lines.write(row.json.encode() + b"\n")
+                        contents.records[kind] += 1
+            if settings_file.exists():
+                archive.writestr(FILE_NAME, settings_file.read_bytes())
+            archive.writestr(CONTENTS, contents.model_dump_json(indent=1))
+    return contents
+
+
+def unpack(path: Path, folder: Path) -> Contents:
+    """Reads every byte against its checksum, so that a damaged backup is refused before the store is touched."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            contents = Contents.model_validate_json(archive.read(CONTENTS))
+            check_format(path, contents.format)
+            archive.extractall(folder)
+    except (KeyError, ValidationError):
+        raise InputError(path, "this zip was not written by `pharos backup`") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(path, f"this backup is damaged or cut short ({error}). Nothing was changed") from None
+    return contents
+
+
+def _write_cases(archive: zipfile.ZipFile, cases: CaseStore, source: str, progress: Progress) -> int:
+    done, total = 0, stored_cases(cases, source)
+    for n, table in enumerate(_gathered(cases.export(source))):
+        parquet = pa.BufferOutputStream()
+        pq.write_table(table, parquet, ROW_GROUP, compression="zstd", store_schema=False)
+        archive.writestr(f"cases/{source}/{n:05d}.parquet", parquet.getvalue().to_pybytes(), zipfile.ZIP_STORED)
+        done += len(table)
+        progress(f"Copying {source}", done, total)
+    if done != total:
+        raise EngineError(f"Source {source} has {total:,} cases, but {done:,} were read. No backup was written.")
+    return done
+
+
+def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    waiting: list[pa.Table] = []
+    for table in filter(len, tables):
+        waiting.append(table)
+        if sum(map(len, waiting)) >= _ROWS_A_FILE:
+            yield pa.concat_tables(waiting)
+            waiting = []
+    if waiting:
+        yield pa.concat_tables(waiting)

@@ -1,0 +1,115 @@
+"""A whole store, out of one engine and into another. Nothing stored is ever overwritten."""
+
+import json
+import shutil
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from pharos.common.errors import EngineError, InputError, NotFound, UsageError
+from pharos.common.files import scratch_folder
+from pharos.common.progress import Progress, silent
+from pharos.home import Home
+from pharos.operations.backup import archive
+from pharos.operations.backup.archive import Contents
+from pharos.records.source import Source
+from pharos.settings.load import FILE_NAME
+from pharos.store import lease
+from pharos.store.engines.base import Engine, Row
+from pharos.store.engines.embedded import EmbeddedEngine
+from pharos.store.engines.repository import Repository
+
+_BATCH = 1000
+
+
+def backup(home: Home, path: Path, actor: str, progress: Progress = silent) -> Contents:
+    if path.exists():
+        raise UsageError(f"{path} exists already, and a backup is never written over. Choose another name.")
+    contents = _save(home, home.engine, path, "backup", progress)
+    home.audit.append(home.audit.event(actor, "store backed up", new=contents.model_dump(mode="json")))
+    return contents
+
+
+def restore(home: Home, path: Path, actor: str, progress: Progress = silent) -> Contents:
+    if not path.is_file():
+        raise InputError(path, "there is no such file")
+    with _workspace(home, "restore") as folder:
+        contents = archive.unpack(path, folder)
+        _fill(home.engine, folder, contents, progress)
+        _restore_settings(folder / FILE_NAME, home.path / FILE_NAME)
+    home.audit.append(home.audit.event(actor, "store restored", new=contents.model_dump(mode="json")))
+    return contents
+
+
+def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
+    """Copy the home's embedded store, which stays as it is, into the cluster that its settings name."""
+    if not home.settings.elasticsearch.chosen:
+        raise UsageError("Name the cluster to move to, in PHAROS_ELASTICSEARCH_URL or in [elasticsearch].")
+    home.engine.check()
+    with _workspace(home, "migration") as folder:
+        _save(home, EmbeddedEngine(home.data_folder), folder / "home.zip", "migration", progress)
+        contents = archive.unpack(folder / "home.zip", folder)
+        _fill(home.engine, folder, contents, progress)
+    home.audit.append(home.audit.event(actor, "store migrated", new=contents.model_dump(mode="json")))
+    return contents
+
+
+def _save(home: Home, engine: Engine, path: Path, purpose: str, progress: Progress) -> Contents:
+    if not archive.stored_kinds(engine):
+        raise NotFound(f"There is nothing to copy: the store is empty ({engine.description}).")
+    with lease.hold(Repository(engine.records), "cases", purpose, home.clock):
+        return archive.write(engine, home.path / FILE_NAME, path, home.clock(), progress)
+
+
+def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) -> None:
+    """Can be repeated after an interruption. Sources come last: until then, the home says that it has no cases."""
+    for kind in archive.stored_kinds(engine):
+        _refuse_strangers(engine, kind, _rows(folder, kind))
+    for source, expected in contents.cases.items():
+        engine.cases.add(source, sorted(folder.glob(f"cases/{source}/*.parquet")), progress)
+        _compare(f"cases of {source}", archive.stored_cases(engine.cases, source), expected)
+    for kind in sorted(contents.records, key=lambda kind: kind == Source.kind):
+        rows, done = _rows(folder, kind), 0
+        while batch := list(islice(rows, _BATCH)):
+            engine.records.write(kind, batch)
+            done += len(batch)
+            progress(f"Storing {kind} records", done, contents.records[kind])
+        _compare(f"{kind} records", sum(1 for _ in engine.records.scan(kind, {})), contents.records[kind])
+
+
+def _refuse_strangers(engine: Engine, kind: str, rows: Iterator[Row]) -> None:
+    """The store may hold only what an interrupted attempt left. Both sides are in the order of their ids."""
+    for stored in engine.records.scan(kind, {}):
+        same = next((row for row in rows if row.id == stored.id), None)
+        if not same or json.loads(same.json) != json.loads(stored.json):
+            raise UsageError(
+                f"The store already holds other data ({engine.description}). Nothing was changed. "
+                "Use an empty home, or another [elasticsearch] index_prefix."
+            )
+
+
+def _compare(what: str, found: int, expected: int) -> None:
+    if found != expected:
+        raise EngineError(f"The copy has {found:,} {what} and should have {expected:,}. Repeat it into an empty store.")
+
+
+def _rows(folder: Path, kind: str) -> Iterator[Row]:
+    if (path := folder / "records" / f"{kind}.ndjson").exists():
+        with path.open("rb") as lines:
+            yield from (Row(json.loads(line)["id"], line.decode().rstrip("\n")) for line in lines)
+
+
+def _restore_settings(saved: Path, path: Path) -> None:
+    """Settings that name a cluster would turn the home away from the store that was just filled."""
+    if saved.exists() and not path.exists():
+        names_cluster = "elasticsearch" in tomllib.loads(saved.read_text("utf-8-sig"))
+        shutil.copy(saved, path.with_suffix(".toml.restored") if names_cluster else path)
+
+
+@contextmanager
+def _workspace(home: Home, purpose: str) -> Iterator[Path]:
+    """The folder is on the store's own disk, so that storing a file is a rename."""
+    with home.lease("cases", purpose), scratch_folder(home.data_folder / "staging") as folder:
+        yield folder

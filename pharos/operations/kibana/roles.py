@@ -1,0 +1,29 @@
+"""Least-privilege roles. Rights go by index, as those by field or document need a paid licence."""
+
+from pharos.store.engines.elastic.cluster import Json
+from pharos.store.engines.elastic.indices import AUDIT, CASES, REPORTS, SIGNALS, STATE
+
+_READ = ["read", "view_index_metadata"]
+_KIBANA = [{"application": "kibana-.kibana", "privileges": ["read"], "resources": ["*"]}]
+
+
+def roles(prefix: str) -> dict[str, Json]:
+    def rights(indices: list[str], privileges: list[str]) -> Json:
+        return {"names": [f"{prefix}-{index}" for index in indices], "privileges": privileges}
+
+    # `maintenance` allows a refresh.
+    making = [*_READ, "create_index", "maintenance"]
+    return {
+        f"{prefix}-pipeline": {
+            "cluster": ["cluster:monitor/main"],
+            "indices": [
+                rights([CASES, SIGNALS, REPORTS], [*making, "index"]),
+                rights([STATE], [*making, "index", "delete"]),
+                # It can add to the log, but neither change nor remove an entry.
+                rights([AUDIT], [*making, "create_doc"]),
+            ],
+        },
+        # The state index has password hashes, so no person reads it.
+        f"{prefix}-analyst": {"indices": [rights([CASES, SIGNALS, REPORTS, AUDIT], _READ)], "applications": _KIBANA},
+        f"{prefix}-viewer": {"indices": [rights([SIGNALS], _READ)], "applications": _KIBANA},
+    }

@@ -1,0 +1,52 @@
+"""The unattended night: gather, then run, whatever became of the gathering."""
+
+from dataclasses import dataclass, field
+
+from pharos.agents import herald, pipeline
+from pharos.agents.herald import jobs
+from pharos.agents.herald.watchdog import heartbeat, last_resort
+from pharos.common.errors import Busy, cause
+from pharos.common.progress import Progress, silent
+from pharos.home import Home
+from pharos.records.run import Run
+from pharos.settings.workflows import load_workflows
+
+
+@dataclass
+class Night:
+    run: Run | None = None
+    failed: list[str] = field(default_factory=list)
+
+
+def nightly(home: Home, progress: Progress = silent) -> Night:
+    night = Night()
+    with last_resort(home, "nightly"), jobs.doing(home, "nightly"):
+        steps = load_workflows(home.path).nightly.steps
+        if "gather" in steps:
+            _gather(home, night, progress)
+        if "run" in steps:
+            _run(home, night, progress)
+        undelivered = herald.deliver(home).failed
+    # The heartbeat says that the night's work was done. Deliveries have their own, in `tick`.
+    night.failed = (night.failed or heartbeat(home, "NIGHTLY_HEARTBEAT_URL")) + undelivered
+    return night
+
+
+def _gather(home: Home, night: Night, progress: Progress) -> None:
+    from pharos.sources.fetch.nightly import gather
+
+    try:
+        gather(home, progress)
+    except Exception as error:
+        night.failed.append(f"New data could not be gathered. {cause(error)}")
+        herald.alert_operator(home, f"gather {home.clock().date()}", night.failed[-1])
+
+
+def _run(home: Home, night: Night, progress: Progress) -> None:
+    try:
+        night.run = pipeline.run(home, progress)
+    except Exception as error:
+        night.failed.append(f"The run failed. {cause(error)}")
+        # The pipeline reports every other failure itself.
+        if isinstance(error, Busy):
+            herald.alert_operator(home, f"busy {home.clock().date()}", f"The nightly run was skipped. {error}")

@@ -1,0 +1,86 @@
+"""`nightly` and `tick` in one long-lived process.
+
+APScheduler only keeps the beat. What is due is read from the store each time, so work that was missed during
+downtime is caught up, and a change to the settings or the workflows needs no restart.
+"""
+
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from pharos.agents.herald import alert_operator, buttons, jobs
+from pharos.agents.herald.tick import tick
+from pharos.common.errors import cause
+from pharos.home import Home
+from pharos.settings.workflows import load_workflows
+
+log = logging.getLogger(__name__)
+
+
+class Schedule:
+    def __init__(self, open_home: Callable[[], Home], seconds: float = 60) -> None:
+        self._open_home = open_home
+        self._seconds = seconds
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._night: subprocess.Popen[bytes] | None = None
+        self._slack: Any = None
+        self._faults: dict[str, list[str]] = {}
+
+    def __enter__(self) -> "Schedule":
+        load_workflows(self._open_home().path)
+        for job in (self._tick, self._nightly, self._listen):
+            self._scheduler.add_job(self._do, "interval", [job], seconds=self._seconds, next_run_time=datetime.now(UTC))
+        self._scheduler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """A night that is cut short is not marked done, so the next start takes it up again."""
+        self._scheduler.shutdown()
+        if self._night:
+            self._night.terminate()
+            self._night.wait()
+        if self._slack:
+            self._slack.close()
+
+    def _do(self, job: Callable[[Home], list[str]]) -> None:
+        """A fault is logged when it begins, not every minute."""
+        try:
+            faults = job(self._open_home())
+        except Exception as error:
+            faults = [cause(error)]
+        for fault in faults:
+            if fault not in self._faults.get(job.__name__, ()):
+                log.error("%s", fault)
+        self._faults[job.__name__] = faults
+
+    def _tick(self, home: Home) -> list[str]:
+        report = tick(home)
+        for sent in (*report.delivered, *report.filed):
+            log.info("%s", sent)
+        return report.failed
+
+    def _nightly(self, home: Home) -> list[str]:
+        """In a process of its own, so that running out of memory cannot stop the escalations too."""
+        if not self._night:
+            if jobs.is_due(home, "nightly", load_workflows(home.path).nightly):
+                log.info("The nightly run has begun.")
+                command = [sys.executable, "-m", "pharos", "nightly"]
+                self._night = subprocess.Popen(command, env=os.environ | {"PHAROS_HOME": str(home.path)})
+        elif (status := self._night.poll()) is not None:
+            self._night = None
+            log.info("The nightly run has ended, with status %d.", status)
+            with jobs.doing(home, "nightly"):
+                if status < 0:
+                    text = f"The nightly run was killed by signal {-status}. The machine may be short of memory."
+                    alert_operator(home, f"killed {home.clock()}", text)
+        return []
+
+    def _listen(self, home: Home) -> list[str]:
+        self._slack = self._slack or buttons.listen(self._open_home)
+        return []

@@ -1,0 +1,25 @@
+"""The shapes of an engine's answers."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from pharos.records.cases.schema import CASE
+from pharos.records.cases.selection import Dimension, dimension_name
+
+
+def found_schema(columns: Sequence[str]) -> pa.Schema:
+    """The schema of `find`: these columns of `CASE`, where `drugs.role` narrows `drugs` to the fields so named."""
+    fields = []
+    for name in dict.fromkeys(column.partition(".")[0] for column in columns or CASE.names):
+        field = CASE.field(name)
+        if name not in columns and columns:
+            inner = [part for part in field.type.value_type if f"{name}.{part.name}" in columns]
+            field = field.with_type(pa.list_(pa.struct(inner)))
+        fields.append(field)
+    return pa.schema(fields)
+
+
+def count_schema(by: Sequence[Dimension]) -> pa.Schema:
+    keys = [(dimension_name(d), pa.date32() if d in ("day", "week", "year") else pa.string()) for d in by]
+    return pa.schema([*keys, ("cases", pa.int64())])

@@ -1,0 +1,88 @@
+"""What each case says about one product: why it was given, what stopping it did, and how soon the event came."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SPELLING_SEPARATOR
+from pharos.records.cases.selection import AnyOf
+
+COLUMNS = (
+    "event_date",
+    "drugs.seq",
+    "drugs.name",
+    "drugs.ingredients",
+    "drugs.dechallenge",
+    "drugs.rechallenge",
+    "indications",
+    "therapies.drug_seq",
+    "therapies.start",
+)
+"""What `profile` needs of each case."""
+
+_UNSTATED = "UNKNOWN INDICATION|^INDICATION UNKNOWN$|^UNKNOWN$|^NOT (AVAILABLE|REPORTED|SPECIFIED)$"
+
+
+def profile(cases: pa.Table, product: AnyOf) -> pa.Table:
+    """A row for each case, in order.
+
+    `indications`: those stated for the product. `dechallenge`, `rechallenge`: true, false or null.
+    `onset_days`: from the product's first start to the event, where both dates are whole and in that order.
+    """
+    size = len(cases)
+    rows, drugs = _items(cases["drugs"])
+    own = is_product(drugs, product)
+    rows, drugs = rows[own], drugs.filter(own)
+    keys = _drug_keys(rows, drugs.field("seq"))
+
+    given_rows, given = _items(cases["indications"])
+    stated = pc.invert(pc.match_substring_regex(given.field("term"), _UNSTATED)).fill_null(False)
+    kept = np.isin(_drug_keys(given_rows, given.field("drug_seq")), keys) & stated.to_numpy(zero_copy_only=False)
+    offsets = np.searchsorted(given_rows[kept], np.arange(size + 1)).astype(np.int32)
+
+    therapy_rows, therapies = _items(cases["therapies"])
+    started = np.isin(_drug_keys(therapy_rows, therapies.field("drug_seq")), keys)
+    first_start = np.full(size, np.nan)
+    np.fmin.at(first_start, therapy_rows[started], _days(therapies.field("start").filter(started)))
+    onset = _days(cases["event_date"]) - first_start
+
+    return pa.table(
+        {
+            "indications": pa.ListArray.from_arrays(offsets, given.field("term").filter(kept)),
+            "dechallenge": _answer(rows, drugs.field("dechallenge"), size),
+            "rechallenge": _answer(rows, drugs.field("rechallenge"), size),
+            "onset_days": pa.array(np.nan_to_num(onset).astype(np.int32), mask=~(onset >= 0)),
+        }
+    )
+
+
+def _items(lists: pa.ChunkedArray) -> tuple[NDArray[np.int64], pa.StructArray]:
+    whole = lists.combine_chunks()
+    return pc.list_parent_indices(whole).to_numpy(), whole.flatten()
+
+
+def is_product(drugs: pa.StructArray, product: AnyOf) -> NDArray[np.bool_]:
+    name, ingredients, wanted = drugs.field("name"), drugs.field("ingredients"), pa.array(product.values, pa.string())
+    if product.column == "spellings":
+        spellings = pc.binary_join_element_wise(name, ingredients, SPELLING_SEPARATOR, null_handling="replace")
+        return np.asarray(pc.is_in(spellings, wanted))
+    parts = pc.split_pattern(pc.coalesce(ingredients, name), INGREDIENT_SEPARATOR)
+    matches = pc.is_in(pc.utf8_trim(parts.flatten(), " ."), wanted)
+    return np.bincount(pc.list_parent_indices(parts).filter(matches), minlength=len(drugs)) > 0
+
+
+def _drug_keys(rows: NDArray[np.int64], seq: pa.Array) -> NDArray[np.int64]:
+    return np.asarray((rows << 32) + seq.fill_null(0).to_numpy(), np.int64)
+
+
+def _days(dates: pa.Array) -> NDArray[np.float64]:
+    """Days since 1970, or NaN for a partial date."""
+    parsed = pc.strptime(dates, "%Y-%m-%d", "s", error_is_null=True)
+    return np.asarray(pc.divide(parsed.cast(pa.int64()), 86400.0).fill_null(np.nan))
+
+
+def _answer(rows: NDArray[np.int64], codes: pa.Array, size: int) -> pa.Array:
+    """A yes for any dose outweighs a no for another."""
+    yes, no = (np.bincount(rows[np.asarray(pc.is_in(codes, pa.array([code])))], minlength=size) > 0 for code in "YN")
+    return pa.array(yes, mask=~(yes | no))

@@ -1,0 +1,91 @@
+"""FDA's quarterly extracts: which are missing, and where they are."""
+
+import html
+import re
+from urllib.parse import urljoin
+
+from pharos.common.errors import InputError
+from pharos.common.http import FetchError, Http
+from pharos.common.progress import Progress, silent
+from pharos.home import Home
+from pharos.records.source import Source
+from pharos.settings.fetch import FAERS_SITE
+from pharos.sources.faers.quarters import FORMAT, SOURCE, Quarter
+from pharos.sources.fetch.download import download
+from pharos.sources.fetch.outcome import Outcome
+from pharos.sources.funnel import Funnel
+
+_INDEX = "/extensions/FPD-QDE-FAERS/FPD-QDE-FAERS.html"
+_LINK = re.compile(r"""href\s*=\s*["']?\s*([^"'\s>]*_ascii_(\d{4}q[1-4])\.zip[^"'\s>]*)""", re.IGNORECASE)
+_FIRST, _FIRST_MODERN = Quarter(2004, 1), Quarter(2012, 4)
+# Without an index, how far back to look for the newest quarter.
+_LOOK_BACK = 8
+
+
+def fetch_faers(
+    home: Home, *, since: Quarter | None = None, progress: Progress = silent, actor: str = "fetch"
+) -> Funnel:
+    """Download and ingest what is missing of the latest quarters, or of all from `since` on."""
+    outcome, site = Outcome(), home.settings.fetch.faers_url
+    with home.lease("fetch", "fetch"):
+        held = held_quarters(home)
+        links = _listed(site) or _probed(site, Quarter.of(home.clock().date()).after(-1), held)
+        first = since or max(links).after(1 - home.settings.fetch.quarters)
+        for quarter in sorted(quarter for quarter in links if quarter >= first and quarter not in held):
+            with outcome.step() as funnel:
+                funnel.add(_take(home, quarter, links[quarter], progress, actor))
+    return outcome.result()
+
+
+def held_quarters(home: Home) -> set[Quarter]:
+    """Those whose whole ASCII extract is stored."""
+    source = home.records.get(Source, SOURCE) or Source(id=SOURCE)
+    periods = [period for extract in source.extracts if extract.format == FORMAT for period in extract.periods]
+    return {quarter for period in periods if (quarter := Quarter.of(period.start)).period == period}
+
+
+def _take(home: Home, quarter: Quarter, url: str, progress: Progress, actor: str) -> Funnel:
+    from pharos.sources.ingest import ingest
+
+    file = download(url, home.path / "downloads" / _file_name(quarter), progress)
+    try:
+        funnel = ingest(home, [file], progress=progress, actor=actor)
+        if not any(Quarter.of(period.start) == quarter for each in funnel.extracts for period in each.periods):
+            raise InputError(file, f"it holds no reports of {quarter}")
+    except InputError:
+        # FDA may mend it; the next fetch downloads it afresh.
+        file.replace(file.with_suffix(".refused"))
+        raise
+    return funnel
+
+
+def _file_name(quarter: Quarter) -> str:
+    return f"{'f' if quarter >= _FIRST_MODERN else ''}aers_ascii_{quarter.year}q{quarter.number}.zip"
+
+
+def _listed(site: str) -> dict[Quarter, str]:
+    page = Http(most_bytes=16 << 20, most_seconds=60).get(site + _INDEX, accept=(403, 404, 410))
+    links: dict[Quarter, str] = {}
+    for link, name in _LINK.findall(page.body.decode(errors="replace")):
+        url = urljoin(site + _INDEX, html.unescape(link))
+        if quarter := Quarter.named_in(name):
+            # A mirror's copy of the index still names FDA's site.
+            links.setdefault(quarter, url.replace(f"{FAERS_SITE}/", f"{site}/", 1))
+    return links
+
+
+def _probed(site: str, last_ended: Quarter, held: set[Quarter]) -> dict[Quarter, str]:
+    """For a site with no index: every quarter up to the newest that is there, under its usual name."""
+    http = Http()
+
+    def url(quarter: Quarter) -> str:
+        return f"{site}/content/Exports/{_file_name(quarter)}"
+
+    for newest in (last_ended.after(-back) for back in range(_LOOK_BACK)):
+        with http.open("GET", url(newest), accept=(404,)) as response:
+            if response.status_code == 200:
+                return {quarter: url(quarter) for quarter in _FIRST.through(newest)}
+        # Even a quarter that is held is gone, so silence from here would not mean that nothing is new.
+        if newest in held:
+            break
+    raise FetchError(site + _INDEX, "no FAERS quarter is listed there, or under its usual name. Check fetch.faers_url")

@@ -1,0 +1,1 @@
+"""Where cases, records and the audit log are kept."""

@@ -1,0 +1,149 @@
+"""One source's cases, asked about by product and reaction. Names expand to stored values here, for both engines."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.feather
+
+from pharos.common.errors import NotFound
+from pharos.common.files import replacing
+from pharos.records.cases.names import tidy
+from pharos.records.cases.selection import AnyOf, Dimension, DrugColumn, Selection, Sets, dimension_name
+from pharos.records.signal import Level
+from pharos.records.source import Source
+from pharos.settings import Product
+from pharos.store.engines.base import CaseStore
+from pharos.vocabulary.drugs import DrugNames
+from pharos.vocabulary.reactions import Vocabulary
+
+
+class Dataset:
+    def __init__(
+        self,
+        source: Source,
+        store: CaseStore,
+        vocabulary: Vocabulary,
+        cache_folder: Path,
+        teacher: "Dataset | None" = None,
+    ) -> None:
+        """`teacher` supplies the ingredients of brands that this source names without any."""
+        self._teacher = teacher
+        self.source = source
+        self.store = store
+        self.vocabulary = vocabulary
+        self.everything = Selection(source.id)
+        self._cache = cache_folder / source.id / source.data_cut
+
+    def total(self, selection: Selection, *, keep: bool = False) -> int:
+        return int(self.count(selection, keep=keep)["cases"][0].as_py())
+
+    def count(self, selection: Selection, *by: Dimension, keep: bool = False) -> pa.Table:
+        """As `CaseStore.count`. `keep` is for the background counts that many questions share."""
+        if keep:
+            return self.kept(repr((selection, by)), lambda: self.store.count(selection, by))
+        return self.store.count(selection, by)
+
+    def count_reactions(self, selection: Selection, level: Level, *by: Dimension, keep: bool = False) -> pa.Table:
+        """Count by the dimensions and `reaction`: each preferred term, or each group."""
+        sets = self.groups if level == "group" else self.merged_terms
+        names = [*(dimension_name(d) for d in by), "reaction", "cases"]
+        if level == "group":
+            return self.count(selection, *by, sets, keep=keep)
+        counts = self.count(selection, *by, "terms", keep=keep).rename_columns(names)
+        if not sets.members:
+            return counts
+        merged = pa.array([term for member in sets.members.values() for term in member.values])
+        plain = counts.filter(pc.invert(pc.is_in(counts["reaction"], merged)))
+        return pa.concat_tables([plain, self.count(selection, *by, sets, keep=keep)])
+
+    def find(self, selection: Selection, columns: Sequence[str] = (), limit: int | None = None) -> pa.Table:
+        return self.store.find(selection, columns, limit)
+
+    def find_each(
+        self, selection: Selection, conditions: Collection[AnyOf], columns: Sequence[str]
+    ) -> Iterator[tuple[AnyOf, pa.Table]]:
+        """The cases of each condition on a list column. One query serves all that are on the same column."""
+        for column in {condition.column for condition in conditions}:
+            alike = {condition for condition in conditions if condition.column == column}
+            wanted = AnyOf(column, (value for condition in alike for value in condition.values))
+            table = self.find(selection.where(wanted), [*columns, column]).combine_chunks()
+            places = pc.index_in(pc.list_flatten(table[column]), pa.array(wanted.values, pa.string()))
+            parents = np.asarray(pc.list_parent_indices(table[column]).filter(places.is_valid()))
+            place_of, places = {value: n for n, value in enumerate(wanted.values)}, np.asarray(places.drop_null())
+            for condition in alike:
+                rows = np.unique(parents[np.isin(places, [place_of[value] for value in condition.values])])
+                yield condition, table.select(columns).take(rows)
+
+    def cases(self, case_ids: Sequence[str], columns: Sequence[str] = ()) -> pa.Table:
+        """The current versions of those of these cases that are still live."""
+        return self.find(Selection(self.source.id, scope="live").where(AnyOf("case_id", case_ids)), columns)
+
+    def case(self, case_id: str) -> dict[str, Any]:
+        for case in self.cases([case_id]).to_pylist():
+            return dict(case)
+        raise NotFound(f"Source {self.source.id} has no live case {case_id}.")
+
+    def product(self, product: Product, role: DrugColumn = "suspect_drugs") -> AnyOf:
+        """The stored names that count as this product. It has no values if no case names the product."""
+        return self.drug_names.resolve(product, role)
+
+    def reaction(self, name: str, level: Level = "term") -> AnyOf:
+        """The stored terms that count as this preferred term or group."""
+        name = tidy(name)
+        if level == "term":
+            name = self.vocabulary.preferred(name)
+            return self.merged_terms.members.get(name, AnyOf("terms", [name]))
+        if name not in self.vocabulary.groups:
+            raise NotFound(f"There is no reaction group {name}.")
+        return self.groups.members.get(name, AnyOf("terms", []))
+
+    @cached_property
+    def drug_names(self) -> DrugNames:
+        teacher = self._teacher.drug_names if self._teacher else None
+        return DrugNames(lambda column: self.count(self.everything, column, keep=True), self.kept, teacher)
+
+    @cached_property
+    def stored_terms(self) -> dict[str, list[str]]:
+        """Each preferred term in the data, and the stored terms that mean it."""
+        spellings: dict[str, list[str]] = {}
+        for term in self.count(self.everything, "terms", keep=True)["terms"].to_pylist():
+            spellings.setdefault(self.vocabulary.preferred(term), []).append(term)
+        return dict(sorted(spellings.items()))
+
+    @cached_property
+    def merged_terms(self) -> Sets:
+        """The preferred terms that are stored under other names or codes too."""
+        terms = self.stored_terms if self.vocabulary.synonyms else {}
+        return Sets("reaction", {name: AnyOf("terms", stored) for name, stored in terms.items() if stored != [name]})
+
+    @cached_property
+    def groups(self) -> Sets:
+        members = {
+            name: AnyOf("terms", (stored for term in terms for stored in self.stored_terms.get(term, ())))
+            for name, terms in self.vocabulary.groups.items()
+        }
+        return Sets("reaction", {name: member for name, member in members.items() if member.values})
+
+    def kept(self, key: str, compute: Callable[[], pa.Table]) -> pa.Table:
+        """A table of aggregates that is computed once for each data cut."""
+        if self.source.unfinished:
+            return compute()
+        path = self._cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.arrow"
+        with suppress(OSError, pa.ArrowInvalid):
+            return pyarrow.feather.read_table(path)
+        table = compute()
+        # A home that cannot be written to is only slower.
+        with suppress(OSError):
+            for older in set(self._cache.parent.glob("*")) - {self._cache}:
+                shutil.rmtree(older)
+            with replacing(path) as scratch:
+                pyarrow.feather.write_feather(table, scratch)
+        return table

@@ -1,0 +1,98 @@
+"""What an engine does: it counts, finds and stores. `tests/spec/` holds both engines to this."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from pharos.common.errors import EngineError
+from pharos.common.progress import Progress, silent
+from pharos.records.base import FORMAT
+from pharos.records.cases.selection import Dimension, Selection
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class CaseStore(Protocol):
+    def add(self, source: str, files: Sequence[Path], progress: Progress = silent) -> None:
+        """Store Parquet files of `CASE` rows, which it may move. Each case's highest revision becomes current."""
+
+    def count(self, selection: Selection, by: Sequence[Dimension] = ()) -> "pa.Table":
+        """A column for each dimension, and `cases`: exact, whole and in no order.
+
+        A combination without cases has no row, and a case that lacks a dimension's value is in none. With no
+        dimension there is one row.
+        """
+
+    def find(self, selection: Selection, columns: Sequence[str] = (), limit: int | None = None) -> "pa.Table":
+        """The cases, newest first receipt first and then by id, with these columns of `CASE` or else all.
+
+        `drugs.role` asks for the column `drugs` with only that field. A list is never null.
+        """
+
+    def export(self, source: str) -> Iterator["pa.Table"]:
+        """Every current row, tombstones too, a few thousand at a time and in no order."""
+
+
+class Row(NamedTuple):
+    id: str
+    json: str
+    token: str | None = None
+
+
+Where = Mapping[str, str | bool | Sequence[str]]
+"""Top-level fields, and the value that each must have or the values that it may."""
+
+
+class RecordStore(Protocol):
+    """JSON documents by kind and id. What one call wrote, the next one reads."""
+
+    def kinds(self) -> list[str]:
+        """Those of which any record is stored."""
+
+    def read(self, kind: str, id: str) -> Row | None: ...
+
+    def scan(self, kind: str, where: Where, omit: Sequence[str] = ()) -> Iterator[Row]:
+        """All that match, in the order of their ids, less the top-level fields in `omit`."""
+
+    def last(self, kind: str) -> Row | None:
+        """The one with the highest id."""
+
+    def write(self, kind: str, rows: Sequence[Row]) -> list[str | None]:
+        """Write each row whose token is still the stored one, or which has none and is new.
+
+        Returns each row's new token, or None where someone else got there first.
+        """
+
+    def append(self, kind: str, rows: Sequence[Row]) -> int:
+        """Create rows in order, and stop at the first that exists. Returns how many were created."""
+
+    def delete(self, kind: str, id: str, token: str) -> bool: ...
+
+
+class Engine(Protocol):
+    """Each half loads its libraries when first used, so that a run with nothing new stays quick."""
+
+    @property
+    def description(self) -> str:
+        """Its kind and place, with no secret in it."""
+
+    @property
+    def cases(self) -> CaseStore: ...
+
+    @property
+    def records(self) -> RecordStore: ...
+
+    def check(self) -> str:
+        """Try the store without changing it. Returns a line about it, or raises an error that says what is wrong."""
+
+    def drop(self) -> None:
+        """Delete every case and record, for good."""
+
+
+def check_format(place: object, found: int) -> None:
+    if found > FORMAT:
+        raise EngineError(
+            f"{place} was written by a newer PHAROS (format {found}; this one reads {FORMAT}). "
+            "Nothing was changed. Upgrade PHAROS to open it."
+        )

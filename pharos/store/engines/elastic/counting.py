@@ -1,0 +1,117 @@
+"""Exact counts. Counts over cases that do not overlap add up, so a large question is asked in parts and summed."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from math import prod
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.records.cases.columns import count_schema
+from pharos.records.cases.selection import AnyOf, Dimension, Sets
+from pharos.store.engines.elastic import esql, reading
+from pharos.store.engines.elastic.cluster import Json
+from pharos.store.engines.elastic.filters import both, divided
+from pharos.store.engines.elastic.indices import Index, any_of
+
+_QUERIES = {1: "count_by_one", 2: "count_by_two", 3: "count_by_three"}
+_PERIODS = {period: f"received.{period}" for period in ("day", "week", "year")}
+# The combinations of this many cases fit in a heap of 3 GB.
+_CASES_A_QUERY = 2_000_000
+# Reading this many cases' names takes about as long as one more query.
+_CASES_WORTH_A_QUERY = 1500
+_THREADS = 3
+_MEMBERS = pa.schema({"set": pa.string(), "value": pa.string()})
+
+
+def count(index: Index, query: Json, by: Sequence[Dimension]) -> pa.Table:
+    """As `CaseStore.count`."""
+    if not by:
+        return pa.table({"cases": [esql.total(index, query)]})
+    schema = count_schema(by)
+    keys = [f"by_{n}" for n in range(len(by))]
+    parts = [part.select([*keys, "cases"]) for part in _parts(index, query, dict(zip(keys, by, strict=True)))]
+    if not parts:
+        return schema.empty_table()
+    counts = parts[0] if len(parts) == 1 else pa.concat_tables(parts).group_by(keys).aggregate([("cases", "sum")])
+    return counts.rename_columns(schema.names).cast(schema)
+
+
+def _parts(index: Index, query: Json, by: dict[str, Dimension]) -> list[pa.Table]:
+    """Tables of text keys and `cases`. ES|QL cannot group by sets: each is a query, or else the cases are read."""
+    if not by:
+        cases = esql.total(index, query)
+        return [pa.table({"cases": [cases]})] if cases else []
+    sets = {key: dimension for key, dimension in by.items() if isinstance(dimension, Sets)}
+    if not sets and len(by) in _QUERIES:
+        with suppress(esql.Unpackable):
+            return _by_fields(index, query, {key: _PERIODS.get(str(name), str(name)) for key, name in by.items()})
+    if not all(each.members for each in sets.values()):
+        return []
+    in_sets = both(query, *map(_in_any, sets.values()))
+    size = esql.total(index, in_sets)
+    if not sets or size <= _CASES_WORTH_A_QUERY * prod(len(each.members) for each in sets.values()):
+        columns = sorted({column for dimension in by.values() for column in _columns(dimension)})
+        return [_tally(cases, by) for cases in reading.flat(index, in_sets, columns, size)]
+    key = min(sets, key=lambda key: len(sets[key].members))
+    rest = {other: dimension for other, dimension in by.items() if other != key}
+
+    def one(name: str, member: AnyOf) -> list[pa.Table]:
+        parts = _parts(index, both(query, any_of(member.column, member.values)), rest)
+        return [part.append_column(key, pa.repeat(name, len(part))) for part in parts]
+
+    with ThreadPoolExecutor(1 if len(sets) > 1 else _THREADS) as pool:
+        return [part for parts in pool.map(one, sets[key].members, sets[key].members.values()) for part in parts]
+
+
+def _by_fields(index: Index, query: Json, fields: dict[str, str]) -> list[pa.Table]:
+    size = esql.total(index, query) if len(fields) > 1 else 1
+    names = dict(zip(("first", "second", "third"), fields.values(), strict=False))
+    parts = []
+    for slices in divided(-(-size // _CASES_A_QUERY)):
+        answers = esql.cells(index, _QUERIES[len(fields)], query, slices, **names)
+        for cells in answers:
+            *keys, cases = esql.unpack(cells, len(fields) + 1)
+            parts.append(pa.table([*keys, cases.cast(pa.int64())], [*fields, "cases"]))
+    return parts
+
+
+def _in_any(sets: Sets) -> Json:
+    values: dict[str, set[str]] = {}
+    for member in sets.members.values():
+        values.setdefault(member.column, set()).update(member.values)
+    return {"bool": {"should": [any_of(column, sorted(names)) for column, names in values.items()]}}
+
+
+def _columns(dimension: Dimension) -> set[str]:
+    if isinstance(dimension, Sets):
+        return {member.column for member in dimension.members.values()}
+    return {"report_date" if dimension in _PERIODS else dimension}
+
+
+def _tally(cases: pa.Table, by: dict[str, Dimension]) -> pa.Table:
+    first, *others = (_values(cases, dimension).rename_columns(["row", key]) for key, dimension in by.items())
+    for other in others:
+        first = first.join(other, "row", join_type="inner")
+    return first.group_by(list(by)).aggregate([([], "count_all")]).rename_columns([*by, "cases"])
+
+
+def _values(cases: pa.Table, dimension: Dimension) -> pa.Table:
+    """A row for each case's each value, once."""
+    if isinstance(dimension, Sets):
+        found = []
+        for column in _columns(dimension):
+            pairs = [(name, v) for name, m in dimension.members.items() if m.column == column for v in m.values]
+            members = pa.table({"set": [name for name, _ in pairs], "value": [value for _, value in pairs]}, _MEMBERS)
+            found.append(_spread(cases[column]).join(members, "value", join_type="inner"))
+        return pa.concat_tables(found).group_by(["row", "set"]).aggregate([])
+    if dimension in _PERIODS:
+        return _spread(pc.floor_temporal(cases["report_date"], unit=dimension).cast(pa.string()))
+    return _spread(cases[dimension])
+
+
+def _spread(column: pa.ChunkedArray) -> pa.Table:
+    if pa.types.is_list(column.type):
+        return pa.table({"row": pc.list_parent_indices(column), "value": pc.list_flatten(column)})
+    return pa.table({"row": pa.arange(0, len(column)), "value": column}).drop_null()

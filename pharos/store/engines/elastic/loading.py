@@ -1,0 +1,92 @@
+"""Staged Parquet to bulk requests. They are made from whole columns, never case by case."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from pharos.common.countries import CENTROIDS
+from pharos.common.progress import Progress
+from pharos.records.cases.schema import CASE
+from pharos.store.engines.elastic.encoding import as_objects, joined
+from pharos.store.engines.elastic.filters import SLICES
+from pharos.store.engines.elastic.indices import Index
+
+_THREADS = 3
+_BATCH = 4000
+_REQUEST_BYTES = 8 << 20
+_COUNTRIES = pa.array(list(CENTROIDS))
+_LOCATIONS = pa.array([f"{latitude},{longitude}" for latitude, longitude in CENTROIDS.values()])
+
+
+def load(index: Index, source: str, files: Sequence[Path], progress: Progress) -> None:
+    """A case that is stored in a higher revision answers with a conflict, which is no failure."""
+    index.prepare()
+    wanted = _latest(files)
+    sending: deque[Future[int]] = deque()
+    done, total = 0, int(wanted.sum())
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for request in _requests(source, files, wanted):
+            sending.append(pool.submit(_send, index, request))
+            if len(sending) > _THREADS:
+                done += sending.popleft().result()
+                progress("Indexing cases", done, total)
+        for future in sending:
+            future.result()
+    index.refresh()
+    progress("Indexing cases", total, total)
+
+
+def _requests(source: str, files: Sequence[Path], wanted: NDArray[np.bool_]) -> Iterator[list[bytes]]:
+    """The bulk operations for the wanted rows, a request's worth at a time."""
+    start = 0
+    for path in files:
+        with pq.ParquetFile(path) as file:
+            for batch in file.iter_batches(_BATCH, use_threads=False):
+                rows = np.flatnonzero(wanted[start : start + len(batch)])
+                if len(rows):
+                    operations = _operations(source, batch.take(rows)).cast(pa.binary())
+                    request = np.cumsum(pc.binary_length(operations).to_numpy()) // _REQUEST_BYTES
+                    for n in np.unique(request):
+                        yield operations.filter(request == n).to_pylist()
+                start += len(batch)
+
+
+def _operations(source: str, cases: pa.RecordBatch) -> pa.Array:
+    country, received = cases["country"], cases["report_date"]
+    periods = {period: pc.floor_temporal(received, unit=period) for period in ("day", "week", "year")}
+    place = [country, _LOCATIONS.take(pc.index_in(country.cast(pa.string()), _COUNTRIES))]
+    document = {
+        "source": pa.repeat(source, len(cases)),
+        **{name: cases[name] for name in CASE.names},
+        "slice": pa.array(np.arange(len(cases)) * SLICES // len(cases)),
+        "received": pa.StructArray.from_arrays(periods.values(), list(periods)),
+        "geo": pa.StructArray.from_arrays(place, ["country_code", "location"], mask=country.is_null()),
+    }
+    action = {
+        "_id": joined(f"{source}:", cases["case_id"].cast(pa.string())),
+        "version": cases["revision"],
+        "version_type": pa.repeat("external_gte", len(cases)),
+    }
+    return joined('{"index":', as_objects(action), "}\n", as_objects(document), "\n")
+
+
+def _latest(files: Sequence[Path]) -> NDArray[np.bool_]:
+    """Which rows are their case's latest here. Left to the cluster, a tie would go to the slower request."""
+    rows = pa.concat_tables(pq.read_table(file, columns=["case_id", "revision"]) for file in files)
+    order = pc.sort_indices(rows, [("revision", "ascending")])
+    ranked = pa.table({"case_id": rows["case_id"].take(order), "row": order})
+    last = ranked.group_by("case_id", use_threads=False).aggregate([("row", "last")])
+    wanted = np.zeros(len(rows), np.bool_)
+    wanted[last["row_last"].to_numpy()] = True
+    return wanted
+
+
+def _send(index: Index, request: list[bytes]) -> int:
+    return len(index.cluster.bulk(index.name, request))

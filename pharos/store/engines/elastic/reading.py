@@ -1,0 +1,86 @@
+"""Reading cases: a few flat columns as packed ES|QL, and anything else from the documents."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.common.errors import EngineError
+from pharos.records.cases.columns import found_schema
+from pharos.store.engines.elastic import esql
+from pharos.store.engines.elastic.cluster import Json
+from pharos.store.engines.elastic.filters import divided, within
+from pharos.store.engines.elastic.indices import Index
+
+# The columns that ES|QL gives back as they were stored, but for the order within a list.
+_FLAT = {
+    *("case_id", "extract", "version", "withdrawn", "complete", "report_date", "latest_date", "report_type"),
+    *("country", "reporter", "sender", "sex", "age_group", "age_years", "weight_kg", "serious", "outcomes"),
+    *("suspect_drugs", "primary_drugs", "all_drugs", "spellings", "terms"),
+}
+_SLOTS = "abcdefghijkl"
+_CASES_A_QUERY = 250_000
+_PAGE = 5000
+_NEWEST_FIRST = [{"report_date": {"order": "desc", "missing": "_last"}}, {"case_id": "asc"}]
+
+
+def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterator[pa.Table]:
+    """About `size` cases in parts and in no order, with `case_id` and these columns."""
+    others = [column for column in dict.fromkeys(columns) if column != "case_id"]
+    schema = found_schema(["case_id", *others])
+    if len(others) > len(_SLOTS) or not _FLAT.issuperset(others):
+        yield from documents(index, query, ["case_id", *others])
+        return
+    slots = dict.fromkeys(_SLOTS, "unused") | dict(zip(_SLOTS, others, strict=False))
+    for slices in divided(-(-size // _CASES_A_QUERY)):
+        try:
+            answers = esql.cells(index, "cases", query, slices, **slots)
+            parts = [esql.unpack(cells, len(_SLOTS) + 1) for cells in answers]
+        except esql.Unpackable:
+            yield from documents(index, within(query, slices), schema.names)
+            continue
+        for texts in parts:
+            yield pa.table([_parsed(text, field.type) for text, field in zip(texts, schema, strict=False)], schema)
+
+
+def newest(index: Index, query: Json, columns: Sequence[str], limit: int) -> pa.Table:
+    found = index.search(query=query, sort=_NEWEST_FIRST, size=limit, source=list(columns) or True)
+    return _table(found["hits"]["hits"], found_schema(columns))
+
+
+def documents(index: Index, query: Json, columns: Sequence[str]) -> Iterator[pa.Table]:
+    """Page by page and in no order, as the index stood at the start."""
+    call, schema = index.cluster.call, found_schema(columns)
+    point = call(lambda es: es.open_point_in_time(index=index.name, keep_alive="5m"))["id"]
+    request: Json = {"query": query, "size": _PAGE, "sort": ["_shard_doc"], "source": list(columns) or True}
+    request |= {"track_total_hits": False, "allow_partial_search_results": False}
+    request["filter_path"] = ["pit_id", "timed_out", "_shards", "hits.hits._source", "hits.hits.sort"]
+    try:
+        while True:
+            request["pit"] = {"id": point, "keep_alive": "5m"}
+            page = call(lambda es: es.search(**request)).body
+            point, hits = page["pit_id"], page.get("hits", {}).get("hits", [])
+            yield _table(hits, schema)
+            if len(hits) < _PAGE:
+                return
+            request["search_after"] = hits[-1]["sort"]
+    finally:
+        # It expires in any case.
+        with suppress(EngineError):
+            call(lambda es: es.close_point_in_time(id=point))
+
+
+def _table(hits: Sequence[Json], schema: pa.Schema) -> pa.Table:
+    as_text = pa.schema(field.with_type(pa.string()) if field.type == pa.date32() else field for field in schema)
+    found = pa.Table.from_pylist([hit.get("_source", {}) for hit in hits], as_text).cast(schema)
+    columns = [c.fill_null([]) if c.null_count and pa.types.is_list(c.type) else c for c in found.columns]
+    return pa.Table.from_arrays(columns, schema=schema)
+
+
+def _parsed(text: pa.Array, type: Any) -> pa.Array:
+    text = pc.if_else(pc.equal(text, ""), None, text)
+    if pa.types.is_list(type):
+        return pc.split_pattern(text, "\n").fill_null([])
+    return (pc.utf8_slice_codeunits(text, 0, 10) if type == pa.date32() else text).cast(type)
