@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.timing import pharos
 from pharos.agents import herald
 from pharos.home import Home
-from pharos.records.run import Finding
+from pharos.records.run import Outcome
 from pharos.settings import Settings
 from tests.support.findings import WEEKS, make_signal
 
@@ -18,7 +18,7 @@ def main(signals: int = 10_000) -> None:
         home = Home(Path(full), Settings())
         stored = [make_signal(home, f"DRUG {n % 300}", f"Reaction {n}", weekly=WEEKS * 4) for n in range(signals)]
         began = time.process_time()
-        herald.plan(home, [Finding(signal=signal, baseline=True) for signal in stored])
+        herald.plan(home, [Outcome(signal=signal, baseline=True) for signal in stored])
         planned = time.process_time()
         home.records.save_all(stored)
         saved = time.process_time()

@@ -69,5 +69,5 @@ class Home:
         name = source.lower() if source else next(iter(loaded))
         if name not in loaded:
             raise NotFound(f"There is no source `{source}`. Loaded: {', '.join(loaded)}.")
-        teacher = self.dataset("fda") if name != "fda" and "fda" in loaded else None
-        return Dataset(loaded[name], self.engine.cases, self.vocabulary, self.data_folder / "cache", teacher)
+        ingredient_source = self.dataset("fda") if name != "fda" and "fda" in loaded else None
+        return Dataset(loaded[name], self.engine.cases, self.vocabulary, self.data_folder / "cache", ingredient_source)

@@ -9,7 +9,7 @@ from pharos.common.errors import cause
 from pharos.common.progress import Progress
 from pharos.evidence import literature
 from pharos.home import Home
-from pharos.records.run import Finding
+from pharos.records.run import Outcome
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 from pharos.settings.workflows import load_workflows
@@ -17,7 +17,7 @@ from pharos.settings.workflows import load_workflows
 _BASELINE_LEADERS = 5
 
 
-def follow_up(home: Home, examination: Examination, findings: Sequence[Finding], progress: Progress) -> list[str]:
+def follow_up(home: Home, examination: Examination, findings: Sequence[Outcome], progress: Progress) -> list[str]:
     """For the signals that were paged or lead a baseline. Returns a warning for each step that failed."""
     paged = [finding.signal for finding in findings if finding.page]
     leading = paged + ranked(finding.signal for finding in findings if finding.baseline)[:_BASELINE_LEADERS]

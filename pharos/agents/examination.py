@@ -10,7 +10,7 @@ from pharos.agents.sentinel.scan import Scan, scan_source
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
-from pharos.records.run import Finding
+from pharos.records.run import Outcome
 from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.store.dataset import Dataset
@@ -24,7 +24,7 @@ class Examination:
     baseline: Collection[str]
     warnings: list[str]
 
-    def findings(self, weighed: Sequence[analyst.Weighed]) -> list[Finding]:
+    def findings(self, weighed: Sequence[analyst.Weighed]) -> list[Outcome]:
         return [
             analyst.decide(self.home, self.scan, each, baseline=each.pair.product.name in self.baseline)
             for each in weighed

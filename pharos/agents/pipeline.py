@@ -14,8 +14,8 @@ from pharos.common.errors import Busy, Conflict, NotFound, PharosError, UsageErr
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.llm.meter import metered
-from pharos.records.message import Notice
-from pharos.records.run import Finding, Run
+from pharos.records.message import Bulletin
+from pharos.records.run import Outcome, Run
 from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.records.watch import Watch
@@ -34,7 +34,7 @@ def run(home: Home, progress: Progress = silent) -> Run:
     try:
         last = home.records.last(Run)
         record.id = _id_after(last, now)
-        home.audit.recover(Signal, Source, Notice)
+        home.audit.recover(Signal, Source, Bulletin)
         if any(is_new(home.records.get(Watch, s.id), current_watch(home, s)) for s in _sources(home, settled=False)):
             with home.lease("cases", "run"):
                 _work(home, record, progress)
@@ -64,14 +64,14 @@ def _id_after(last: Run | None, now: datetime) -> str:
 
 def look(
     home: Home, as_of: date | None = None, progress: Progress = silent, warn: Callable[[str], None] = lambda _: None
-) -> list[Finding]:
+) -> list[Outcome]:
     """What a run would find, with nothing stored or sent.
 
     `as_of` takes the cases first received by that date, in their present versions, as if no signal were known.
     """
     from pharos.agents.examination import examine
 
-    findings: list[Finding] = []
+    findings: list[Outcome] = []
     for source in _sources(home):
         seen, now = home.records.get(Watch, source.id), current_watch(home, source)
         if not source.cutoff or not (as_of or is_new(seen, now)):
@@ -111,7 +111,7 @@ def _sources(home: Home, settled: bool = True) -> list[Source]:
 
 def _work(home: Home, record: Run, progress: Progress) -> None:
     home.records.save(record)
-    stored: list[tuple[Examination, list[Finding]]] = []
+    stored: list[tuple[Examination, list[Outcome]]] = []
     for source in _sources(home):
         seen, now = home.records.get(Watch, source.id), current_watch(home, source)
         if not is_new(seen, now):
@@ -148,7 +148,7 @@ def _examine(home: Home, source: Source, seen: Watch | None, now: Watch, progres
     return examine(home, source, stored, baseline, seen_until=seen.cutoff if seen else None, progress=progress)
 
 
-def _store(home: Home, examination: "Examination") -> list[Finding]:
+def _store(home: Home, examination: "Examination") -> list[Outcome]:
     """Each signal's change, its deliveries and its audit events are one write."""
     from pharos.evidence.similar import embedding
 
@@ -193,7 +193,7 @@ def _log_scan(home: Home, record: Run, examination: "Examination") -> None:
     home.audit.append(home.audit.event("SENTINEL", "source scanned", source.id, new=facts, cutoff=source.cutoff))
 
 
-def _log_findings(home: Home, record: Run, source: Source, findings: list[Finding]) -> None:
+def _log_findings(home: Home, record: Run, source: Source, findings: list[Outcome]) -> None:
     opened = [finding.signal.id for finding in findings if finding.opened]
     paged = [finding.signal.id for finding in findings if finding.page]
     record.opened += opened

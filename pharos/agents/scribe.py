@@ -15,10 +15,10 @@ from pharos.common.wording import product_key
 from pharos.documents.drafts import CaseForm, Drafter
 from pharos.documents.listing import listing_table
 from pharos.documents.series import MOST_CASES, CaseSeries, arranged, read_series
-from pharos.documents.store import Draft, keep
+from pharos.documents.store import Composed, keep
 from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
-from pharos.records.report import Report
+from pharos.records.draft import Draft
 from pharos.records.signal import Signal
 from pharos.records.source import DAY, Period
 from pharos.store.dataset import Dataset
@@ -51,11 +51,11 @@ def draft_assessments(home: Home, signals: Sequence[Signal]) -> list[str]:
     return failures
 
 
-def summary(home: Home, signal: Signal, actor: str) -> Report:
+def summary(home: Home, signal: Signal, actor: str) -> Draft:
     return _kept(home, Drafter(home).summary(signal), actor)
 
 
-def assessment(home: Home, signal: Signal, actor: str) -> Report:
+def assessment(home: Home, signal: Signal, actor: str) -> Draft:
     dataset = _settled(home, signal.source)
     (series,) = _read(home, dataset, [signal], actor)
     return _kept(home, Drafter(home).assessment(series, dataset.source), actor)
@@ -70,7 +70,7 @@ def line_listing(home: Home, signal: Signal, actor: str) -> pa.Table:
     return listing_table(series, dataset.source)
 
 
-def signal_forms(home: Home, form: CaseForm, signal: Signal, actor: str, most: int = MOST_CASES) -> Report:
+def signal_forms(home: Home, form: CaseForm, signal: Signal, actor: str, most: int = MOST_CASES) -> Draft:
     """One report, with a form for each of the signal's most informative cases."""
     dataset = _settled(home, signal.source)
     (series,) = _read(home, dataset, [signal], actor, min(most, MOST_CASES))
@@ -79,7 +79,7 @@ def signal_forms(home: Home, form: CaseForm, signal: Signal, actor: str, most: i
 
 def case_form(
     home: Home, form: CaseForm, case_id: str, actor: str, source: str | None = None, product: str | None = None
-) -> Report:
+) -> Draft:
     """`product` is the suspect to put first, and to file the report under for accounts limited to products."""
     dataset = _settled(home, source)
     case, drug, names = dataset.case(case_id.strip()), None, None
@@ -93,7 +93,7 @@ def case_form(
 
 def psur(
     home: Home, product: str, actor: str, source: str | None = None, start: date | None = None, end: date | None = None
-) -> Report:
+) -> Draft:
     """`end` is the data lock point, by default the source's cut-off. The interval is by default the year up to it."""
     dataset, watched, drug = _settled(home, source), home.settings.product(product), product_key(product)
     if not dataset.product(watched).values:
@@ -109,7 +109,7 @@ def psur(
     return _kept(home, Drafter(home).psur(dataset, watched, drug, Period(start=start, end=end)), actor)
 
 
-def _kept(home: Home, draft: Draft, actor: str) -> Report:
+def _kept(home: Home, draft: Composed, actor: str) -> Draft:
     return keep(home, [draft], actor)[0]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pharos.common.wording import counted, number
-from pharos.records.evidence import Listing
+from pharos.records.evidence import Listedness
 
 Data = Mapping[str, Any]
 
@@ -33,7 +33,7 @@ def signals(data: Data) -> str:
     return _block(data, f"Signals that match: {data['signals']:,}", lines or [none])
 
 
-def label(drug: str, reaction: str, listing: Listing | None) -> str:
+def label(drug: str, reaction: str, listing: Listedness | None) -> str:
     if not listing:
         return f"Label: unknown, since none is stored for {drug}. `pharos fetch labels` gets one."
     quote = listing.sentence and f"{listing.section}: “{listing.sentence}”"

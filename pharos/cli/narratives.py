@@ -9,7 +9,7 @@ from pharos.cli.common import Json, SourceName, actor, open_home, print_json, pr
 from pharos.common.errors import UsageError
 
 if TYPE_CHECKING:
-    from pharos.records.narrative import Finding, Verdict
+    from pharos.records.narrative import Discrepancy, Verdict
 
 app = typer.Typer()
 narratives = typer.Typer(name="narratives", help="Read narratives against the coded fields.", no_args_is_help=True)
@@ -80,7 +80,7 @@ def _decide(case_id: str, finding: str, verdict: "Verdict", reason: str, source:
     print_plain(_line(decide(home, who, home.dataset(source).source.id, case_id, finding, verdict, reason)))
 
 
-def _line(finding: "Finding") -> str:
+def _line(finding: "Discrepancy") -> str:
     coded = f", coded as {finding.coded}" if finding.coded else ""
     why = f"By {finding.decided_by}. {finding.reason or ''}" if finding.decided_by else finding.rule
     return f"{finding.id} {finding.type}, {finding.state}: {finding.span.kind} {finding.span.value}{coded}. {why}"

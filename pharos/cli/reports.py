@@ -16,7 +16,7 @@ from pharos.common.wording import product_key
 if TYPE_CHECKING:
     from pharos.documents.drafts import CaseForm
     from pharos.home import Home
-    from pharos.records.report import Report
+    from pharos.records.draft import Draft
     from pharos.records.signal import Signal
 
 app = typer.Typer()
@@ -123,11 +123,11 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a stored version to a file, with its signatures."""
-    from pharos.records.report import Report
+    from pharos.records.draft import Draft
 
     _check_endings(out, _FILES)
     home = open_home()
-    found = home.records.require(Report, _spelt(report_id))
+    found = home.records.require(Draft, _spelt(report_id))
     for path in out:
         _write(home, found, path)
     _show(found, out, as_json)
@@ -159,7 +159,7 @@ def _signal(home: "Home", signal_id: str, product: str | None, source: str | Non
     return signal
 
 
-def _write(home: "Home", report: "Report", path: Path) -> None:
+def _write(home: "Home", report: "Draft", path: Path) -> None:
     from pharos.documents.render import render
 
     with replacing(path) as scratch, warnings.catch_warnings(record=True) as noted:
@@ -168,7 +168,7 @@ def _write(home: "Home", report: "Report", path: Path) -> None:
         warn(f"{path}: {each.message}")
 
 
-def _show(report: "Report", files: list[Path], as_json: bool) -> None:
+def _show(report: "Draft", files: list[Path], as_json: bool) -> None:
     if as_json:
         print_json(report.model_dump(exclude=_UNLISTED) | {"files": files})
         return

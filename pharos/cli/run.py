@@ -10,7 +10,7 @@ from pharos.common.wording import counted, moment
 
 if TYPE_CHECKING:
     from pharos.home import Home
-    from pharos.records.run import Finding, Run
+    from pharos.records.run import Outcome, Run
 
 app = typer.Typer()
 
@@ -70,7 +70,7 @@ def show_run(home: "Home", done: "Run") -> None:
         print(f"Not sent, for want of a channel: {counted(done.filed, 'message')}, written to {home.path / 'outbox'}.")
 
 
-def _show_findings(home: "Home", findings: list["Finding"], json: bool) -> None:
+def _show_findings(home: "Home", findings: list["Outcome"], json: bool) -> None:
     from pharos.cli.signal_views import print_queue
     from pharos.review.queue import listed, ranked
 
@@ -83,7 +83,7 @@ def _show_findings(home: "Home", findings: list["Finding"], json: bool) -> None:
     print(f"{len(rising):,} rising, and {len(signals) - len(rising):,} more would be open. Nothing was stored or sent.")
 
 
-def _show_messages(home: "Home", findings: list["Finding"], json: bool) -> None:
+def _show_messages(home: "Home", findings: list["Outcome"], json: bool) -> None:
     from pharos.agents import herald
 
     previews = herald.preview(home, findings)

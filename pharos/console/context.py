@@ -18,7 +18,7 @@ from pharos.console.pagination import Paging
 from pharos.console.queue_cache import Entry
 from pharos.documents.store import reports
 from pharos.home import Home
-from pharos.records.report import Report
+from pharos.records.draft import Draft
 from pharos.records.signal import Signal
 from pharos.store.dataset import Dataset
 
@@ -62,14 +62,14 @@ class Desk:
             raise NotFound(f"There is no signal {signal_id} among your products.")
         return signal
 
-    def report(self, report_id: str) -> Report:
-        report = self.home.records.get(Report, report_id)
+    def report(self, report_id: str) -> Draft:
+        report = self.home.records.get(Draft, report_id)
         if report is None or not self.who.sees(report.drug or ""):
             raise NotFound(f"There is no report {report_id} among your products.")
         self.who.require(_right_to_read(report))
         return report
 
-    def reports(self, **where: str | Sequence[str]) -> list[Report]:
+    def reports(self, **where: str | Sequence[str]) -> list[Draft]:
         found = reports(self.home, **where)
         return [each for each in found if self.who.sees(each.drug or "") and self.who.may(_right_to_read(each))]
 
@@ -129,5 +129,5 @@ Approver = Annotated[Desk, Depends(Needs(Right.SIGN))]
 Admin = Annotated[Desk, Depends(Needs(Right.MANAGE))]
 
 
-def _right_to_read(report: Report) -> Right:
+def _right_to_read(report: Draft) -> Right:
     return Right.READ_CASES if report.patient_level else Right.READ_AGGREGATES

@@ -26,7 +26,7 @@ from pharos.console.identity import COOKIE, LoginNeeded, csrf_token, set_cookie
 from pharos.console.passwords import Throttled, WrongPassword
 from pharos.documents import wording
 from pharos.home import Home
-from pharos.records.report import Form
+from pharos.records.draft import Form
 
 TableFormat = Literal["csv", "xlsx", "parquet"]
 

@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict
 
 from pharos.accounts.rights import Principal, Right
 from pharos.console.pagination import Paging
-from pharos.records.evidence import Listing
+from pharos.records.draft import DraftState, Form, Signature
+from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
-from pharos.records.report import Form, ReportState, Signature
 from pharos.records.signal import Comment, Decision, Level, Page, Signal, State
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class SignalRow(Reply):
     deaths: int
     held_back: str | None
     reasons: list[Reason]
-    listing: Listing | None
+    listing: Listedness | None
 
 
 class SignalWhole(SignalRow):
@@ -102,7 +102,7 @@ class ReportRow(Reply):
     source: str
     drug: str | None
     signal_id: str | None
-    state: ReportState
+    state: DraftState
     created_at: datetime
     created_by: str
     content_hash: str

@@ -12,12 +12,12 @@ from pharos.documents.description import Document, Part
 from pharos.documents.medicines import Row
 from pharos.documents.periodic import entries
 from pharos.documents.series import CaseSeries
-from pharos.documents.store import Draft
+from pharos.documents.store import Composed
 from pharos.documents.tabulation import tabulate, uncovered
 from pharos.evidence import literature
 from pharos.home import Home
 from pharos.llm import prose
-from pharos.records.report import Form
+from pharos.records.draft import Form
 from pharos.records.signal import Signal
 from pharos.records.source import Period, Source
 from pharos.settings import Product
@@ -35,11 +35,11 @@ class Drafter:
         self._home = home
         self._composer = Composer(home)
 
-    def summary(self, signal: Signal) -> Draft:
+    def summary(self, signal: Signal) -> Composed:
         document = self._document(self._composer.parts("summary", signal=signal))
         return _about(signal, "summary", "Signal summary", document)
 
-    def assessment(self, series: CaseSeries, source: Source) -> Draft:
+    def assessment(self, series: CaseSeries, source: Source) -> Composed:
         signal, narrative = series.signal, self._composer.text("series", series=series).strip()
         evidence = signal.model_dump(include={"drug", "reaction", "tier", "measures", "rise", "reasons"})
         aggregate = len(series.outlines) >= _AGGREGATE_CASES
@@ -51,15 +51,15 @@ class Drafter:
         draft = _about(signal, "assessment", "Signal assessment", self._document(parts, series.cases))
         return replace(draft, quotes_reviewers=bool(signal.history))
 
-    def signal_forms(self, form: CaseForm, series: CaseSeries, source: Source) -> Draft:
+    def signal_forms(self, form: CaseForm, series: CaseSeries, source: Source) -> Composed:
         signal = series.signal
         if not series.cases:
             raise NotFound(f"All the cases of {signal.id} have been withdrawn.")
         title = f"{_FORM_NAMES[form]} for {counted(len(series.cases), 'case')}"
         return _about(signal, form, title, self._forms(form, series.cases, source), source)
 
-    def case_form(self, form: CaseForm, case: Row, source: Source, drug: str | None) -> Draft:
-        return Draft(
+    def case_form(self, form: CaseForm, case: Row, source: Source, drug: str | None) -> Composed:
+        return Composed(
             form=form,
             subject=f"case {case['case_id']} {drug or ''}",
             title=f"{_FORM_NAMES[form]} for one case" + (f" of {drug}" if drug else ""),
@@ -70,7 +70,7 @@ class Drafter:
             drug=drug,
         )
 
-    def psur(self, dataset: Dataset, product: Product, drug: str, period: Period) -> Draft:
+    def psur(self, dataset: Dataset, product: Product, drug: str, period: Period) -> Composed:
         source = dataset.source
         signals = list(self._home.records.scan(Signal, ("case_ids", "deliveries"), source=source.id, drug=drug))
         covered = entries(signals, period, source.cutoff or period.end)
@@ -85,7 +85,7 @@ class Drafter:
             entries=covered,
             screened=bool(signals) or product in self._home.settings.products,
         )
-        return Draft(
+        return Composed(
             form="psur",
             subject=f"{drug} {period.start} {period.end}",
             title=f"PSUR/PBRER: {drug}, {period.start} to {period.end}",
@@ -109,9 +109,9 @@ class Drafter:
         return Document(paper=paper, parts=parts, case_ids=[case["case_id"] for case in cases])
 
 
-def _about(signal: Signal, form: Form, title: str, document: Document, cut: Source | None = None) -> Draft:
+def _about(signal: Signal, form: Form, title: str, document: Document, cut: Source | None = None) -> Composed:
     """It names the data cut that the signal was weighed on, unless all in it is from another."""
-    return Draft(
+    return Composed(
         form=form,
         subject=signal.id,
         title=f"{title}: {signal.drug} and {signal.reaction}",

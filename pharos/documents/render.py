@@ -10,7 +10,7 @@ from pharos.documents.description import Document
 from pharos.documents.stamp import stamp
 from pharos.documents.store import intact
 from pharos.home import Home
-from pharos.records.report import Report
+from pharos.records.draft import Draft
 
 Format = Literal["pdf", "docx"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -19,8 +19,8 @@ MEDIA_TYPES: dict[Format, str] = {
 }
 
 
-def render(home: Home, report: Report, format: Format, actor: str) -> bytes:
-    """`report` is whole, as from `home.records.require(Report, id)`. The cases in it are audited as read."""
+def render(home: Home, report: Draft, format: Format, actor: str) -> bytes:
+    """`report` is whole, as from `home.records.require(Draft, id)`. The cases in it are audited as read."""
     document = Document.model_validate_json(intact(report).content)
     if format == "pdf":
         from pharos.documents.pdf import to_pdf

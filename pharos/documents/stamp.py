@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from pharos.records.report import Report, ReportState
+from pharos.records.draft import Draft, DraftState
 
 _STANDING = {
-    ReportState.DRAFT: "DRAFT: not approved",
-    ReportState.SUBMITTED: "DRAFT: waiting for approval",
-    ReportState.STALLED: "DRAFT: approval has stalled",
-    ReportState.SUPERSEDED: "DRAFT: superseded by a later version",
-    ReportState.APPROVED: "APPROVED",
+    DraftState.DRAFT: "DRAFT: not approved",
+    DraftState.SUBMITTED: "DRAFT: waiting for approval",
+    DraftState.STALLED: "DRAFT: approval has stalled",
+    DraftState.SUPERSEDED: "DRAFT: superseded by a later version",
+    DraftState.APPROVED: "APPROVED",
 }
 
 
@@ -26,13 +26,13 @@ class Stamp:
     at: datetime
 
 
-def stamp(report: Report) -> Stamp:
+def stamp(report: Draft) -> Stamp:
     signed = [f"Signed by {s.name} on {_moment(s.at)}. Meaning: {s.meaning}." for s in report.signatures]
     cut = f"Source {report.source}, data to {report.cutoff or 'an unknown date'}, cut {report.data_cut}"
     privacy = " · Holds patient-level data" if report.patient_level else ""
     return Stamp(
         title=report.title,
-        approved=report.state == ReportState.APPROVED,
+        approved=report.state == DraftState.APPROVED,
         standing=_STANDING[report.state],
         lines=[
             f"{report.id}, drafted for {report.created_by} on {_moment(report.created_at)}.",

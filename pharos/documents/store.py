@@ -8,13 +8,13 @@ from datetime import date
 from pharos.common.errors import Conflict, EngineError
 from pharos.documents.description import Document
 from pharos.home import Home
-from pharos.records.report import Form, Report, content_hash
+from pharos.records.draft import Draft, Form, content_hash
 
 _ATTEMPTS = 20
 
 
 @dataclass(frozen=True)
-class Draft:
+class Composed:
     """A document that is not stored yet. `subject` tells it from others of its form and source."""
 
     form: Form
@@ -34,9 +34,9 @@ class Draft:
         return "R-" + hashlib.sha256(f"{self.form}\n{self.source}\n{self.subject}".encode()).hexdigest()[:10].upper()
 
 
-def keep(home: Home, drafts: Sequence[Draft], actor: str) -> list[Report]:
+def keep(home: Home, drafts: Sequence[Composed], actor: str) -> list[Draft]:
     """The current version of each draft: the stored one if it says the same, else a new one."""
-    kept: dict[str, Report] = {}
+    kept: dict[str, Draft] = {}
     waiting = {draft.series: draft for draft in drafts}
     for _ in range(_ATTEMPTS):
         if not waiting:
@@ -56,15 +56,15 @@ def keep(home: Home, drafts: Sequence[Draft], actor: str) -> list[Report]:
     raise Conflict("Others keep drafting the same document; try again.")
 
 
-def reports(home: Home, **where: str | Sequence[str]) -> list[Report]:
+def reports(home: Home, **where: str | Sequence[str]) -> list[Draft]:
     """Newest first, without their content: `reports(home, signal_id=...)`, or by `series`, `drug`, `form`, `state`."""
-    found = sorted(home.records.scan(Report, ("content",), **where), key=lambda report: -report.version)
+    found = sorted(home.records.scan(Draft, ("content",), **where), key=lambda report: -report.version)
     # Versions of one series stay in order even where two machines' clocks disagree.
     newest = {report.series: report.created_at for report in reversed(found)}
     return sorted(found, key=lambda report: (-newest[report.series].timestamp(), report.series))
 
 
-def intact(report: Report) -> Report:
+def intact(report: Draft) -> Draft:
     """Refuses content that is not what was hashed and signed."""
     hashes = {report.content_hash, *(signature.content_hash for signature in report.signatures)}
     if hashes != {content_hash(report.content)}:
@@ -72,9 +72,9 @@ def intact(report: Report) -> Report:
     return report
 
 
-def _version(home: Home, draft: Draft, version: int, actor: str) -> Report:
+def _version(home: Home, draft: Composed, version: int, actor: str) -> Draft:
     content = draft.document.model_dump_json()
-    report = Report(
+    report = Draft(
         id=f"{draft.series}-v{version}",
         series=draft.series,
         version=version,

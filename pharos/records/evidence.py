@@ -9,7 +9,7 @@ Assertion = Literal["affirmed", "negated", "history", "indication", "hypothetica
 """What a sentence says of a phrase in it."""
 
 
-class Listing(Value):
+class Listedness(Value):
     """Whether the reaction is on the product's label. A doubtful match is `unknown`."""
 
     status: Literal["listed", "not listed", "unknown"] = "unknown"

@@ -38,7 +38,7 @@ class Message(Value):
     weekly: list[Week] = []
 
 
-class Notice(Carrier):
+class Bulletin(Carrier):
     """A message that belongs to no one signal: a digest, a reminder, an alert for the operator."""
 
     kind: ClassVar[str] = "notice"

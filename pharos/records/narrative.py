@@ -23,7 +23,7 @@ class Span(Value):
     in_dictionary: bool = True
 
 
-class Finding(Value):
+class Discrepancy(Value):
     """A `suggestion` is what the narrative adds to the coded fields; a `conflict` is where the two disagree."""
 
     id: str
@@ -45,4 +45,4 @@ class NarrativeReview(Audited):
     kind: ClassVar[str] = "narrative"
     source: str
     case_id: str
-    findings: list[Finding] = []
+    findings: list[Discrepancy] = []

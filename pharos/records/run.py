@@ -8,7 +8,7 @@ from pharos.records.signal import Page, Signal
 from pharos.records.usage import Usage
 
 
-class Finding(Value):
+class Outcome(Value):
     """A signal that ANALYST opened or changed, not yet stored."""
 
     signal: Signal

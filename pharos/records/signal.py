@@ -10,7 +10,7 @@ from pydantic import computed_field
 
 from pharos.records.base import Value
 from pharos.records.delivery import Address, Carrier
-from pharos.records.evidence import Listing
+from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
 
 Level = Literal["term", "group"]
@@ -35,7 +35,7 @@ class State(StrEnum):
         return self in (State.NON_VALIDATED, State.REFUTED, State.CLOSED)
 
 
-class Standing(Value):
+class Snapshot(Value):
     """How things stood when people last heard of a signal or ended it. Only a change from this is news."""
 
     tier: Tier
@@ -106,14 +106,14 @@ class Signal(Carrier):
     case_digest: str = ""
     # Lawyers' reports, cases whose reaction is the indication, and copies.
     explained_cases: int = 0
-    listing: Listing | None = None
+    listing: Listedness | None = None
     # Once it is paged, the reaction as a vector, for kNN queries in Elasticsearch.
     embedding: list[float] | None = None
 
     # The decisions to page, whatever became of the deliveries.
     paged: bool = False
     pages: list[Page] = []
-    last_heard: Standing | None = None
+    last_heard: Snapshot | None = None
     # The first page that nobody has answered, and when it is to be escalated.
     unanswered_since: datetime | None = None
     escalate_at: datetime | None = None
@@ -149,9 +149,9 @@ class Signal(Carrier):
         return len(self.pages) + len(self.history)
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> Snapshot:
         cases = self.measures.cases - self.explained_cases
-        return Standing(tier=self.tier, cases=cases, deaths=self.deaths, cutoff=self.cutoff)
+        return Snapshot(tier=self.tier, cases=cases, deaths=self.deaths, cutoff=self.cutoff)
 
 
 def signal_id(source: str, drug: str, level: Level, reaction: str) -> str:

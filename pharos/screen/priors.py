@@ -24,10 +24,10 @@ def prior_of(whole: Crossing, settings: StatisticsSettings) -> Prior:
         reactions = np.asarray(whole.by_reaction()["cases"], np.float64)
         return cases, drug / total * reaction, shares[:, None], reactions[:, None]
 
-    return kept_prior(whole, settings, "crude", table)
+    return cached_prior(whole, settings, "crude", table)
 
 
-def kept_prior(whole: Crossing, settings: StatisticsSettings, kind: str, table: Callable[[], Table]) -> Prior:
+def cached_prior(whole: Crossing, settings: StatisticsSettings, kind: str, table: Callable[[], Table]) -> Prior:
     """A failure is kept too, so that it is reported each time and paid for once."""
     if settings.prior:
         return Prior(*settings.prior)
@@ -42,7 +42,7 @@ def kept_prior(whole: Crossing, settings: StatisticsSettings, kind: str, table: 
         return pa.Table.from_pylist([prior._asdict()])
 
     key = ("prior", kind, whole.selection, whole.role, whole.dataset.merged_terms, settings.empty_cells)
-    (kept,) = whole.dataset.kept(repr(key), fitted).to_pylist()
+    (kept,) = whole.dataset.cached(repr(key), fitted).to_pylist()
     if "failure" in kept:
         raise FitFailed(kept["failure"])
     return Prior(**kept)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pharos.records.cases.codes import AGE_GROUPS, SEXES
 from pharos.records.cases.selection import AnyOf
 from pharos.screen.counts import Crossing, places
-from pharos.screen.priors import Table, kept_prior
+from pharos.screen.priors import Table, cached_prior
 from pharos.settings.statistics import StatisticsSettings
 from pharos.statistics.arrays import Floats
 from pharos.statistics.ebgm import Prior
@@ -52,7 +52,7 @@ def stratified(
     def table() -> Table:
         return np.asarray(whole.counts["cases"], np.float64), *_expected(whole, whole.counts)
 
-    return _expected(crossing, pairs)[0], partial(kept_prior, whole, settings, "stratified", table)
+    return _expected(crossing, pairs)[0], partial(cached_prior, whole, settings, "stratified", table)
 
 
 def _expected(crossing: Crossing, pairs: pa.Table) -> tuple[Floats, Floats, Floats]:

@@ -32,10 +32,10 @@ class Dataset:
         store: CaseStore,
         vocabulary: Vocabulary,
         cache_folder: Path,
-        teacher: "Dataset | None" = None,
+        ingredient_source: "Dataset | None" = None,
     ) -> None:
-        """`teacher` supplies the ingredients of brands that this source names without any."""
-        self._teacher = teacher
+        """`ingredient_source` supplies the ingredients of brands that this source names without any."""
+        self._ingredient_source = ingredient_source
         self.source = source
         self.store = store
         self.vocabulary = vocabulary
@@ -48,7 +48,7 @@ class Dataset:
     def count(self, selection: Selection, *by: Dimension, keep: bool = False) -> pa.Table:
         """As `CaseStore.count`. `keep` is for the background counts that many questions share."""
         if keep:
-            return self.kept(repr((selection, by)), lambda: self.store.count(selection, by))
+            return self.cached(repr((selection, by)), lambda: self.store.count(selection, by))
         return self.store.count(selection, by)
 
     def count_reactions(self, selection: Selection, level: Level, *by: Dimension, keep: bool = False) -> pa.Table:
@@ -107,8 +107,8 @@ class Dataset:
 
     @cached_property
     def drug_names(self) -> DrugNames:
-        teacher = self._teacher.drug_names if self._teacher else None
-        return DrugNames(lambda column: self.count(self.everything, column, keep=True), self.kept, teacher)
+        ingredient_source = self._ingredient_source.drug_names if self._ingredient_source else None
+        return DrugNames(lambda column: self.count(self.everything, column, keep=True), self.cached, ingredient_source)
 
     @cached_property
     def stored_terms(self) -> dict[str, list[str]]:
@@ -132,7 +132,7 @@ class Dataset:
         }
         return Sets("reaction", {name: member for name, member in members.items() if member.values})
 
-    def kept(self, key: str, compute: Callable[[], pa.Table]) -> pa.Table:
+    def cached(self, key: str, compute: Callable[[], pa.Table]) -> pa.Table:
         """A table of aggregates that is computed once for each data cut."""
         if self.source.unfinished:
             return compute()

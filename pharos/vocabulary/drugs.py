@@ -34,11 +34,11 @@ class DrugNames:
         self,
         count_by: Callable[[DrugColumn], pa.Table],
         keep: Keep = lambda _, compute: compute(),
-        teacher: "DrugNames | None" = None,
+        ingredient_source: "DrugNames | None" = None,
     ) -> None:
-        """`keep` stores a table for this data cut. `teacher` knows names that this source gives no ingredient for."""
+        """`keep` caches a table. `ingredient_source` knows names that this source gives no ingredient for."""
         self._count_by = count_by
-        self._teacher = teacher
+        self._ingredient_source = ingredient_source
         self._keep: Keep = lambda key, compute: keep(f"drug names: {key} {rules()}", compute)
         self.readings = cache(self._readings)
         self.meanings = cache(self._meanings)
@@ -75,12 +75,12 @@ class DrugNames:
     @cached_property
     def _stated(self) -> pa.Array:
         own = self._keep("stated", lambda: stated_moieties(self.spellings))["moiety"].combine_chunks()
-        return pa.concat_arrays([own, self._teacher._stated]) if self._teacher else own
+        return pa.concat_arrays([own, self._ingredient_source._stated]) if self._ingredient_source else own
 
     @cached_property
     def _lessons(self) -> pa.Table:
         own = self._keep("lessons", lambda: learn(self.spellings))
-        return pa.concat_tables([own, self._teacher._lessons]) if self._teacher else own
+        return pa.concat_tables([own, self._ingredient_source._lessons]) if self._ingredient_source else own
 
     @cached_property
     def _common(self) -> pa.Array:
@@ -102,8 +102,8 @@ class DrugNames:
         def compute() -> pa.Table:
             return read_names(self._count_by(role)[role].combine_chunks(), self._stated, self._lessons)
 
-        # What a teacher knows changes apart from this source's data cut.
-        return compute() if self._teacher else self._keep(role, compute)
+        # What a ingredient_source knows changes apart from this source's data cut.
+        return compute() if self._ingredient_source else self._keep(role, compute)
 
     def _meanings(self, product: Product) -> list[Meaning]:
         names = dict.fromkeys(map(tidy, (product.name, *product.synonyms)))

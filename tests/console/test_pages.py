@@ -14,8 +14,8 @@ from pharos.ask import ask
 from pharos.common.errors import EngineError
 from pharos.console.exploring import CaseQuestion
 from pharos.records.delivery import DeliveryState
+from pharos.records.draft import Draft
 from pharos.records.figures import Tier
-from pharos.records.report import Report
 from pharos.records.run import Run
 from pharos.records.signal import Signal, State
 from pharos.review import decisions
@@ -95,12 +95,12 @@ def test_whoever_comes_second_is_told_and_keeps_their_words(home, scene, person)
 
 def test_a_signature_needs_the_password_and_the_content_that_was_read(app, home, scene):
     signer = Person(app, "signer", "approver", password=PASSWORD)
-    path, digest = f"/reports/{scene.assessment}/sign", home.records.require(Report, scene.assessment).content_hash
+    path, digest = f"/reports/{scene.assessment}/sign", home.records.require(Draft, scene.assessment).content_hash
     assert signer.submit(path, meaning="approval", content_hash=digest, password="wrong").status_code == 403
     assert signer.submit(path, meaning="approval", content_hash="0" * 64, password=PASSWORD).status_code == 409
-    assert not home.records.require(Report, scene.assessment).signatures
+    assert not home.records.require(Draft, scene.assessment).signatures
     signer.submit(path, meaning="review", content_hash=digest, password=PASSWORD)
-    (signature,) = home.records.require(Report, scene.assessment).signatures
+    (signature,) = home.records.require(Draft, scene.assessment).signatures
     assert dict(signature) == {"name": "signer", "at": home.clock(), "meaning": "review", "content_hash": digest}
 
 

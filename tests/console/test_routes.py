@@ -9,7 +9,7 @@ from lxml import html
 
 from pharos.records.account import Account
 from pharos.records.audit import AuditEntry
-from pharos.records.report import Report
+from pharos.records.draft import Draft
 from pharos.records.signal import Signal
 from tests.support.console import CASE_ID, DRUG, OTHER_DRUG, PASSWORD, PRIVATE, SCRIPT, Person, Scene
 
@@ -102,7 +102,7 @@ def tour(person, home, scene, methods=("GET", "POST"), **form):
         "number": 0,
         "token_id": account.tokens[0].id if account else "none",
     }
-    for route, call in expectations(scene, home.records.require(Report, scene.summary).content_hash).items():
+    for route, call in expectations(scene, home.records.require(Draft, scene.summary).content_hash).items():
         method, template = route.split()
         path = template.format(name="weekly" if "charts" in template else "colleague", **places)
         headers = person.bearer if path.startswith("/api/") else None
@@ -160,7 +160,7 @@ def test_no_form_is_taken_without_its_token(app, home, scene):
 
 def test_opening_a_link_changes_nothing_and_each_reading_of_cases_is_audited(app, home, scene):
     def stored():
-        return [(record.id, record.token) for kind in (Signal, Report) for record in home.records.scan(kind)]
+        return [(record.id, record.token) for kind in (Signal, Draft) for record in home.records.scan(kind)]
 
     person = Person(app, "person", "approver")
     before, head = stored(), home.audit.head().id

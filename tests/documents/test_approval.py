@@ -6,15 +6,15 @@ from pharos.common.errors import Conflict, EngineError
 from pharos.documents import approval
 from pharos.documents.description import Document, Part
 from pharos.documents.render import render
-from pharos.documents.store import Draft, keep, reports
+from pharos.documents.store import Composed, keep, reports
 from pharos.records.audit import AuditEntry
-from pharos.records.report import Report
+from pharos.records.draft import Draft
 from tests.support.documents import pdf_pages, word_text
 
 
 def draft(home, words="One"):
     document = Document(parts=[Part(title=words, running=""), Part(title="Appendix", running="")])
-    return keep(home, [Draft("summary", "subject", "Title", document, "fda", None, "cut1")], "writer")[0]
+    return keep(home, [Composed("summary", "subject", "Title", document, "fda", None, "cut1")], "writer")[0]
 
 
 def tick(home):
@@ -40,7 +40,7 @@ def test_it_says_draft_on_every_page_until_it_shows_the_signature(home):
 def test_an_approved_version_never_changes(home, engine):
     first = draft(home)
     approval.approve(home, first.id, "safety-lead", first.content_hash)
-    approved = home.records.require(Report, first.id)
+    approved = home.records.require(Draft, first.id)
     for change in (
         lambda: approval.submit(home, first.id, "writer"),
         lambda: approval.approve(home, first.id, "other", first.content_hash),
@@ -51,14 +51,14 @@ def test_an_approved_version_never_changes(home, engine):
     assert draft(home).state == "approved"
     second = approval.submit(home, draft(home, "Two").id, "writer")
     assert second.version == 2
-    assert home.records.require(Report, first.id) == approved
+    assert home.records.require(Draft, first.id) == approved
 
 
 def test_a_signature_needs_the_content_that_was_hashed(home):
     report = draft(home)
     with pytest.raises(Conflict, match="Read it again"):
         approval.approve(home, report.id, "safety-lead", draft(home, "Two").content_hash)
-    edited = home.records.update(Report, report.id, lambda r: setattr(r, "content", r.content.replace("One", "Uno")))
+    edited = home.records.update(Draft, report.id, lambda r: setattr(r, "content", r.content.replace("One", "Uno")))
     with pytest.raises(EngineError, match="content hash"):
         approval.approve(home, report.id, "safety-lead", report.content_hash)
     with pytest.raises(EngineError, match="content hash"):

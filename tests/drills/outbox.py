@@ -23,7 +23,7 @@ from pharos.agents import herald, pipeline
 from pharos.agents.herald.tick import tick
 from pharos.home import Home
 from pharos.records.audit import AuditEntry
-from pharos.records.message import Notice
+from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
 from pharos.records.watch import Watch
 from pharos.settings import Settings
@@ -69,7 +69,7 @@ class Drill:
 
     def _rewound(self, settings):
         home = self.home(settings)
-        for record in (*home.records.scan(Signal), *home.records.scan(Notice)):
+        for record in (*home.records.scan(Signal), *home.records.scan(Bulletin)):
             home.records.delete(record)
         home.records.save(home.records.require(Watch, "fda").model_copy(update=dict(self.before)))
         self.clock.now = FakeClock().now

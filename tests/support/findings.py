@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from pharos.agents import herald
 from pharos.records.figures import Measures, Reason, Rise, Tier, Week
-from pharos.records.run import Finding
+from pharos.records.run import Outcome
 from pharos.records.signal import Page, Signal, signal_id
 
 CUTOFF = date(2026, 8, 2)
@@ -47,7 +47,7 @@ def make_signal(home, drug="CARDIVEX", reaction="Blindness", tier=Tier.CRITICAL,
 def paged(home, signal, why_now=WHY_NOW):
     page = Page(at=home.clock(), tier=signal.tier, why_now=why_now)
     signal.paged, signal.pages, signal.last_heard = True, [*signal.pages, page], signal.standing
-    return Finding(signal=signal, page=page)
+    return Outcome(signal=signal, page=page)
 
 
 def store(home, *findings):

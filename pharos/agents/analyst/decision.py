@@ -14,18 +14,18 @@ from pharos.agents.sentinel.scan import Scan
 from pharos.common.wording import counted, some
 from pharos.home import Home
 from pharos.records.figures import Reason, Tier
-from pharos.records.run import Finding
+from pharos.records.run import Outcome
 from pharos.records.signal import Page, Signal, State, signal_id
 
 ACTOR = "ANALYST"
 
 
-def decide(home: Home, scan: Scan, weighed: Weighed, *, baseline: bool) -> Finding:
+def decide(home: Home, scan: Scan, weighed: Weighed, *, baseline: bool) -> Outcome:
     """It changes nothing stored, so it can be made again when a reviewer's write comes first."""
     pair, stored = weighed.pair, weighed.pair.stored
     signal = _renewed(home, scan, weighed)
     changed = bool(stored and (stored.case_digest, stored.tier) != (signal.case_digest, signal.tier))
-    finding = Finding(signal=signal, opened=stored is None, changed=changed, baseline=baseline)
+    finding = Outcome(signal=signal, opened=stored is None, changed=changed, baseline=baseline)
     news = None if baseline else why_now(pair, signal, scan.test)
     if pair.news and not pair.lead and not news and signal.state.ended:
         signal.held_back = f"It was {signal.state}, and since then its cases have not doubled nor its tier risen."

@@ -9,7 +9,7 @@ from pharos.agents.analyst.pair import Pair
 from pharos.agents.sentinel.rise import RiseTest, Windows
 from pharos.common.wording import counted, figure
 from pharos.records.figures import Measures, Tier
-from pharos.records.signal import Signal, Standing
+from pharos.records.signal import Signal, Snapshot
 from pharos.settings import Settings
 from pharos.settings.detection import DetectionSettings
 from pharos.statistics.tiers import tiers
@@ -72,7 +72,7 @@ def why_now(pair: Pair, signal: Signal, test: RiseTest) -> str | None:
     )
 
 
-def _change(then: Standing, now: Standing, settings: DetectionSettings) -> str | None:
+def _change(then: Snapshot, now: Snapshot, settings: DetectionSettings) -> str | None:
     changes = []
     if now.tier.rank > then.tier.rank and now.tier.rank >= Tier.HIGH.rank:
         changes.append(f"The tier rose from {then.tier} to {now.tier}.")
@@ -83,7 +83,7 @@ def _change(then: Standing, now: Standing, settings: DetectionSettings) -> str |
     return " ".join(changes) or None
 
 
-def _risen_since(pair: Pair, heard: Standing, test: RiseTest) -> bool:
+def _risen_since(pair: Pair, heard: Snapshot, test: RiseTest) -> bool:
     calendar = test.windows.calendar
     after = calendar.week_of(heard.cutoff) + 1 if heard.cutoff else 0
     later = replace(test, windows=Windows(calendar, after + 1, test.settings, first_start=after))

@@ -10,7 +10,7 @@ from pharos.agents.sentinel.calendar import Ints
 from pharos.agents.sentinel.portfolio import ProductCases
 from pharos.agents.sentinel.rise import Look
 from pharos.agents.sentinel.series import RarerParts
-from pharos.records.evidence import Listing
+from pharos.records.evidence import Listedness
 from pharos.records.signal import Signal
 
 
@@ -30,7 +30,7 @@ class Pair:
     rise_prr: float | None = None
     # The rows that each explanation takes out.
     explained: dict[str, Ints] = field(default_factory=dict)
-    listing: Listing | None = None
+    listing: Listedness | None = None
     held_back: str | None = None
     # The pair that leads its story, if another does, and the pairs that it leads.
     lead: "Pair | None" = None

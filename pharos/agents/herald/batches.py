@@ -10,7 +10,7 @@ from pharos.agents.herald.channels.base import Envelope
 from pharos.agents.herald.routes import Router, paged_tier
 from pharos.records.delivery import Address, Delivery
 from pharos.records.figures import Tier
-from pharos.records.message import Message, Notice
+from pharos.records.message import Bulletin, Message
 from pharos.records.signal import Signal, bulk
 from pharos.settings.workflows import Workflows
 
@@ -18,7 +18,7 @@ _URGENCY = ("page", "escalation", "notice", "baseline", "update")
 
 
 class Item(NamedTuple):
-    record: Signal | Notice
+    record: Signal | Bulletin
     delivery: Delivery
 
 
@@ -41,7 +41,7 @@ class Batch:
 
     def message(self, router: Router, unsaved: Sequence[Signal] = ()) -> Message:
         record, delivery = self.items[0]
-        if isinstance(record, Notice):
+        if isinstance(record, Bulletin):
             return record.message
         wording = router.wording
         told = [(signal, each) for signal, each in self.items if isinstance(signal, Signal)]

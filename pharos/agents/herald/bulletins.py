@@ -14,7 +14,7 @@ from pharos.common.errors import EngineError, InputError
 from pharos.common.wording import one_line
 from pharos.home import Home
 from pharos.records.delivery import Address, DeliveryState, Role
-from pharos.records.message import Message, Notice
+from pharos.records.message import Bulletin, Message
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 from pharos.settings.workflows import load_workflows
@@ -32,7 +32,7 @@ def post(
 ) -> None:
     """Store a notice for `deliver` to send, unless one with this topic and key exists."""
     home = router.home
-    notice = Notice(id=notice_id(topic, key), topic=topic, message=message, drug=drug)
+    notice = Bulletin(id=notice_id(topic, key), topic=topic, message=message, drug=drug)
     notice.deliveries = router.deliveries(to, "notice", home.clock())
     notice.pending_audit = [home.audit.event(ACTOR, f"{topic} raised", notice.id, new={"subject": message.subject})]
     if not home.records.save_all([notice]):
@@ -42,7 +42,7 @@ def post(
 def alert_operator(home: Home, key: str, text: str) -> None:
     """Store an alert for `deliver` to send, once for each key. If the store is out of reach, send it at once."""
     try:
-        if not home.records.get(Notice, notice_id("alert", key)):
+        if not home.records.get(Bulletin, notice_id("alert", key)):
             router = _operator_router(home)
             post(router, "alert", key, _alert(text), router.addresses(router.workflows.routing.operator))
     except EngineError:
@@ -80,13 +80,13 @@ def raise_failures(home: Home, owed: Collection[Item]) -> bool:
             Item(record, delivery)
             for record, delivery in owed
             if delivery.state is DeliveryState.FAILED or delivery.attempts >= _PATIENCE
-            if not (isinstance(record, Notice) and record.topic == "failure")
+            if not (isinstance(record, Bulletin) and record.topic == "failure")
         ]
     )
     raised = False
     for address, items in stuck.items():
         key = f"{address} {max(item.delivery.planned_at for item in items).date()}"
-        if home.records.get(Notice, notice_id("failure", key)):
+        if home.records.get(Bulletin, notice_id("failure", key)):
             continue
         router = _operator_router(home)
         missed = ranked({record.id: record for record, _ in items if isinstance(record, Signal)}.values())

@@ -9,7 +9,7 @@ from pharos.common.wording import counted, moment
 from pharos.home import Home
 from pharos.records.base import Value
 from pharos.records.delivery import Address, DeliveryState
-from pharos.records.message import Notice
+from pharos.records.message import Bulletin
 from pharos.records.signal import Signal, bulk
 
 _TICK_GRACE = timedelta(minutes=30)
@@ -46,7 +46,7 @@ def awaiting_escalation(home: Home, by: datetime) -> list[Signal]:
 def owed(home: Home, whole: bool = False) -> list[Item]:
     """Unless `whole`, the records are read without their bulk, and cannot be saved."""
     signals = home.records.scan(Signal, omit=() if whole else bulk(), undelivered=True)
-    records: list[Signal | Notice] = [*signals, *home.records.scan(Notice, undelivered=True)]
+    records: list[Signal | Bulletin] = [*signals, *home.records.scan(Bulletin, undelivered=True)]
     return [Item(record, delivery) for record in records for delivery in record.deliveries if delivery.owed]
 
 

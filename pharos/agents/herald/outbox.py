@@ -11,14 +11,14 @@ from pharos.agents.herald.health import by_address, owed, undelivered
 from pharos.agents.herald.sender import Sender, Sent
 from pharos.common.errors import Busy
 from pharos.home import Home
-from pharos.records.message import Notice
+from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
 
 _TURN_SECONDS = 60
 
 
 @dataclass
-class Report:
+class DeliveryResult:
     # Messages that arrived, and those that went to the outbox folder because their channel is not set up.
     delivered: list[Sent] = field(default_factory=list)
     filed: list[Sent] = field(default_factory=list)
@@ -26,14 +26,14 @@ class Report:
     failed: list[str] = field(default_factory=list)
 
 
-def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> Report:
+def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> DeliveryResult:
     """Send whatever is due; `at_once`, also what is waiting to be retried.
 
     If another sender is at work, `wait` gives it a minute to finish. It picks up whatever is stored meanwhile.
     """
-    home.audit.recover(Signal, Notice)
+    home.audit.recover(Signal, Bulletin)
     bulletins.raise_overdue(home)
-    report, deadline = Report(), time.monotonic() + _TURN_SECONDS * wait
+    report, deadline = DeliveryResult(), time.monotonic() + _TURN_SECONDS * wait
     items = owed(home)
     if bulletins.raise_failures(home, items):
         items = owed(home)

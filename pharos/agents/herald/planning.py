@@ -10,7 +10,7 @@ from pharos.agents.herald.routes import Router, paged_tier
 from pharos.home import Home
 from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Message
-from pharos.records.run import Finding
+from pharos.records.run import Outcome
 from pharos.records.signal import Decision, Page, Signal
 from pharos.review.queue import ranked
 
@@ -24,7 +24,7 @@ class Preview(NamedTuple):
     text: str
 
 
-def plan(home: Home, findings: Sequence[Finding]) -> None:
+def plan(home: Home, findings: Sequence[Outcome]) -> None:
     """Attach to each finding's signal, in memory, what is to be sent about it and when it is to be chased."""
     if not findings:
         return
@@ -38,7 +38,7 @@ def plan(home: Home, findings: Sequence[Finding]) -> None:
     _baseline(router, [finding.signal for finding in findings if finding.baseline and not finding.page])
 
 
-def preview(home: Home, findings: Sequence[Finding]) -> list[Preview]:
+def preview(home: Home, findings: Sequence[Outcome]) -> list[Preview]:
     """The messages that findings, not yet planned, would lead to. They are left as they are."""
     copies = [finding.model_copy(update={"signal": finding.signal.model_copy(deep=True)}) for finding in findings]
     earlier = {delivery.id for finding in findings for delivery in finding.signal.deliveries}
@@ -94,7 +94,7 @@ def _baseline(router: Router, signals: list[Signal]) -> None:
             signal.deliveries += router.deliveries(addresses, "baseline", router.home.clock())
 
 
-def _note_reopening(home: Home, finding: Finding) -> None:
+def _note_reopening(home: Home, finding: Outcome) -> None:
     signal = finding.signal
     if signal.history and (old := signal.history[-1].state).ended and not signal.state.ended:
         reason = finding.page.why_now if finding.page else finding.update or "Reopened by new cases."

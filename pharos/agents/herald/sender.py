@@ -14,7 +14,7 @@ from pharos.agents.herald.routes import ACTOR, Router
 from pharos.agents.herald.upkeep import bring_up_to_date
 from pharos.home import Home
 from pharos.records.delivery import ChannelName, Delivery, DeliveryState
-from pharos.records.message import Notice
+from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
 
 _FIRST_RETRY = timedelta(minutes=1)
@@ -47,7 +47,7 @@ class Sender:
         # The channels that are down, why, and until when they are left alone.
         self._down: dict[ChannelName, tuple[Undelivered, datetime]] = {}
         # The newest copy of each record that this round has touched.
-        self._records: dict[str, Signal | Notice] = {}
+        self._records: dict[str, Signal | Bulletin] = {}
 
     def send_round(self) -> bool:
         """Try each delivery that is due and has not been tried in this turn. False if there was none."""
@@ -168,8 +168,8 @@ class Sender:
         while items:
             items = [_within(self._records.setdefault(item.record.id, item.record), item.delivery) for item in items]
             changed = [item for item in items if change(item)]
-            lost: dict[str, Signal | Notice] = {}
-            for model in (Signal, Notice):
+            lost: dict[str, Signal | Bulletin] = {}
+            for model in (Signal, Bulletin):
                 records = {record.id: record for record, _ in changed if isinstance(record, model)}
                 for record in self.home.records.save_all(list(records.values())):
                     lost[record.id] = self.home.records.require(type(record), record.id)
@@ -189,10 +189,10 @@ class Sender:
         record.pending_audit.append(self.home.audit.event(ACTOR, action, record.id, new=new, cutoff=cutoff))
 
     def _log(self) -> None:
-        for model in (Signal, Notice):
+        for model in (Signal, Bulletin):
             self.home.audit.settle([record for record in self._records.values() if isinstance(record, model)])
         self._records.clear()
 
 
-def _within(record: Signal | Notice, delivery: Delivery) -> Item:
+def _within(record: Signal | Bulletin, delivery: Delivery) -> Item:
     return Item(record, next(each for each in record.deliveries if each.id == delivery.id))

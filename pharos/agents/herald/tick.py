@@ -8,18 +8,18 @@ from pharos.agents.herald.bulletins import alert_operator
 from pharos.agents.herald.channels.base import Refused, Undelivered
 from pharos.agents.herald.digest import post_digest
 from pharos.agents.herald.health import awaiting_escalation
-from pharos.agents.herald.outbox import Report, deliver
+from pharos.agents.herald.outbox import DeliveryResult, deliver
 from pharos.agents.herald.routes import Router
 from pharos.agents.herald.tickets import read_moves
 from pharos.agents.herald.watchdog import heartbeat, last_resort
 from pharos.common.errors import EngineError, cause
 from pharos.evidence import literature
 from pharos.home import Home
+from pharos.records.draft import Draft
 from pharos.records.narrative import NarrativeReview
-from pharos.records.report import Report as StoredReport
 
 
-def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Report:
+def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> DeliveryResult:
     """Safe to run at any time, beside a run or another tick. `digest` sends one now, besides the weekly one."""
     with last_resort(home, "tick"):
         router = Router(home)
@@ -33,7 +33,7 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Report:
                 "The digest": lambda: _digest(router, digest),
             },
         )
-        home.audit.recover(StoredReport, NarrativeReview)
+        home.audit.recover(Draft, NarrativeReview)
         report = deliver(home, at_once=at_once, wait=False)
         report.failed += faults
         if router.workflows.handoffs.weekly_literature:

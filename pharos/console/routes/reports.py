@@ -18,7 +18,7 @@ from pharos.documents import approval
 from pharos.documents.description import Document, Figure
 from pharos.documents.render import MEDIA_TYPES, Format, render
 from pharos.documents.store import intact
-from pharos.records.report import Meaning, Report
+from pharos.records.draft import Draft, Meaning
 
 router = APIRouter()
 Text = Annotated[str, Form(max_length=20_000)]
@@ -115,7 +115,7 @@ def _show(desk: Desk, report_id: str, error: PharosError | None = None) -> Respo
     )
 
 
-def _document(report: Report) -> Document:
+def _document(report: Draft) -> Document:
     return Document.model_validate_json(intact(report).content)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from pharos.common.errors import InputError
-from pharos.records.evidence import Label, Listing
+from pharos.records.evidence import Label, Listedness
 from pharos.settings import Product
 
 if TYPE_CHECKING:
@@ -36,13 +36,13 @@ def fingerprint(home: "Home") -> str:
     return digest.hexdigest()[:16]
 
 
-def listings(home: "Home", product: Product, reactions: Mapping[Key, Iterable[str]]) -> dict[Key, Listing]:
+def listings(home: "Home", product: Product, reactions: Mapping[Key, Iterable[str]]) -> dict[Key, Listedness]:
     """A listing for each set of terms, or nothing if the product has no label. A set is listed if all of it is."""
     try:
         label = label_of(home, product) if reactions else None
     except InputError as error:
         # A label that cannot be read holds back no page, and stops no run.
-        return {key: Listing(note=f"The label could not be read: {error}") for key in reactions}
+        return {key: Listedness(note=f"The label could not be read: {error}") for key in reactions}
     if not label:
         return {}
     preferred = home.vocabulary.preferred
@@ -51,7 +51,7 @@ def listings(home: "Home", product: Product, reactions: Mapping[Key, Iterable[st
     return {key: _together(terms, found).model_copy(update={"label": label.title}) for key, terms in wanted.items()}
 
 
-def term_listings(label: Label, terms: Iterable[str], synonyms: Mapping[str, str]) -> dict[str, Listing]:
+def term_listings(label: Label, terms: Iterable[str], synonyms: Mapping[str, str]) -> dict[str, Listedness]:
     """`synonyms` leads from other names to the terms."""
     from pharos.evidence.labels.matching import LabelText, listed_terms
     from pharos.evidence.text.phrases import wordings
@@ -64,12 +64,12 @@ def term_listings(label: Label, terms: Iterable[str], synonyms: Mapping[str, str
     return listed_terms(label, names) if label.terms else LabelText(label).listings(names)
 
 
-def _together(terms: Sequence[str], found: Mapping[str, Listing]) -> Listing:
+def _together(terms: Sequence[str], found: Mapping[str, Listedness]) -> Listedness:
     each = [found[term] for term in terms]
     listed = [listing for listing in each if listing.status == "listed"]
     if not listed:
-        return next((listing for listing in each if listing.status == "unknown"), each[0] if each else Listing())
+        return next((listing for listing in each if listing.status == "unknown"), each[0] if each else Listedness())
     if others := [term.capitalize() for term in terms if found[term].status != "listed"]:
         note = f"Only {len(listed)} of its {len(terms)} terms are listed. Among the others: {', '.join(others[:5])}."
-        return Listing(section=listed[0].section, sentence=listed[0].sentence, note=note)
+        return Listedness(section=listed[0].section, sentence=listed[0].sentence, note=note)
     return listed[0].model_copy(update={"fatal": all(listing.fatal for listing in listed)})

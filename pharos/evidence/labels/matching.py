@@ -10,7 +10,7 @@ from pharos.evidence.labels.sections import ADVERSE_REACTIONS, INDICATIONS
 from pharos.evidence.text.context import assertion, cues
 from pharos.evidence.text.phrases import Phrases, bag
 from pharos.evidence.text.words import excerpt, sentences, stems
-from pharos.records.evidence import Assertion, Label, Listing
+from pharos.records.evidence import Assertion, Label, Listedness
 
 # Any other word next to a term may make it another condition: "pulmonary hypertension", "seizure threshold".
 _LINKS = (
@@ -58,9 +58,9 @@ class Mention(NamedTuple):
     start: int
     end: int
 
-    def listing(self, **verdict: object) -> Listing:
+    def listing(self, **verdict: object) -> Listedness:
         shown = excerpt(self.sentence, self.start, self.end)
-        return Listing.model_validate({"section": self.section, "sentence": shown, **verdict})
+        return Listedness.model_validate({"section": self.section, "sentence": shown, **verdict})
 
 
 class LabelText:
@@ -68,7 +68,7 @@ class LabelText:
         self._sentences = [(part.section, text) for part in label.passages for _, text in sentences(part.text)]
         self._sections = {part.section for part in label.passages}
 
-    def listings(self, wordings: Mapping[str, Sequence[str]]) -> dict[str, Listing]:
+    def listings(self, wordings: Mapping[str, Sequence[str]]) -> dict[str, Listedness]:
         """For each term, given the wordings that mean it."""
         phrases = Phrases((wording, term) for term, each in wordings.items() for wording in each)
         mentions = defaultdict(list)
@@ -92,19 +92,19 @@ class LabelText:
                     index[word].add(number)
         return index
 
-    def _unmentioned(self, term: str) -> Listing:
+    def _unmentioned(self, term: str) -> Listedness:
         if term.isdigit():
-            return Listing(note="The reaction is a code, which needs MedDRA to be read.")
+            return Listedness(note="The reaction is a code, which needs MedDRA to be read.")
         words = [self._sentences_with.get(word, set()) for word in bag(term) if word not in _VAGUE]
         if words and (near := set.intersection(*words)):
             section, sentence = self._sentences[min(near)]
             return Mention(section, sentence, 0, 0).listing(note="The label has the term's words, but not the term.")
         if ADVERSE_REACTIONS.name not in self._sections:
-            return Listing(note="The label has no section on adverse reactions.")
-        return Listing(status="not listed")
+            return Listedness(note="The label has no section on adverse reactions.")
+        return Listedness(status="not listed")
 
 
-def _weigh(mentions: Sequence[Mention], has_indications: bool) -> Listing:
+def _weigh(mentions: Sequence[Mention], has_indications: bool) -> Listedness:
     said = {mention: _said(mention) for mention in mentions}
     candidates = [mention for mention in mentions if said[mention] not in _NOT_LISTINGS]
     if not candidates:
@@ -160,13 +160,13 @@ def _fatal(mention: Mention) -> bool:
     return bool(_FATAL_BEFORE.search(sentence, max(start - 60, 0), start) or _FATAL_AFTER.match(sentence, end))
 
 
-def listed_terms(label: Label, wordings: Mapping[str, Sequence[str]]) -> dict[str, Listing]:
+def listed_terms(label: Label, wordings: Mapping[str, Sequence[str]]) -> dict[str, Listedness]:
     """Against a label that is a list of terms."""
     entries = {
-        bag(entry): Listing(status="listed", section="List of terms", sentence=entry, fatal=fatal)
+        bag(entry): Listedness(status="listed", section="List of terms", sentence=entry, fatal=fatal)
         for entry, fatal in label.terms.items()
     }
     return {
-        term: next((entries[key] for key in map(bag, each) if key in entries), Listing(status="not listed"))
+        term: next((entries[key] for key in map(bag, each) if key in entries), Listedness(status="not listed"))
         for term, each in wordings.items()
     }

@@ -9,7 +9,7 @@ from pharos.common.errors import NotFound, UsageError
 from pharos.evidence.narratives.comparison import Case, compare
 from pharos.evidence.narratives.dictionary import extractor
 from pharos.evidence.narratives.extraction import segments
-from pharos.records.narrative import Finding, NarrativeReview, Span, Verdict
+from pharos.records.narrative import Discrepancy, NarrativeReview, Span, Verdict
 
 if TYPE_CHECKING:
     from pharos.home import Home
@@ -24,7 +24,7 @@ _CASES_AT_ONCE = 1000
 class Reading:
     text: str
     spans: list[Span]
-    findings: list[Finding]
+    findings: list[Discrepancy]
 
     @property
     def segments(self) -> list[tuple[str, Span | None]]:
@@ -48,7 +48,7 @@ def read(home: "Home", dataset: "Dataset", case: Case) -> Reading:
     return Reading(text, spans, findings)
 
 
-def read_all(home: "Home", dataset: "Dataset") -> Iterator[tuple[str, list[Finding]]]:
+def read_all(home: "Home", dataset: "Dataset") -> Iterator[tuple[str, list[Discrepancy]]]:
     """The findings of each case that has a narrative."""
     told = dataset.find(replace(dataset.everything, scope="live"), ["case_id", "narrative"]).drop_null()
     for batch in told.to_batches(_CASES_AT_ONCE):
@@ -58,7 +58,7 @@ def read_all(home: "Home", dataset: "Dataset") -> Iterator[tuple[str, list[Findi
 
 def decide(
     home: "Home", who: Principal, source: str, case_id: str, finding_id: str, verdict: Verdict, reason: str = ""
-) -> Finding:
+) -> Discrepancy:
     """Accept what the narrative says, or reject it. This overrides a rule or an earlier decision."""
     who.require(Right.DECIDE)
 
@@ -82,14 +82,14 @@ def _review_id(source: str, case_id: str) -> str:
     return f"{source}/{case_id}"
 
 
-def _finding(review: NarrativeReview, finding_id: str) -> Finding:
+def _finding(review: NarrativeReview, finding_id: str) -> Discrepancy:
     for finding in review.findings:
         if finding.id == finding_id:
             return finding
     raise NotFound(f"Case {review.case_id} has no finding {finding_id}.")
 
 
-def _record(home: "Home", source: str, case_id: str, findings: list[Finding]) -> list[Finding]:
+def _record(home: "Home", source: str, case_id: str, findings: list[Discrepancy]) -> list[Discrepancy]:
     """Keep these findings, and every earlier one that a person decided."""
     review_id, wanted = _review_id(source, case_id), {finding.id for finding in findings}
 

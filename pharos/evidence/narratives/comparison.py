@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pharos.evidence.text.phrases import bag, wordings
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
-from pharos.records.narrative import Finding, Span
+from pharos.records.narrative import Discrepancy, Span
 
 Case = Mapping[str, Any]
 
@@ -21,7 +21,7 @@ _NOT_AN_EVENT = "The narrative names this coded reaction only as {}, so a person
 _AS = {"negated": "absent", "history": "past history", "indication": "what was being treated"}
 
 
-def compare(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) -> list[Finding]:
+def compare(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) -> list[Discrepancy]:
     stated = [span for span in spans if span.assertion == "affirmed"]
     suspects = [drug for drug in case["drugs"] if drug["role"] in SUSPECT_ROLES]
     findings = [
@@ -40,15 +40,15 @@ def compare(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) 
     return list({finding.id: finding for finding in reversed(findings)}.values())[::-1]
 
 
-def _suggestion(span: Span) -> Finding:
-    return Finding(id="", type="suggestion", span=span, rule=_SUGGESTED)
+def _suggestion(span: Span) -> Discrepancy:
+    return Discrepancy(id="", type="suggestion", span=span, rule=_SUGGESTED)
 
 
-def _conflict(span: Span, coded: str, rule: str, state: Literal["open", "settled"] = "open") -> Finding:
-    return Finding(id="", type="conflict", span=span, coded=coded, rule=rule, state=state)
+def _conflict(span: Span, coded: str, rule: str, state: Literal["open", "settled"] = "open") -> Discrepancy:
+    return Discrepancy(id="", type="conflict", span=span, coded=coded, rule=rule, state=state)
 
 
-def _reactions(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) -> Iterator[Finding]:
+def _reactions(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) -> Iterator[Discrepancy]:
     coded = {preferred(term) for term in case["terms"]}
     treated = {bag(indication["term"] or "") for indication in case["indications"]}
     unmatched = list(spans)
@@ -66,13 +66,13 @@ def _reactions(case: Case, spans: Sequence[Span], preferred: Callable[[str], str
     yield from (_suggestion(s) for s in unmatched if s.assertion == "affirmed" and bag(s.value) not in treated)
 
 
-def _drugs(case: Case, spans: Sequence[Span]) -> Iterator[Finding]:
+def _drugs(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
     names = [f"{drug['name'] or ''} {drug['ingredients'] or ''}" for drug in case["drugs"]]
     coded = [set(bag(name.replace(INGREDIENT_SEPARATOR, " "))) for name in names]
     yield from (_suggestion(span) for span in spans if not any(set(bag(span.value)) <= words for words in coded))
 
 
-def _dose(case: Case, spans: Sequence[Span]) -> Iterator[Finding]:
+def _dose(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
     coded = []
     for drug in case["drugs"]:
         with suppress(TypeError, ValueError):
@@ -89,7 +89,7 @@ def _in_milligrams(dose: str) -> str:
     return f"{float(amount) * factor:.6g}" if factor else dose
 
 
-def _onset(case: Case, suspects: Sequence[Case], spans: Sequence[Span]) -> Iterator[Finding]:
+def _onset(case: Case, suspects: Sequence[Case], spans: Sequence[Span]) -> Iterator[Discrepancy]:
     coded = []
     for therapy in case["therapies"]:
         if any(therapy["drug_seq"] == drug["seq"] for drug in suspects):
@@ -102,7 +102,7 @@ def _onset(case: Case, suspects: Sequence[Case], spans: Sequence[Span]) -> Itera
         yield _conflict(spans[0], f"{coded[0]} days", _DATES, "settled")
 
 
-def _challenge(kind: str, suspects: Sequence[Case], stated: Sequence[Span]) -> Iterator[Finding]:
+def _challenge(kind: str, suspects: Sequence[Case], stated: Sequence[Span]) -> Iterator[Discrepancy]:
     spans = [span for span in stated if span.kind == kind]
     coded = {drug[kind] for drug in suspects} & {"Y", "N"}
     if spans and not coded:
@@ -111,7 +111,7 @@ def _challenge(kind: str, suspects: Sequence[Case], stated: Sequence[Span]) -> I
         yield _conflict(spans[-1], min(coded), _CAUSALITY)
 
 
-def _outcome(case: Case, spans: Sequence[Span]) -> Iterator[Finding]:
+def _outcome(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
     coded = {reaction["outcome"] for reaction in case["reactions"]} - {None, "unknown"}
     if "DE" in case["outcomes"] or case["death_date"]:
         coded.add("fatal")

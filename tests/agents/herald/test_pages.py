@@ -14,7 +14,7 @@ from pharos.agents.herald.channels.jira import wiki_text
 from pharos.records.delivery import DeliveryState
 from pharos.records.figures import Tier
 from pharos.records.message import Line, Message, Part
-from pharos.records.run import Finding
+from pharos.records.run import Outcome
 from pharos.records.signal import Signal, State
 from pharos.review import decisions
 from tests.support.findings import WEEKS, WHY_NOW, make_signal, page, paged, store
@@ -27,7 +27,7 @@ HOSTILE = "<!channel> {code}\n=1+1"
 def test_exactly_the_tier_table_and_nothing_twice(engine, home, services):
     page(home)
     page(home, "CARDIVEX", "Syncope", Tier.HIGH)
-    store(home, Finding(signal=make_signal(home, "CARDIVEX", "Rash", Tier.MONITORING), opened=True))
+    store(home, Outcome(signal=make_signal(home, "CARDIVEX", "Rash", Tier.MONITORING), opened=True))
     assert not herald.deliver(home).failed
     assert not herald.deliver(home, at_once=True).delivered
     assert services.slack.texts == [CRITICAL, HIGH]
@@ -86,7 +86,7 @@ def test_a_summary_too_long_for_slack_continues():
 
 def test_a_baseline_is_one_short_ranked_summary(home, services):
     signals = [make_signal(home, f"DRUG {n % 3}", f"Reaction {n}", priority=n) for n in range(300)]
-    store(home, *(Finding(signal=signal, baseline=True) for signal in signals))
+    store(home, *(Outcome(signal=signal, baseline=True) for signal in signals))
     assert sum(bool(signal.deliveries) for signal in signals) == 10
     herald.deliver(home)
     assert services.slack.texts == ["Baseline: 300 open signals for 3 products"]
@@ -100,7 +100,7 @@ def test_a_baseline_is_one_short_ranked_summary(home, services):
 def test_news_of_a_signal_joins_its_thread_and_ticket(home, services):
     id = page(home, tier=Tier.HIGH)
     herald.deliver(home)
-    store(home, Finding(signal=home.records.get(Signal, id), update="40 of its cases were withdrawn."))
+    store(home, Outcome(signal=home.records.get(Signal, id), update="40 of its cases were withdrawn."))
     herald.deliver(home)
     decisions.decide(home, id, State.CLOSED, "reviewer", "Case 90000001 is a duplicate.")
     herald.deliver(home)

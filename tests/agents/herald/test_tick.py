@@ -12,9 +12,9 @@ from pharos.agents.herald.tick import tick
 from pharos.agents.new_data import current_watch
 from pharos.common.errors import EngineError, InputError
 from pharos.documents import approval
+from pharos.records.draft import Draft, content_hash
 from pharos.records.figures import Tier
-from pharos.records.report import Report, content_hash
-from pharos.records.run import Finding, Run, VolumeSpike
+from pharos.records.run import Outcome, Run, VolumeSpike
 from pharos.records.signal import Signal, State
 from pharos.records.source import Ingested, Period, Source
 from pharos.review import decisions
@@ -140,7 +140,7 @@ def test_the_digest_leads_with_what_was_held_back_and_goes_once_after_downtime(t
         make_signal(home, "CARDIVEX", "Tumour", held_back="Lawyers sent these reports."),
         make_signal(home, "OTHER", "Cough", Tier.HIGH),
     ]
-    store(home, *(Finding(signal=signal) for signal in signals))
+    store(home, *(Outcome(signal=signal) for signal in signals))
     assert not tick(home).delivered
     clock.advance(days=20, hours=1)
     tick(home)
@@ -179,7 +179,7 @@ def test_overdue_data_is_told_once_by_each_sources_own_pace(home, services, cloc
 def test_an_approval_is_chased_escalated_and_stalled(home, services, clock):
     fields = {"series": "R-1", "version": 1, "form": "assessment", "title": "Assessment", "source": "fda"}
     made = {"data_cut": "x", "created_at": clock(), "created_by": "reviewer", "content_hash": content_hash("")}
-    home.records.save(Report(id="R-1-v1", **fields, **made))
+    home.records.save(Draft(id="R-1-v1", **fields, **made))
     approval.submit(home, "R-1-v1", "reviewer")
     for _ in range(8):
         clock.advance(hours=12)

@@ -13,7 +13,7 @@ Meaning = Literal["review", "approval"]
 Reminder = Literal["chase", "escalate", "stall"]
 
 
-class ReportState(StrEnum):
+class DraftState(StrEnum):
     DRAFT = "draft"
     SUBMITTED = "submitted"
     STALLED = "stalled"
@@ -23,7 +23,7 @@ class ReportState(StrEnum):
 
     @property
     def waiting(self) -> bool:
-        return self in (ReportState.SUBMITTED, ReportState.STALLED)
+        return self in (DraftState.SUBMITTED, DraftState.STALLED)
 
 
 class Signature(Value):
@@ -33,7 +33,7 @@ class Signature(Value):
     content_hash: str
 
 
-class Report(Audited):
+class Draft(Audited):
     """The id is the series and the version, as in `R-1A2B3C4D5E-v2`. No write changes a version's content."""
 
     kind: ClassVar[str] = "report"
@@ -58,7 +58,7 @@ class Report(Audited):
     # Only those who may read cases may read such a report.
     patient_level: bool = False
 
-    state: ReportState = ReportState.DRAFT
+    state: DraftState = DraftState.DRAFT
     submitted_at: datetime | None = None
     submitted_by: str | None = None
     reminded: Reminder | None = None
