@@ -77,7 +77,7 @@ def comment(id: Id, text: str, json: Json = False) -> None:
 
 
 def _decide(ids: list[str], state: str, reason: str, json: bool) -> None:
-    from pharos.records.signal import State
+    from pharos.records.review import State
     from pharos.review import decisions
 
     _each(ids, lambda home, id: decisions.decide(home, id, State(state), actor(), reason), json)

@@ -29,7 +29,7 @@ def list_signals(
     """The signals, highest priority first."""
     from pharos.agents.herald import attention
     from pharos.common.errors import UsageError
-    from pharos.records.signal import State
+    from pharos.records.review import State
     from pharos.review.queue import listed, signals
 
     states = {each.value: [each] for each in State} | {"open": [each for each in State if not each.ended]}

@@ -10,8 +10,9 @@ from pharos.console.context import Desk
 from pharos.console.queue_cache import Entry
 from pharos.home import Home
 from pharos.records.figures import Tier
+from pharos.records.review import State
 from pharos.records.run import Run
-from pharos.records.signal import Signal, State, bulk
+from pharos.records.signal import Signal, bulk
 
 View = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
 Order = Literal["priority", "newest", "oldest", "cases", "prr"]

@@ -8,8 +8,9 @@ from pharos.home import Home
 from pharos.records.audit import AuditEntry
 from pharos.records.base import Record, Value
 from pharos.records.figures import Tier
+from pharos.records.review import State
 from pharos.records.run import Run
-from pharos.records.signal import Signal, State
+from pharos.records.signal import Signal
 from pharos.store.audit.log import entry_id
 
 # A process that is killed between a change and its audit entry leaves no trace to follow.

@@ -10,7 +10,8 @@ from pharos.console.pagination import Paging
 from pharos.records.draft import DraftState, Form, Signature
 from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
-from pharos.records.signal import Comment, Decision, Level, Page, Signal, State
+from pharos.records.review import Comment, Decision, State
+from pharos.records.signal import Level, Page, Signal
 
 T = TypeVar("T")
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from pharos.records.signal import Decision, Page, Signal, State
+from pharos.records.review import Decision, State
+from pharos.records.signal import Page, Signal
 from pharos.records.source import Period
 from pharos.review.queue import ranked
 

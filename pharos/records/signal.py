@@ -3,36 +3,25 @@
 import hashlib
 from collections.abc import Collection
 from datetime import date, datetime
-from enum import StrEnum
 from typing import ClassVar, Literal
 
 from pydantic import computed_field
 
 from pharos.records.base import Value
+from pharos.records.cases.selection import AnyOf
 from pharos.records.delivery import Address, Carrier
 from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
+from pharos.records.review import Review
 
 Level = Literal["term", "group"]
+SignalLevel = Literal[Level, "deaths", "lot"]
+"""Besides reactions, a product has two series that need no term: all its deaths, and each lot's serious cases."""
 
 _BULK = (
     *("weekly", "course", "subgroups", "onset_days", "countries", "case_ids", "embedding"),
     *("terms", "reasons", "comments", "pending_audit"),
 )
-
-
-class State(StrEnum):
-    NEW = "new"
-    ACKNOWLEDGED = "acknowledged"
-    UNDER_REVIEW = "under review"
-    VALIDATED = "validated"
-    NON_VALIDATED = "non-validated"
-    REFUTED = "refuted"
-    CLOSED = "closed"
-
-    @property
-    def ended(self) -> bool:
-        return self in (State.NON_VALIDATED, State.REFUTED, State.CLOSED)
 
 
 class Snapshot(Value):
@@ -50,32 +39,25 @@ class Page(Value):
     at: datetime
     tier: Tier
     why_now: str
+    # The terms that it names as its finding.
+    terms: list[str] = []
+    # The cases that no earlier page had told of; the deaths among them; and those that only a narrative puts there.
+    cases: int = 0
+    deaths: int = 0
+    from_narratives: int = 0
+    # Products that the cases cannot tell apart share one page. Each has its own signal, whose page has the same `key`.
+    co_suspects: list[str] = []
+    key: str = ""
 
 
-class Decision(Value):
-    """A step in the review. `old` equals `state` when someone answers a new page about a signal in hand."""
-
-    at: datetime
-    actor: str
-    old: State
-    state: State
-    reason: str
-
-
-class Comment(Value):
-    at: datetime
-    actor: str
-    text: str
-
-
-class Signal(Carrier):
+class Signal(Carrier, Review):
     kind: ClassVar[str] = "signal"
     source: str
     drug: str
-    level: Level
+    level: SignalLevel
     reaction: str
     opened_at: datetime
-    opened_as: Literal["rising", "standing", "designated"]
+    opened_as: Literal["rising", "standing", "designated", "raised"]
 
     # ANALYST's findings, renewed by each run with new data.
     changed_at: datetime
@@ -118,13 +100,6 @@ class Signal(Carrier):
     unanswered_since: datetime | None = None
     escalate_at: datetime | None = None
 
-    # The review.
-    state: State = State.NEW
-    owner: str | None = None
-    due: date | None = None
-    history: list[Decision] = []
-    comments: list[Comment] = []
-
     @computed_field  # type: ignore[prop-decorator]
     @property
     def escalating(self) -> bool:
@@ -138,6 +113,13 @@ class Signal(Carrier):
     @property
     def name(self) -> str:
         return f"{self.drug} – {self.reaction}"
+
+    @property
+    def condition(self) -> AnyOf:
+        """Picks its cases from the product's."""
+        if self.level == "deaths":
+            return AnyOf("outcomes", ["DE"])
+        return AnyOf("case_id", self.case_ids) if self.level == "lot" else AnyOf("terms", self.terms)
 
     @property
     def ticket(self) -> str | None:
@@ -154,7 +136,7 @@ class Signal(Carrier):
         return Snapshot(tier=self.tier, cases=cases, deaths=self.deaths, cutoff=self.cutoff)
 
 
-def signal_id(source: str, drug: str, level: Level, reaction: str) -> str:
+def signal_id(source: str, drug: str, level: SignalLevel, reaction: str) -> str:
     """The same story has the same id on every engine and in every run."""
     return "S-" + hashlib.sha256("\n".join((source, drug, level, reaction)).encode()).hexdigest()[:10].upper()
 

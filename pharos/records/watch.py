@@ -4,6 +4,7 @@ from datetime import date
 from typing import ClassVar
 
 from pharos.records.base import Record
+from pharos.records.source import Period
 
 
 class Watch(Record):
@@ -14,6 +15,9 @@ class Watch(Record):
     cutoff: date | None = None
     # How many days up to the cut-off the source covered.
     covered_days: int = 0
+    # The fingerprints of the extracts that it saw, and the days that they covered.
+    extracts: list[str] = []
+    coverage: list[Period] = []
     # Fingerprints: of the vocabulary, of each product's definition, and of all else that bears on a signal.
     vocabulary: str = ""
     products: dict[str, str] = {}

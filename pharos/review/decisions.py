@@ -8,7 +8,8 @@ from pydantic import JsonValue
 from pharos.common.errors import Conflict, UsageError
 from pharos.home import Home
 from pharos.records.delivery import Delivery
-from pharos.records.signal import Comment, Decision, Signal, State
+from pharos.records.review import Comment, Decision, State
+from pharos.records.signal import Signal
 
 MAX_TEXT = 20_000
 

@@ -1,5 +1,6 @@
 """[[products]] and [vocabulary]: what is watched, and under which names."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -19,6 +20,10 @@ class Product(Section):
     slack_channel: str | None = None
     # The team's own label: an SPL XML file, or a list of terms.
     label: HomePath | None = None
+    # Terms or groups to be noticed from their first case.
+    targeted: Many[str] = ()
+    # When it came on the market. Without this, its reports say.
+    launched: date | None = None
 
     @property
     def key(self) -> str:

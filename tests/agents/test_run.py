@@ -10,7 +10,8 @@ from pharos.api import DataWarning, Pharos
 from pharos.common.errors import Busy, PharosError
 from pharos.operations.status import status
 from pharos.records.audit import AuditEntry
-from pharos.records.signal import Signal, State
+from pharos.records.review import State
+from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.review import decisions
 from tests.support.cases import day, load

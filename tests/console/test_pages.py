@@ -16,8 +16,9 @@ from pharos.console.exploring import CaseQuestion
 from pharos.records.delivery import DeliveryState
 from pharos.records.draft import Draft
 from pharos.records.figures import Tier
+from pharos.records.review import State
 from pharos.records.run import Run
-from pharos.records.signal import Signal, State
+from pharos.records.signal import Signal
 from pharos.review import decisions
 from tests.support.cases import load, tombstone
 from tests.support.console import CASE_ID, DRUG, OTHER_CASE_ID, OTHER_DRUG, PASSWORD, Person

@@ -8,7 +8,7 @@ from pharos.documents.store import reports
 from pharos.llm.prose import Prose
 from pharos.records.audit import AuditEntry
 from pharos.records.literature import Article, Search
-from pharos.records.signal import State
+from pharos.records.review import State
 from pharos.records.source import Source
 from pharos.review import decisions
 from pharos.screen import screen

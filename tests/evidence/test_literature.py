@@ -6,7 +6,7 @@ from pharos.evidence import literature
 from pharos.evidence.literature import queries
 from pharos.evidence.literature.pubmed import parse_hits, parse_papers
 from pharos.evidence.literature.ranking import Pair
-from pharos.records.signal import State
+from pharos.records.review import State
 from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.findings import make_signal

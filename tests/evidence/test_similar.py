@@ -1,7 +1,7 @@
 import requests
 
 from pharos.evidence.similar import embedding, similar_signals
-from pharos.records.signal import State
+from pharos.records.review import State
 from pharos.review.decisions import decide
 from tests.support.findings import make_signal
 from tests.support.model import scripted_model

@@ -13,7 +13,8 @@ from pharos.agents import scribe
 from pharos.console.identity import COOKIE, csrf_token
 from pharos.evidence import narratives
 from pharos.records.figures import Reason, Stage, Subgroup
-from pharos.records.signal import Signal, State
+from pharos.records.review import State
+from pharos.records.signal import Signal
 from pharos.review import decisions
 from tests.support.cases import case, load
 from tests.support.findings import WEEKS, page

@@ -14,8 +14,9 @@ from pharos.agents.sentinel.scan import Scan
 from pharos.common.wording import counted, some
 from pharos.home import Home
 from pharos.records.figures import Reason, Tier
+from pharos.records.review import State
 from pharos.records.run import Outcome
-from pharos.records.signal import Page, Signal, State, signal_id
+from pharos.records.signal import Page, Signal, signal_id
 
 ACTOR = "ANALYST"
 

@@ -12,7 +12,8 @@ from pharos.agents.herald.channels.slack import QUIET, Slack
 from pharos.agents.herald.outbox import deliver
 from pharos.common.errors import PharosError, UsageError
 from pharos.home import Home
-from pharos.records.signal import Signal, State
+from pharos.records.review import State
+from pharos.records.signal import Signal
 from pharos.review import decisions
 from pharos.settings.base import secret
 

@@ -12,8 +12,9 @@ from pharos.home import Home
 from pharos.records.figures import Tier
 from pharos.records.literature import Search
 from pharos.records.message import Line, Message, Part
+from pharos.records.review import State
 from pharos.records.run import Run, VolumeSpike
-from pharos.records.signal import Signal, State, bulk
+from pharos.records.signal import Signal, bulk
 from pharos.review.queue import ranked
 
 # What was held back could have been a page, so it gets more room than the rest.

@@ -10,8 +10,9 @@ from pharos.agents.herald.routes import Router, paged_tier
 from pharos.home import Home
 from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Message
+from pharos.records.review import Decision
 from pharos.records.run import Outcome
-from pharos.records.signal import Decision, Page, Signal
+from pharos.records.signal import Page, Signal
 from pharos.review.queue import ranked
 
 

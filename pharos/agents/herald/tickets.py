@@ -6,7 +6,8 @@ from datetime import datetime
 from pharos.agents.herald.channels.jira import Jira, Move
 from pharos.common.errors import Conflict
 from pharos.home import Home
-from pharos.records.signal import Signal, State, bulk
+from pharos.records.review import State
+from pharos.records.signal import Signal, bulk
 from pharos.review import decisions
 
 _BY_CATEGORY = {"indeterminate": State.UNDER_REVIEW, "done": State.CLOSED}

@@ -10,12 +10,12 @@ from scipy.sparse import csr_array
 
 from pharos.agents.sentinel.calendar import Calendar, Ints
 from pharos.records.cases.selection import Selection
-from pharos.records.signal import Level
+from pharos.records.signal import Level, SignalLevel
 from pharos.store.dataset import Dataset
 
 
 class Reaction(NamedTuple):
-    level: Level
+    level: SignalLevel
     name: str
 
 

@@ -13,7 +13,8 @@ from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.reports import report_file
 from pharos.console.schemas import CaseRow, Paged, Pair, ReportRow, SignalRow, SignalWhole, Standing, paged
 from pharos.records.audit import AuditEntry
-from pharos.records.signal import Level, State
+from pharos.records.review import State
+from pharos.records.signal import Level
 from pharos.review import decisions
 
 router = APIRouter(prefix="/api/v1", tags=["v1"])

@@ -17,7 +17,7 @@ from pharos.console.pagination import Paging
 from pharos.evidence import literature
 from pharos.evidence.similar import similar_signals
 from pharos.records.figures import Tier
-from pharos.records.signal import State
+from pharos.records.review import State
 from pharos.review import decisions
 
 router = APIRouter()

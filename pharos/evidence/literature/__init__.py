@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from pharos.common.errors import Busy, UsageError, cause
 from pharos.records.literature import Search, Visit
-from pharos.records.signal import Signal, State
+from pharos.records.review import State
+from pharos.records.signal import Signal
 
 if TYPE_CHECKING:
     from pharos.home import Home

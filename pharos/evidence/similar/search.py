@@ -11,7 +11,8 @@ from pharos.evidence.similar.words import Bm25, stems
 from pharos.home import Home
 from pharos.records.base import Value
 from pharos.records.figures import Tier
-from pharos.records.signal import Decision, Signal, State, bulk
+from pharos.records.review import Decision, State
+from pharos.records.signal import Signal, bulk
 from pharos.statistics.arrays import Floats
 
 # Reciprocal rank fusion's customary constant (Cormack et al. 2009).

@@ -3,8 +3,9 @@
 import pytest
 
 from pharos.agents import pipeline
+from pharos.records.review import State
 from pharos.records.run import Run
-from pharos.records.signal import Signal, State
+from pharos.records.signal import Signal
 from pharos.review import decisions
 from tests.support.cases import tombstone
 from tests.support.world import (

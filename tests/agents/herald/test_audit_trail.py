@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from pharos.records.signal import State
+from pharos.records.review import State
 from pharos.review import decisions
 from pharos.store.audit.log import entry_hash, entry_id
 from tests.support.command import pharos

@@ -14,8 +14,9 @@ from pharos.agents.herald.channels.jira import wiki_text
 from pharos.records.delivery import DeliveryState
 from pharos.records.figures import Tier
 from pharos.records.message import Line, Message, Part
+from pharos.records.review import State
 from pharos.records.run import Outcome
-from pharos.records.signal import Signal, State
+from pharos.records.signal import Signal
 from pharos.review import decisions
 from tests.support.findings import WEEKS, WHY_NOW, make_signal, page, paged, store
 from tests.support.services import LEAD, VP

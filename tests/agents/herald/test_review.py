@@ -18,7 +18,8 @@ from pharos.agents import herald
 from pharos.agents.herald import buttons
 from pharos.common.errors import Conflict, UsageError
 from pharos.records.audit import AuditEntry
-from pharos.records.signal import Signal, State
+from pharos.records.review import State
+from pharos.records.signal import Signal
 from pharos.review import decisions
 from tests.support.findings import page, paged, store
 from tests.support.waiting import until

@@ -14,8 +14,9 @@ from pharos.common.errors import EngineError, InputError
 from pharos.documents import approval
 from pharos.records.draft import Draft, content_hash
 from pharos.records.figures import Tier
+from pharos.records.review import State
 from pharos.records.run import Outcome, Run, VolumeSpike
-from pharos.records.signal import Signal, State
+from pharos.records.signal import Signal
 from pharos.records.source import Ingested, Period, Source
 from pharos.review import decisions
 from pharos.store.audit import verify
