@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from pharos.records.cases.schema import CASE
-from pharos.records.cases.selection import Dimension, dimension_name
+from pharos.records.cases.selection import PERIODS, Dimension, dimension_name
 
 
 def found_schema(columns: Sequence[str]) -> pa.Schema:
@@ -21,5 +21,5 @@ def found_schema(columns: Sequence[str]) -> pa.Schema:
 
 
 def count_schema(by: Sequence[Dimension]) -> pa.Schema:
-    keys = [(dimension_name(d), pa.date32() if d in ("day", "week", "year") else pa.string()) for d in by]
+    keys = [(dimension_name(d), pa.date32() if d in PERIODS else pa.string()) for d in by]
     return pa.schema([*keys, ("cases", pa.int64())])

@@ -1,24 +1,57 @@
 """Which cases an engine is asked about, and by what it should count them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal
+from itertools import pairwise
+from typing import Literal, NamedTuple, get_args
 
 DrugColumn = Literal["suspect_drugs", "primary_drugs", "all_drugs", "spellings"]
 Keyword = Literal[
     DrugColumn, "terms", "outcomes", "case_id", "extract", "country", "sex", "age_group", "reporter", "sender"
 ]
+Category = Literal["age_band", "seriousness"]
+"""Worked out when a question is asked. Every case has one value of each, so their counts add up to the total."""
+Period = Literal["day", "week", "quarter", "year"]
+"""Of the first receipt. Each is given as its first day, and a week begins on Monday."""
+PERIODS: tuple[Period, ...] = get_args(Period)
+
+AGE_EDGES = (0, 1, 6, 18, 45, 65)
+"""The age in years at which each band begins."""
+AGE_BANDS = (
+    *(f"{low} to {high - 1}" if low else f"under {high}" for low, high in pairwise(AGE_EDGES)),
+    f"{AGE_EDGES[-1]} and over",
+)
+UNKNOWN_AGE = "unknown"
+FATAL, SERIOUS, NON_SERIOUS = SERIOUSNESS = ("fatal", "serious", "non-serious")
+"""A case is fatal if its outcomes hold DE, else non-serious if the source says so, else serious."""
+
+_QUOTES = '"“”„'
+_SOUGHT = re.compile(f"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]|([^\\s{_QUOTES}]+)")
+
+
+class Sought(NamedTuple):
+    """A word to look for in narratives or, if it was in quotes, a phrase: whole words, side by side and in order."""
+
+    text: str
+    quoted: bool
+
+
+def sought(text: str | None) -> list[Sought]:
+    """The words and "quoted phrases" of a search. A quotation mark without its partner is passed over."""
+    found = _SOUGHT.findall(text or "")
+    return [Sought(word or " ".join(phrase.split()), not word) for phrase, word in found if word or phrase.strip()]
 
 
 @dataclass(frozen=True, init=False)
 class AnyOf:
     """Cases with any of these values in a column."""
 
-    column: Keyword
+    column: Keyword | Category
     values: tuple[str, ...]
 
-    def __init__(self, column: Keyword, values: Iterable[str]) -> None:
+    def __init__(self, column: Keyword | Category, values: Iterable[str]) -> None:
         object.__setattr__(self, "column", column)
         object.__setattr__(self, "values", tuple(sorted(set(values))))
 
@@ -34,7 +67,7 @@ class Selection:
     until: date | None = None
     min_age: float | None = None
     max_age: float | None = None
-    # All of these words are in the narrative.
+    # All of these words and "quoted phrases" are in the narrative: see `sought`.
     text: str | None = None
     # complete: live, with a drug and a reaction. withdrawn: the tombstones.
     scope: Literal["complete", "live", "withdrawn"] = "complete"
@@ -54,8 +87,7 @@ class Sets:
     members: Mapping[str, AnyOf]
 
 
-Dimension = Keyword | Literal["day", "week", "year"] | Sets
-"""`day`, `week` (its Monday) and `year` (its first day) are dates, from the first receipt."""
+Dimension = Keyword | Category | Period | Sets
 
 
 def dimension_name(dimension: Dimension) -> str:

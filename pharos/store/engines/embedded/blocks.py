@@ -12,6 +12,7 @@ from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
 
+from pharos.records.cases.categories import WORKED_OUT
 from pharos.store.engines.embedded.segments import RowGroup, each
 
 Block = tuple[RowGroup, ...]
@@ -19,7 +20,6 @@ Block = tuple[RowGroup, ...]
 _BLOCK_ROWS = 1 << 21
 # Enough for all that a run asks of two million cases.
 _KEPT_BYTES = 320 << 20
-_PERIODS = ("day", "week", "year")
 
 
 class Coded(NamedTuple):
@@ -52,13 +52,14 @@ def column(block: Block, name: str) -> pa.Array:
 
 @lru_cache(maxsize=4)
 def coded(block: Block, name: str) -> Coded:
-    """A column of text or of lists of text, or a period of the first receipt."""
-    whole = column(block, "report_date" if name in _PERIODS else name)
+    """A column of text or of lists of text, a category, or a period of the first receipt."""
+    if name in WORKED_OUT:
+        work_out, stored = WORKED_OUT[name]
+        whole = work_out(*(column(block, each) for each in stored))
+    else:
+        whole = column(block, name)
     if name == "case_id":
         return Coded(whole, eye_array(len(whole), dtype=np.bool_, format="csr"))
-    if name in _PERIODS:
-        days = whole.dictionary_encode()
-        whole = pc.floor_temporal(days.dictionary, unit=name).dictionary_encode().take(days.indices)
     if pa.types.is_list(whole.type):
         items, offsets = whole.values, np.asarray(whole.offsets)
     else:
