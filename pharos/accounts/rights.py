@@ -17,7 +17,9 @@ class Right(StrEnum):
     READ_AGGREGATES = "read aggregates"
     READ_CASES = "read cases"
     DECIDE = "review signals"
+    WRITE = "write in documents"
     SIGN = "sign documents"
+    SIGN_OFF = "sign off periodic reviews"
     MANAGE = "manage accounts or read the audit log"
 
 
@@ -31,11 +33,11 @@ class Role(StrEnum):
 
 
 _VIEWER = frozenset({Right.READ_AGGREGATES})
-_REVIEWER = _VIEWER | {Right.READ_CASES, Right.DECIDE}
+_REVIEWER = _VIEWER | {Right.READ_CASES, Right.DECIDE, Right.WRITE}
 _RIGHTS = {
     Role.VIEWER: _VIEWER,
     Role.REVIEWER: _REVIEWER,
-    Role.APPROVER: _REVIEWER | {Right.SIGN},
+    Role.APPROVER: _REVIEWER | {Right.SIGN, Right.SIGN_OFF},
     Role.ADMIN: frozenset(Right),
 }
 

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import ClassVar, Literal
 
+from pydantic import computed_field
+
 from pharos.records.audit import Audited
 from pharos.records.base import Value
 from pharos.records.evidence import Assertion
@@ -46,3 +48,14 @@ class NarrativeReview(Audited):
     source: str
     case_id: str
     findings: list[Discrepancy] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def adds_reactions(self) -> bool:
+        return bool(self.added_reactions)
+
+    @property
+    def added_reactions(self) -> set[str]:
+        """The reactions that only the narrative has, and that a reviewer has accepted."""
+        accepted = (each for each in self.findings if each.type == "suggestion" and each.state == "accepted")
+        return {each.span.value for each in accepted if each.span.kind == "reaction"}

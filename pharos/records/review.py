@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from enum import StrEnum
 
+from pydantic import computed_field
+
 from pharos.records.base import Value
 
 
@@ -20,20 +22,116 @@ class State(StrEnum):
         return self in (State.NON_VALIDATED, State.REFUTED, State.CLOSED)
 
 
-class Decision(Value):
-    """A step in the review. `old` equals `state` when someone answers a new page about a signal in hand."""
+class Origin(StrEnum):
+    """What first drew attention to a signal."""
+
+    DETECTION = "detection"
+    REGULATOR = "regulator"
+    LITERATURE = "literature"
+    CASE = "case"
+    STUDY = "study"
+    PERIODIC_REVIEW = "periodic review"
+    OTHER = "other"
+
+
+class Conclusion(StrEnum):
+    """The outcomes of a validated signal's evaluation (GVP Annex I)."""
+
+    REFUTED = "refuted"
+    POTENTIAL_RISK = "potential risk"
+    IDENTIFIED_RISK = "identified risk"
+
+
+class ActionKind(StrEnum):
+    """After GVP IX.C.7. A message names an action by its kind alone, since its text may name a case."""
+
+    MORE_DATA = "more data"
+    PSUR_REVIEW = "PSUR review"
+    LABEL_VARIATION = "label variation"
+    RISK_PLAN_UPDATE = "risk plan update"
+    EDUCATIONAL_MATERIAL = "educational material"
+    PRESCRIBER_LETTER = "prescriber letter"
+    STUDY = "study"
+    NOTIFY_AUTHORITIES = "notify authorities"
+    OTHER = "other"
+
+
+class Step(Value):
+    """Who did something, and when. The free text of any step is patient-level."""
 
     at: datetime
     actor: str
+
+
+class Decision(Step):
+    """`old` equals `state` when someone answers a new page about a signal in hand."""
+
     old: State
     state: State
     reason: str
+    outcome: Conclusion | None = None
+    # Of a risk: whether it bears on the benefit-risk balance or on public health.
+    important: bool | None = None
+
+    @property
+    def conclusion(self) -> Conclusion | None:
+        return Conclusion.REFUTED if self.state is State.REFUTED else self.outcome
+
+    @property
+    def verdict(self) -> str:
+        """As in "closed as an important identified risk"."""
+        if self.outcome in (None, Conclusion.REFUTED):
+            return self.state
+        risk = f"important {self.outcome}" if self.important else str(self.outcome)
+        return f"{self.state} as {'an' if risk.startswith('i') else 'a'} {risk}"
 
 
-class Comment(Value):
-    at: datetime
-    actor: str
+class Comment(Step):
     text: str
+
+
+class Assignment(Step):
+    owner: str | None
+    due: date | None
+
+
+class Raising(Step):
+    """A person's reason to open a signal, or to add to one that was open already."""
+
+    origin: Origin
+    reason: str
+    # The authority's procedure number, or the article's citation.
+    reference: str = ""
+    # The cases that it rests on, in `source`. They join the reviewed series, however they are coded.
+    source: str = ""
+    case_ids: list[str] = []
+
+
+class Completion(Step):
+    note: str = ""
+    cancelled: bool = False
+
+
+class Action(Step):
+    """Something to be done about a signal. It outlives the signal's closing."""
+
+    number: int
+    kind: ActionKind
+    text: str
+    owner: str
+    due: date
+    done: Completion | None = None
+
+    def overdue(self, today: date) -> bool:
+        return self.done is None and self.due < today
+
+
+class EmergingIssue(Step):
+    """A declaration under GVP IX.C.2. The authorities must be told by `due`, which is the action of this number."""
+
+    reason: str
+    due: date
+    action: int
 
 
 class Review(Value):
@@ -44,3 +142,30 @@ class Review(Value):
     due: date | None = None
     history: list[Decision] = []
     comments: list[Comment] = []
+    assignments: list[Assignment] = []
+    origin: Origin = Origin.DETECTION
+    raisings: list[Raising] = []
+    actions: list[Action] = []
+    emerging: EmergingIssue | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> Conclusion | None:
+        return self.ending.conclusion if self.ending else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def important(self) -> bool | None:
+        return self.ending.important if self.ending else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def actions_open(self) -> bool:
+        return any(action.done is None for action in self.actions)
+
+    @property
+    def ending(self) -> Decision | None:
+        """The decision that ended the signal, while it stands."""
+        if not self.state.ended:
+            return None
+        return next((step for step in reversed(self.history) if step.old is not step.state), None)

@@ -1,0 +1,37 @@
+"""What reviewers made of one case, as evidence for one signal."""
+
+from enum import StrEnum
+from typing import ClassVar
+
+from pharos.records.audit import Audited
+from pharos.records.review import Step
+
+
+class Causality(StrEnum):
+    """The WHO-UMC categories."""
+
+    CERTAIN = "certain"
+    PROBABLE = "probable"
+    POSSIBLE = "possible"
+    UNLIKELY = "unlikely"
+    CONDITIONAL = "conditional"
+    UNASSESSABLE = "unassessable"
+
+
+class Judgement(Step):
+    """Has a category, or else the reason for which the case is excluded."""
+
+    category: Causality | None = None
+    excluded: str | None = None
+    comment: str = ""
+    # Names what the case said when it was read, so that a follow-up shows.
+    case_state: str
+
+
+class CaseReview(Audited):
+    kind: ClassVar[str] = "case_review"
+    signal_id: str
+    source: str
+    case_id: str
+    # The last one holds.
+    judgements: list[Judgement] = []

@@ -1,0 +1,69 @@
+"""A product's periodic review: what was new since the last one, and what people made of it."""
+
+from datetime import date, datetime
+from enum import StrEnum
+from typing import ClassVar
+
+from pharos.records.audit import Audited
+from pharos.records.base import Record, Value
+from pharos.records.review import Step
+
+
+class Disposition(StrEnum):
+    NO_SIGNAL = "no signal"
+    LISTED = "listed"
+    INDICATION = "indication or disease"
+    MONITOR = "monitor"
+    SIGNAL = "signal"
+
+
+class Answer(Step):
+    disposition: Disposition
+    comment: str = ""
+
+
+class SignOff(Step):
+    note: str = ""
+
+
+class Extent(Value):
+    """How much of one source a review saw."""
+
+    source: str
+    cutoff: date | None
+    data_cut: str
+    cases: int
+    new_cases: int
+    caveats: list[str] = []
+
+
+class PeriodicReview(Audited):
+    """A product's ids sort by number, and only its last review can be open."""
+
+    kind: ClassVar[str] = "periodic_review"
+    drug: str
+    number: int
+    due: date
+    opened_at: datetime
+    opened_by: str
+    # For a first review: cases received before this day were reviewed elsewhere.
+    since: date | None = None
+    # When the cases were counted, and the id of the `ReviewedCases` that holds them.
+    counted_at: datetime
+    counts: str
+    extents: list[Extent] = []
+    # How many pairs have new cases, and how many of them have an answer.
+    pairs: int = 0
+    answered: int = 0
+    # By the pair's key. Lists omit them.
+    answers: dict[str, Answer] = {}
+    sign_off: SignOff | None = None
+
+
+class ReviewedCases(Record):
+    """What a review saw, as compressed Arrow tables in Base64. It never changes."""
+
+    kind: ClassVar[str] = "reviewed_cases"
+    # A row for each case and term, and a row for each pair.
+    events: str
+    pairs: str

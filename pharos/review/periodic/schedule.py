@@ -1,0 +1,47 @@
+"""When each product's review is due. It reads no case, and so is cheap enough for every tick."""
+
+from dataclasses import dataclass
+from datetime import date
+from urllib.parse import quote
+
+from pharos.home import Home
+from pharos.records.periodic_review import PeriodicReview
+from pharos.settings import Product
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a product's periodic reviews stand."""
+
+    drug: str
+    # None until the first cases are loaded.
+    due: date | None
+    open: PeriodicReview | None
+    last_signed: PeriodicReview | None
+
+    @property
+    def path(self) -> str:
+        """Its page in the console."""
+        return f"/periodic/{self.open.id}" if self.open else f"/periodic?drug={quote(self.drug, safe='')}"
+
+    def is_due(self, today: date) -> bool:
+        return self.due is not None and self.due <= today
+
+
+def standings(home: Home) -> list[Standing]:
+    """One for each watched product, the soonest due first. Their reviews are read without answers."""
+    reviews: dict[str, list[PeriodicReview]] = {}
+    for review in home.records.scan(PeriodicReview, omit=["answers"]):
+        reviews.setdefault(review.drug, []).append(review)
+    began = min((extract.at.date() for source in home.sources() for extract in source.extracts), default=None)
+    found = [_standing(product, reviews.get(product.key, []), began) for product in home.settings.products]
+    return sorted(found, key=lambda standing: (standing.due or date.max, standing.drug))
+
+
+def _standing(product: Product, reviews: list[PeriodicReview], began: date | None) -> Standing:
+    """A period runs from the day on which the last review counted its cases, so signing late wins no time."""
+    signed = next((review for review in reversed(reviews) if review.sign_off), None)
+    if reviews and not reviews[-1].sign_off:
+        return Standing(product.key, reviews[-1].due, reviews[-1], signed)
+    start = signed.counted_at.date() if signed else began
+    return Standing(product.key, start and product.review_every.after(start), None, signed)
