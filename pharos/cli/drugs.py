@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, SourceName, open_home, print_json, print_rows
+from pharos.common.wording import nearest_names
 
 if TYPE_CHECKING:
     from pharos.vocabulary.spellings import Spelling
@@ -36,9 +37,7 @@ def drugs(
     if cases:
         print(*meanings, f"It is a suspect drug in {cases:,} cases of source {dataset.source.id}.", sep="\n")
     else:
-        print(f"No case of source {dataset.source.id} has {product.name} as a suspect drug.")
-    if nearest:
-        print(f"The nearest names: {', '.join(nearest)}.")
+        print(f"No case of source {dataset.source.id} has {product.name} as a suspect drug.{nearest_names(nearest)}")
     _show("Counted (a case with two spellings is in both rows)", taken, limit)
     _show("Not counted (to count a name, add it to the product's `synonyms` in pharos.toml)", missed, limit)
 

@@ -1,7 +1,7 @@
 """Figures, names and times in sentences."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
@@ -20,6 +20,11 @@ def figure(value: float) -> str:
 
 def some(names: list[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def nearest_names(names: Sequence[str]) -> str:
+    """What the user may have meant, to follow a sentence: it begins with a space, and is empty without names."""
+    return f" The nearest names are {', '.join(names)}." if names else ""
 
 
 def one_line(text: str) -> str:

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import pyarrow as pa
 
-from pharos.common.countries import COUNTRIES
+from pharos.common.countries import country_name
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
 from pharos.screen.caveats import notes
 from pharos.screen.request import Request
@@ -60,7 +60,7 @@ def _filters(request: Request) -> list[str]:
         "aged at most {:g} years": request.max_age,
     }
     choices = {
-        "from {}": [COUNTRIES[code] for code in request.countries],
+        "from {}": [country_name(code) for code in request.countries],
         "in {} patients": [SEXES[code] for code in request.sexes],
         "in patients aged {}": [AGE_GROUPS[code] for code in request.age_groups],
         "reported by a {}": [REPORTERS[code] for code in request.reporters],

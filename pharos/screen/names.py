@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from pharos.common.errors import NotFound
+from pharos.common.wording import nearest_names
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.records.signal import Level
@@ -52,5 +53,4 @@ class Names:
         return {name: stored for name, stored in found.items() if stored.values}
 
     def _unknown(self, name: str, nearest: Sequence[str]) -> str:
-        advice = f" The nearest names are {', '.join(nearest)}." if nearest else ""
-        return f"No case in source {self._dataset.source.id} has {name}.{advice}"
+        return f"No case in source {self._dataset.source.id} has {name}.{nearest_names(nearest)}"

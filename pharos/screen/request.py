@@ -1,7 +1,7 @@
 """What a screen is asked for: which drugs and reactions, among which cases, with which measures."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Annotated, Any, Literal, Self
@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from pharos.common.countries import COUNTRIES
+from pharos.common.countries import exact_country_code
 from pharos.common.errors import UsageError
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
 from pharos.records.cases.selection import AnyOf, DrugColumn, Keyword, Selection
@@ -27,18 +27,29 @@ Role = Literal["suspect", "primary", "any"]
 _ROLES: dict[Role, DrugColumn] = {"suspect": "suspect_drugs", "primary": "primary_drugs", "any": "all_drugs"}
 
 
-def _codes(known: Mapping[str, str]) -> AfterValidator:
-    """Each is given by its code or its name, in any letter case; one text may list several with commas."""
-    codes = {spelling.lower(): code for code, name in known.items() for spelling in (code, name)}
-    choices = ", ".join(f"{code} ({name})" for code, name in known.items()) if len(known) < 10 else "a code such as JP"
+def _codes(code_of: Callable[[str], str | None], choices: str) -> AfterValidator:
+    """One text may list several, with commas."""
 
     def read(texts: tuple[str, ...]) -> tuple[str, ...]:
-        words = [word.strip() for text in texts for word in ([text] if text.lower() in codes else text.split(","))]
-        if unknown := [word for word in words if word.lower() not in codes]:
-            raise ValueError(f"`{unknown[0]}` is not known; give {choices}")
-        return tuple(dict.fromkeys(codes[word.lower()] for word in words))
+        codes = []
+        for text in texts:
+            words = [word.strip() for word in text.split(",")]
+            # A name may hold a comma: Korea, Republic of.
+            if not all(map(code_of, words)) and code_of(text):
+                words = [text]
+            for word in words:
+                if not (code := code_of(word)):
+                    raise ValueError(f"`{word}` is not known; give {choices}")
+                codes.append(code)
+        return tuple(dict.fromkeys(codes))
 
     return AfterValidator(read)
+
+
+def _among(known: Mapping[str, str]) -> AfterValidator:
+    """Each is given by its code or its name, in any letter case."""
+    codes = {spelling.lower(): code for code, name in known.items() for spelling in (code, name)}
+    return _codes(lambda text: codes.get(text.lower()), ", ".join(f"{code} ({name})" for code, name in known.items()))
 
 
 def _day(value: object) -> object:
@@ -58,13 +69,13 @@ class Filters(Section):
     # By first receipt, both days included.
     since: _Day | None = None
     until: _Day | None = None
-    countries: Annotated[Many[str], _codes(COUNTRIES)] = ()
-    sexes: Annotated[Many[str], _codes(SEXES)] = ()
-    age_groups: Annotated[Many[str], _codes(AGE_GROUPS)] = ()
+    countries: Annotated[Many[str], _codes(exact_country_code, "a code such as JP, or an English name")] = ()
+    sexes: Annotated[Many[str], _among(SEXES)] = ()
+    age_groups: Annotated[Many[str], _among(AGE_GROUPS)] = ()
     min_age: NonNegativeFloat | None = None
     max_age: NonNegativeFloat | None = None
-    reporters: Annotated[Many[str], _codes(REPORTERS)] = ()
-    outcomes: Annotated[Many[str], _codes(OUTCOMES)] = ()
+    reporters: Annotated[Many[str], _among(REPORTERS)] = ()
+    outcomes: Annotated[Many[str], _among(OUTCOMES)] = ()
     # In which role a drug counts.
     role: Role = "suspect"
 

@@ -7,16 +7,21 @@ from pydantic import AfterValidator, Field
 
 from pharos.common.wording import one_line, product_key
 from pharos.settings.base import HomePath, MailAddress, Many, Section
+from pharos.settings.interval import Every, Interval
 
 
 class Product(Section):
+    # An ingredient, a brand, a combination or a vaccine's code.
     name: Annotated[str, Field(min_length=1), AfterValidator(one_line)]
+    # More names that count as this product: misspellings, study codes, foreign brands.
     synonyms: Many[str] = ()
     # Count only reports that use this brand name, instead of all reports of its ingredient.
     brand_only: bool = False
-    # These replace the addresses in [people] and the default channel, for this product.
+    # Who gets this product's pages and notices, instead of people.safety_lead.
     safety_lead: Many[MailAddress] = ()
+    # To whom this product's pages escalate, instead of people.vp.
     vp: Many[MailAddress] = ()
+    # This product's Slack channel, instead of the default one.
     slack_channel: str | None = None
     # The team's own label: an SPL XML file, or a list of terms.
     label: HomePath | None = None
@@ -24,6 +29,8 @@ class Product(Section):
     targeted: Many[str] = ()
     # When it came on the market. Without this, its reports say.
     launched: date | None = None
+    # How often its periodic review is due: "3 months", "30d", "quarterly", or a number of days.
+    review_every: Every = Interval(months=1)
 
     @property
     def key(self) -> str:
@@ -31,9 +38,17 @@ class Product(Section):
 
 
 class VocabularySettings(Section):
+    # A table of reaction groups and their terms, such as FDA's Medical Queries.
     queries: HomePath | None = None
+    # The folder of your licensed MedDRA's ASCII files, for codes, synonyms and organ classes.
     meddra: HomePath | None = None
+    # A list of designated medical events, instead of the built-in one.
     dme: HomePath | None = None
+    # Which of a query's terms belong to its group: the narrow ones, or the broad ones too.
     scope: Literal["narrow", "broad"] = "narrow"
+    # Your own reaction groups: each name, and its terms.
     groups: dict[str, Many[str]] = {}
+    # False leaves out the built-in reaction groups.
     builtin: bool = True
+    # Your copies of FDA's name files (UNII names, Drugs@FDA, Purple Book), instead of the downloaded ones.
+    drug_names: Many[HomePath] = ()

@@ -122,4 +122,4 @@ def test_the_command_shows_what_is_counted_and_what_is_not(dataset):
     assert {row["name"]: row["why"] for row in shown["counted"]}["OZEMPIC 0.5 MG PEN"].startswith("other reports")
     assert {row["name"] for row in shown["near_misses"]} == {"OZEMPIK", "SEMAGLUTIDE", "SEMAGLUTIDE/PLACEBO"}
     assert "METFORMINE" in pharos("drugs", "metformin").out.partition("Not counted")[2]
-    assert "The nearest names: SEMAGLUTIDE" in pharos("drugs", "semaglutid").out
+    assert "The nearest names are SEMAGLUTIDE" in pharos("drugs", "semaglutid").out
