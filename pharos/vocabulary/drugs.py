@@ -13,6 +13,7 @@ from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.settings import Product
 from pharos.vocabulary.ingredients import learn, read_names, split_spellings, stated_moieties
+from pharos.vocabulary.name_files import NameFiles
 from pharos.vocabulary.substances import components, forms, moieties, rules
 
 Keep = Callable[[str, Callable[[], pa.Table]], pa.Table]
@@ -35,9 +36,11 @@ class DrugNames:
         count_by: Callable[[DrugColumn], pa.Table],
         keep: Keep = lambda _, compute: compute(),
         ingredient_source: "DrugNames | None" = None,
+        files: NameFiles | None = None,
     ) -> None:
         """`keep` caches a table. `ingredient_source` knows names that this source gives no ingredient for."""
         self._count_by = count_by
+        self.files = files
         self._ingredient_source = ingredient_source
         self._keep: Keep = lambda key, compute: keep(f"drug names: {key} {rules()}", compute)
         self.readings = cache(self._readings)

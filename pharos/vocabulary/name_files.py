@@ -1,0 +1,49 @@
+"""FDA's name files as a home has them: the team's own copies, or else the downloaded ones."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from pharos.common.errors import InputError
+from pharos.common.files import replacing
+from pharos.common.resources import resource
+
+
+class NameFiles:
+    def __init__(self, own: Sequence[Path], data_folder: Path) -> None:
+        self._own = own
+        self.downloads = data_folder / "names"
+        self._cache = data_folder / "cache" / ".names"
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        for path in self._own:
+            if not path.is_file():
+                raise InputError(path, "there is no such file, though vocabulary.drug_names names it")
+        return list(self._own) or sorted(self.downloads.glob("[!.]*"))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when the files' content or the rules of spelling do. It reads a file only when that has changed."""
+        rules = resource("ingest", "drug_names.toml").read_text("utf-8")
+        return _hash(rules, *sorted(map(self._digest, self.paths)))
+
+    def _digest(self, path: Path) -> str:
+        status = path.stat()
+        kept = self._cache / _hash(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        with suppress(OSError, ValueError):
+            digest, check = kept.read_text("ascii").split()
+            if check == _hash(digest):
+                return digest
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        # A home that cannot be written to is only slower.
+        with suppress(OSError), replacing(kept) as scratch:
+            scratch.write_text(f"{digest} {_hash(digest)}", "ascii")
+        return digest
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256("\n".join(map(str, parts)).encode()).hexdigest()[:16]
