@@ -24,6 +24,20 @@ class NoticedCase(Value):
     due: date | None = None
 
 
+class Tally(Value):
+    """One product's cases in a notice. It may go in a message."""
+
+    drug: str
+    cases: int
+    grounds: dict[Ground, int]
+    follow_ups: int
+    # Cases under each of its few gravest terms, and how many terms there are.
+    terms: dict[str, int]
+    term_count: int
+    # The earliest.
+    due: date | None
+
+
 class Covered(Value):
     """The cases of a product that a baseline took in, without a page or a notice."""
 
@@ -46,3 +60,5 @@ class Notice(Audited):
     baseline: list[Covered] = []
     # HERALD has stored the messages that tell of it.
     announced: bool = False
+    # HERALD counts `cases` by product when it announces them, so that a list of notices need not read them.
+    tallies: list[Tally] = []

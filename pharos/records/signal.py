@@ -20,7 +20,7 @@ SignalLevel = Literal[Level, "deaths", "lot"]
 
 _BULK = (
     *("weekly", "course", "subgroups", "onset_days", "countries", "case_ids", "embedding"),
-    *("terms", "reasons", "comments", "pending_audit"),
+    *("terms", "reasons", "comments", "assignments", "raisings", "pending_audit", "paged_cases"),
 )
 
 
@@ -95,6 +95,8 @@ class Signal(Carrier, Review):
     # The decisions to page, whatever became of the deliveries.
     paged: bool = False
     pages: list[Page] = []
+    # The cases that its pages told of, and whether each was fatal by then.
+    paged_cases: dict[str, bool] = {}
     last_heard: Snapshot | None = None
     # The first page that nobody has answered, and when it is to be escalated.
     unanswered_since: datetime | None = None

@@ -71,7 +71,7 @@ def weigh(home: Home, scan: Scan, stored: Sequence[Signal], *, only_rises: bool 
     for found in scan.products:
         product, pairs = found.cases, by_product[found.cases.name]
         figures = Figures(product, pairs, has_ratios(product, dataset, settings))
-        known = {pair: pair.reaction for pair in pairs if pair.number is not None}
+        known: dict[Pair, Any] = {pair: pair.reaction for pair in pairs if pair.number is not None}
         elsewhere = across_sources(home, dataset.source.id, settings.product(product.name), known)
         for pair in pairs:
             findings = _from_counts(pair, figures)
