@@ -8,15 +8,18 @@ from math import prod
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.records.cases.categories import WORKED_OUT
 from pharos.records.cases.columns import count_schema
-from pharos.records.cases.selection import AnyOf, Dimension, Sets
+from pharos.records.cases.selection import PERIODS, AnyOf, Dimension, Sets
 from pharos.store.engines.elastic import esql, reading
 from pharos.store.engines.elastic.cluster import Json
+from pharos.store.engines.elastic.encoding import worked_out
 from pharos.store.engines.elastic.filters import both, divided
 from pharos.store.engines.elastic.indices import Index, any_of
 
-_QUERIES = {1: "count_by_one", 2: "count_by_two", 3: "count_by_three"}
-_PERIODS = {period: f"received.{period}" for period in ("day", "week", "year")}
+_QUERIES = {1: "count_by_one", 2: "count_by_two", 3: "count_by_three", 4: "count_by_four"}
+_SLOTS = ("first", "second", "third", "fourth")
+_FIELDS: dict[str, str] = {period: f"received.{period}" for period in PERIODS}
 # The combinations of this many cases fit in a heap of 3 GB.
 _CASES_A_QUERY = 2_000_000
 # Reading this many cases' names takes about as long as one more query.
@@ -38,7 +41,7 @@ def count(index: Index, query: Json, by: Sequence[Dimension]) -> pa.Table:
     return counts.rename_columns(schema.names).cast(schema)
 
 
-def _parts(index: Index, query: Json, by: dict[str, Dimension]) -> list[pa.Table]:
+def _parts(index: Index, query: Json, by: dict[str, Dimension], at_most: int | None = None) -> list[pa.Table]:
     """Tables of text keys and `cases`. ES|QL cannot group by sets: each is a query, or else the cases are read."""
     if not by:
         cases = esql.total(index, query)
@@ -46,28 +49,31 @@ def _parts(index: Index, query: Json, by: dict[str, Dimension]) -> list[pa.Table
     sets = {key: dimension for key, dimension in by.items() if isinstance(dimension, Sets)}
     if not sets and len(by) in _QUERIES:
         with suppress(esql.Unpackable):
-            return _by_fields(index, query, {key: _PERIODS.get(str(name), str(name)) for key, name in by.items()})
+            fields = {key: _FIELDS.get(str(name), str(name)) for key, name in by.items()}
+            return _by_fields(index, query, fields, at_most)
     if not all(each.members for each in sets.values()):
         return []
     in_sets = both(query, *map(_in_any, sets.values()))
     size = esql.total(index, in_sets)
     if not sets or size <= _CASES_WORTH_A_QUERY * prod(len(each.members) for each in sets.values()):
         columns = sorted({column for dimension in by.values() for column in _columns(dimension)})
-        return [_tally(cases, by) for cases in reading.flat(index, in_sets, columns, size)]
+        parts = reading.flat(index, in_sets, columns, size)
+        return [_tally(cases, by) for part in parts for cases in part.to_batches()]
     key = min(sets, key=lambda key: len(sets[key].members))
     rest = {other: dimension for other, dimension in by.items() if other != key}
 
     def one(name: str, member: AnyOf) -> list[pa.Table]:
-        parts = _parts(index, both(query, any_of(member.column, member.values)), rest)
+        parts = _parts(index, both(query, any_of(member.column, member.values)), rest, size)
         return [part.append_column(key, pa.repeat(name, len(part))) for part in parts]
 
     with ThreadPoolExecutor(1 if len(sets) > 1 else _THREADS) as pool:
         return [part for parts in pool.map(one, sets[key].members, sets[key].members.values()) for part in parts]
 
 
-def _by_fields(index: Index, query: Json, fields: dict[str, str]) -> list[pa.Table]:
-    size = esql.total(index, query) if len(fields) > 1 else 1
-    names = dict(zip(("first", "second", "third"), fields.values(), strict=False))
+def _by_fields(index: Index, query: Json, fields: dict[str, str], at_most: int | None) -> list[pa.Table]:
+    """`at_most` cases match, if that is known."""
+    size = 1 if len(fields) == 1 else at_most if at_most and at_most <= _CASES_A_QUERY else esql.total(index, query)
+    names = dict(zip(_SLOTS, fields.values(), strict=False))
     parts = []
     for slices in divided(-(-size // _CASES_A_QUERY)):
         answers = esql.cells(index, _QUERIES[len(fields)], query, slices, **names)
@@ -85,33 +91,28 @@ def _in_any(sets: Sets) -> Json:
 
 
 def _columns(dimension: Dimension) -> set[str]:
-    if isinstance(dimension, Sets):
-        return {member.column for member in dimension.members.values()}
-    return {"report_date" if dimension in _PERIODS else dimension}
+    """The stored columns that it needs."""
+    names = {member.column for member in dimension.members.values()} if isinstance(dimension, Sets) else {dimension}
+    return {column for name in names for column in (WORKED_OUT[name][1] if name in WORKED_OUT else [name])}
 
 
-def _tally(cases: pa.Table, by: dict[str, Dimension]) -> pa.Table:
+def _tally(cases: pa.RecordBatch, by: dict[str, Dimension]) -> pa.Table:
     first, *others = (_values(cases, dimension).rename_columns(["row", key]) for key, dimension in by.items())
     for other in others:
         first = first.join(other, "row", join_type="inner")
     return first.group_by(list(by)).aggregate([([], "count_all")]).rename_columns([*by, "cases"])
 
 
-def _values(cases: pa.Table, dimension: Dimension) -> pa.Table:
+def _values(cases: pa.RecordBatch, dimension: Dimension) -> pa.Table:
     """A row for each case's each value, once."""
     if isinstance(dimension, Sets):
         found = []
-        for column in _columns(dimension):
-            pairs = [(name, v) for name, m in dimension.members.items() if m.column == column for v in m.values]
-            members = pa.table({"set": [name for name, _ in pairs], "value": [value for _, value in pairs]}, _MEMBERS)
-            found.append(_spread(cases[column]).join(members, "value", join_type="inner"))
+        for name in {member.column for member in dimension.members.values()}:
+            pairs = [(key, v) for key, m in dimension.members.items() if m.column == name for v in m.values]
+            members = pa.table({"set": [key for key, _ in pairs], "value": [value for _, value in pairs]}, _MEMBERS)
+            found.append(_values(cases, name).join(members, "value", join_type="inner"))
         return pa.concat_tables(found).group_by(["row", "set"]).aggregate([])
-    if dimension in _PERIODS:
-        return _spread(pc.floor_temporal(cases["report_date"], unit=dimension).cast(pa.string()))
-    return _spread(cases[dimension])
-
-
-def _spread(column: pa.ChunkedArray) -> pa.Table:
+    column = worked_out(cases, dimension) if dimension in WORKED_OUT else cases[dimension]
     if pa.types.is_list(column.type):
         return pa.table({"row": pc.list_parent_indices(column), "value": pc.list_flatten(column)})
     return pa.table({"row": pa.arange(0, len(column)), "value": column}).drop_null()

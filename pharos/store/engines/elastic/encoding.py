@@ -6,6 +6,14 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.records.cases.categories import WORKED_OUT
+
+
+def worked_out(cases: pa.RecordBatch, name: str) -> pa.Array:
+    """A category or period as the text that is stored for it: ES|QL groups quickly only by stored fields."""
+    function, columns = WORKED_OUT[name]
+    return function(*(cases[column] for column in columns)).dictionary_decode().cast(pa.string())
+
 
 def as_objects(fields: Mapping[str, pa.Array]) -> pa.Array:
     """An object for each row. A null field is left out, but for the first, so that no row has nothing to join."""

@@ -1,6 +1,6 @@
 """A selection as Query DSL. ES|QL's own comparisons drop a case that has several values in the field."""
 
-from pharos.records.cases.selection import Selection
+from pharos.records.cases.selection import Selection, sought
 from pharos.store.engines.elastic.cluster import Json
 from pharos.store.engines.elastic.indices import any_of
 
@@ -19,7 +19,7 @@ def selected(selection: Selection) -> Json:
     ):
         if bounds := {name: bound for name, bound in (("gte", low), ("lte", high)) if bound is not None}:
             tests.append({"range": {field: bounds}})
-    tests += [{"match_phrase": {"narrative": word}} for word in (selection.text or "").split()]
+    tests += [{"match_phrase": {"narrative": each.text}} for each in sought(selection.text)]
     return {"bool": {"filter": tests, "must_not": [any_of(c.column, c.values) for c in selection.lacking]}}
 
 

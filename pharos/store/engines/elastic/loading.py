@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 from pharos.common.countries import CENTROIDS
 from pharos.common.progress import Progress
+from pharos.records.cases.categories import WORKED_OUT
 from pharos.records.cases.schema import CASE
-from pharos.store.engines.elastic.encoding import as_objects, joined
+from pharos.records.cases.selection import PERIODS
+from pharos.store.engines.elastic.encoding import as_objects, joined, worked_out
 from pharos.store.engines.elastic.filters import SLICES
 from pharos.store.engines.elastic.indices import Index
 
@@ -59,12 +61,14 @@ def _requests(source: str, files: Sequence[Path], wanted: NDArray[np.bool_]) -> 
 
 
 def _operations(source: str, cases: pa.RecordBatch) -> pa.Array:
-    country, received = cases["country"], cases["report_date"]
-    periods = {period: pc.floor_temporal(received, unit=period) for period in ("day", "week", "year")}
+    country = cases["country"]
+    categories = {name: worked_out(cases, name) for name in WORKED_OUT}
+    periods = {period: categories.pop(period) for period in PERIODS}
     place = [country, _LOCATIONS.take(pc.index_in(country.cast(pa.string()), _COUNTRIES))]
     document = {
         "source": pa.repeat(source, len(cases)),
         **{name: cases[name] for name in CASE.names},
+        **categories,
         "slice": pa.array(np.arange(len(cases)) * SLICES // len(cases)),
         "received": pa.StructArray.from_arrays(periods.values(), list(periods)),
         "geo": pa.StructArray.from_arrays(place, ["country_code", "location"], mask=country.is_null()),

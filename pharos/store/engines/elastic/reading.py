@@ -18,9 +18,9 @@ from pharos.store.engines.elastic.indices import Index
 _FLAT = {
     *("case_id", "extract", "version", "withdrawn", "complete", "report_date", "latest_date", "report_type"),
     *("country", "reporter", "sender", "sex", "age_group", "age_years", "weight_kg", "serious", "outcomes"),
-    *("suspect_drugs", "primary_drugs", "all_drugs", "spellings", "terms"),
+    *("suspect_drugs", "primary_drugs", "all_drugs", "spellings", "terms", "report_kind"),
 }
-_SLOTS = "abcdefghijkl"
+_SLOTS = "abcdefghijklmnopqrst"
 _CASES_A_QUERY = 250_000
 _PAGE = 5000
 _NEWEST_FIRST = [{"report_date": {"order": "desc", "missing": "_last"}}, {"case_id": "asc"}]
