@@ -10,6 +10,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -17,15 +18,17 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from pharos.common.errors import PharosError
 from pharos.console import pages
 from pharos.console.datasets import Datasets
+from pharos.console.forms.saving import Saving
+from pharos.console.forms.typed import Refusal, typed_in
 from pharos.console.headers import SecureHeaders
 from pharos.console.identity import LoginNeeded, check_csrf, is_api
 from pharos.console.metrics import Timing, Traffic
 from pharos.console.passwords import PasswordCheck
 from pharos.console.queue_cache import Roster
-from pharos.console.routes import account, admin, api, ask, cases, explore, operations, reports, signals
+from pharos.console.routes import routers
 from pharos.home import Home
 
-MAX_BODY = 1 << 20
+MAX_BODY, MAX_UPLOAD = 1 << 20, 25 << 20
 _log = logging.getLogger(__name__)
 
 
@@ -38,15 +41,15 @@ def create_app(home: Home) -> FastAPI:
     app.state.roster = Roster(home)
     app.state.passwords = PasswordCheck(home)
     app.state.traffic = Traffic()
-    for module in (signals, cases, explore, ask, reports, account, admin):
-        app.include_router(module.router, dependencies=[Depends(check_csrf)], include_in_schema=False)
-    app.include_router(api.router)
-    app.include_router(operations.router)
+    for router in routers():
+        # Tags mark what is for machines, and described in the API's schema.
+        app.include_router(router, dependencies=[Depends(check_csrf)], include_in_schema=bool(router.tags))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (PharosError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refusal)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
     app.add_middleware(_Apology)
+    app.add_middleware(Saving)
+    app.add_middleware(_BodyLimit)
     app.add_middleware(SecureHeaders)
     app.add_middleware(Timing, traffic=app.state.traffic)
     return app
@@ -56,9 +59,16 @@ def _refusal(request: Request, error: Exception) -> Response:
     status, message = _explain(error)
     if is_api(request):
         return JSONResponse({"detail": message}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    typed = typed_in(request)
+    if typed and (request.method == "POST" or isinstance(error, LoginNeeded)):
+        # `Saving` answers, with the form's own page or by way of the login.
+        typed.refusal = Refusal(status, message)
+        return Response(status_code=status)
     if isinstance(error, LoginNeeded):
         back = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else None
         return pages.redirect(pages.url("/login", next=back))
+    if typed and typed.refusal:
+        status, message = typed.refusal.status, typed.refusal.message
     response = pages.page(request, "error", title=HTTPStatus(status).phrase, message=message)
     response.status_code = status
     return response
@@ -75,6 +85,17 @@ def _explain(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, "There is nothing at this address." if error.status_code == 404 else error.detail
     return 500, "Something went wrong in PHAROS. The server's log says where."
+
+
+class _BodyLimit:
+    """Only a form with a file may be large."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._plain, self._upload = (RequestBodyLimitMiddleware(app, max_body_size=n) for n in (MAX_BODY, MAX_UPLOAD))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        kind = Headers(raw=scope.get("headers", [])).get("Content-Type", "")
+        await (self._upload if kind.startswith("multipart/") else self._plain)(scope, receive, send)
 
 
 class _Apology:

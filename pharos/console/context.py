@@ -125,6 +125,7 @@ class Needs:
 Viewer = Annotated[Desk, Depends(Needs(Right.READ_AGGREGATES))]
 CaseReader = Annotated[Desk, Depends(Needs(Right.READ_CASES))]
 Reviewer = Annotated[Desk, Depends(Needs(Right.DECIDE))]
+Writer = Annotated[Desk, Depends(Needs(Right.WRITE))]
 Approver = Annotated[Desk, Depends(Needs(Right.SIGN))]
 Admin = Annotated[Desk, Depends(Needs(Right.MANAGE))]
 

@@ -64,12 +64,26 @@ def identify(
 
 async def check_csrf(request: Request) -> None:
     """A change must come from one of our own forms, in the browser that was given it."""
-    if request.method in ("GET", "HEAD"):
+    if request.method in ("GET", "HEAD") or is_api(request):
         return
     ours = request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
     sent, cookie = (await request.form()).get("csrf"), request.cookies.get(COOKIE)
-    if not (ours and cookie and _same(str(sent), csrf_token(cookie))):
+    if ours and cookie and _same(str(sent), csrf_token(cookie)):
+        return
+    if from_elsewhere(request):
         raise Forbidden("This form is out of date or came from another site. Go back, reload the page and try again.")
+    if not cookie and request.url.path != "/login":
+        raise LoginNeeded("Log in.")
+    raise Forbidden("This form was out of date, so nothing was saved. Check it, and send it again.")
+
+
+def from_elsewhere(request: Request) -> bool:
+    """Browsers name the site only over TLS or on loopback. Otherwise the origin tells."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site != "same-origin"
+    origin = request.headers.get("Origin")
+    hosts = (request.headers.get("Host"), request.headers.get("X-Forwarded-Host"))
+    return origin is not None and origin.partition("://")[2] not in hosts
 
 
 def csrf_token(cookie: str) -> str:

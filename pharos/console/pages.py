@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, timedelta
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlencode
+from urllib.parse import quote, unquote, urlencode
 
 import pyarrow as pa
 from fastapi import Request, Response
@@ -20,8 +20,12 @@ from pharos.accounts.rights import Forbidden, Right
 from pharos.agents.herald.buttons import NotFromSlack
 from pharos.common import templating
 from pharos.common.errors import Busy, Conflict, NotFound, PharosError, UsageError
+from pharos.common.staleness import stamp
 from pharos.common.tables.write import write_table
 from pharos.common.wording import counted, figure, some
+from pharos.console.forms import SAVED_COOKIE, filling
+from pharos.console.forms.saving import RESUME
+from pharos.console.forms.typed import Typed, typed_in
 from pharos.console.identity import COOKIE, LoginNeeded, csrf_token, set_cookie
 from pharos.console.passwords import Throttled, WrongPassword
 from pharos.documents import wording
@@ -65,21 +69,24 @@ def environment(home: Home) -> Environment:
         "some": some,
         "coded": _coded,
         "excerpt": _excerpt,
+        "described": filling.describe,
         "since": lambda at: _span(home.clock() - at),
         "sparkline": lambda weeks: Markup(charts.sparkline(weeks)),
     }
-    templates.globals |= wording.CODES | {"FORMS": _FORMS, "Right": Right, "url": url}
+    templates.globals |= wording.CODES | {"FORMS": _FORMS, "Right": Right, "url": url, "stamp": stamp}
     return templates
 
 
 def page(request: Request, name: str, error: PharosError | None = None, /, **values: object) -> Response:
-    """With an `error`, the page is shown again under its message."""
+    """With an `error`, or after a form's refusal, the page is shown again with the cause and what was typed."""
     cookie = request.cookies.get(COOKIE) or secrets.token_urlsafe(32)
     desk, query = getattr(request.state, "desk", None), request.query_params
+    typed = _to_show_again(request, desk.who.name if desk else "")
+    refusal = typed.refusal if typed else None
 
-    def here(path: str = request.url.path, **changes: object) -> str:
+    def here(path: str = quote(request.scope["path"]), **changes: object) -> str:
         """This address with other parameters, on its first page."""
-        kept = {name: query.getlist(name) for name in query if name not in ("page", "done")}
+        kept = {name: query.getlist(name) for name in query if name not in ("page", "done", RESUME)}
         return url(path, **kept | changes)
 
     frame = {
@@ -87,18 +94,31 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
         "visitor": desk and desk.visitor,
         "csrf": csrf_token(cookie),
         "path": request.url.path,
+        "address": typed.page if typed and request.method == "POST" else here(page=query.get("page")),
+        "showing": secrets.token_urlsafe(9),
         "done": query.get("done"),
+        "saved": unquote(request.cookies.get(SAVED_COOKIE, "")),
         "now": request.app.state.home.clock(),
         "here": here,
-        "error": error,
+        "error": error or (refusal.message if refusal and name != "error" else None),
     }
     text = request.app.state.templates.get_template(f"{name}.html").render(frame | values)
-    response = HTMLResponse(text, status_of(error) if error else 200)
+    if typed and (error or refusal):
+        text = filling.refill(text, typed)
+    response = HTMLResponse(text, status_of(error) if error else refusal.status if refusal else 200)
     if isinstance(error, Throttled):
         response.headers["Retry-After"] = str(error.seconds)
     if not request.cookies.get(COOKIE):
         set_cookie(request, response, cookie)
+    if SAVED_COOKIE in request.cookies:
+        response.delete_cookie(SAVED_COOKIE)
     return response
+
+
+def _to_show_again(request: Request, person: str) -> Typed | None:
+    """The form just posted, or one that waited for this person to log in."""
+    waiting: Typed | None = getattr(request.state, "waiting", None)
+    return typed_in(request) or (waiting if waiting and person and waiting.person in ("", person) else None)
 
 
 def submit(action: Callable[[], object], then: str, again: Callable[[PharosError], Response]) -> Response:

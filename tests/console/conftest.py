@@ -2,6 +2,7 @@ import pytest
 
 from pharos.console.app import create_app
 from tests.support.console import PRODUCTS, furnish
+from tests.support.routes import furnish_features
 
 
 @pytest.fixture
@@ -18,4 +19,4 @@ def app(home):
 
 @pytest.fixture
 def scene(home):
-    return furnish(home)
+    return furnish_features(home, furnish(home))

@@ -1,7 +1,4 @@
-"""Every route, asked by every role. A route that is not in `expectations` fails the first test."""
-
-from typing import NamedTuple
-from urllib.parse import urlencode
+"""Every route, asked by every role. A route that is in no module of `features/` fails the first test."""
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -11,114 +8,30 @@ from pharos.records.account import Account
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft
 from pharos.records.signal import Signal
-from tests.support.console import CASE_ID, DRUG, OTHER_DRUG, PASSWORD, PRIVATE, SCRIPT, Person, Scene
-
-ROLES = [None, "viewer", "reviewer", "approver", "admin"]
-ANYONE, VIEWER, REVIEWER, APPROVER, ADMIN = ROLES
-
-
-class Call(NamedTuple):
-    least: str | None
-    values: dict = {}
-    # It is about DRUG, so that a role limited to another product is refused.
-    of_drug: bool = False
-    status: int | None = None
-
-
-def expectations(scene, content_hash=""):
-    case, drug = {"id": CASE_ID, "source": "fda"}, {"drug": DRUG}
-    return {
-        "GET /login": Call(ANYONE),
-        "GET /healthz": Call(ANYONE),
-        "POST /slack/actions": Call(ANYONE, status=403),
-        "GET /metrics": Call(VIEWER),
-        "GET /": Call(VIEWER),
-        "GET /signals/{signal_id}": Call(VIEWER, of_drug=True),
-        "GET /signals/{signal_id}/charts/{name}.svg": Call(VIEWER, of_drug=True),
-        "GET /signals/{signal_id}/similar": Call(VIEWER, of_drug=True),
-        "GET /signals/{signal_id}/cases": Call(REVIEWER, of_drug=True),
-        "GET /signals/{signal_id}/cases.{format}": Call(REVIEWER, of_drug=True),
-        "POST /signals/{signal_id}/decision": Call(REVIEWER, {"state": "acknowledged", "seen": 1}, True),
-        "POST /signals/{signal_id}/owner": Call(REVIEWER, {"owner": SCRIPT, "due": ""}, True),
-        "POST /signals/{signal_id}/comments": Call(REVIEWER, {"text": SCRIPT}, True),
-        "POST /signals/{signal_id}/drafts": Call(REVIEWER, {"form": "medwatch"}, True),
-        "GET /case": Call(REVIEWER, case | {"signal": scene.signal}, True),
-        "POST /case/findings": Call(REVIEWER, case | {"finding": scene.finding, "verdict": "accepted"}, True),
-        "POST /case/drafts": Call(REVIEWER, case | {"form": "cioms"}, True),
-        "GET /explore": Call(VIEWER, drug, True),
-        "GET /explore/forest.svg": Call(VIEWER, drug, True),
-        "GET /explore/pairs.{format}": Call(VIEWER, drug, True),
-        "GET /explore/cases": Call(REVIEWER, drug | {"text": "keeper"}, True),
-        "GET /ask": Call(VIEWER),
-        "POST /ask": Call(VIEWER, {"question": f"Show the cases of {scene.signal}"}, status=200),
-        "GET /reports": Call(VIEWER),
-        "POST /reports/psur": Call(REVIEWER, {"product": DRUG}, True),
-        "GET /reports/{report_id}": Call(VIEWER, of_drug=True),
-        "GET /reports/{report_id}/figures/{number}.svg": Call(VIEWER, of_drug=True),
-        "GET /reports/{report_id}/file": Call(VIEWER, {"format": "docx"}, True),
-        "POST /reports/{report_id}/submit": Call(REVIEWER, of_drug=True),
-        "POST /reports/{report_id}/return": Call(APPROVER, {"reason": SCRIPT}, True),
-        "POST /reports/{report_id}/sign": Call(
-            APPROVER, {"meaning": "approval", "password": PASSWORD, "content_hash": content_hash}, True
-        ),
-        "GET /audit": Call(ADMIN),
-        "GET /users": Call(ADMIN),
-        "POST /users": Call(ADMIN, {"name": "colleague", "full_name": SCRIPT}),
-        "POST /users/{name}": Call(ADMIN, {"role": "reviewer", "products": SCRIPT}),
-        "GET /users/{name}": Call(ADMIN),
-        "GET /api/openapi.json": Call(VIEWER),
-        "GET /api/v1/me": Call(VIEWER),
-        "GET /api/v1/status": Call(VIEWER),
-        "GET /api/v1/signals": Call(VIEWER),
-        "GET /api/v1/signals/{signal_id}": Call(VIEWER, of_drug=True),
-        "GET /api/v1/signals/{signal_id}/cases": Call(REVIEWER, of_drug=True),
-        "POST /api/v1/signals/{signal_id}/decision": Call(REVIEWER, {"state": "under review"}, True, 200),
-        "POST /api/v1/signals/{signal_id}/owner": Call(REVIEWER, {"owner": "someone"}, True, 200),
-        "POST /api/v1/signals/{signal_id}/comments": Call(REVIEWER, {"text": "Noted."}, True, 200),
-        "GET /api/v1/screen": Call(VIEWER, drug, True),
-        "GET /api/v1/cases": Call(REVIEWER, drug, True),
-        "GET /api/v1/case": Call(REVIEWER, case, True),
-        "GET /api/v1/drugs": Call(VIEWER, {"q": "car"}),
-        "GET /api/v1/reactions": Call(VIEWER, {"q": "bli"}),
-        "GET /api/v1/reports": Call(VIEWER),
-        "GET /api/v1/reports/{report_id}/file": Call(VIEWER, {"format": "docx"}, True),
-        "GET /api/v1/audit": Call(ADMIN),
-        "POST /account/tokens": Call(VIEWER, {"label": SCRIPT}, status=200),
-        "GET /account": Call(VIEWER),
-        "POST /account/tokens/{token_id}/revoke": Call(VIEWER),
-        "POST /account/password": Call(VIEWER, {"current": PASSWORD, "new": "short", "repeated": "short"}, status=400),
-        "POST /login": Call(ANYONE, {"name": SCRIPT, "password": "wrong"}, status=403),
-        "POST /logout": Call(VIEWER),
-    }
+from tests.support.console import OTHER_DRUG, PASSWORD, PRIVATE, Person
+from tests.support.routes import ANYONE, ROLES, VIEWER, expectations
 
 
 def tour(person, home, scene, methods=("GET", "POST"), **form):
     """Each route with its expectation and its reply."""
     account = home.records.get(Account, "person")
-    places = {
-        "signal_id": scene.signal,
-        "report_id": scene.summary,
-        "format": "csv",
-        "number": 0,
-        "token_id": account.tokens[0].id if account else "none",
-    }
-    for route, call in expectations(scene, home.records.require(Draft, scene.summary).content_hash).items():
-        method, template = route.split()
-        path = template.format(name="weekly" if "charts" in template else "colleague", **places)
+    scene.places["token_id"] = account.tokens[0].id if account else "none"
+    for route, call in expectations(scene).items():
+        method, path = route.split()[0], call.path(route, scene)
         headers = person.bearer if path.startswith("/api/") else None
         if method not in methods:
             continue
         if method == "GET":
-            yield route, call, person.get(f"{path}?{urlencode(call.values)}", headers=headers)
+            yield route, call, person.get(call.address(route, scene), headers=headers)
         elif path.startswith("/api/"):
             yield route, call, person.post(path, json=call.values, headers=headers)
         else:
-            yield route, call, person.submit(path, **call.values | form)
+            yield route, call, person.submit(path, files=call.files, **call.values | form)
 
 
-def test_every_route_has_an_expectation(app):
+def test_every_route_has_an_expectation(app, scene):
     routes = {f"{method} {route.path}" for route in iter_route_contexts(app.routes) for method in route.methods or ()}
-    assert routes == set(expectations(Scene(*"abcde")))
+    assert routes == set(expectations(scene))
     assert [route.path for route in iter_route_contexts(app.routes) if not route.methods] == ["/static"]
 
 

@@ -1,6 +1,7 @@
 """A small home with something on every page, and people to use it."""
 
 import re
+import secrets
 from dataclasses import dataclass
 from datetime import date
 
@@ -36,6 +37,9 @@ class Scene:
     summary: str
     assessment: str
     finding: str
+    summary_hash: str
+    # What stands for each `{name}` in a route.
+    places: dict
 
 
 def furnish(home):
@@ -61,8 +65,9 @@ def furnish(home):
     decisions.decide(home, other, State.VALIDATED, "reviewer", f"See case {OTHER_CASE_ID}. {SCRIPT}")
     stored = home.records.require(Signal, signal)
     finding = narratives.read(home, dataset, dataset.case(CASE_ID)).findings[0]
-    reports = (draft(home, stored, "reviewer").id for draft in (scribe.summary, scribe.assessment))
-    return Scene(signal, other, *reports, finding.id)
+    summary, assessment = (draft(home, stored, "reviewer") for draft in (scribe.summary, scribe.assessment))
+    places = {"signal_id": signal, "report_id": summary.id, "format": "csv", "number": 0, "name": "colleague"}
+    return Scene(signal, other, summary.id, assessment.id, finding.id, summary.content_hash, places)
 
 
 class Person(TestClient):
@@ -78,5 +83,6 @@ class Person(TestClient):
             self.cookies.set(COOKIE, tokens.open_session(home, name), domain="testserver.local")
             self.bearer = {"Authorization": f"Bearer {tokens.create_token(home, name, 'test', actor='test')}"}
 
-    def submit(self, path, /, headers=None, **fields):
-        return self.post(path, data={"csrf": csrf_token(self.cookies[COOKIE])} | fields, headers=headers)
+    def submit(self, path, /, headers=None, files=None, **fields):
+        own = {"csrf": csrf_token(self.cookies[COOKIE]), "_once": secrets.token_hex(4)}
+        return self.post(path, data=own | fields, headers=headers, files=files)

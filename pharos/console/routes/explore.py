@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from pharos import screen
-from pharos.common.countries import COUNTRIES
+from pharos.common.countries import country_names
 from pharos.common.errors import PharosError, UsageError
 from pharos.console import exploring
 from pharos.console.context import CaseReader, Desk, Viewer
@@ -61,7 +61,7 @@ def _show(desk: Desk, name: str, question: Question, error: PharosError | None =
         "sources": sources,
         "source": next((each for each in sources if each.id == question.source), sources[0] if sources else None),
         "watched": desk.products,
-        "countries": COUNTRIES,
+        "countries": country_names(),
         "age_groups": AGE_GROUPS,
     }
     return page(desk.request, name, error, question=question, **choices, **values)
