@@ -29,6 +29,14 @@ class EngineError(PharosError):
     """The store is unreachable, damaged, or gave less than a whole answer."""
 
 
+class Damaged(EngineError):
+    """A part of the store is missing, cut or altered."""
+
+    def __init__(self, part: object, fault: str, way_back: str = "") -> None:
+        way_back = way_back or "Put back a good copy of it, or `pharos restore` a backup into an empty home."
+        super().__init__(f"{part} {fault}. Nothing that is left was changed. {way_back}")
+
+
 class Conflict(PharosError):
     """Someone else changed the record first."""
 
