@@ -28,7 +28,7 @@ def ingest(
     abandon: Annotated[bool, typer.Option("--abandon", help="Give up an interrupted ingest.")] = False,
     json: Json = False,
 ) -> None:
-    """Store cases from FAERS, openFDA, E2B, EudraVigilance or a table of your own."""
+    """Store cases from FAERS, VAERS, openFDA, E2B, EudraVigilance or a table of your own."""
     from pharos.sources import ingest
 
     if abandon == bool(paths):

@@ -15,6 +15,7 @@ from pharos.common.errors import InputError
 # Tables and XML shrink up to about 50 times.
 _MAX_GZIP_RATIO = 300
 _ENCODING_SAMPLE = 8 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class File(Protocol):
@@ -55,13 +56,19 @@ def opened(file: File | Path) -> Iterator[IO[bytes]]:
             raise InputError(file, f"its text is not all in one encoding ({error}); save it as UTF-8") from None
 
 
-def as_text(stream: IO[bytes], sample: int = _ENCODING_SAMPLE) -> IO[str]:
-    """UTF-8, UTF-16 or Windows-1252, with every kind of line end read as a line feed."""
+def as_text(stream: IO[bytes], sample: int = _ENCODING_SAMPLE, usual: str = "utf_8") -> IO[str]:
+    """UTF-8, UTF-16 or Windows-1252, with every kind of line end read as a line feed.
+
+    `usual` is the encoding of a file whose first `sample` bytes do not tell.
+    """
     start = stream.read(sample)
     # The sample must not end inside a character.
     while (unit := stream.read(4)) and unit[0] >= 0x80 and len(start) < sample + 4096:
         start += unit
     # Chunks of one character turn the library's guesswork off: it gives the first of these that decodes the sample.
-    match = from_bytes(start, 1, 1, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
+    match = None if start.isascii() else from_bytes(start, 1, 1, cp_isolation=_ENCODINGS).best()
+    encoding = match.encoding if match else usual
     stream.seek(0)
-    return io.TextIOWrapper(stream, match.encoding if match and match.encoding != "utf_8" else "utf-8-sig")
+    # Windows-1252 leaves five bytes without a letter, and real files have them.
+    errors = "replace" if encoding == "cp1252" else "strict"
+    return io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf_8" else encoding, errors)

@@ -11,6 +11,8 @@ from pharos.records.base import Value
 DAY = timedelta(days=1)
 QUIET_SPELL = timedelta(days=45)
 """Between extracts that are dated only by their reports, this long without one is no gap in the data."""
+_PUBLIC_SOURCES = {"fda", "vaers", "eudravigilance"}
+_PUBLIC_FORMATS = {"FAERS ASCII", "openFDA JSON", "FAERS dashboard export", "VAERS", "EudraVigilance listing"}
 
 
 class Period(Value):
@@ -43,6 +45,11 @@ class Source(Audited):
     unfinished: list[Ingested] = []
     cases: int = 0
     incomplete_cases: int = 0
+
+    @property
+    def own(self) -> bool:
+        """The team's own cases, whose receipt starts a reporting clock, and not those of a public database."""
+        return self.id not in _PUBLIC_SOURCES and not any(each.format in _PUBLIC_FORMATS for each in self.extracts)
 
     @property
     def coverage(self) -> list[Period]:

@@ -7,6 +7,8 @@ from pharos.records.cases.selection import AnyOf
 from pharos.records.source import Source
 from pharos.sources.faers.quarters import SOURCE as FDA
 from pharos.sources.tabular.listing import LineListing
+from pharos.sources.vaers.reader import SOURCE as VAERS
+from pharos.sources.vaers.reader import VaersYear
 from pharos.store.dataset import Dataset
 
 # A company's database names one of its own products in nearly every case. A national one does not come close.
@@ -15,9 +17,10 @@ _OWN_SHARE = 0.9
 
 def has_background(home: Home, source: Source) -> bool:
     """Judged from all the cases that the source holds. `[sources.background]` overrules it."""
-    if source.id == FDA:
+    formats = {extract.format for extract in (*source.extracts, *source.unfinished)}
+    if source.id in (FDA, VAERS) or formats == {VaersYear.format}:
         return True
-    if any(extract.format == LineListing.format for extract in (*source.extracts, *source.unfinished)):
+    if LineListing.format in formats:
         return False
     dataset, total = home.dataset(source.id), source.cases - source.incomplete_cases
     if total < home.settings.tiers.min_background:

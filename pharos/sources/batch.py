@@ -91,7 +91,8 @@ class Batch:
             self._funnel.deletions_listed += len(rows) - len(sent)
             self._case_ids += sent["case_id"].chunks
             # A follow-up's first receipt may be years back, in a time of which this extract says nothing else.
-            days.append(pc.coalesce(sent["latest_date"], sent["report_date"]).drop_null().to_numpy())
+            filed = sent["report_date" if extract.dated_by_first_receipt else "latest_date"]
+            days.append(pc.coalesce(filed, sent["report_date"]).drop_null().to_numpy())
         now, received = self._home.clock(), np.concatenate(days)
         dated = periods.span(received, now.date())
         inferred = bool(dated) and extract.covers_its_dates and not extract.periods

@@ -37,6 +37,8 @@ class Extract(ABC):
     """The files that are read together, and refused together: a FAERS quarter, an XML file, a table."""
 
     format: ClassVar[str]
+    # Its reports are filed by first receipt, where most formats file a follow-up under the day on which it came.
+    dated_by_first_receipt: ClassVar[bool] = False
     name: str
     members: list[Member]
     # Where its cases go unless the user says otherwise, and whether it has a background until its cases are counted.
@@ -47,6 +49,8 @@ class Extract(ABC):
     set_aside: list[SetAside] = field(default_factory=list)
     # False for a sample or a search result, whose dates say nothing of what is covered.
     covers_its_dates: bool = field(default=True, kw_only=True)
+    # It holds only a share of its days' reports.
+    partial: bool = field(default=False, kw_only=True)
 
     def fingerprint(self) -> str:
         """Names the content, wherever it lies and however it is packed. An extract is stored once under this."""

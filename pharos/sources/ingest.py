@@ -19,7 +19,7 @@ from pharos.sources.funnel import Funnel
 from pharos.sources.members import Member, members
 from pharos.sources.readers import READERS
 
-_FORMATS = "FAERS ASCII, openFDA JSON, E2B XML, a EudraVigilance listing or a table of cases"
+_FORMATS = "FAERS ASCII, VAERS, openFDA JSON, E2B XML, a EudraVigilance listing or a table of cases"
 
 
 def ingest(

@@ -35,18 +35,20 @@ def places(rows: Rows) -> Rows:
     return np.arange(len(rows)) - np.searchsorted(rows, rows)
 
 
-def drug_lists(rows: Rows, drugs: Columns, size: int) -> Columns:
-    """`drugs`, `indications` and `therapies`, from one array for each of their fields.
-
-    The role S is a suspect of no stated rank. A report's first is its primary suspect, unless it has one.
-    """
-    seq, role = pa.array(places(rows) + 1, pa.int32()), drugs["role"].cast(pa.string())
+def ranked(rows: Rows, role: pa.Array, size: int) -> pa.Array:
+    """For formats that list suspects by rank: a report's first is its primary suspect, unless it has one."""
+    role = role.cast(pa.string())
     suspects = np.flatnonzero(holds(pc.equal(role, "S")))
     has_primary = np.bincount(rows[holds(pc.equal(role, "PS"))], minlength=size) > 0
     primary = np.zeros(len(rows), bool)
     primary[suspects[(places(rows[suspects]) == 0) & ~has_primary[rows[suspects]]]] = True
-    role = pc.if_else(primary, "PS", pc.if_else(pc.equal(role, "S"), "SS", role))
-    lists = {"drugs": nested("drugs", rows, drugs | {"seq": seq, "role": role}, size)}
+    return pc.if_else(primary, "PS", pc.if_else(pc.equal(role, "S"), "SS", role))
+
+
+def drug_lists(rows: Rows, drugs: Columns, size: int) -> Columns:
+    """`drugs`, `indications` and `therapies`, from one array for each of their fields."""
+    seq = pa.array(places(rows) + 1, pa.int32())
+    lists = {"drugs": nested("drugs", rows, drugs | {"seq": seq}, size)}
     for column, names in (("indications", ["term"]), ("therapies", ["start", "end", "duration", "duration_unit"])):
         if fields := {name: drugs[name] for name in names if name in drugs}:
             given = np.any([holds(field.is_valid()) for field in fields.values()], axis=0)

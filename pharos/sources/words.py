@@ -1,6 +1,9 @@
-"""The words that people and registries use for codes, from `ingest/table.toml`. Each takes trimmed, upper-case text."""
+"""The words that people and registries use for codes, from `ingest/table.toml`. A word is trimmed, upper-case text."""
 
 from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read.header import header_key
@@ -28,3 +31,9 @@ def is_missing(text: str) -> bool:
 
 def is_unknown(text: str) -> bool:
     return text in _nothing()[1]
+
+
+def known(texts: pa.Array) -> pa.Array:
+    """Null where a text only says that there is nothing to say."""
+    bare = pc.ascii_upper(pc.ascii_trim(texts, " ;."))
+    return pc.if_else(pc.is_in(bare, pa.array(_nothing()[1])), None, texts)

@@ -134,9 +134,12 @@ def _drug_lists(lists: pa.ListArray) -> dict[str, pa.ListArray]:
 
     given = (keys != 0) & ~_has_role(roles, "DN")
     suspect = _or_first(_has_role(roles, *SUSPECT_ROLES), given, rows, size)
+    # FDA takes the first suspect where none is marked primary. Among suspects of no stated rank there is no first.
+    unranked = np.bincount(rows[_has_role(roles, "S")], minlength=size) > 0
+    primary = _or_first(_has_role(roles, "PS"), suspect & ~_has_role(roles, "C") & ~unranked[rows], rows, size)
     return {
         "suspect_drugs": flat(suspect),
-        "primary_drugs": flat(_or_first(_has_role(roles, "PS"), suspect, rows, size)),
+        "primary_drugs": flat(primary),
         "all_drugs": flat(given),
         "spellings": _distinct_lists(rows[suspect], recoded(spelled.indices.filter(suspect), spellings), size),
     }

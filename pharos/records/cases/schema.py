@@ -12,7 +12,7 @@ _TEXTS = pa.list_(_TEXT)
 DRUG = pa.struct(
     {
         "seq": pa.int32(),  # Repeats when a drug has several doses.
-        "role": _TEXT,  # PS, SS, I: suspect. C: concomitant. DN: not given.
+        "role": _TEXT,  # PS, SS, I, and S where the source ranks none: suspect. C: concomitant. DN: not given.
         "name": _TEXT,
         "ingredients": _TEXT,  # Joined by a backslash.
         "route": _TEXT,
@@ -36,6 +36,11 @@ REACTION = pa.struct(
         "term": _TEXT,  # A MedDRA name or, where the source gives no name, its code.
         "outcome": _TEXT,  # recovered, recovering, not recovered, recovered with sequelae, fatal, unknown.
         "recurred": pa.bool_(),  # On rechallenge.
+        # Of this event, not of its case. Null where the source does not say.
+        "serious": pa.bool_(),
+        "listed": pa.bool_(),  # In the company's reference safety information, as the case itself records it.
+        "related": pa.bool_(),  # The company does not rule out that its product caused it.
+        "organ_class": _TEXT,  # As the case itself records it.
     }
 )
 INDICATION = pa.struct({"drug_seq": pa.int32(), "term": _TEXT})
@@ -54,8 +59,9 @@ REPORT = pa.schema(
         "death_date": _TEXT,
         "sender_date": _TEXT,  # When the sender first had this version's information.
         "report_type": _TEXT,  # EXP, PER, DIR, 5DAY, 30DAY.
+        "report_kind": _TEXT,  # spontaneous, solicited, trial, other.
         "sender": _TEXT,
-        "sender_case_id": _TEXT,
+        "sender_case_id": _TEXT,  # The company's own case number.
         "authority_case_id": _TEXT,
         "literature": _TEXT,
         "reporter": _TEXT,  # MD, PH, HP (other health professional), LW (lawyer), CN (consumer).
@@ -95,6 +101,6 @@ DERIVED = pa.schema(
 CASE = pa.schema([*REPORT, *DERIVED])
 """What an engine stores and returns."""
 
-SUSPECT_ROLES = ("PS", "SS", "I")
+SUSPECT_ROLES = ("PS", "SS", "S", "I")
 INGREDIENT_SEPARATOR = "\\"
 SPELLING_SEPARATOR = "\t"

@@ -19,6 +19,8 @@ _IDS = {f"{_ICH}3.1": "safetyreportid", f"{_ICH}3.2": "worldwideid"}
 _STAMP = re.compile(r"(\d{8})(\d{0,6})(?:\.\d+)?([+-]\d{4})?", re.ASCII)
 _SINCE = datetime(1995, 1, 1, tzinfo=UTC)
 _TRUE = ("true", "1")
+# R2 has one place for the seriousness of a reaction, and these codes for it.
+_NOT_SERIOUS, _SERIOUS = "2", "4"
 
 
 def r3_reports(stream: IO[bytes], file: object) -> Iterator[Report]:
@@ -57,6 +59,7 @@ def _report(event: Element) -> Report:
         match str(child.tag).removeprefix(HL7):
             case "id" if name := _IDS.get(child.get("root", "")):
                 report[name] = child.get("extension")
+                report["companynumb"] = report.get("safetyreportid")
             case "text":
                 patient["summary"] = {"narrativeincludeclinical": child.text}
             case "effectiveTime":
@@ -112,6 +115,8 @@ def _assessment(assessment: Element, report: Report) -> None:
     patient["patientsex"] = attribute(below(person, "administrativeGenderCode"), "code")
     patient["patientbirthdate"] = attribute(below(person, "birthTime"), "value")
     patient["patientdeath"] = {"patientdeathdate": attribute(below(person, "deceasedTime"), "value")}
+    for subject in children(role, "subjectOf1"):
+        report["primarysource"]["observestudytype"] = attribute(below(subject, "researchStudy/code"), "code")
     for subject in children(role, "subjectOf2"):
         for entry in subject:
             code, value = coded(entry)
@@ -162,14 +167,15 @@ def _reaction(observation: Element, meddra: Element | None, report: Report) -> R
         report["occurcountry"] = attribute(below(observation, "location/locatedEntity/locatedPlace/code"), "code")
     seriousness = ingest_data("e2b")["r3_seriousness"]
     for value in observation.iter(f"{HL7}value"):
-        if value is meddra or (value.get("nullFlavor") and "serious" in report):
+        if value is meddra or (value.get("nullFlavor") and "termhighlighted" in reaction):
             continue
         code, _ = coded(value.getparent())
         if code in seriousness:
             # NI, which is no information anywhere else, is how R3 says that a criterion is not met.
             report["serious"] = "2"
+            reaction.setdefault("termhighlighted", _NOT_SERIOUS)
             if value.get("value") in _TRUE:
-                report[seriousness[code]] = "1"
+                report[seriousness[code]], reaction["termhighlighted"] = "1", _SERIOUS
         elif code == "27":
             reaction["reactionoutcome"] = value.get("code")
         elif code == "30":

@@ -10,7 +10,7 @@ from pharos.records.cases.derive import Rows
 from pharos.records.cases.revision import DELETED, revision
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import layout
-from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested
+from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested, ranked
 
 # All that FDA's public files have in the narrative.
 _EVENT_DATE = r"^CASE EVENT DATE:? *(?P<date>\d*)$"
@@ -55,12 +55,14 @@ class _Block:
 def to_reports(array: pa.StructArray) -> pa.Table:
     report, size = _Block(array), len(array)
     patient = _Block(report.raw("patient"))
-    columns = _identity(report) | _origin(report) | drug_lists(*_drugs(patient), size)
+    columns = _identity(report) | _origin(report) | drug_lists(*_drugs(patient, size), size)
 
     rows, reaction = patient.items("reaction")
     term = pc.coalesce(*map(reaction.text, ("reactionmeddrapt", "reactionmeddrallt", "primarysourcereaction")))
     outcome = reaction.code("outcome", "reactionoutcome")
-    columns["reactions"] = nested("reactions", rows, {"term": term, "outcome": outcome}, size)
+    fields = {"term": term, "outcome": outcome, "serious": reaction.code("reaction_serious", "termhighlighted")}
+    fields["serious"] = pc.equal(fields["serious"], "Y")
+    columns["reactions"] = nested("reactions", rows, fields, size)
 
     flags = {code: holds(report.yes(name)) for name, code in ingest_data("e2b")["seriousness"].items()}
     flags["DE"] = flags["DE"] | (np.bincount(rows[holds(pc.equal(outcome, "fatal"))], minlength=size) > 0)
@@ -110,6 +112,7 @@ def _origin(report: _Block) -> Columns:
     sources = {"SDY": holds(pc.equal(report.text("reporttype"), "2")), "LIT": holds(literature.is_valid())}
     return {
         "report_type": report.code("report_type", "fulfillexpeditecriteria"),
+        "report_kind": _kind(report),
         "sender": pc.if_else(holds(pc.starts_with(sender, "FDA-Public Use")), company, sender),
         "sender_case_id": number,
         "authority_case_id": report.text("authoritynumb"),
@@ -119,6 +122,13 @@ def _origin(report: _Block) -> Columns:
         "country": pc.coalesce(country("occurcountry"), reporter_country),
         "report_sources": flagged(sources, len(number)),
     }
+
+
+def _kind(report: _Block) -> pa.Array:
+    """A report from a study is from a trial only if it says so. Programmes and surveys are studies too."""
+    kind = report.code("report_kind", "reporttype").cast(pa.string())
+    in_trial = pc.equal(report.text("primarysource", "observestudytype"), "1")
+    return pc.if_else(holds(pc.and_(in_trial, pc.equal(kind, "solicited"))), "trial", kind)
 
 
 def _patient(patient: _Block, onset: pa.Array) -> Columns:
@@ -138,11 +148,11 @@ def _patient(patient: _Block, onset: pa.Array) -> Columns:
     }
 
 
-def _drugs(patient: _Block) -> tuple[Rows, Columns]:
+def _drugs(patient: _Block, size: int) -> tuple[Rows, Columns]:
     rows, drug = patient.items("drug")
     # openFDA's `openfda.substance_name` is not used: it pools every product that shares the name.
     return rows, {
-        "role": drug.code("role", "drugcharacterization"),
+        "role": ranked(rows, drug.code("role", "drugcharacterization"), size),
         "name": drug.text("medicinalproduct"),
         "ingredients": drug.text("activesubstance", "activesubstancename"),
         "route": drug.code_or_text("route", "drugadministrationroute"),

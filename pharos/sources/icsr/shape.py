@@ -23,12 +23,14 @@ _DRUG = _block(
     actiondrug drugadditional drugrecurreadministration""",
     activesubstance=_block("activesubstancename"),
 )
-_REACTION = _block("reactionmeddrapt reactionmeddrallt primarysourcereaction reactionoutcome reactionstartdate")
+_REACTION = _block(
+    "reactionmeddrapt reactionmeddrallt primarysourcereaction reactionoutcome reactionstartdate termhighlighted"
+)
 SHAPE = _block(
     f"""safetyreportid safetyreportversion @case_number casenullification receivedate receiptdate serious companynumb
     authoritynumb primarysourcecountry occurcountry reporttype fulfillexpeditecriteria
     {" ".join(ingest_data("e2b")["seriousness"])}""",
-    primarysource=_block("qualification reportercountry literaturereference"),
+    primarysource=_block("qualification reportercountry literaturereference observestudytype"),
     sender=_block("senderorganization"),
     reportduplicate=_block("duplicatesource duplicatenumb"),
     patient=_block(

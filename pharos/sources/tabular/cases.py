@@ -47,6 +47,8 @@ class Cases:
             "country": self._cells.read("country", country_code),
             "sex": self._cells.word("sex"),
             "reporter": self._cells.word("reporter"),
+            "report_kind": self._cells.word("report_kind"),
+            "sender_case_id": pc.coalesce(self._cells.free_text("company_case_id"), self._cells.text("case_id")),
         } | {name: self._cells.free_text(name) for name in ("sender", "narrative", "history")}
         columns |= {name: self._first(column) for name, column in of_rows.items() if column.null_count < len(column)}
         return pa.table(columns | self._seriousness() | self._drugs() | self._reactions())
@@ -180,9 +182,14 @@ class Cases:
         return drug_lists(*self._distinct(both), self._size)
 
     def _reactions(self) -> Columns:
-        rows, reaction = self._items("reaction", ["reaction_outcome"])
+        rows, reaction = self._items("reaction", ["reaction_outcome", "serious", "listed", "related", "organ_class"])
         # The column `outcome` may hold the case's criteria instead, which is nothing to note.
         outcome = reaction.read("reaction_outcome", lambda text: words.word("reaction_outcome", text) or "")
         outcome = pc.if_else(pc.equal(outcome, ""), None, outcome)
         table = pa.table({"case": self._case[rows], "term": reaction.text("reaction"), "outcome": outcome})
+        serious = reaction.read("serious", lambda text: words.word("yes_no", text) or "")
+        table = table.append_column("serious", pc.if_else(pc.equal(serious, ""), None, pc.equal(serious, "Y")))
+        for name in ("listed", "related"):
+            table = table.append_column(name, pc.equal(reaction.word(name), "Y"))
+        table = table.append_column("organ_class", reaction.text("organ_class"))
         return {"reactions": nested("reactions", *self._distinct(table), self._size)}

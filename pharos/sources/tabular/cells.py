@@ -11,14 +11,16 @@ import pyarrow.compute as pc
 
 from pharos.common.errors import InputError
 from pharos.common.tables.read import LINE
+from pharos.records.cases.derive import Mask
 from pharos.sources import words
 from pharos.sources.extract import SetAside
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import layout
+from pharos.sources.lists import holds
 from pharos.sources.tabular.dates import Dates
 
 _TEXT = pa.string()
-_AMOUNT = re.compile(r"(\d+(?:\.\d*|,\d\d?)?(?:E[+-]?\d\d?)?) ?(\D*)")
+_AMOUNT = re.compile(r"((?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:E[+-]?\d\d?)?) ?(\D*)")
 
 
 class Cells:
@@ -60,17 +62,30 @@ class Cells:
             self.note(lines, f"the {column} is not understood, and is left empty")
         return read
 
-    def note(self, lines: pa.Array, why: str) -> None:
+    def note(self, lines: pa.Array, why: str, *, whole_report: bool = False) -> None:
         """Tell the user of something in these lines that is left out."""
         if len(lines):
             first = pc.min(lines).as_py()
-            self._notes.append(SetAside(file=str(self.file), line=first, why=why, whole_report=False, count=len(lines)))
+            self._notes.append(
+                SetAside(file=str(self.file), line=first, why=why, whole_report=whole_report, count=len(lines))
+            )
 
     def word(self, column: str, kind: str | None = None, *, must_be: str | None = None) -> pa.Array:
         return self.read(column, partial(words.word, kind or column), must_be=must_be)
 
     def day(self, column: str) -> pa.Array:
+        if (days := self.dates.whole(self.text(column))) is not None:
+            return days
         return self.read(column, self.dates.day, pa.date32(), must_be="a whole date, such as 2024-03-31")
+
+    def iso(self, column: str) -> pa.Array:
+        """A clinical date, which may be partial."""
+        if (days := self.dates.whole(self.text(column))) is not None:
+            return days.cast(_TEXT)
+        return self.read(column, self.dates.iso).cast(_TEXT)
+
+    def is_yes(self, column: str, *, must_be: str | None = None) -> Mask:
+        return holds(pc.equal(self.word(column, "yes_no", must_be=must_be), "Y"))
 
     def free_text(self, column: str) -> pa.Array:
         texts = self.text(column).dictionary_encode()

@@ -53,6 +53,16 @@ class Dates:
         # No one who writes dates with full stops puts the month first.
         self._order = shown[0] if shown else "day-first"
 
+    def whole(self, texts: pa.Array) -> pa.Array | None:
+        """All at once, if each is a whole date in the commonest of forms."""
+        coded = texts.dictionary_encode()
+        rewritten = r"\3-\1-\2" if self._order == "month-first" else r"\3-\2-\1"
+        iso = pc.replace_substring_regex(coded.dictionary, r"^(\d\d)/(\d\d)/(\d{4})$", rewritten)
+        with suppress(pa.ArrowInvalid):
+            if not pc.any(pc.less(iso, "1900")).as_py():
+                return iso.cast(pa.date32()).take(coded.indices)
+        return None
+
     def iso(self, text: str) -> str | None:
         """`2024-03-09`, or as much of it as is given."""
         if parts := self._parts(_bare(text)):

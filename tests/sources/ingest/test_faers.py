@@ -49,7 +49,10 @@ def test_all_seven_tables_come_back_as_written(home, tmp_path):
         "weight_kg": 61.5,
         "outcomes": ["DE", "HO"],
         "report_sources": ["LIT"],
-        "reactions": [{"term": "RASH", "outcome": None, "recurred": True}],
+        "reactions": [
+            {"term": "RASH", "outcome": None, "recurred": True}
+            | dict.fromkeys(["serious", "listed", "related", "organ_class"])
+        ],
         "indications": [{"drug_seq": 2, "term": "PAIN"}],
         "therapies": [{"drug_seq": 2, "start": "2025", "end": "2026-01-02", "duration": "3", "duration_unit": "MON"}],
     }

@@ -72,7 +72,7 @@ def test_listing_fields(stored, data):
     case = cases["EU-EC-10018566239"]
     assert sorted(case["terms"]) == ["ASTHENIA", "DISEASE PROGRESSION", "UNEVALUABLE EVENT"]
     assert (case["outcomes"], case["age_group"], case["country"]) == (["HO", "OT"], "elderly", "EU")
-    assert [(drug["role"], drug["name"]) for drug in case["drugs"]] == [("PS", "EPCORITAMAB"), ("C", "DEXAMETHASONE")]
+    assert [(drug["role"], drug["name"]) for drug in case["drugs"]] == [("S", "EPCORITAMAB"), ("C", "DEXAMETHASONE")]
     assert cases["EU-EC-10018586865"]["serious"] is False
 
 

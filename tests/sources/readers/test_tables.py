@@ -24,12 +24,12 @@ Total,3,,,3,,,,,,
 """
     cases = stored(write("a.csv", text))
     assert drugs(cases["A-1"]) == [
-        ("PS", "OZEMPIC", "SEMAGLUTIDE"),
+        ("S", "OZEMPIC", "SEMAGLUTIDE"),
         ("C", "LIPITOR", "ATORVASTATIN"),
         ("C", "ASPIRIN", None),
     ]
-    assert drugs(cases["A-2"]) == [("PS", "JANUMET", "METFORMIN\\SITAGLIPTIN")]
-    assert drugs(cases["A-3"]) == [("PS", "AQUORAL [GLYCEROL;SILICA]", None)]
+    assert drugs(cases["A-2"]) == [("S", "JANUMET", "METFORMIN\\SITAGLIPTIN")]
+    assert drugs(cases["A-3"]) == [("S", "AQUORAL [GLYCEROL;SILICA]", None)]
     assert [
         [case[key] for key in ("terms", "age_years", "sex", "country", "serious", "outcomes")]
         for case in cases.values()
@@ -132,5 +132,5 @@ def test_a_listing_in_a_workbook_with_an_item_cut_short(stored, tmp_path):
     cases = stored(write_rows([["Line listing"], [], header, *rows], tmp_path / "a.xlsx"))
     case = cases["EU-10000002"]
     assert (len(cases), sorted(case["terms"]), case["outcomes"]) == (3, ["NAUSEA", "RASH"], ["DE"])
-    assert drugs(case) == [("PS", "A\\B", "A\\B")]
+    assert drugs(case) == [("S", "A\\B", "A\\B")]
     assert [note.line for note in stored.funnel.lines_set_aside] == [7, 7]

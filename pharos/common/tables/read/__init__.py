@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.streams import File, opened
+from pharos.common.streams import File, as_text, opened
 from pharos.common.tables.read.delimited import read_delimited
 from pharos.common.tables.read.header import LINE, Columns, NoHeader, Wanted
 from pharos.common.tables.read.parquet import read_parquet
@@ -28,7 +28,12 @@ def read_grid(file: File | Path, wanted: Wanted, required: Collection[str], *, b
 
 
 def grid_parts(
-    file: File | Path, wanted: Wanted, required: Collection[str], *, bare: str | None = None
+    file: File | Path,
+    wanted: Wanted,
+    required: Collection[str],
+    *,
+    bare: str | None = None,
+    usual_encoding: str = "utf_8",
 ) -> Generator[pa.Table, None, None]:
     """As `read_grid`, a few megabytes at a time, and with only the columns that the file has. The first is empty."""
     columns = Columns(str(file), wanted, required, bare)
@@ -37,8 +42,8 @@ def grid_parts(
         stream.seek(0)
         if magic == b"\xd0\xcf\x11\xe0":
             raise NoHeader(file, "this is an old or password-protected Office file; save it as plain xlsx or CSV")
-        read = {b"PK\x03\x04": read_workbook, b"PAR1": read_parquet}.get(magic, read_delimited)
-        for part in read(stream, columns):
+        read = {b"PK\x03\x04": read_workbook, b"PAR1": read_parquet}.get(magic)
+        for part in read(stream, columns) if read else read_delimited(as_text(stream, usual=usual_encoding), columns):
             yield _cleaned(part, columns)
 
 

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.csv
 
 from pharos.common.errors import InputError
-from pharos.common.streams import as_text
 from pharos.common.tables.read.header import HEADER_WITHIN, LINE, Columns, Header, NoHeader
 
 MAX_ROW = 4 << 20
@@ -24,8 +23,7 @@ _NO_SEPARATOR = "\x1f"
 csv.field_size_limit(MAX_ROW)
 
 
-def read_delimited(stream: IO[bytes], columns: Columns) -> Iterator[pa.Table]:
-    text = as_text(stream)
+def read_delimited(text: IO[str], columns: Columns) -> Iterator[pa.Table]:
     top = text.read(1 << 18).split("\n")[:HEADER_WITHIN]
     if top == [""] and columns.bare is None:
         raise NoHeader(columns.file, "this file is empty")
@@ -53,9 +51,12 @@ class _Body:
         yield self._header.table([], [])
         while block := self._text.read(_BLOCK):
             block += self._rest_of_line(self._done + block.count("\n") + 1)
-            lines = block.count("\n") + (not block.endswith("\n"))
-            plain = self._plain(block, lines)
-            yield self._row_by_row(block, lines) if plain is None else plain
+            # A file's last line is often a total or a stub, which must not slow all that is before it.
+            last = block.rfind("\n", 0, -1) + 1
+            if last and (plain := self._plain(block[:last])) is not None:
+                yield plain
+                block = block[last:]
+            yield self._row_by_row(block)
 
     def _rest_of_line(self, number: int) -> str:
         line = self._text.readline(MAX_ROW)
@@ -63,7 +64,8 @@ class _Body:
             raise InputError(self._file, f"this line is longer than {MAX_ROW >> 20} MB", number)
         return line
 
-    def _plain(self, block: str, lines: int) -> pa.Table | None:
+    def _plain(self, block: str) -> pa.Table | None:
+        lines = block.count("\n")
         last = block[block.rfind("\n", 0, -1) + 1 :]
         if last.count('"') % 2 or f'{self._separator} "' in block:
             return None
@@ -82,9 +84,9 @@ class _Body:
                 return pa.table(cells | {LINE: np.arange(first, first + lines)})
         return None
 
-    def _row_by_row(self, block: str, lines: int) -> pa.Table:
+    def _row_by_row(self, block: str) -> pa.Table:
         spanned: list[str] = []
-        end = self._done + lines
+        end = self._done + block.count("\n") + (not block.endswith("\n"))
 
         def feed() -> Iterator[str]:
             # The block's last row may go on past it.

@@ -1,0 +1,1 @@
+"""The public files of the US Vaccine Adverse Event Reporting System."""
