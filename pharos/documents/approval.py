@@ -1,4 +1,4 @@
-"""From draft to signature, and what to do about an approval that waits. The caller has checked who `actor` is."""
+"""From draft to signature, and whom to tell on the way. The caller has checked who `actor` is."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,11 +8,12 @@ from datetime import timedelta
 from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, UsageError
-from pharos.documents.store import intact, reports
+from pharos.common.wording import counted, some
+from pharos.documents.store import intact, reports, sections_of
+from pharos.documents.writing import MAX_TEXT
 from pharos.home import Home
 from pharos.records.draft import Draft, DraftState, Meaning, Reminder, Signature
-
-_WAITING = [state for state in DraftState if state.waiting]
+from pharos.settings.documents import DocumentSettings
 
 
 @dataclass(frozen=True)
@@ -29,49 +30,104 @@ class Overdue:
         return f"{self.report.id}-{self.step}-{self.report.submitted_at:%Y%m%dT%H%M%S}"
 
 
+@dataclass(frozen=True)
+class Returned:
+    """A report that was sent back. The reason may name a case, and so stays in the console."""
+
+    report: Draft
+    by: str
+    writers: list[str]
+
+    @property
+    def key(self) -> str:
+        return f"{self.report.id}-returned-{self.report.returned_at:%Y%m%dT%H%M%S}"
+
+
+class _AlreadyDone(Exception):
+    """The same person asks for the same step again, as with a double click."""
+
+
 def submit(home: Home, report_id: str, actor: str) -> Draft:
-    """Ask for approval, which starts the clock. Earlier versions stop waiting."""
+    """Ask for approval, which starts the clock."""
 
     def change(report: Draft) -> JsonValue:
-        if report.state != DraftState.DRAFT:
+        if report.state.waiting and report.submitted_by == actor:
+            raise _AlreadyDone
+        if _live(home, report).state != DraftState.DRAFT:
             raise Conflict(f"Report {report.id} is already {report.state}.")
         report.state, report.submitted_at, report.submitted_by = DraftState.SUBMITTED, home.clock(), actor
-        report.reminded = report.returned = None
+        report.reminded = report.returned = report.returned_by = report.returned_at = None
+        report.return_untold = False
         return None
 
-    return _supersede_earlier(home, _change(home, report_id, actor, "report submitted", change), actor)
+    return _change(home, report_id, actor, "report submitted", change)
 
 
-def approve(home: Home, report_id: str, actor: str, content_hash: str, meaning: Meaning = "approval") -> Draft:
-    """Sign the content that the signer saw, named by its hash. A `review` signature leaves it a draft."""
+def approve(
+    home: Home, report_id: str, actor: str, content_hash: str, meaning: Meaning = "approval", name: str | None = None
+) -> Draft:
+    """Sign what the signer saw, named by its hash. `name` is the one to print. A `review` leaves it a draft."""
 
     def change(report: Draft) -> JsonValue:
         if intact(report).content_hash != content_hash:
-            raise Conflict(f"That is not the content of report {report.id}. Read it again before you sign.")
-        if report.state == DraftState.SUPERSEDED:
-            raise Conflict(f"Report {report.id} was superseded by a later version.")
-        signature = Signature(name=actor, at=home.clock(), meaning=meaning, content_hash=content_hash)
-        report.signatures.append(signature)
+            raise Conflict(f"Report {report.id} has changed since you opened it. Read it again before you sign.")
+        if any((each.account, each.meaning) == (actor, meaning) for each in report.signatures):
+            raise _AlreadyDone
+        _live(home, report)
         if meaning == "approval":
+            if reasons := obstacles(report, actor, home.settings.documents):
+                raise UsageError(f"Report {report.id} cannot be approved. {' '.join(reasons)}")
             report.state = DraftState.APPROVED
+        at = home.clock()
+        signature = Signature(name=name or actor, account=actor, at=at, meaning=meaning, content_hash=content_hash)
+        report.signatures.append(signature)
         return signature.model_dump(mode="json")
 
-    report = _change(home, report_id, actor, "report signed", change)
-    return _supersede_earlier(home, report, actor) if meaning == "approval" else report
+    return _change(home, report_id, actor, "report signed", change)
+
+
+def obstacles(report: Draft, approver: str, settings: DocumentSettings) -> list[str]:
+    """Why this person cannot approve the report as it is."""
+    found, reasons = sections_of(report), []
+    if gaps := [section.title for section in found if not section.written]:
+        reasons.append(f"It has {counted(len(gaps), 'gap')}: {some(gaps, 3)}.")
+    if moved := [section.title for section in found if section.moved]:
+        reasons.append(f"The figures have moved under {counted(len(moved), 'section')}: {some(moved, 3)}.")
+    if not settings.writer_may_approve and any(approver.lower() in section.writers for section in found):
+        reasons.append("You wrote part of it, so someone else must approve it.")
+    return reasons
 
 
 def send_back(home: Home, report_id: str, actor: str, reason: str) -> Draft:
     """Decline to approve, which stops the clock."""
-    if not reason.strip():
+    if not (reason := reason.strip()):
         raise UsageError("Give a reason for sending the report back.")
+    if len(reason) > MAX_TEXT:
+        raise UsageError(f"The reason has {len(reason):,} characters; the limit is {MAX_TEXT:,}.")
 
     def change(report: Draft) -> JsonValue:
-        if not report.state.waiting:
+        if (report.returned_by, report.returned) == (actor, reason):
+            raise _AlreadyDone
+        if not _live(home, report).state.waiting:
             raise Conflict(f"Report {report.id} is not waiting for approval.")
-        report.state, report.returned = DraftState.DRAFT, reason.strip()
-        return report.returned
+        report.state, report.return_untold = DraftState.DRAFT, True
+        report.returned, report.returned_by, report.returned_at = reason, actor, home.clock()
+        return reason
 
     return _change(home, report_id, actor, "report returned", change)
+
+
+def untold_returns(home: Home) -> list[Returned]:
+    """Call `told` once each one's message is queued."""
+    found = home.records.scan(Draft, ("content", "edits"), return_untold=True)
+    return [Returned(report, report.returned_by or "", report.authors) for report in found]
+
+
+def told(home: Home, returned: Returned) -> None:
+    def change(report: Draft) -> None:
+        report.return_untold = report.return_untold and report.returned_at != returned.report.returned_at
+
+    home.records.update(Draft, returned.report.id, change)
 
 
 def overdue(home: Home) -> list[Overdue]:
@@ -95,39 +151,35 @@ def reminded(home: Home, reminder: Overdue) -> None:
 
     def change(report: Draft) -> JsonValue:
         if not report.state.waiting or Overdue(report, reminder.step, 0).key != reminder.key:
-            raise Conflict("answered")
+            raise _AlreadyDone
         report.reminded = reminder.step
         if reminder.step == "stall":
             report.state = DraftState.STALLED
         return reminder.step
 
-    with suppress(Conflict):
-        _change(home, reminder.report.id, "HERALD", "report reminded", change)
+    _change(home, reminder.report.id, "HERALD", "report reminded", change)
 
 
-def _supersede_earlier(home: Home, later: Draft, actor: str) -> Draft:
-    def change(report: Draft) -> JsonValue:
-        report.state = DraftState.SUPERSEDED
-        return later.id
-
-    for earlier in reports(home, series=later.series, state=_WAITING):
-        if earlier.version < later.version:
-            with suppress(Conflict):
-                _change(home, earlier.id, actor, "report superseded", change)
-    return later
+def _live(home: Home, report: Draft) -> Draft:
+    if report.state == DraftState.APPROVED:
+        raise Conflict(f"Report {report.id} was approved by {report.signatures[-1].name} and cannot change.")
+    newest = reports(home, series=report.series)[0]
+    if newest.version > report.version:
+        raise Conflict(f"Report {report.id} was superseded by {newest.id}.")
+    if report.state == DraftState.SUPERSEDED:
+        raise Conflict(f"Report {report.id} was superseded. Draft it again.")
+    return report
 
 
 def _change(home: Home, report_id: str, actor: str, action: str, change: Callable[[Draft], JsonValue]) -> Draft:
-    """Every change to a stored report passes here, so none reaches an approved one."""
-
     def audited(report: Draft) -> None:
-        if report.state == DraftState.APPROVED:
-            raise Conflict(f"Report {report.id} was approved by {report.signatures[-1].name} and cannot change.")
         old, detail = report.state, change(report)
         new: JsonValue = {"state": report.state, "detail": detail}
         event = home.audit.event(actor, action, report.id, old={"state": old}, new=new, cutoff=report.cutoff)
         report.pending_audit.append(event)
 
-    report = home.records.update(Draft, report_id, audited)
-    home.audit.settle([report])
-    return report
+    with suppress(_AlreadyDone):
+        report = home.records.update(Draft, report_id, audited)
+        home.audit.settle([report])
+        return report
+    return home.records.require(Draft, report_id)

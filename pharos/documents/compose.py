@@ -4,10 +4,10 @@ A template's own text becomes paragraphs, parted by blank lines. Everything else
 which puts a block in that place. No markup is parsed, so nothing in a name or a narrative can act as markup.
 """
 
-import re
 import traceback
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import jinja2
@@ -16,26 +16,22 @@ from pharos.common.errors import InputError
 from pharos.common.templating import environment
 from pharos.common.wording import one_line
 from pharos.documents import wording
-from pharos.documents.description import Band, Block, Boxes, Bullets, Figure, Heading, Item, Paragraph, Part, Table
-from pharos.home import Home
-
-# What XML, and so a Word file, cannot hold, and what would turn the direction of the text around it.
-_UNWRITABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+from pharos.documents.description import GAP, TOO_LONG, Band, Block, Boxes, Bullets, Figure, Heading, Item, Paragraph, Part, Table, writable
 
 
 class Composer:
     """One for each batch of documents, so that its templates are compiled once."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Path, organisation: str | None = None) -> None:
         self._placed: list[Block | Part] = []
         self._mark = uuid.uuid4().hex
-        self._templates = environment(home.path, "documents")
+        self._templates = environment(home, "documents")
         self._templates.filters.update(wording.FILTERS)
         calls = (self.part, self.heading, self.note, self.gap, self.quote, self.bullets, self.table, self.figure)
         self._templates.globals.update(
             {call.__name__: call for call in (*calls, self.band, self.boxes, item, answer, over)},
             **wording.CODES,
-            organisation=home.settings.documents.organisation,
+            organisation=organisation,
         )
 
     def parts(self, template: str, **facts: object) -> list[Part]:
@@ -74,8 +70,13 @@ class Composer:
     def note(self, text: str) -> str:
         return self._place(Paragraph(text=_text(text), style="note"))
 
-    def gap(self, text: str) -> str:
-        return self._place(Paragraph(text=_text(text), style="gap"))
+    def gap(self, text: str, key: str = "", label: str = "", figures: str = "", conclusion: bool = False) -> str:
+        """A section for a person to write. `key` keeps their text with it from one version to the next.
+
+        The text is flagged when `figures` change or, without them, what stands between the heading and the gap.
+        """
+        about = {"key": _text(key), "label": _text(label), "figures": one_line(_text(figures))}
+        return self._place(Paragraph(text=_text(text), style="gap", conclusion=conclusion, **about))
 
     def quote(self, text: str, label: str) -> str:
         return self._place(Paragraph(text=_text(text), style="quote", label=_text(label)))
@@ -111,25 +112,25 @@ def item(
     """A box with no text and no tick is marked as a gap, unless `gap` says otherwise."""
     words, ticks = _text(text), [(name, bool(on)) for name, on in (choices or {}).items()]
     if gap is None:
-        gap = "" if words or any(on for _, on in ticks) else "To complete"
+        gap = "" if words or any(on for _, on in ticks) else GAP
     return Item(label=label, text=words, choices=ticks, gap=_text(gap), width=width)
 
 
 def answer(label: str, codes: Sequence[str], inapplicable: str) -> Item:
     """A question on dechallenge or rechallenge. Where the doses were answered differently, each answer is ticked."""
     choices = {"Yes": "Y" in codes, "No": "N" in codes, inapplicable: "D" in codes}
-    return item(label, choices=choices, gap="To complete: the report gives several answers" if codes[1:] else None)
+    return item(label, choices=choices, gap=f"{GAP}: the report gives several answers" if codes[1:] else None)
 
 
 def over(text: str | None, limit: int) -> str | None:
     """The gap for a text that is too long for its box. PHAROS cuts nothing itself."""
-    return f"To shorten: the form takes {limit:,} characters" if text and len(text) > limit else None
+    return f"{TOO_LONG}: the form takes {limit:,} characters" if text and len(text) > limit else None
 
 
 def _text(value: object) -> str:
     if value is None:
         return ""
-    return _UNWRITABLE.sub(" ", f"{value:,}" if isinstance(value, int) else str(value)).strip()
+    return writable(f"{value:,}" if isinstance(value, int) else str(value))
 
 
 def _paragraphs(text: str) -> list[Block]:

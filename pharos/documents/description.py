@@ -1,5 +1,6 @@
 """What a document says, apart from how it is rendered. Every string in it is plain text."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -7,6 +8,16 @@ from pydantic import Field
 from pharos import charts
 from pharos.records.base import Value
 from pharos.records.figures import Week
+
+# How a box or a table's cell begins when it is left to a person.
+GAP, TOO_LONG = "To complete", "To shorten"
+
+# What XML, and so a Word file, cannot hold, and what would turn the direction of the text around it.
+_UNWRITABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+
+
+def writable(text: str) -> str:
+    return _UNWRITABLE.sub(" ", text).strip()
 
 
 class Heading(Value):
@@ -22,6 +33,10 @@ class Paragraph(Value):
     text: str
     style: Literal["body", "note", "gap", "quote"] = "body"
     label: str = ""
+    # Of a gap: see `Composer.gap`.
+    key: str = ""
+    figures: str = ""
+    conclusion: bool = False
 
 
 class Bullets(Value):
@@ -93,6 +108,8 @@ class Part(Value):
     running: str
     subtitle: str = ""
     landscape: bool = False
+    # Tells its sections from those of the other parts, where each part is one case's form.
+    key: str = ""
     blocks: list[Block] = []
 
 

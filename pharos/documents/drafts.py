@@ -33,7 +33,7 @@ _AGGREGATE_CASES = 5
 class Drafter:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._composer = Composer(home)
+        self._composer = Composer(home.path, home.settings.documents.organisation)
 
     def summary(self, signal: Signal) -> Composed:
         document = self._document(self._composer.parts("summary", signal=signal))

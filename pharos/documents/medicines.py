@@ -15,6 +15,20 @@ _UNKNOWN = {"UNK", "UNKNOWN", "ASKU", "NOT AVAILABLE", "NOT REPORTED", "PRODUCT 
 
 
 @dataclass(frozen=True)
+class Course:
+    """One dose of a medicine, and when it was given."""
+
+    dose: str
+    route: str
+    dates: str
+    duration: str
+
+    @property
+    def text(self) -> str:
+        return listed([self.dose, self.route, self.dates, self.duration and f"for {self.duration}"], ", ")
+
+
+@dataclass(frozen=True)
 class Medicine:
     """Where the rows differ, a text holds all their values."""
 
@@ -22,13 +36,9 @@ class Medicine:
     suspect: bool
     # What the reader must know about its role.
     remark: str
-    # Each amount with its own frequency.
-    dose: str
-    route: str
+    courses: list[Course]
     form: str
     indication: str
-    dates: str
-    duration: str
     action: str
     lot: str
     expiry: str
@@ -36,6 +46,29 @@ class Medicine:
     # Of Y, N and D (does not apply).
     dechallenge: list[str]
     rechallenge: list[str]
+
+    @property
+    def dose(self) -> str:
+        return self._by_course("dose")
+
+    @property
+    def route(self) -> str:
+        return self._by_course("route")
+
+    @property
+    def dates(self) -> str:
+        return self._by_course("dates")
+
+    @property
+    def duration(self) -> str:
+        return self._by_course("duration")
+
+    def _by_course(self, field: str) -> str:
+        """For a form, which parts doses from dates: where the courses differ, each value has its course's number."""
+        values = [getattr(course, field) for course in self.courses]
+        if len(set(values)) < 2:
+            return listed(values)
+        return "; ".join(f"#{number} {value or 'not reported'}" for number, value in enumerate(values, 1))
 
 
 def medicines(case: Row) -> list[Medicine]:
@@ -47,18 +80,15 @@ def medicines(case: Row) -> list[Medicine]:
     found = []
     for (name, suspect, remark), doses in rows.items():
         numbers = dict.fromkeys(dose["seq"] for dose in doses)
-        courses = [course for seq in numbers for course in therapies[seq]]
+        courses = [c for seq in numbers for c in _courses([d for d in doses if d["seq"] == seq], therapies[seq])]
         found.append(
             Medicine(
                 name=name,
                 suspect=suspect,
                 remark=remark,
-                dose=listed(map(_dose, doses)),
-                route=_all(doses, "route"),
+                courses=[course for course in dict.fromkeys(courses) if course.text],
                 form=_all(doses, "dose_form"),
                 indication=_all((indication for seq in numbers for indication in indications[seq]), "term"),
-                dates=listed(map(_dates, courses)),
-                duration=listed(map(_duration, courses)),
                 action=_all(doses, "action"),
                 lot=_all(doses, "lot"),
                 expiry=_all(doses, "expiry"),
@@ -68,6 +98,15 @@ def medicines(case: Row) -> list[Medicine]:
             )
         )
     return found
+
+
+def _courses(doses: list[Row], therapies: list[Row]) -> list[Course]:
+    """Those of one drug's number in the report. Several doses and several periods are not paired by guess."""
+    if len(doses) > 1 and therapies:
+        dates, durations = listed(map(_dates, therapies), " and "), listed(map(_duration, therapies), " and ")
+        return [Course(listed(map(_dose, doses)), _all(doses, "route"), dates, durations)]
+    times = [(_dates(therapy), _duration(therapy)) for therapy in therapies] or [("", "")]
+    return [Course(_dose(dose), _known(dose["route"]), *time) for dose in doses for time in times]
 
 
 def _name(drug: Row) -> str:

@@ -6,9 +6,10 @@ from typing import Literal
 from pydantic import JsonValue
 
 from pharos.common.resources import resource
-from pharos.documents.description import Document
+from pharos.documents.filling import filled
+from pharos.documents.sections import sections
 from pharos.documents.stamp import stamp
-from pharos.documents.store import intact
+from pharos.documents.store import document_of
 from pharos.home import Home
 from pharos.records.draft import Draft
 
@@ -21,7 +22,8 @@ MEDIA_TYPES: dict[Format, str] = {
 
 def render(home: Home, report: Draft, format: Format, actor: str) -> bytes:
     """`report` is whole, as from `home.records.require(Draft, id)`. The cases in it are audited as read."""
-    document = Document.model_validate_json(intact(report).content)
+    drafted = document_of(report)
+    document = filled(drafted, sections(drafted, report.edits))
     if format == "pdf":
         from pharos.documents.pdf import to_pdf
 

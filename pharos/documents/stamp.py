@@ -31,7 +31,7 @@ def stamp(report: Draft) -> Stamp:
     cut = f"Source {report.source}, data to {report.cutoff or 'an unknown date'}, cut {report.data_cut}"
     privacy = " · Holds patient-level data" if report.patient_level else ""
     return Stamp(
-        title=report.title,
+        title=report.caption,
         approved=report.state == DraftState.APPROVED,
         standing=_STANDING[report.state],
         lines=[
@@ -40,7 +40,7 @@ def stamp(report: Draft) -> Stamp:
             f"Content SHA-256 {report.content_hash}",
         ],
         footer=[f"{cut}{privacy}", " · ".join([report.id, f"content {report.content_hash[:16]}", *signed[-1:]])],
-        at=max([report.created_at, *(signature.at for signature in report.signatures)]),
+        at=max([report.created_at, *(step.at for step in (*report.signatures, *report.edits))]),
     )
 
 

@@ -1,16 +1,22 @@
-"""Reports in the engine: a new version when the content changes, and never a changed one."""
+"""Reports in the engine: a new version when the content changes, of which only the latest is live."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from pharos.common.errors import Conflict, EngineError
+from pharos.common.errors import Conflict, EngineError, NotFound
 from pharos.documents.description import Document
+from pharos.documents.sections import Section, sections
 from pharos.home import Home
-from pharos.records.draft import Draft, Form, content_hash
+from pharos.records.draft import Draft, DraftState, Edit, Form, content_hash
+from pharos.records.source import Period
 
-_ATTEMPTS = 20
+ATTEMPTS = 20
+
+_BULK = ("content", "edits")
+_SUBJECT = {"series", "form", "title", "source", "drug", "signal_id", "case_id", "period", "cutoff", "data_cut"}
+_UNFINISHED = {"submitted_by", "returned", "returned_by", "returned_at"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,9 @@ class Composed:
     data_cut: str
     drug: str | None = None
     signal_id: str | None = None
-    # A reviewer's reason may name a case.
+    case_id: str | None = None
+    period: Period | None = None
+    # A reviewer's words may name a case.
     quotes_reviewers: bool = False
 
     @property
@@ -34,63 +42,128 @@ class Composed:
         return "R-" + hashlib.sha256(f"{self.form}\n{self.source}\n{self.subject}".encode()).hexdigest()[:10].upper()
 
 
-def keep(home: Home, drafts: Sequence[Composed], actor: str) -> list[Draft]:
-    """The current version of each draft: the stored one if it says the same, else a new one."""
+def keep(
+    home: Home, drafts: Sequence[Composed], actor: str, *, anew: bool = False, forerunner: Draft | None = None
+) -> list[Draft]:
+    """The current version of each draft: the stored one if it says the same, else a new one with its text.
+
+    `anew` gives an approved report a new version in any case. A first version takes its text from `forerunner`.
+    """
     kept: dict[str, Draft] = {}
     waiting = {draft.series: draft for draft in drafts}
-    for _ in range(_ATTEMPTS):
+    for _ in range(ATTEMPTS):
         if not waiting:
             return [kept[draft.series] for draft in drafts]
-        latest = {report.series: report for report in reversed(reports(home, series=list(waiting)))}
-        new = []
+        ids = {report.series: report.id for report in reversed(reports(home, series=list(waiting)))}
+        changed: list[tuple[Draft | None, Draft]] = []
         for series, draft in waiting.items():
-            last = latest.get(series)
-            report = _version(home, draft, last.version + 1 if last else 1, actor)
-            if last and last.content_hash == report.content_hash:
-                kept[series] = last.model_copy(update={"content": report.content})
+            last = home.records.require(Draft, ids[series]) if series in ids else None
+            stands = last and (last.state.live or (last.state == DraftState.APPROVED and not anew))
+            if last and stands and last.content == draft.document.model_dump_json():
+                kept[series] = last
             else:
-                kept[series] = report
-                new.append(report)
-        waiting = {report.series: waiting[report.series] for report in home.records.save_all(new)}
-        home.audit.settle([report for report in new if report.series not in waiting])
+                kept[series] = _composed(home, draft, last, forerunner, actor)
+                changed.append((last, kept[series]))
+        waiting = {report.series: waiting[report.series] for report in save(home, changed, actor)}
     raise Conflict("Others keep drafting the same document; try again.")
 
 
-def reports(home: Home, **where: str | Sequence[str]) -> list[Draft]:
-    """Newest first, without their content: `reports(home, signal_id=...)`, or by `series`, `drug`, `form`, `state`."""
-    found = sorted(home.records.scan(Draft, ("content",), **where), key=lambda report: -report.version)
+def save(home: Home, pairs: Sequence[tuple[Draft | None, Draft]], actor: str) -> list[Draft]:
+    """Store each version in the place of the one before it. Returns those where someone else came first.
+
+    The earlier one is closed first, so that text or a signature cannot land on it after it was copied.
+    """
+    closing = []
+    for last, report in pairs:
+        if last and last.state.live:
+            old, last.state = last.state, DraftState.SUPERSEDED
+            change = {"old": {"state": old}, "new": {"state": last.state, "detail": report.id}}
+            last.pending_audit.append(home.audit.event(actor, "report superseded", last.id, cutoff=last.cutoff, **change))
+            closing.append(last)
+    lost = {report.series for report in home.records.save_all(closing)}
+    home.audit.settle([report for report in closing if report.series not in lost])
+    lost |= {report.series for report in home.records.save_all([new for _, new in pairs if new.series not in lost])}
+    home.audit.settle([report for _, report in pairs if report.series not in lost])
+    return [report for _, report in pairs if report.series in lost]
+
+
+def reports(home: Home, state: str | Sequence[str] = (), **where: str | Sequence[str]) -> list[Draft]:
+    """Newest first, without content or edits: by `signal_id`, `series`, `drug`, `form` or `state`."""
+    states = [state] if isinstance(state, str) else state
+    if states:
+        where = {"series": sorted({each.series for each in home.records.scan(Draft, _BULK, state=states, **where)})}
+    found = sorted(home.records.scan(Draft, _BULK, **where), key=lambda report: -report.version)
+    newest = {report.series: report for report in reversed(found)}
+    for report in found:
+        # Format 1 left earlier versions open.
+        if report.state.live and report is not newest[report.series]:
+            report.state = DraftState.SUPERSEDED
+    found = [report for report in found if not states or report.state in states]
     # Versions of one series stay in order even where two machines' clocks disagree.
-    newest = {report.series: report.created_at for report in reversed(found)}
-    return sorted(found, key=lambda report: (-newest[report.series].timestamp(), report.series))
+    return sorted(found, key=lambda report: (-newest[report.series].created_at.timestamp(), report.series))
+
+
+def latest(home: Home, series: str) -> Draft:
+    for report in reports(home, series=series):
+        return intact(home.records.require(Draft, report.id))
+    raise NotFound(f"There is no report {series}.")
+
+
+def find(home: Home, name: str) -> Draft:
+    """A version by its id, as a person may type it. An id without its version means the latest."""
+    series, _, version = name.strip().upper().partition("-V")
+    return home.records.require(Draft, f"{series}-v{version}") if version else latest(home, series)
 
 
 def intact(report: Draft) -> Draft:
     """Refuses content that is not what was hashed and signed."""
     hashes = {report.content_hash, *(signature.content_hash for signature in report.signatures)}
-    if hashes != {content_hash(report.content)}:
+    if hashes != {content_hash(report.content, report.edits)}:
         raise EngineError(f"Report {report.id} does not match its content hash: it was changed outside PHAROS.")
     return report
 
 
-def _version(home: Home, draft: Composed, version: int, actor: str) -> Draft:
-    content = draft.document.model_dump_json()
-    report = Draft(
-        id=f"{draft.series}-v{version}",
-        series=draft.series,
-        version=version,
-        form=draft.form,
-        title=draft.title,
-        source=draft.source,
-        drug=draft.drug,
-        signal_id=draft.signal_id,
-        cutoff=draft.cutoff,
-        data_cut=draft.data_cut,
-        created_at=home.clock(),
-        created_by=actor,
-        content=content,
-        content_hash=content_hash(content),
-        patient_level=bool(draft.document.case_ids) or draft.quotes_reviewers,
-    )
-    facts = report.model_dump(mode="json", include={"form", "signal_id", "drug", "data_cut", "content_hash"})
-    report.pending_audit = [home.audit.event(actor, "report drafted", report.id, new=facts, cutoff=draft.cutoff)]
+def document_of(report: Draft) -> Document:
+    """As drafted, with its gaps open. `report` is whole."""
+    return Document.model_validate_json(intact(report).content)
+
+
+def sections_of(report: Draft, edits: Sequence[Edit] | None = None) -> list[Section]:
+    return sections(document_of(report), report.edits if edits is None else edits)
+
+
+def successor(home: Home, last: Draft, actor: str) -> Draft:
+    """The next version, with the same content and text. It is not stored yet."""
+    return _version(home, last.model_dump(include=_SUBJECT | {"content", "patient_level"}), last, last.edits, actor)
+
+
+def add_edits(report: Draft, edits: Sequence[Edit]) -> None:
+    report.edits = [*report.edits, *edits]
+    report.content_hash = content_hash(report.content, report.edits)
+    found = sections_of(report)
+    report.gaps, report.moved = sum(not each.written for each in found), sum(each.moved for each in found)
+    report.writers = sorted({name for section in found for name in section.writers})
+    # Whatever a person writes may name a case.
+    report.patient_level = report.patient_level or bool(report.edits)
+
+
+def _composed(home: Home, draft: Composed, last: Draft | None, forerunner: Draft | None, actor: str) -> Draft:
+    facts = {name: getattr(draft, name) for name in _SUBJECT} | {
+        "content": draft.document.model_dump_json(),
+        "patient_level": bool(draft.document.case_ids) or draft.quotes_reviewers,
+    }
+    if last:
+        return _version(home, facts, last, intact(last).edits, actor)
+    carried = [section.written for section in sections_of(forerunner) if section.written] if forerunner else []
+    return _version(home, facts, None, carried, actor)
+
+
+def _version(home: Home, facts: dict[str, object], last: Draft | None, edits: Sequence[Edit], actor: str) -> Draft:
+    version = last.version + 1 if last else 1
+    unfinished = last.model_dump(include=_UNFINISHED) if last and last.state != DraftState.APPROVED else {}
+    made = {"id": f"{facts['series']}-v{version}", "version": version, "created_at": home.clock(), "created_by": actor}
+    report = Draft.model_validate(facts | unfinished | made | {"content_hash": ""})
+    add_edits(report, edits)
+    logged = report.model_dump(mode="json", include={"form", "signal_id", "drug", "data_cut", "content_hash"})
+    report.pending_audit = [home.audit.event(actor, "report drafted", report.id, new=logged, cutoff=report.cutoff)]
     return report

@@ -1,16 +1,32 @@
-"""One version of a drafted document, and its way to approval."""
+"""One version of a drafted document, what people wrote in it, and its way to approval."""
 
 import hashlib
-from datetime import date, datetime
+import json
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
 from enum import StrEnum
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
+
+from pydantic import model_validator
 
 from pharos.records.audit import Audited
 from pharos.records.base import Value
+from pharos.records.source import Period
 
 Form = Literal["summary", "assessment", "medwatch", "cioms", "psur"]
+CaseForm = Literal["medwatch", "cioms"]
 Meaning = Literal["review", "approval"]
 Reminder = Literal["chase", "escalate", "stall"]
+Answer = Literal["text", "unknown", "not applicable"]
+
+FORM_NAMES: dict[Form, str] = {
+    "summary": "Signal summary",
+    "assessment": "Signal assessment",
+    "medwatch": "MedWatch 3500A",
+    "cioms": "CIOMS I",
+    "psur": "PSUR/PBRER",
+}
 
 
 class DraftState(StrEnum):
@@ -18,23 +34,46 @@ class DraftState(StrEnum):
     SUBMITTED = "submitted"
     STALLED = "stalled"
     APPROVED = "approved"
-    # A later version was submitted while this one waited.
+    # A later version was made before this one was approved.
     SUPERSEDED = "superseded"
 
     @property
     def waiting(self) -> bool:
         return self in (DraftState.SUBMITTED, DraftState.STALLED)
 
+    @property
+    def live(self) -> bool:
+        return self not in (DraftState.APPROVED, DraftState.SUPERSEDED)
+
 
 class Signature(Value):
+    # As it is printed.
     name: str
+    account: str | None = None
     at: datetime
     meaning: Meaning
     content_hash: str
 
 
+class Edit(Value):
+    """One writing of a section. For `unknown` and `not applicable` the text is the reason. No text empties it."""
+
+    key: str
+    title: str
+    answer: Answer
+    text: str
+    by: str
+    at: datetime
+    # A digest of what stood under the section at the time, and its main figures in words.
+    basis: str
+    figures: str = ""
+
+
 class Draft(Audited):
-    """The id is the series and the version, as in `R-1A2B3C4D5E-v2`. No write changes a version's content."""
+    """The id is the series and the version, as in `R-1A2B3C4D5E-v2`.
+
+    No write changes a version's `content`. Its `edits` grow until it is submitted or signed.
+    """
 
     kind: ClassVar[str] = "report"
     # Shared by all versions of one form about one subject.
@@ -44,28 +83,71 @@ class Draft(Audited):
     # Never holds patient-level data, so that it can go into a message.
     title: str
     source: str
-    # The product, and the signal, where the document is about one.
+    # What the document is about. A PSUR's period ends with its data lock point.
     drug: str | None = None
     signal_id: str | None = None
+    case_id: str | None = None
+    period: Period | None = None
     cutoff: date | None = None
     data_cut: str
     created_at: datetime
     created_by: str
 
-    # A `pharos.documents.description.Document` as JSON text, which keeps the hashed bytes as they are. Lists omit it.
+    # A `pharos.documents.description.Document` as JSON text, which keeps the hashed bytes as they are.
     content: str = ""
+    # Oldest first, with those of earlier versions. Lists omit them, and the content.
+    edits: list[Edit] = []
     content_hash: str
     # Only those who may read cases may read such a report.
     patient_level: bool = False
 
+    # For lists: the sections that are empty, those whose figures have moved, and who wrote the others.
+    gaps: int = 0
+    moved: int = 0
+    writers: list[str] = []
+
     state: DraftState = DraftState.DRAFT
     submitted_at: datetime | None = None
+    # This and the sending back pass to the next version, so that the work stays with the same people.
     submitted_by: str | None = None
     reminded: Reminder | None = None
-    # Why an approver last sent it back.
+    # Why an approver sent it back.
     returned: str | None = None
+    returned_by: str | None = None
+    returned_at: datetime | None = None
+    # Its writers have yet to be told of that.
+    return_untold: bool = False
     signatures: list[Signature] = []
 
+    @model_validator(mode="after")
+    def _period_from_title(self) -> Self:
+        """A PSUR stored in format 1 has its period only there."""
+        if self.form == "psur" and not self.period and (days := re.search(r"(\S+) to (\S+)$", self.title)):
+            self.period = Period(start=date.fromisoformat(days[1]), end=date.fromisoformat(days[2]))
+        return self
 
-def content_hash(content: str) -> str:
-    return hashlib.sha256(content.encode()).hexdigest()
+    @property
+    def caption(self) -> str:
+        """The title for those who may read the report. It names the case, and so never goes into a message."""
+        if not self.case_id:
+            return self.title
+        return f"{FORM_NAMES[self.form]}: case {self.case_id}" + (f", {self.drug}" if self.drug else "")
+
+    @property
+    def sealed(self) -> bool:
+        """Others have been shown it as it is, so more writing begins the next version."""
+        return bool(self.submitted_at or self.signatures) or self.state != DraftState.DRAFT
+
+    @property
+    def authors(self) -> list[str]:
+        """Whoever wrote in it or submitted it."""
+        return sorted({*self.writers, *([self.submitted_by.lower()] if self.submitted_by else [])})
+
+
+def content_hash(content: str, edits: Sequence[Edit] = ()) -> str:
+    """Over named fields rather than the model's, so that a field added later leaves old signatures true."""
+    written = (
+        json.dumps([e.key, e.title, e.answer, e.text, e.by, e.at.astimezone(UTC).isoformat(), e.basis, e.figures])
+        for e in edits
+    )
+    return hashlib.sha256("\n".join([content, *written]).encode()).hexdigest()

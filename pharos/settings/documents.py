@@ -1,4 +1,4 @@
-"""[documents]: who drafts, on what paper, and how long an approval may wait."""
+"""[documents]: who drafts, on what paper, who may approve, and how long an approval may wait."""
 
 from typing import Literal, Self
 
@@ -8,13 +8,19 @@ from pharos.settings.base import HomePath, Section
 
 
 class DocumentSettings(Section):
-    # Name and address, for the forms' manufacturer items.
+    # Your company's name and address, for the manufacturer's and the authorisation holder's boxes.
     organisation: str | None = None
+    # The paper size. A MedWatch form is always on US letter.
     paper: Literal["a4", "us-letter"] = "a4"
-    # Fonts beyond the machine's own, for scripts such as Japanese.
+    # A folder of fonts beyond the machine's own, for scripts such as Japanese.
     fonts: HomePath | None = None
+    # Let someone who wrote a section approve the document, as a team of one must.
+    writer_may_approve: bool = False
+    # Hours from submission until the safety lead is reminded of a waiting approval.
     chase_hours: PositiveFloat = 24
+    # Hours from submission until it is escalated.
     escalate_hours: PositiveFloat = 48
+    # Hours from submission until it is marked as stalled.
     stall_hours: PositiveFloat = 72
 
     @model_validator(mode="after")

@@ -103,7 +103,7 @@ def test_a_home_overrides_wording_layout_and_word_styles(home, own):
 
 def test_any_text_is_only_text(home, own):
     (own / "probe.j2").write_text('{{ part(x, x) }}\nA {{ x }}\n\n{{ table({"h": 1}, [[x]]) }}')
-    composer = Composer(home)
+    composer = Composer(home.path)
 
     @given(st.text() | st.lists(st.sampled_from(["\n\n", "{{ gap('x') }}", "0", "\x00", "\ud800"])).map("".join))
     def check(text):

@@ -1,0 +1,131 @@
+"""A document's sections: each of its gaps, with what people have written there.
+
+They are found in the description, so a gap in a team's own template is a section like any other.
+"""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from pharos.documents.description import GAP, Band, Block, Boxes, Document, Heading, Paragraph, Part, Table
+from pharos.records.draft import Edit
+
+Place = tuple[int, ...]
+"""The number of the part and of the block; then of the box, or of the row and the cell."""
+
+_NUMBERED = re.compile(r"([A-Z]?\d[\w.+– ]*?)\. |(\d[\d.]*) ")
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    # What is wanted there.
+    prompt: str
+    place: Place
+    # A digest of what stands under it, and its main figures in words.
+    basis: str
+    figures: str = ""
+    # It must be written, and cannot be marked unknown or not applicable.
+    conclusion: bool = False
+    # The boxes that can be ticked, on a form.
+    choices: Sequence[str] = ()
+    history: Sequence[Edit] = ()
+
+    @property
+    def written(self) -> Edit | None:
+        return self.history[-1] if self.history and self.history[-1].text else None
+
+    @property
+    def moved(self) -> bool:
+        """What stands under it has changed since it was written."""
+        return self.written is not None and self.written.basis != self.basis
+
+    @property
+    def state(self) -> str:
+        if not self.written:
+            return "gap"
+        return "moved" if self.moved else "written" if self.written.answer == "text" else self.written.answer
+
+    @property
+    def writers(self) -> set[str]:
+        """All since it was last empty: changing a comma does not make another's text one's own."""
+        return {edit.by.lower() for edit in takewhile(lambda edit: edit.text, reversed(self.history))}
+
+
+def sections(document: Document, edits: Iterable[Edit] = ()) -> list[Section]:
+    """In the document's order."""
+    history = defaultdict(list)
+    for edit in edits:
+        history[edit.key].append(edit)
+    found, repeats = [], Counter[str]()
+    for number, part in enumerate(document.parts):
+        for section in _of_part(number, part):
+            key = _slug(f"{part.key} {section.key}")
+            repeats[key] += 1
+            key += f"-{repeats[key]}" if repeats[key] > 1 else ""
+            found.append(replace(section, key=key, history=history[key]))
+    return found
+
+
+def _of_part(number: int, part: Part) -> Iterator[Section]:
+    whole = _digest(part.running, *(block for block in part.blocks if not _is_gap(block)))
+    heading, band, under = part.title, "", list[Block]()
+    for place, block in (((number, n), block) for n, block in enumerate(part.blocks)):
+        match block:
+            case Heading():
+                heading, under = block.text, []
+            case Band():
+                band = block.text if block.minor else ""
+            case Paragraph(style="gap"):
+                conclusion = block.conclusion or "conclusion" in heading.lower()
+                title = block.label or heading
+                basis = _digest(part.running, *([block.figures] if block.figures else [whole] if conclusion else under))
+                yield Section(block.key or _name(title), title, block.text, place, basis, block.figures, conclusion)
+            case Boxes():
+                for n, item in enumerate(block.items):
+                    if item.gap:
+                        title = ", ".join(filter(None, [part.key and f"Case {part.key}", band, item.label]))
+                        prompt = item.gap.removeprefix(GAP).removeprefix(": ")
+                        choices = [name for name, _ in item.choices]
+                        # A follow-up can bear on any box of its case's form.
+                        basis = whole if _is_form(part) else _digest(part.running, block)
+                        yield Section(_name(item.label), title, prompt, (*place, n), basis, choices=choices)
+            case Table():
+                yield from _of_table(block, place)
+        if not isinstance(block, Heading) and not _is_gap(block):
+            under.append(block)
+
+
+def _of_table(table: Table, place: Place) -> Iterator[Section]:
+    for r, row in enumerate(table.rows):
+        for c, cell in enumerate(row):
+            if cell.startswith(f"[{GAP}"):
+                title = f"{row[0]}: {table.header[c]}"
+                yield Section(title, title, "", (*place, r, c), _digest(*row))
+
+
+def _is_gap(block: Block) -> bool:
+    return isinstance(block, Paragraph) and block.style == "gap"
+
+
+def _is_form(part: Part) -> bool:
+    return any(isinstance(block, Band) for block in part.blocks)
+
+
+def _name(title: str) -> str:
+    """Its number, as in `16.1` or `G8`, where it has one."""
+    found = _NUMBERED.match(title)
+    return (found[1] or found[2]) if found else title
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^\w.]+", "-", text.lower()).strip("-.") or "section"
+
+
+def _digest(*things: str | Block) -> str:
+    texts = (each if isinstance(each, str) else each.model_dump_json(exclude_defaults=True) for each in things)
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
