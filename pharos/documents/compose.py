@@ -16,7 +16,21 @@ from pharos.common.errors import InputError
 from pharos.common.templating import environment
 from pharos.common.wording import one_line
 from pharos.documents import wording
-from pharos.documents.description import GAP, TOO_LONG, Band, Block, Boxes, Bullets, Figure, Heading, Item, Paragraph, Part, Table, writable
+from pharos.documents.description import (
+    GAP,
+    TOO_LONG,
+    Band,
+    Block,
+    Boxes,
+    Bullets,
+    Figure,
+    Heading,
+    Item,
+    Paragraph,
+    Part,
+    Table,
+    writable,
+)
 
 
 class Composer:

@@ -78,7 +78,9 @@ def save(home: Home, pairs: Sequence[tuple[Draft | None, Draft]], actor: str) ->
         if last and last.state.live:
             old, last.state = last.state, DraftState.SUPERSEDED
             change = {"old": {"state": old}, "new": {"state": last.state, "detail": report.id}}
-            last.pending_audit.append(home.audit.event(actor, "report superseded", last.id, cutoff=last.cutoff, **change))
+            last.pending_audit.append(
+                home.audit.event(actor, "report superseded", last.id, cutoff=last.cutoff, **change)
+            )
             closing.append(last)
     lost = {report.series for report in home.records.save_all(closing)}
     home.audit.settle([report for report in closing if report.series not in lost])

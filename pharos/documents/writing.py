@@ -60,7 +60,10 @@ def write(home: Home, report_id: str, changes: Changes, actor: str, seen: int | 
             return live
         report = store.successor(home, live, actor) if live.sealed else live
         store.add_edits(report, edits)
-        facts: JsonValue = {"sections": {edit.key: _logged(edit) for edit in edits}, "content_hash": report.content_hash}
+        facts: JsonValue = {
+            "sections": {edit.key: _logged(edit) for edit in edits},
+            "content_hash": report.content_hash,
+        }
         report.pending_audit.append(home.audit.event(actor, "report written", report.id, new=facts, cutoff=read.cutoff))
         if not store.save(home, [(live if live.sealed else None, report)], actor):
             return report

@@ -88,10 +88,10 @@ def test_an_answer_stops_the_clock_even_while_a_reminder_is_on_its_way(home, clo
     assert (reminder.step, reports(home)[0].state, tick(home)) == ("stall", "submitted", [])
 
 
-def test_submitting_a_later_version_supersedes_the_one_that_waits(home):
+def test_a_later_version_supersedes_the_one_that_waits(home):
     first = approval.submit(home, draft(home).id, "writer")
     second = draft(home, "Two")
-    assert [report.state for report in reports(home)] == ["draft", "submitted"]
+    assert [report.state for report in reports(home)] == ["draft", "superseded"]
     approval.submit(home, second.id, "writer")
     with pytest.raises(Conflict, match="superseded"):
         approval.approve(home, first.id, "safety-lead", first.content_hash)

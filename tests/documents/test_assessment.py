@@ -74,7 +74,11 @@ def test_a_summary_holds_no_case_and_gets_a_version_only_when_it_changes(home, e
     signal.deaths = 2
     scribe.summarise(home, [signal])
     assert [(r.version, r.patient_level) for r in reports(home, signal_id=signal.id)] == [(2, False), (1, False)]
-    assert [entry.action for entry in home.records.scan(AuditEntry)] == ["report drafted"] * 2
+    assert [entry.action for entry in home.records.scan(AuditEntry)] == [
+        "report drafted",
+        "report superseded",
+        "report drafted",
+    ]
     assert "FULL" not in scribe.summary(home, signal, "writer").content
 
 
