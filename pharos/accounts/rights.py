@@ -1,5 +1,7 @@
 """Who may do what. The console, its API and the tools of `ask` all put the question to a `Principal`."""
 
+import getpass
+import os
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -21,15 +23,17 @@ class Right(StrEnum):
     SIGN = "sign documents"
     SIGN_OFF = "sign off periodic reviews"
     MANAGE = "manage accounts or read the audit log"
+    START_JOBS = "start the nightly job or the tick"
 
 
 class Role(StrEnum):
-    """Each role has the rights of those before it."""
+    """Each person's role has the rights of those before it. A scheduler is a program, and can read nothing."""
 
     VIEWER = "viewer"
     REVIEWER = "reviewer"
     APPROVER = "approver"
     ADMIN = "admin"
+    SCHEDULER = "scheduler"
 
 
 _VIEWER = frozenset({Right.READ_AGGREGATES})
@@ -39,7 +43,10 @@ _RIGHTS = {
     Role.REVIEWER: _REVIEWER,
     Role.APPROVER: _REVIEWER | {Right.SIGN, Right.SIGN_OFF},
     Role.ADMIN: frozenset(Right),
+    Role.SCHEDULER: frozenset({Right.START_JOBS}),
 }
+# Whoever manages accounts could lift their own limit, and a job is about all products.
+_UNLIMITED_ONLY = (Right.MANAGE, Right.START_JOBS)
 
 
 @dataclass(frozen=True)
@@ -50,8 +57,7 @@ class Principal:
     products: tuple[str, ...] = ()
 
     def may(self, right: Right) -> bool:
-        # Whoever manages accounts could lift their own limit.
-        return right in _RIGHTS[self.role] and not (right is Right.MANAGE and self.products)
+        return right in _RIGHTS[self.role] and not (right in _UNLIMITED_ONLY and self.products)
 
     def sees(self, product: str) -> bool:
         return not self.products or product_key(product) in map(product_key, self.products)
@@ -61,3 +67,8 @@ class Principal:
             raise Forbidden(f"With the role {self.role}, you may not {right}.")
         if not all(map(self.sees, products)):
             raise Forbidden(f"Your role is limited to {', '.join(self.products)}.")
+
+
+def local_user() -> str:
+    """Who is at the keyboard, for the audit log. The command line and Python trust whoever can run them."""
+    return os.environ.get("PHAROS_USER") or getpass.getuser()

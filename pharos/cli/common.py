@@ -1,8 +1,6 @@
 """Options and output that the commands share."""
 
-import getpass
 import json
-import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pharos.accounts.rights import local_user
 from pharos.common.progress import Progress, silent
 from pharos.common.wording import number
 
@@ -33,8 +32,7 @@ def open_home() -> "Home":
 
 
 def actor() -> str:
-    """Who is at the keyboard, for the audit log."""
-    return os.environ.get("PHAROS_USER") or getpass.getuser()
+    return local_user()
 
 
 def print_json(value: object) -> None:
