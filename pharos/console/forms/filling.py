@@ -89,9 +89,10 @@ def _posts_to(form: HtmlElement, action: str) -> bool:
 
 
 def _is_about_the_same(fields: Fields, typed: Typed) -> bool:
-    """Hidden fields tell apart the forms that share an action."""
-    hidden = {name: each for name, each in fields.items() if _kind(each[0]) == "hidden" and name != "seen"}
-    return all(mark(_values(hidden[name])) == mark(typed.values[name]) for name in hidden.keys() & typed.values.keys())
+    """Hidden fields tell apart the forms that share an action. Those named `seen…` only tell their age."""
+    hidden = {name: each for name, each in fields.items() if _kind(each[0]) == "hidden"}
+    named = (name for name in hidden.keys() & typed.values.keys() if not name.startswith("seen"))
+    return all(mark(_values(hidden[name])) == mark(typed.values[name]) for name in named)
 
 
 def _fields_of(root: HtmlElement, form: HtmlElement) -> Fields:
