@@ -12,7 +12,7 @@ shared: |
 agents:
   sentinel:
     description: Finds drugs and reactions whose reports are rising.
-    tools: [volume_spike, pair_counts, weekly]
+    tools: [rising_drugs, pair_counts, weekly]
     instructions: |
       You are SENTINEL. Look for rises. End each window at the data's cut-off, not today: FAERS arrives by the quarter.
       Give observed and expected cases. A drug's total can be flat while one reaction rises, so look at both.

@@ -37,7 +37,7 @@ class Kibana:
         types = {parameter["type"] for parameter in configuration.get("params", {}).values()}
         used = {f"agent_builder/tools/{id}" for group in configuration.get("tools", ()) for id in group["tool_ids"]}
         if (
-            types - {self.string_type, "date"}
+            types - {self.string_type, "date", "integer"}
             or set(re.findall(r"\?(\w+)", configuration.get("query", ""))) != set(configuration.get("params", ()))
             or used - set(self.stored)
             or (path in self.stored) != (request.method == "PUT")

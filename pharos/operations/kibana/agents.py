@@ -1,6 +1,5 @@
 """The queries in `esql/` as Agent Builder tools, and the agents that use them."""
 
-import re
 from itertools import takewhile
 from typing import Any
 
@@ -8,9 +7,7 @@ import yaml
 
 from pharos.common.resources import resource
 from pharos.store.engines.elastic.cluster import Json
-from pharos.store.engines.elastic.esql import query_text
-
-_PARAMETER = re.compile(r"\?(\w+) \((\w+)\): (.+)")
+from pharos.store.queries import PARAMETER, query_text
 
 
 def tools(prefix: str, string_type: str = "string") -> list[Json]:
@@ -39,15 +36,15 @@ def agents(prefix: str) -> list[Json]:
 def _tool(prefix: str, name: str, string_type: str) -> Json:
     """The comment at the top of a file describes the query and its parameters."""
     lines = query_text(name, prefix).splitlines()
-    heading = [line.removeprefix("// ") for line in takewhile(lambda line: line.startswith("//"), lines)]
+    heading = list(takewhile(lambda line: line.startswith("//"), lines))
     parameters = {
         found[1]: {"type": string_type if found[2] == "string" else found[2], "description": found[3]}
-        for found in filter(None, map(_PARAMETER.fullmatch, heading))
+        for found in filter(None, map(PARAMETER.fullmatch, heading))
     }
     return {
         "id": f"{prefix}.{name}",
         "type": "esql",
-        "description": " ".join(line for line in heading if not _PARAMETER.fullmatch(line)),
+        "description": " ".join(line.removeprefix("// ") for line in heading if not PARAMETER.fullmatch(line)),
         "tags": [prefix],
         "configuration": {"query": "\n".join(x for x in lines if not x.startswith("//")), "params": parameters},
     }

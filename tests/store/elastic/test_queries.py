@@ -57,22 +57,24 @@ def ask(make_home, elasticsearch):
 def test_the_tools_count_rightly_and_the_prr_equals_pythons(ask, elasticsearch):
     offered = {tool["id"].partition(".")[2]: tool["configuration"] for tool in tools(elasticsearch["index_prefix"])}
 
-    def run(name, **values):
-        values = {"source": "fda", "drug": "new", "reaction": "Blindness", "until": str(UNTIL)} | values
+    def run(name, term="BLINDNESS", **values):
+        pair = {"product": "suspect_drugs:NEW", "reaction": f'terms:"{term}"', "among": "*", "min_background": 500}
+        values = {"source": "fda", "drug": "new", "until": str(UNTIL)} | pair | values
         return ask(offered[name]["query"], **{key: values[key] for key in offered[name]["params"]})["values"]
 
-    assert run("volume_spike") == [["NEW", 8, pytest.approx(7 / 90)]]
+    assert run("rising_drugs") == [["NEW", 8, pytest.approx(7 / 90)]]
     assert run("pair_counts") == [["BLINDNESS", 8], ["COMA", 8], ["RASH", 1]]
-    assert run("weekly") == [["2026-06-29T00:00:00.000Z", 8]]
+    assert run("weekly") == [["2026-06-29T00:00:00.000Z", 8, 8], ["2026-06-01T00:00:00.000Z", 0, 1]]
     assert run("countries") == [["JP", 8]]
     assert [row[0] for row in run("signals", product="CARDIVEX") + run("deliveries")] == ["S-1", "S-1"]
-    pairs = {"Blindness": (8, 29), "Coma": (8, 8), "Rash": (1, 951), "Cough": (0, 950), "Unheard of": (0, 0)}
-    for reaction, (cases, reaction_cases) in pairs.items():
-        (row,) = run("prr", reaction=reaction)
+    pairs = {"BLINDNESS": (8, 29), "COMA": (8, 8), "RASH": (1, 951), "COUGH": (0, 950), "UNHEARD OF": (0, 0)}
+    names = ("expected", "prr", "prr_low", "prr_high", "ror", "ror_low", "ror_high", "chi2", "ic")
+    for term, (cases, reaction_cases) in pairs.items():
+        (row,) = run("prr", term)
         assert row[:4] == [cases, 9, reaction_cases, 980]
-        python = [measures(*([n] for n in row[:4]))[name][0] for name in ("prr", "prr_low", "prr_high")]
+        python = [measures(*([n] for n in row[:4]))[name][0] for name in names]
         assert row[4:] == [None if math.isnan(value) else pytest.approx(value, rel=1e-9) for value in python]
-    assert run("prr", drug="old")[0][4] is None
+    assert run("prr", product="suspect_drugs:OLD")[0][4:] == [None] * len(names)
 
 
 def test_every_panel_runs_and_returns_the_columns_that_it_draws(ask, elasticsearch):

@@ -1,6 +1,7 @@
 """Cases in one index: a document for each case's current version, or its tombstone."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,8 +10,10 @@ from pharos.common.progress import Progress, silent
 from pharos.records.cases.columns import count_schema, found_schema
 from pharos.records.cases.selection import Dimension, Selection
 from pharos.store.engines.elastic import counting, esql, reading
+from pharos.store.engines.elastic.cluster import Json
 from pharos.store.engines.elastic.filters import selected
 from pharos.store.engines.elastic.indices import Index
+from pharos.store.queries import Query
 
 
 class ElasticCases:
@@ -38,6 +41,15 @@ class ElasticCases:
             return schema.empty_table()
         found = pa.concat_tables(parts).sort_by([("report_date", "descending"), ("case_id", "ascending")])
         return found.select(schema.names).slice(0, limit)
+
+    def answers(self, queries: Sequence[Query]) -> list[list[Json]]:
+        """The rows of each of the agents' queries."""
+
+        def rows(query: Query) -> list[Json]:
+            return list(esql.run(self.index, query.name, None, divisible=False, **query.values).to_pylist())
+
+        with ThreadPoolExecutor(esql.THREADS) as pool:
+            return list(pool.map(rows, queries))
 
     def export(self, source: str) -> Iterator[pa.Table]:
         if self.index.exists():

@@ -24,7 +24,6 @@ _FIELDS: dict[str, str] = {period: f"received.{period}" for period in PERIODS}
 _CASES_A_QUERY = 2_000_000
 # Reading this many cases' names takes about as long as one more query.
 _CASES_WORTH_A_QUERY = 1500
-_THREADS = 3
 _MEMBERS = pa.schema({"set": pa.string(), "value": pa.string()})
 
 
@@ -66,7 +65,7 @@ def _parts(index: Index, query: Json, by: dict[str, Dimension], at_most: int | N
         parts = _parts(index, both(query, any_of(member.column, member.values)), rest, size)
         return [part.append_column(key, pa.repeat(name, len(part))) for part in parts]
 
-    with ThreadPoolExecutor(1 if len(sets) > 1 else _THREADS) as pool:
+    with ThreadPoolExecutor(1 if len(sets) > 1 else esql.THREADS) as pool:
         return [part for parts in pool.map(one, sets[key].members, sets[key].members.values()) for part in parts]
 
 

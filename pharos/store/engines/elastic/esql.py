@@ -1,30 +1,23 @@
 """Running the files in `esql/`."""
 
-import re
-from functools import cache
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.common.errors import EngineError
-from pharos.common.resources import resource
 from pharos.store.engines.elastic.cluster import Json, Refused
 from pharos.store.engines.elastic.filters import divided, within
 from pharos.store.engines.elastic.indices import Index
+from pharos.store.queries import query_text
 
 # ES|QL cuts an answer here, without a word.
 ROW_CAP = 10_000
 SEPARATOR = "\x1f"
+# Queries sent at once.
+THREADS = 3
 
 
 class Unpackable(EngineError):
     """A value holds the separator, so the cases must be read as documents."""
-
-
-@cache
-def query_text(name: str, prefix: str) -> str:
-    """An index name cannot be bound. The prefix is safe to write in, as the settings allow it only plain characters."""
-    return re.sub(r"(?m)^FROM pharos-", f"FROM {prefix}-", resource("esql", f"{name}.esql").read_text("utf-8"))
 
 
 def run(index: Index, name: str, filter: Json | None = None, *, divisible: bool = False, **values: object) -> pa.Table:
