@@ -12,7 +12,10 @@ pages:
 # With more pages than this waiting for one recipient, they go as one summary. Jira always gets one ticket a signal.
 summarise_above: 5
 
-# A product's first run pages nobody, and sends one ranked summary.
+# Cases that must be seen without any statistic: one message a run, with each recipient's own products.
+notice: [slack, safety_lead]
+
+# A product's first run pages nobody, and sends one summary of what it took in.
 baseline: [slack, safety_lead]
 
 # A failed run, overdue data, a channel that does not deliver.

@@ -1,10 +1,13 @@
 """The commands that run unattended, and the one that says why they do not."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pharos.cli.common import Json, open_home, print_json, progress_bars, terminal, warn
+
+if TYPE_CHECKING:
+    from pharos.home import Home
 
 app = typer.Typer()
 
@@ -15,7 +18,7 @@ def nightly(json: Json = False) -> None:
     from pharos.operations.nightly import nightly
 
     with progress_bars() as progress:
-        night = nightly(open_home(), progress)
+        night = nightly(open_unattended("nightly"), progress)
     if json:
         print_json(night)
     _end(night.failed)
@@ -30,7 +33,7 @@ def tick(
     """Send the retries, escalations, reminders and digests that are due. Run it every few minutes."""
     from pharos.agents.herald.tick import tick
 
-    report = tick(open_home(), at_once=now, digest=digest)
+    report = tick(open_unattended("tick"), at_once=now, digest=digest)
     if json:
         print_json(report)
     else:
@@ -46,6 +49,7 @@ def schedule() -> None:
     import signal
     import threading
 
+    from pharos.home import home_path
     from pharos.operations.schedule import Schedule, log
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -55,7 +59,7 @@ def schedule() -> None:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    with Schedule(open_home):
+    with Schedule(home_path(), open_home):
         log.info("PHAROS is on watch. Ctrl-C stops it.")
         stop.wait()
 
@@ -83,6 +87,15 @@ def doctor(
             table.add_row(Text(name), Text(outcome, styles[outcome]), Text(text))
         terminal().print(table)
     raise typer.Exit(any(check.outcome == "failed" for check in checks))
+
+
+def open_unattended(command: str) -> "Home":
+    """Nobody reads what such a command prints, so the operator is alerted if the home does not open."""
+    from pharos.agents.herald import last_resort
+    from pharos.home import home_path
+
+    with last_resort(home_path(), command):
+        return open_home()
 
 
 def _end(failures: list[str]) -> None:

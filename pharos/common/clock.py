@@ -6,18 +6,27 @@ from datetime import UTC, datetime, timedelta
 
 Clock = Callable[[], datetime]
 
+# The most that a service's Retry-After is obeyed for.
+LONGEST_WAIT = timedelta(days=1)
+# A guess at how far two hosts' clocks may differ.
+_SKEW = timedelta(minutes=10)
+
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
+
+
+def is_ahead(stored: datetime, now: datetime) -> bool:
+    """Whether something is said to have happened in the future, so that one of the two clocks was wrong."""
+    return stored > now + _SKEW
 
 
 def retry_after(header: str, now: datetime) -> timedelta | None:
     """The wait that HTTP's Retry-After asks for, up to a day."""
     from email.utils import parsedate_to_datetime
 
-    longest = timedelta(days=1)
     with suppress(ValueError, OverflowError):
-        return min(timedelta(seconds=float(header)), longest)
+        return min(timedelta(seconds=float(header)), LONGEST_WAIT)
     with suppress(ValueError, TypeError):
-        return min(parsedate_to_datetime(header) - now, longest)
+        return min(parsedate_to_datetime(header) - now, LONGEST_WAIT)
     return None

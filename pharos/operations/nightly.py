@@ -20,7 +20,7 @@ class Night:
 
 def nightly(home: Home, progress: Progress = silent) -> Night:
     night = Night()
-    with last_resort(home, "nightly"), jobs.doing(home, "nightly"):
+    with last_resort(home.path, "nightly", home), jobs.doing(home, "nightly"):
         steps = load_workflows(home.path).nightly.steps
         if "gather" in steps:
             _gather(home, night, progress)
@@ -28,7 +28,8 @@ def nightly(home: Home, progress: Progress = silent) -> Night:
             _run(home, night, progress)
         undelivered = herald.deliver(home).failed
     # The heartbeat says that the night's work was done. Deliveries have their own, in `tick`.
-    night.failed = (night.failed or heartbeat(home, "NIGHTLY_HEARTBEAT_URL")) + undelivered
+    timeout = home.settings.alerts.timeout_seconds
+    night.failed = (night.failed or heartbeat("NIGHTLY_HEARTBEAT_URL", timeout)) + undelivered
     return night
 
 

@@ -10,11 +10,12 @@ import subprocess
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from pharos.agents.herald import alert_operator, buttons, jobs
+from pharos.agents.herald import alert_operator, buttons, jobs, last_resort
 from pharos.agents.herald.tick import tick
 from pharos.common.errors import cause
 from pharos.home import Home
@@ -24,8 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Schedule:
-    def __init__(self, open_home: Callable[[], Home], seconds: float = 60) -> None:
-        self._open_home = open_home
+    def __init__(self, path: Path, open_home: Callable[[], Home], seconds: float = 60) -> None:
+        self._path, self._open = path, open_home
         self._seconds = seconds
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         self._night: subprocess.Popen[bytes] | None = None
@@ -33,7 +34,8 @@ class Schedule:
         self._faults: dict[str, list[str]] = {}
 
     def __enter__(self) -> "Schedule":
-        load_workflows(self._open_home().path)
+        with last_resort(self._path, "schedule"):
+            load_workflows(self._open().path)
         for job in (self._tick, self._nightly, self._listen):
             self._scheduler.add_job(self._do, "interval", [job], seconds=self._seconds, next_run_time=datetime.now(UTC))
         self._scheduler.start()
@@ -47,6 +49,10 @@ class Schedule:
             self._night.wait()
         if self._slack:
             self._slack.close()
+
+    def _open_home(self) -> Home:
+        with last_resort(self._path, "schedule"):
+            return self._open()
 
     def _do(self, job: Callable[[Home], list[str]]) -> None:
         """A fault is logged when it begins, not every minute."""
@@ -68,7 +74,7 @@ class Schedule:
     def _nightly(self, home: Home) -> list[str]:
         """In a process of its own, so that running out of memory cannot stop the escalations too."""
         if not self._night:
-            if jobs.is_due(home, "nightly", load_workflows(home.path).nightly):
+            if jobs.due(home, "nightly", load_workflows(home.path).nightly):
                 log.info("The nightly run has begun.")
                 command = [sys.executable, "-m", "pharos", "nightly"]
                 self._night = subprocess.Popen(command, env=os.environ | {"PHAROS_HOME": str(home.path)})

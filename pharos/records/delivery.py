@@ -7,13 +7,16 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, computed_field
 
+from pharos.common.clock import LONGEST_WAIT, is_ahead
 from pharos.records.audit import Audited
 from pharos.records.base import Value
 from pharos.records.figures import Tier
 
-ChannelName = Literal["slack", "jira", "email"]
+SharedChannel = Literal["slack", "jira"]
+"""A route names these as they are. For mail it names a role."""
+ChannelName = Literal[SharedChannel, "email"]
 Role = Literal["safety_lead", "vp", "operator"]
-Purpose = Literal["page", "escalation", "update", "baseline", "notice"]
+Purpose = Literal["page", "escalation", "update", "baseline", "notice", "bulletin"]
 
 
 class DeliveryState(StrEnum):
@@ -75,12 +78,20 @@ class Delivery(Value):
         return self.state in (DeliveryState.PENDING, DeliveryState.SENDING, DeliveryState.FAILED)
 
     def is_due(self, now: datetime) -> bool:
-        return self.owed and (self.retry_at is None or self.retry_at <= now)
+        return self.owed and not _waits(self.retry_at, now)
+
+    def is_paused(self, now: datetime) -> bool:
+        return _waits(self.paused_until, now)
 
     def cancel(self, why: str) -> None:
         if self.state is DeliveryState.SENDING:
             self.doubt_at = self.attempted_at
         self.state, self.error, self.retry_at = DeliveryState.CANCELLED, why, None
+
+
+def _waits(until: datetime | None, now: datetime) -> bool:
+    """A wait longer than any that we set was set under a wrong clock."""
+    return until is not None and until > now and not is_ahead(until, now + LONGEST_WAIT)
 
 
 class Carrier(Audited):

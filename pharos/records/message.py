@@ -1,8 +1,8 @@
 """What a message says, whichever channel carries it. Aggregates only: no case id, age or narrative."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from pharos.common.wording import one_line
 from pharos.records.base import Value
@@ -35,14 +35,31 @@ class Message(Value):
     # For a message about one signal; `page` counts the signal's pages where the message asks for an answer.
     signal: str | None = None
     page: int | None = None
+    # The same for the signals of co-suspects, where they share the page.
+    co_suspects: dict[str, int] = {}
     weekly: list[Week] = []
+
+    @property
+    def pages(self) -> dict[str, int]:
+        """What an answer to it would answer."""
+        return {self.signal: self.page, **self.co_suspects} if self.signal and self.page else {}
 
 
 class Bulletin(Carrier):
-    """A message that belongs to no one signal: a digest, a reminder, an alert for the operator."""
+    """A message that belongs to no one signal: a notice, a digest, a reminder, an alert for the operator."""
 
     kind: ClassVar[str] = "notice"
     topic: str
     message: Message
     # The product whose people it is for, if not the whole team's.
     drug: str | None = None
+    # For one that tells of cases: all their products, each of whose people must get it.
+    drugs: list[str] = []
+
+    @model_validator(mode="after")
+    def _read_format_1(self) -> Self:
+        """There every bulletin's purpose was stored as `notice`."""
+        for delivery in self.deliveries:
+            if delivery.purpose == "notice" != self.topic:
+                delivery.purpose = "bulletin"
+        return self

@@ -12,10 +12,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 
 from pharos.common.errors import InputError
 from pharos.common.resources import resource
-from pharos.records.delivery import Role
+from pharos.records.delivery import Role, SharedChannel
 from pharos.settings.base import Many, Section
 
-Stop = Literal["slack", "jira", Role]
+Stop = Literal[SharedChannel, Role]
 PagedTier = Literal["CRITICAL", "HIGH"]
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 DAYS: tuple[Day, ...] = get_args(Day)
@@ -67,6 +67,7 @@ class PageRoute(Section):
 class Routing(Section):
     pages: dict[PagedTier, PageRoute]
     summarise_above: PositiveInt
+    notice: Audience
     baseline: Audience
     operator: Audience
 

@@ -4,12 +4,14 @@ from datetime import date, timedelta
 
 from pharos.agents import herald
 from pharos.records.figures import Measures, Reason, Rise, Tier, Week
+from pharos.records.notice import Notice, NoticedCase
 from pharos.records.run import Outcome
 from pharos.records.signal import Page, Signal, signal_id
 
 CUTOFF = date(2026, 8, 2)
 MONDAY = CUTOFF - timedelta(days=6)
 WEEKS = [Week(week=MONDAY - timedelta(weeks=n), cases=0 if n else 50, expected=0.4) for n in range(12, -1, -1)]
+CRITICAL = "CRITICAL: CARDIVEX – Blindness"
 WHY_NOW = "50 cases came in the last 7 days, where 0.4 were expected."
 
 
@@ -63,3 +65,17 @@ def page(home, *names, **fields):
     signal = make_signal(home, *names, **fields)
     store(home, paged(home, signal))
     return signal.id
+
+
+def told(home, services, *names, **fields):
+    id = page(home, *names, **fields)
+    herald.deliver(home)
+    services.forget()
+    return id
+
+
+def make_notice(home, *cases, source="own", run="run-1", **fields):
+    """Each case is a dict of what differs from a fatal Coma with CARDIVEX."""
+    usual = {"drug": "CARDIVEX", "grounds": ["fatal"], "terms": ["Coma"]}
+    noticed = [NoticedCase(**{"case_id": f"9000{n:05}"} | usual | case) for n, case in enumerate(cases)]
+    return Notice(id=f"{run}-{source}", run=run, source=source, at=home.clock(), cutoff=CUTOFF, cases=noticed, **fields)

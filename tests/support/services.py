@@ -4,14 +4,17 @@ import json
 import re
 import socket
 import threading
+from base64 import b64decode
 from datetime import timedelta
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 LEAD, VP, OPERATOR = "lead@example.org", "vp@example.org", "operator@example.org"
+CLOUD_ID = "11111111-2222-3333-4444-555555555555"
 
 
 def free_port():
@@ -56,7 +59,7 @@ class Service:
 
     def _handle(self, request):
         raw = request.rfile.read(int(request.headers.get("Content-Length", 0)))
-        body = json.loads(raw) if "json" in request.headers.get("Content-Type", "") and raw else {}
+        body = json.loads(raw) if "json" in request.headers.get("Content-Type", "") and raw else parse_qs(raw.decode())
         self.requests += 1
         self.writes += request.command == "POST"
         fault = self.faults.pop(0) if self.faults and request.command == "POST" else None
@@ -122,11 +125,15 @@ class SlackService(Service):
 
 
 class JiraService(Service):
-    """Its search lags writes by five minutes of `clock`."""
+    """Its search lags writes by five minutes of `clock`, and gives two tickets a page.
+
+    A `scoped` token works only at the gateway's path. While `hidden`, the account may not see the project.
+    """
 
     def __init__(self, clock, cloud=True):
         super().__init__()
         self.clock, self.cloud, self.issues = clock, cloud, {}
+        self.made, self.read, self.scoped, self.hidden = 0, [], False, False
 
     def move(self, key, person, status, category, **author):
         issue = self.issues[key]
@@ -139,10 +146,13 @@ class JiraService(Service):
         return {"displayName": name, "accountId" if self.cloud else "key": name.lower()}
 
     def answer(self, request, url, body):
-        path, query = url.path.removeprefix("/rest/api/2/"), parse_qs(url.query)
+        (base, _, path), query = url.path.partition("/rest/api/2/"), parse_qs(url.query)
+        if base == "/_edge/tenant_info":
+            return 200, {"cloudId": CLOUD_ID}, {}
         signed_in = not self.expired and request.headers.get("Authorization", "").startswith(
             ("Bearer", "Basic")[self.cloud]
         )
+        signed_in &= not self.scoped or base == f"/ex/jira/{CLOUD_ID}"
         if path == "serverInfo":
             return 200, {"versionNumbers": [10, 3, 0], "deploymentType": "Cloud" if self.cloud else "Server"}, {}
         if path == "field":
@@ -151,8 +161,13 @@ class JiraService(Service):
             return 200, {"issues": [], "isLast": True}, {"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"}
         if not signed_in:
             return 401, "Unauthorized", {}
+        return self._signed_in(request, path, query, body)
+
+    def _signed_in(self, request, path, query, body):
+        if self.hidden and path.startswith(("issue/", "project/")):
+            return 404, {"errorMessages": ["It does not exist, or you do not have permission to see it."]}, {}
         if path.startswith("search"):
-            return self._search(query["jql"][0]) if (path == "search/jql") == self.cloud else (410, {}, {})
+            return self._search(query) if (path == "search/jql") == self.cloud else (410, {}, {})
         if path == "issue":
             return self._create(body["fields"])
         if path.startswith("issue/"):
@@ -164,17 +179,21 @@ class JiraService(Service):
         }
         return (200, known[path], {}) if path in known else (404, {"errorMessages": ["No such thing."]}, {})
 
-    def _search(self, jql):
-        labels, indexed = set(re.findall(r'"([^"]+)"', jql)), self.clock() - timedelta(minutes=5)
+    def _search(self, query):
+        labels, indexed = set(re.findall(r'"([^"]+)"', query["jql"][0])), self.clock() - timedelta(minutes=5)
         found = [i for i in self.issues.values() if labels & set(i["fields"]["labels"]) and i["at"] <= indexed]
-        return 200, {"issues": [issue | {"at": None} for issue in found], "isLast": True}, {}
+        start = int(query.get("nextPageToken" if self.cloud else "startAt", [0])[0])
+        more = {"isLast": False, "nextPageToken": str(start + 2)} if found[start + 2 :] else {"isLast": True}
+        issues = [issue | {"at": None} for issue in found[start : start + 2] if not self.hidden]
+        return 200, {"issues": issues} | (more if self.cloud else {"startAt": start, "total": len(found)}), {}
 
     def _create(self, fields):
         if "\n" in fields["summary"] or len(fields["summary"]) > 255 or " " in "".join(fields["labels"]):
             return 400, {"errorMessages": [], "errors": {"summary": "invalid"}}, {}
         if fields.get("priority", {}).get("name") not in (None, "Highest", "High", "Low"):
             return 400, {"errorMessages": [], "errors": {"priority": "Specify a valid priority"}}, {}
-        key = f"PV-{len(self.issues) + 1}"
+        self.made += 1
+        key = f"PV-{self.made}"
         identity = {"id": key[3:], "key": key, "self": f"{self.url}/rest/api/2/issue/{key}"}
         fields["status"] = {"name": "To Do", "statusCategory": {"key": "new"}}
         self.issues[key] = identity | {
@@ -186,6 +205,7 @@ class JiraService(Service):
         return 201, identity, {}
 
     def _issue(self, method, body, key, part=None):
+        self.read += [key] * (method == "GET")
         if not (issue := self.issues.get(key)):
             return 404, {"errorMessages": ["Issue does not exist."]}, {}
         if part == "comment":
@@ -204,6 +224,7 @@ class MailService:
 
     def __init__(self, **options):
         self.mails, self.refusing, self.faults, self.port = [], {}, [], free_port()
+        self.logins = []
         self._controller = Controller(self, "127.0.0.1", self.port, ready_timeout=60, **options)
         self._controller.start()
 
@@ -213,6 +234,13 @@ class MailService:
     @property
     def subjects(self):
         return sorted((mail["To"], mail["Subject"].removeprefix("[PHAROS] ")) for mail in self.mails)
+
+    def text(self, to):
+        """Of the last mail to this address."""
+        return [mail for mail in self.mails if mail["To"] == to][-1].get_body(("plain",)).get_content()
+
+    async def auth_XOAUTH2(self, server, arguments):  # noqa: N802
+        return AuthResult(success=b64decode(arguments[1]).decode() in self.logins, handled=False)
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
         if address in self.refusing:

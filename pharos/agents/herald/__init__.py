@@ -1,10 +1,10 @@
-"""HERALD: routes each page by its tier, delivers it, and chases it until someone answers."""
+"""HERALD: delivers pages and notices, and chases what waits for a person."""
 
-from pharos.agents.herald.attention import attention
 from pharos.agents.herald.bulletins import alert_operator
-from pharos.agents.herald.health import Problem, problems
+from pharos.agents.herald.health import Problem, attention, problems
 from pharos.agents.herald.outbox import DeliveryResult, deliver
 from pharos.agents.herald.planning import Preview, plan, preview
+from pharos.agents.herald.watchdog import last_resort
 
 __all__ = [
     "DeliveryResult",
@@ -13,6 +13,7 @@ __all__ = [
     "alert_operator",
     "attention",
     "deliver",
+    "last_resort",
     "plan",
     "preview",
     "problems",

@@ -2,24 +2,37 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pharos.agents.herald import pages
 from pharos.agents.herald.channels.base import Envelope
-from pharos.agents.herald.routes import Router, paged_tier
+from pharos.agents.herald.messages import Wording
+from pharos.agents.herald.routes import Router
 from pharos.records.delivery import Address, Delivery
 from pharos.records.figures import Tier
 from pharos.records.message import Bulletin, Message
-from pharos.records.signal import Signal, bulk
+from pharos.records.signal import Signal
 from pharos.settings.workflows import Workflows
 
-_URGENCY = ("page", "escalation", "notice", "baseline", "update")
+_URGENCY = ("page", "escalation", "notice", "baseline", "bulletin", "update")
 
 
 class Item(NamedTuple):
     record: Signal | Bulletin
     delivery: Delivery
+
+    @property
+    def story(self) -> object:
+        """Deliveries to one address that have the same story are one message: the page that co-suspects share."""
+        record, delivery = self
+        if isinstance(record, Signal) and delivery.purpose in ("page", "escalation"):
+            # A comment can go to one ticket only.
+            ticket = record.ticket if delivery.channel == "jira" else None
+            if key := pages.page_of(record, delivery).key:
+                return key, ticket
+        return delivery.id
 
 
 @dataclass
@@ -39,25 +52,18 @@ class Batch:
         members = " ".join(sorted(item.delivery.id for item in self.items))
         return self.first.message_id or hashlib.sha256(members.encode()).hexdigest()[:32]
 
-    def message(self, router: Router, unsaved: Sequence[Signal] = ()) -> Message:
+    def message(self, wording: Wording) -> Message:
         record, delivery = self.items[0]
         if isinstance(record, Bulletin):
             return record.message
-        wording = router.wording
         told = [(signal, each) for signal, each in self.items if isinstance(signal, Signal)]
-        if delivery.purpose == "baseline":
-            products = {(signal.source, signal.drug) for signal, _ in told}
-            stored = router.home.records.scan(Signal, omit=bulk(), drug=sorted({drug for _, drug in products}))
-            signals = {signal.id: signal for signal in (*stored, *unsaved) if (signal.source, signal.drug) in products}
-            still_open = [signal for signal in signals.values() if not signal.state.ended]
-            return wording.baseline(still_open or list(signals.values()))
-        if len(told) > 1:
-            return wording.summary(told)
-        return wording.update(record, delivery) if delivery.purpose == "update" else wording.page(record, delivery)
+        if delivery.purpose == "baseline" or len({item.story for item in self.items}) > 1:
+            return pages.summary(wording, told)
+        return pages.update(wording, record, delivery) if delivery.purpose == "update" else pages.page(wording, told)
 
     def envelope(self, router: Router) -> Envelope:
-        message, (record, delivery) = self.message(router), self.items[0]
-        tier = delivery.tier and paged_tier(delivery.tier)
+        message, (record, delivery) = self.message(router.wording), self.items[0]
+        tier = delivery.tier and pages.paged_tier(delivery.tier)
         tries = (each.doubt_at for each in record.deliveries if each.channel == "jira" and each.purpose != "update")
         return Envelope(
             id=self.id,
@@ -73,32 +79,27 @@ class Batch:
 def batches(items: Iterable[Item], workflows: Workflows) -> list[Batch]:
     """The most urgent first, but what has failed before goes last, so that it cannot block the rest."""
     groups: dict[tuple[object, ...], list[Item]] = defaultdict(list)
-    for item in items:
+    # A shared page goes by its strongest signal.
+    for item in sorted(items, key=_strength):
         each = item.delivery
         # What may have arrived is sent again as it was, under the same id.
-        groups[each.address, each.purpose, each.message_id].append(item)
+        groups[each.address, each.purpose, each.message_id, isinstance(item.record, Signal)].append(item)
     found: list[Batch] = []
     for group in groups.values():
-        first = group[0].delivery
-        mergeable = first.channel != "jira" and first.purpose != "notice"
-        if mergeable and (
-            first.message_id or first.purpose == "baseline" or len(group) > workflows.routing.summarise_above
-        ):
-            found.append(Batch(group))
-        else:
-            found += (Batch([item]) for item in group)
+        stories: dict[object, list[Item]] = defaultdict(list)
+        for item in group:
+            stories[item.story].append(item)
+        record, first = group[0]
+        many = first.message_id or first.purpose == "baseline" or len(stories) > workflows.routing.summarise_above
+        mergeable = isinstance(record, Signal) and first.channel != "jira"
+        found += [Batch(group)] if many and mergeable else map(Batch, stories.values())
     return sorted(found, key=_order)
 
 
+def _strength(item: Item) -> tuple[bool, float]:
+    return item.delivery.tier is not Tier.CRITICAL, -item.record.priority if isinstance(item.record, Signal) else 0
+
+
 def _order(batch: Batch) -> tuple[object, ...]:
-    first, record = batch.first, batch.items[0].record
-    critical = any(item.delivery.tier is Tier.CRITICAL for item in batch.items)
-    priority = record.priority if isinstance(record, Signal) else 0
-    return (
-        first.attempts,
-        _URGENCY.index(first.purpose),
-        not critical,
-        first.channel == "jira",
-        first.planned_at,
-        -priority,
-    )
+    first, (lesser, priority) = batch.first, _strength(batch.items[0])
+    return first.attempts, _URGENCY.index(first.purpose), lesser, first.channel == "jira", first.planned_at, priority

@@ -1,74 +1,82 @@
 """Messages that belong to no one signal. Each has a key, and is stored once however often it is raised."""
 
 import hashlib
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 
 from pharos.agents.herald.batches import Item
-from pharos.agents.herald.channels import folder
-from pharos.agents.herald.channels.base import Envelope, Undelivered, clipped
 from pharos.agents.herald.health import by_address, overdue, undelivered
 from pharos.agents.herald.messages import brief
 from pharos.agents.herald.routes import ACTOR, Router
-from pharos.common.errors import EngineError, InputError
-from pharos.common.wording import one_line
+from pharos.agents.herald.watchdog import alert, alert_directly, workflows_or_shipped
+from pharos.common.clock import is_ahead
+from pharos.common.errors import EngineError
 from pharos.home import Home
-from pharos.records.delivery import Address, DeliveryState, Role
+from pharos.records.delivery import Address, DeliveryState, Purpose, Role
 from pharos.records.message import Bulletin, Message
+from pharos.records.remark import Remark
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
-from pharos.settings.workflows import load_workflows
 
 # Five attempts span a quarter of an hour; a shorter outage is not worth a message.
 _PATIENCE = 5
 
 
-def notice_id(topic: str, key: str) -> str:
+def bulletin_id(topic: str, key: str) -> str:
     return f"{topic}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def compose(
+    router: Router,
+    topic: str,
+    key: str,
+    message: Message,
+    to: dict[Address, Role | None],
+    drug: str | None = None,
+    purpose: Purpose = "bulletin",
+) -> Bulletin:
+    home = router.home
+    bulletin = Bulletin(id=bulletin_id(topic, key), topic=topic, message=message, drug=drug)
+    bulletin.deliveries = router.deliveries(to, purpose, home.clock())
+    bulletin.pending_audit = [home.audit.event(ACTOR, f"{topic} raised", bulletin.id, new={"subject": message.subject})]
+    return bulletin
+
+
+def store(home: Home, bulletins: Sequence[Bulletin]) -> None:
+    """For `deliver` to send. One whose topic and key are taken is dropped."""
+    taken = {bulletin.id for bulletin in home.records.save_all(bulletins)}
+    home.audit.settle([bulletin for bulletin in bulletins if bulletin.id not in taken])
 
 
 def post(
     router: Router, topic: str, key: str, message: Message, to: dict[Address, Role | None], drug: str | None = None
 ) -> None:
-    """Store a notice for `deliver` to send, unless one with this topic and key exists."""
-    home = router.home
-    notice = Bulletin(id=notice_id(topic, key), topic=topic, message=message, drug=drug)
-    notice.deliveries = router.deliveries(to, "notice", home.clock())
-    notice.pending_audit = [home.audit.event(ACTOR, f"{topic} raised", notice.id, new={"subject": message.subject})]
-    if not home.records.save_all([notice]):
-        home.audit.settle([notice])
+    if not is_posted(router.home, topic, key):
+        store(router.home, [compose(router, topic, key, message, to, drug)])
+
+
+def is_posted(home: Home, topic: str, key: str) -> bool:
+    """One that was sent while the clock was ahead is forgotten, or it would silence the true one."""
+    if not (stored := home.records.get(Bulletin, bulletin_id(topic, key))):
+        return False
+    premature = any(is_ahead(each.planned_at, home.clock()) for each in stored.deliveries)
+    return not (premature and not stored.undelivered and home.records.delete(stored))
 
 
 def alert_operator(home: Home, key: str, text: str) -> None:
     """Store an alert for `deliver` to send, once for each key. If the store is out of reach, send it at once."""
     try:
-        if not home.records.get(Bulletin, notice_id("alert", key)):
+        if not is_posted(home, "alert", key):
             router = _operator_router(home)
-            post(router, "alert", key, _alert(text), router.addresses(router.workflows.routing.operator))
+            post(router, "alert", key, alert(text), router.addresses(router.workflows.routing.operator))
     except EngineError:
-        alert_directly(home, text)
+        alert_directly(home.settings, home.path, home.clock, text)
 
 
-def alert_directly(home: Home, text: str) -> None:
-    """For when the store or the workflows cannot be read. A file in the home keeps it to once a day."""
-    router, now = _operator_router(home), home.clock()
-    for address in router.addresses(router.workflows.routing.operator):
-        channel, id = router.channels[address.channel], notice_id("alert", f"{now.date()} {address}")
-        envelope = Envelope(id.removeprefix("alert-"), address.recipient, _alert(text))
-        sent = home.data_folder / "alerted" / id
-        with suppress(Undelivered, OSError):
-            if sent.exists():
-                continue
-            if channel.set_up:
-                channel.send(envelope)
-            else:
-                folder.file(channel, address.channel, envelope, now)
-            home.data_folder.mkdir(exist_ok=True, mode=0o700)
-            sent.parent.mkdir(exist_ok=True)
-            sent.touch()
-
-
-def raise_overdue(home: Home) -> None:
+def raise_alerts(home: Home) -> None:
+    """Of data that is overdue, and of what an upgrade left to be said."""
+    for remark in list(home.records.scan(Remark)):
+        alert_operator(home, remark.id, remark.text)
+        home.records.delete(remark)
     for problem in overdue(home):
         alert_operator(home, f"overdue {problem.subject}", problem.text)
 
@@ -86,7 +94,7 @@ def raise_failures(home: Home, owed: Collection[Item]) -> bool:
     raised = False
     for address, items in stuck.items():
         key = f"{address} {max(item.delivery.planned_at for item in items).date()}"
-        if home.records.get(Bulletin, notice_id("failure", key)):
+        if is_posted(home, "failure", key):
             continue
         router = _operator_router(home)
         missed = ranked({record.id: record for record, _ in items if isinstance(record, Signal)}.values())
@@ -105,18 +113,5 @@ def raise_failures(home: Home, owed: Collection[Item]) -> bool:
     return raised
 
 
-def _alert(text: str) -> Message:
-    first_sentence = one_line(text).partition(". ")[0]
-    return Message(
-        subject=f"Needs attention: {clipped(first_sentence, 110)}",
-        lead=text,
-        footer=["`pharos status` and `pharos doctor` say more."],
-    )
-
-
 def _operator_router(home: Home) -> Router:
-    """A broken workflow file may be the very thing to report."""
-    try:
-        return Router(home)
-    except InputError:
-        return Router(home, load_workflows(None))
+    return Router(home, workflows_or_shipped(home.path))

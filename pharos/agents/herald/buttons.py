@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs
 
 from pharos.agents.herald.channels.base import Undelivered
-from pharos.agents.herald.channels.blocks import ACKNOWLEDGE, escaped
-from pharos.agents.herald.channels.slack import QUIET, Slack
+from pharos.agents.herald.channels.slack.blocks import ACKNOWLEDGE, escaped
+from pharos.agents.herald.channels.slack.sender import QUIET, Slack
 from pharos.agents.herald.outbox import deliver
 from pharos.common.errors import PharosError, UsageError
 from pharos.home import Home
@@ -50,7 +50,7 @@ def listen(open_home: Callable[[], Home]) -> "SocketModeClient | None":
         client.send_socket_mode_response(SocketModeResponse(request.envelope_id))
         pressed(open_home(), request.payload)
 
-    slack = Slack(open_home())
+    slack = _slack(open_home())
     address = slack.socket_address(token)
     client = SocketModeClient(token.get_secret_value(), QUIET, slack.client())
     client.wss_uri = address
@@ -69,7 +69,7 @@ def pressed(home: Home, payload: dict[str, Any]) -> None:
             answer = f"Nothing was recorded. {error}"
         if url := payload.get("response_url"):
             with suppress(Undelivered):
-                Slack(home).reply(url, escaped(answer, 1000))
+                _slack(home).reply(url, escaped(answer, 1000))
         deliver(home, wait=False)
 
 
@@ -77,13 +77,22 @@ def _acknowledge(home: Home, user: dict[str, str], value: str) -> str:
     allowed = home.settings.slack.users
     if allowed and user["id"] not in allowed:
         raise UsageError(f"Your Slack id, {user['id']}, is not among `users` under [slack].")
-    signal_id, _, page = value.partition(" ")
+    name = allowed.get(user["id"]) or user.get("name") or user.get("username")
+    actor = f"{name} (Slack {user['id']})" if name else f"Slack {user['id']}"
+    # A signal and the number of its page; a page about co-suspects has several.
+    words = value.split()
+    return " ".join(_answer(home, actor, *pair) for pair in zip(words[::2], words[1::2], strict=False))
+
+
+def _answer(home: Home, actor: str, signal_id: str, page: str) -> str:
     signal = home.records.require(Signal, signal_id)
     if not signal.unanswered_since:
         return f"{signal.id} needs no answer: {decisions.last_step(signal)}."
     if page != str(len(signal.pages)):
-        raise UsageError(f"{signal.id} has been paged again since this message. Read the newer page first.")
-    name = allowed.get(user["id"]) or user.get("name") or user.get("username")
-    actor = f"{name} (Slack {user['id']})" if name else f"Slack {user['id']}"
+        return f"Nothing was recorded for {signal.id}: it has been paged again since. Read the newer page first."
     decisions.decide(home, signal.id, State.ACKNOWLEDGED, actor, "", seen=signal.revision)
     return f"You have acknowledged {signal.id}."
+
+
+def _slack(home: Home) -> Slack:
+    return Slack(home.settings, home.path, home.clock)

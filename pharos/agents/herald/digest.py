@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from pharos.agents.herald.attention import attention
 from pharos.agents.herald.bulletins import post
+from pharos.agents.herald.health import attention
 from pharos.agents.herald.messages import Wording, brief, tiered
 from pharos.agents.herald.routes import Router
 from pharos.common.wording import counted

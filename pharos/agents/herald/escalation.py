@@ -3,7 +3,9 @@
 from datetime import timedelta
 
 from pharos.agents.herald.bulletins import post
+from pharos.agents.herald.health import escalation_is_due
 from pharos.agents.herald.routes import Router
+from pharos.common.clock import is_ahead
 from pharos.common.wording import counted, moment
 from pharos.records.figures import Tier
 from pharos.records.message import Message
@@ -15,7 +17,7 @@ def escalate(router: Router, signal_id: str) -> None:
     home, now = router.home, router.home.clock()
 
     def change(signal: Signal) -> None:
-        if not signal.escalate_at or signal.escalate_at > now:
+        if not escalation_is_due(signal, now, now):
             return
         page, addresses = signal.pages[-1], router.addresses(router.workflows.escalation.to, signal.drug)
         note = f"Nobody has answered this page since {moment(signal.unanswered_since or page.at)}. {page.why_now}"
@@ -26,13 +28,13 @@ def escalate(router: Router, signal_id: str) -> None:
     home.records.update(Signal, signal_id, change)
 
 
-def remind(router: Router) -> None:
+def remind(router: Router, key: str) -> None:
     """One message for each recipient, with every unanswered page and overdue review of their products."""
     home, policy, wording = router.home, router.workflows.escalation.reminder, router.wording
-    now, slot = home.clock(), policy.latest(home.clock())
+    now = home.clock()
     signals = ranked(signal for signal in home.records.scan(Signal, omit=bulk()) if not signal.state.ended)
     old = now - timedelta(hours=policy.min_age_hours)
-    pages = [s for s in signals if s.unanswered_since and s.unanswered_since <= old]
+    pages = [s for s in signals if (since := s.unanswered_since) and (since <= old or is_ahead(since, now))]
     reviews = [s for s in signals if s.due and s.due < now.date() and not s.unanswered_since]
     for audience in router.audiences(policy.to):
         unanswered = sorted((s for s in pages if audience.covers(s.drug)), key=lambda s: s.tier is not Tier.CRITICAL)
@@ -48,7 +50,7 @@ def remind(router: Router) -> None:
                 footer=["Answer in the console, or with: pharos signals ack ID"],
                 link=wording.console,
             )
-            post(router, "reminder", f"{slot} {audience.key}", message, audience.addresses, audience.drug)
+            post(router, "reminder", f"{key} {audience.key}", message, audience.addresses, audience.drug)
 
 
 def chase_approvals(router: Router) -> None:

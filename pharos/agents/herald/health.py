@@ -1,16 +1,22 @@
-"""What is wrong with the alerting itself: messages that have not arrived, and data that has stopped coming."""
+"""What is wrong with the watch itself: messages that have not arrived, data that has stopped, runs that failed."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Literal
 
 from pharos.agents.herald.batches import Item
+from pharos.agents.herald.jobs import clock_faults
+from pharos.common.clock import is_ahead
 from pharos.common.wording import counted, moment
 from pharos.home import Home
 from pharos.records.base import Value
 from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Bulletin
+from pharos.records.notice import Notice
+from pharos.records.run import Run
 from pharos.records.signal import Signal, bulk
+from pharos.records.source import Source
+from pharos.records.watch import Watch
 
 _TICK_GRACE = timedelta(minutes=30)
 
@@ -24,6 +30,36 @@ class Problem(Value):
     signals: list[str] = []
 
 
+def attention(home: Home) -> list[str]:
+    """All that keeps silence from meaning that all is well, for `status`, the console and the digest alike."""
+    sources, last_run = home.sources(), home.records.last(Run)
+    found = [problem.text for problem in problems(home)]
+    found += [text for source in sources for text in _unwatched(home, source)]
+    if not sources:
+        found.append("No cases are stored yet. Begin with `pharos ingest PATH` or `pharos fetch faers`.")
+    if not home.settings.products:
+        found.append("No product is watched. Name them in pharos.toml.")
+    if last_run and last_run.outcome == "failed":
+        found.append(f"The last run failed, at {moment(last_run.started_at)}. {last_run.error}")
+    if last_run and is_ahead(last_run.started_at, now := home.clock()):
+        found.append(
+            f"The clock says {moment(now)}, but the last run was at {moment(last_run.started_at)}. Check the clock: "
+            "escalations and reminders go by it."
+        )
+    return found + clock_faults(home)
+
+
+def _unwatched(home: Home, source: Source) -> list[str]:
+    watch = home.records.get(Watch, source.id)
+    if source.unfinished or not watch or watch.data_cut != source.data_cut:
+        return [*source.caveats, f"Source {source.id} has data that no run has looked at. Start `pharos run`."]
+    # A sentence each, so that a role limited to one of them is still told.
+    added = [product.key for product in home.settings.products if product.key not in watch.products]
+    return watch.warnings + [
+        f"No run has looked at {name} in source {source.id}. Start `pharos run`." for name in added
+    ]
+
+
 def problems(home: Home) -> list[Problem]:
     """One for each recipient who is owed something, for each source that is overdue, and for missed escalations."""
     lately = home.clock() - _TICK_GRACE
@@ -35,12 +71,20 @@ def problems(home: Home) -> list[Problem]:
             f"{counted(len(late), 'page')} should have been escalated by now. Is `pharos tick` or `schedule` running?"
         )
         found.append(Problem(kind="unattended", subject="tick", text=text, signals=[signal.id for signal in late]))
+    if silent := [n for n in home.records.scan(Notice, omit=["cases"], announced=False) if n.at < lately]:
+        text = f"Nobody has been told of {counted(len(silent), 'notice')} from a run that stopped. Start `pharos tick`."
+        found.append(Problem(kind="undelivered", subject="notices", text=text))
     return found
 
 
 def awaiting_escalation(home: Home, by: datetime) -> list[Signal]:
     signals = home.records.scan(Signal, omit=bulk(), escalating=True)
-    return [signal for signal in signals if signal.escalate_at and signal.escalate_at <= by]
+    return [signal for signal in signals if escalation_is_due(signal, by, home.clock())]
+
+
+def escalation_is_due(signal: Signal, by: datetime, now: datetime) -> bool:
+    """A page from the future was sent under a wrong clock, and its deadline would not come for as long."""
+    return bool(signal.escalate_at and (signal.escalate_at <= by or is_ahead(signal.unanswered_since or now, now)))
 
 
 def owed(home: Home, whole: bool = False) -> list[Item]:

@@ -2,19 +2,44 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
-from typing import ClassVar
+from datetime import datetime, timedelta
+from typing import ClassVar, NamedTuple
 
+from pharos.common.clock import is_ahead
+from pharos.common.wording import moment
 from pharos.home import Home
 from pharos.records.audit import AuditEntry
 from pharos.records.base import Record
 from pharos.settings.workflows import When
 from pharos.store.audit.log import entry_id
 
+# No job has a longer period. A wrong clock is reported for as long, so that a digest tells of it.
+_WEEK = timedelta(days=7)
+
 
 class Duty(Record):
     kind: ClassVar[str] = "duty"
     done_at: datetime
+    done_before: datetime | None = None
+    # When it was found to have been done in the future, and at what time that was.
+    put_right_at: datetime | None = None
+    false_time: datetime | None = None
+
+    def last_done(self, now: datetime) -> datetime:
+        """A time in the future counts for nothing."""
+        return next((at for at in (self.done_at, self.done_before) if at and not is_ahead(at, now)), now - _WEEK)
+
+
+class Turn(NamedTuple):
+    """A job's turn: when it was last done, and the time that has come since."""
+
+    since: datetime
+    slot: datetime
+
+    @property
+    def key(self) -> str:
+        """The same for every attempt at this turn. The slot alone may have been used under a wrong clock."""
+        return f"{self.since} {self.slot}"
 
 
 def last_done(home: Home, name: str) -> datetime:
@@ -23,11 +48,12 @@ def last_done(home: Home, name: str) -> datetime:
         first = home.records.get(AuditEntry, entry_id(1))
         duty = Duty(id=name, done_at=first.at if first else home.clock())
         home.records.save_all([duty])
-    return duty.done_at
+    return duty.last_done(home.clock())
 
 
-def is_due(home: Home, name: str, when: When) -> bool:
-    return last_done(home, name) < when.latest(home.clock())
+def due(home: Home, name: str, when: When) -> Turn | None:
+    turn = Turn(last_done(home, name), when.latest(home.clock()))
+    return turn if turn.since < turn.slot else None
 
 
 @contextmanager
@@ -36,5 +62,26 @@ def doing(home: Home, name: str) -> Iterator[None]:
     started = home.clock()
     yield
     duty = home.records.get(Duty, name) or Duty(id=name, done_at=started)
-    duty.done_at = started
+    duty.done_before, duty.done_at = duty.last_done(started), started
     home.records.save_all([duty])
+
+
+def put_right(home: Home) -> bool:
+    """Take back what was done while the clock was ahead. True if there was any such thing."""
+    now = home.clock()
+    wrong = [duty for duty in home.records.scan(Duty) if is_ahead(duty.done_at, now)]
+    for duty in wrong:
+        duty.put_right_at, duty.false_time, duty.done_at = now, duty.done_at, duty.last_done(now)
+    home.records.save_all(wrong)
+    return bool(wrong)
+
+
+def clock_faults(home: Home) -> list[str]:
+    now, duties = home.clock(), list(home.records.scan(Duty))
+    times = [duty.done_at for duty in duties if is_ahead(duty.done_at, now)]
+    times += [d.false_time for d in duties if d.false_time and d.put_right_at and abs(now - d.put_right_at) <= _WEEK]
+    return [
+        f"The clock has been wrong. A job was done at {moment(latest)}, which then turned out to lie in the future. "
+        "Reminders and digests go on by the present clock: check it. Pages may have been escalated early."
+        for latest in sorted(times)[-1:]
+    ]

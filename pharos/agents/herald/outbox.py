@@ -1,20 +1,25 @@
-"""Sending what is owed, one sender at a time."""
+"""Sending what is owed, one sender at a time, after bringing it up to date."""
 
-import time
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import timedelta
 
 from pharos.agents.herald import bulletins
 from pharos.agents.herald.batches import Item
 from pharos.agents.herald.health import by_address, owed, undelivered
+from pharos.agents.herald.notices import announce
+from pharos.agents.herald.routes import Router
 from pharos.agents.herald.sender import Sender, Sent
+from pharos.agents.herald.watchdog import keep_contacts
 from pharos.common.errors import Busy
 from pharos.home import Home
+from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
 
 _TURN_SECONDS = 60
+# By then a digest or reminder has been overtaken, and an alert or update is stale. What tells of cases never expires.
+_SHELF_LIFE = timedelta(days=7)
+_PERISHABLE = ("bulletin", "update")
 
 
 @dataclass
@@ -27,32 +32,72 @@ class DeliveryResult:
 
 
 def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> DeliveryResult:
-    """Send whatever is due; `at_once`, also what is waiting to be retried.
+    """Announce new notices, and send whatever is due; `at_once`, also what is waiting to be retried.
 
     If another sender is at work, `wait` gives it a minute to finish. It picks up whatever is stored meanwhile.
     """
+    keep_contacts(home.settings, home.path)
     home.audit.recover(Signal, Bulletin)
-    bulletins.raise_overdue(home)
-    report, deadline = DeliveryResult(), time.monotonic() + _TURN_SECONDS * wait
-    items = owed(home)
+    announce(home, bystander=not wait)
+    bulletins.raise_alerts(home)
+    result, items = DeliveryResult(), owed(home)
     if bulletins.raise_failures(home, items):
         items = owed(home)
-    while items and (at_once or _any_due(items, home.clock())):
-        with suppress(Busy), home.lease("outbox", "delivery"):
-            sender = Sender(home, at_once)
-            while sender.send_round() or bulletins.raise_failures(home, items := owed(home)):
-                pass
-            report.delivered, report.filed = sender.delivered, sender.filed
-            break
-        if time.monotonic() >= deadline:
+    if any(at_once or item.delivery.is_due(home.clock()) for item in items):
+        try:
+            sender = _take_turn(home, at_once, _TURN_SECONDS * wait)
+            result.delivered, result.filed, items = sender.delivered, sender.filed, owed(home)
+        except Busy:
             # What the other sender has yet to try has not failed.
-            items = [item for item in items if item.delivery.error or wait]
-            break
-        time.sleep(0.2)
-        items = owed(home)
-    report.failed = [undelivered(address, own).text for address, own in by_address(items).items()]
-    return report
+            items = [item for item in owed(home) if item.delivery.error or wait]
+    result.failed = [undelivered(address, own).text for address, own in by_address(items).items()]
+    return result
 
 
-def _any_due(items: list[Item], now: datetime) -> bool:
-    return any(item.delivery.is_due(now) for item in items)
+def _take_turn(home: Home, at_once: bool, patience: float) -> Sender:
+    from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+
+    @retry(retry=retry_if_exception_type(Busy), wait=wait_fixed(0.2), stop=stop_after_delay(patience), reraise=True)
+    def turn() -> Sender:
+        with home.lease("outbox", "delivery"):
+            sender = Sender(Router(home), _bring_up_to_date, at_once)
+            while sender.send_round() or bulletins.raise_failures(home, owed(home)):
+                pass
+            return sender
+
+    return turn()
+
+
+def _bring_up_to_date(router: Router, item: Item) -> bool:
+    """With what has happened since the delivery was last touched. True if anything changed."""
+    record, delivery = item
+    if not delivery.owed:
+        return False
+    if delivery.state is DeliveryState.SENDING:
+        # We hold the lease, so whoever was sending this is gone.
+        delivery.state, delivery.doubt_at = DeliveryState.PENDING, delivery.attempted_at
+        delivery.error = "The sender stopped before it knew the outcome."
+        return True
+    if delivery.purpose in _PERISHABLE and delivery.error and router.home.clock() - delivery.planned_at > _SHELF_LIFE:
+        delivery.cancel(f"Given up after {_SHELF_LIFE.days} days. {delivery.error}")
+        return True
+    # A note in a thread stays with its thread, and a message to one person with that person.
+    follows = delivery.role or (delivery.channel != "email" and delivery.purpose != "update")
+    if follows and router.channels[delivery.channel].set_up:
+        drugs = record.drugs if isinstance(record, Bulletin) and record.drugs else [record.drug or ""]
+        current = [address for drug in drugs for address in router.current(delivery, drug)]
+        if delivery.address not in current:
+            _readdress(router, item, current)
+            return True
+    return False
+
+
+def _readdress(router: Router, item: Item, current: list[Address]) -> None:
+    """The settings no longer name this recipient, so it goes to those whom they name now and who have not had it."""
+    record, delivery = item
+    cause = (delivery.purpose, delivery.planned_at, delivery.note)
+    alike = [each for each in record.deliveries if (each.purpose, each.planned_at, each.note) == cause]
+    have = {each.address for each in alike if each.state is not DeliveryState.CANCELLED}
+    missing = {address: delivery.role for address in current if address not in have}
+    record.deliveries += router.deliveries(missing, delivery.purpose, delivery.planned_at, delivery.note, delivery.tier)
+    delivery.cancel("The settings no longer name this recipient.")

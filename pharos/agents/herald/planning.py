@@ -1,4 +1,4 @@
-"""Turning ANALYST's findings into pending deliveries. Nothing here stores or sends."""
+"""Turning ANALYST's outcomes into pending deliveries. Nothing here stores or sends."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,10 +6,13 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from pharos.agents.herald.batches import Item, batches
-from pharos.agents.herald.routes import Router, paged_tier
+from pharos.agents.herald.notices import bulletins_for
+from pharos.agents.herald.pages import paged_tier
+from pharos.agents.herald.routes import Router
 from pharos.home import Home
 from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Message
+from pharos.records.notice import Notice
 from pharos.records.review import Decision
 from pharos.records.run import Outcome
 from pharos.records.signal import Page, Signal
@@ -25,31 +28,34 @@ class Preview(NamedTuple):
     text: str
 
 
-def plan(home: Home, findings: Sequence[Outcome]) -> None:
-    """Attach to each finding's signal, in memory, what is to be sent about it and when it is to be chased."""
-    if not findings:
+def plan(home: Home, outcomes: Sequence[Outcome]) -> None:
+    """Attach to each outcome's signal, in memory, what is to be sent about it and when it is to be chased."""
+    if not outcomes:
         return
     router = Router(home)
-    for finding in findings:
-        _note_reopening(home, finding)
-        if finding.page:
-            _page(router, finding.signal, finding.page)
-        elif finding.update:
-            _update(router, finding.signal, finding.update)
-    _baseline(router, [finding.signal for finding in findings if finding.baseline and not finding.page])
+    for outcome in outcomes:
+        _note_reopening(home, outcome)
+        if outcome.page:
+            _page(router, outcome.signal, outcome.page)
+        elif outcome.update:
+            _update(router, outcome.signal, outcome.update)
+    _baseline(router, [outcome.signal for outcome in outcomes if outcome.baseline and not outcome.page])
 
 
-def preview(home: Home, findings: Sequence[Outcome]) -> list[Preview]:
-    """The messages that findings, not yet planned, would lead to. They are left as they are."""
-    copies = [finding.model_copy(update={"signal": finding.signal.model_copy(deep=True)}) for finding in findings]
-    earlier = {delivery.id for finding in findings for delivery in finding.signal.deliveries}
+def preview(home: Home, outcomes: Sequence[Outcome], notices: Sequence[Notice] = ()) -> list[Preview]:
+    """The messages that a run's outcomes and notices, not yet stored, would lead to. They are left as they are."""
+    copies = [outcome.model_copy(update={"signal": outcome.signal.model_copy(deep=True)}) for outcome in outcomes]
+    earlier = {delivery.id for outcome in outcomes for delivery in outcome.signal.deliveries}
     plan(home, copies)
-    router, signals = Router(home), [finding.signal for finding in copies]
+    router, signals = Router(home), [outcome.signal for outcome in copies]
     items = [Item(signal, each) for signal in signals for each in signal.deliveries if each.id not in earlier]
+    items += [Item(told, each) for told in bulletins_for(router, notices, signals) for each in told.deliveries]
     previews = []
     for batch in batches(items, router.workflows):
-        channel, message = router.channels[batch.address.channel], batch.message(router, unsaved=signals)
-        previews.append(Preview(*batch.address, channel.set_up, message, channel.fill("mail.txt", message)))
+        channel, message = router.channels[batch.address.channel], batch.message(router.wording)
+        previews.append(
+            Preview(*batch.address, channel.set_up, message, router.channels["email"].fill("mail.txt", message))
+        )
     return previews
 
 
@@ -95,9 +101,9 @@ def _baseline(router: Router, signals: list[Signal]) -> None:
             signal.deliveries += router.deliveries(addresses, "baseline", router.home.clock())
 
 
-def _note_reopening(home: Home, finding: Outcome) -> None:
-    signal = finding.signal
+def _note_reopening(home: Home, outcome: Outcome) -> None:
+    signal = outcome.signal
     if signal.history and (old := signal.history[-1].state).ended and not signal.state.ended:
-        reason = finding.page.why_now if finding.page else finding.update or "Reopened by new cases."
+        reason = outcome.page.why_now if outcome.page else outcome.update or "Reopened by new cases."
         step = Decision(at=home.clock(), actor="ANALYST", old=old, state=signal.state, reason=reason)
         signal.history = [*signal.history, step]

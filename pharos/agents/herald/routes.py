@@ -2,26 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, cast, get_args
 
 from pydantic import JsonValue
 
 from pharos.agents.herald.channels import open_channels
 from pharos.agents.herald.messages import Wording
+from pharos.common.clock import Clock
 from pharos.common.wording import product_key
 from pharos.home import Home
-from pharos.records.delivery import Address, Delivery, Purpose, Role
+from pharos.records.delivery import Address, Delivery, Purpose, Role, SharedChannel
 from pharos.records.figures import Tier
 from pharos.records.signal import Signal
-from pharos.settings.base import secret
-from pharos.settings.workflows import PagedTier, Stop, Workflows, load_workflows
+from pharos.settings import Product, Settings
+from pharos.settings.workflows import Stop, Workflows, load_workflows
 
 ACTOR = "HERALD"
-
-
-def paged_tier(tier: Tier | None) -> PagedTier:
-    """Whatever ANALYST pages is routed as HIGH at least."""
-    return "CRITICAL" if tier is Tier.CRITICAL else "HIGH"
 
 
 class Audience(NamedTuple):
@@ -45,27 +42,26 @@ class Audience(NamedTuple):
         return (key if (key := product_key(drug)) in self.watched else "") in self.products
 
 
-class Router:
-    def __init__(self, home: Home, workflows: Workflows | None = None) -> None:
-        self.home = home
-        self.workflows = workflows or load_workflows(home.path)
-        self.channels = open_channels(home)
-        self.wording = Wording(home.settings.alerts.console_url, self.workflows.digest.lines)
-        self._products = {product.key: product for product in home.settings.products}
+class Directory:
+    """Who is where. It needs no store, so that the operator can be told of a damaged one."""
+
+    def __init__(self, settings: Settings, home: Path, clock: Clock) -> None:
+        self.channels = open_channels(settings, home, clock)
+        self._team = settings.people
+        self._products = {product.key: product for product in settings.products}
 
     def addresses(self, route: Iterable[Stop], drug: str | None = None) -> dict[Address, Role | None]:
         """Each address once, with the first role that leads to it."""
-        stops = list(route)
+        stops, product = list(route), self._products.get(product_key(drug or ""))
         found: dict[Address, Role | None] = {}
         for stop in stops:
-            if stop == "jira":
-                found[Address("jira", self.home.settings.jira.project)] = None
-            elif stop == "slack":
-                role: Role | None = "operator" if "operator" in stops else None
-                found[Address("slack", self._slack_channel(role, drug))] = role
+            if stop in get_args(SharedChannel):
+                channel, operator = cast(SharedChannel, stop), "operator" in stops
+                recipient = self.channels[channel].recipient(product, operator)
+                found[Address(channel, recipient)] = "operator" if operator else None
             else:
-                for person in self._people(stop, drug):
-                    found.setdefault(Address("email", person), stop)
+                for person in self._people(cast(Role, stop), product):
+                    found.setdefault(Address("email", person), cast(Role, stop))
         return found
 
     def audiences(self, route: Sequence[Stop]) -> list[Audience]:
@@ -76,15 +72,6 @@ class Router:
             products = tuple(product for product, addresses in routed.items() if address in addresses)
             grouped.setdefault(products, {})[address] = routed[products[0]][address]
         return [Audience(addresses, products, frozenset(self._products)) for products, addresses in grouped.items()]
-
-    def log(self, signal: Signal, action: str, addresses: Iterable[Address]) -> None:
-        new: JsonValue = {
-            "to": [str(address) for address in addresses],
-            "due": str(signal.due),
-            "data_cut": signal.data_cut,
-            "workflows": self.workflows.fingerprint(),
-        }
-        signal.pending_audit.append(self.home.audit.event(ACTOR, action, signal.id, new=new, cutoff=signal.cutoff))
 
     def current(self, delivery: Delivery, drug: str | None) -> list[Address]:
         """Where a delivery would go if it were planned now."""
@@ -115,16 +102,28 @@ class Router:
             for (channel, recipient), role in addresses.items()
         ]
 
-    def _people(self, role: Role, drug: str | None) -> tuple[str, ...]:
-        product, people = self._products.get(product_key(drug or "")), self.home.settings.people
-        for each in (role, "safety_lead"):
-            if named := getattr(product, each, ()) or getattr(people, each):
+    def _people(self, role: Role, product: Product | None) -> Sequence[str]:
+        """Mail for a role that nobody holds goes to the next best, and at last to the leads of other products."""
+        for each in (role, "safety_lead", "vp", "operator"):
+            if named := getattr(product, each, ()) or getattr(self._team, each):
                 return tuple(named)
-        return ("",)
+        return [lead for other in self._products.values() for lead in other.safety_lead] or [""]
 
-    def _slack_channel(self, role: Role | None, drug: str | None) -> str:
-        if secret("SLACK_WEBHOOK_URL") and not secret("SLACK_BOT_TOKEN"):
-            return "webhook"
-        product, slack = self._products.get(product_key(drug or "")), self.home.settings.slack
-        own = slack.operator_channel if role == "operator" else product and product.slack_channel
-        return own or slack.channel or ""
+
+class Router(Directory):
+    """What every step of HERALD works with: a home, its workflows, and who is where."""
+
+    def __init__(self, home: Home, workflows: Workflows | None = None) -> None:
+        super().__init__(home.settings, home.path, home.clock)
+        self.home = home
+        self.workflows = workflows or load_workflows(home.path)
+        self.wording = Wording(home.settings.alerts.console_url, self.workflows.digest.lines)
+
+    def log(self, signal: Signal, action: str, addresses: Iterable[Address]) -> None:
+        new: JsonValue = {
+            "to": [str(address) for address in addresses],
+            "due": str(signal.due),
+            "data_cut": signal.data_cut,
+            "workflows": self.workflows.fingerprint(),
+        }
+        signal.pending_audit.append(self.home.audit.event(ACTOR, action, signal.id, new=new, cutoff=signal.cutoff))

@@ -8,11 +8,10 @@ from pydantic import JsonValue
 
 from pharos.agents.herald.batches import Batch, Item, batches
 from pharos.agents.herald.channels import folder
-from pharos.agents.herald.channels.base import Envelope, InDoubt, Refused, Undelivered
+from pharos.agents.herald.channels.base import Envelope, InDoubt, Refused, ThreadGone, Undelivered
 from pharos.agents.herald.health import owed
 from pharos.agents.herald.routes import ACTOR, Router
-from pharos.agents.herald.upkeep import bring_up_to_date
-from pharos.home import Home
+from pharos.agents.herald.tickets import replace_ticket
 from pharos.records.delivery import ChannelName, Delivery, DeliveryState
 from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
@@ -37,10 +36,11 @@ class Sent:
 
 
 class Sender:
-    def __init__(self, home: Home, at_once: bool) -> None:
-        self.home = home
-        self.router = Router(home)
-        self.at_once = at_once
+    """`upkeep` sees each owed delivery before it is tried, and says whether it changed it."""
+
+    def __init__(self, router: Router, upkeep: Callable[[Router, Item], bool], at_once: bool) -> None:
+        self.home, self.router, self.at_once = router.home, router, at_once
+        self._upkeep = upkeep
         self.delivered: list[Sent] = []
         self.filed: list[Sent] = []
         self._tried: set[str] = set()
@@ -66,14 +66,14 @@ class Sender:
         return bool(found)
 
     def _tidy(self, item: Item) -> bool:
-        if changed := bring_up_to_date(self.router, item):
+        if changed := self._upkeep(self.router, item):
             self._audit(item)
         return changed
 
     def _note_pauses(self, items: Sequence[Item], now: datetime) -> None:
         """A service's Retry-After holds for messages that were planned since, too."""
         for _, each in items:
-            if each.paused_until and each.paused_until > now and not self.at_once:
+            if each.paused_until and each.is_paused(now) and not self.at_once:
                 self._down.setdefault(each.channel, (Undelivered(each.error or ""), each.paused_until))
 
     def _send(self, batch: Batch) -> None:
@@ -97,8 +97,18 @@ class Sender:
             return
         try:
             self._arrived(claimed, *self._attempt(Batch(claimed)))
+        except ThreadGone:
+            self._tried -= {item.delivery.id for item in self._write(claimed, self._begin_again)}
         except Undelivered as error:
             self._failed(claimed, error, before)
+
+    def _begin_again(self, item: Item) -> bool:
+        record, delivery = item
+        if delivery.owed:
+            delivery.state, delivery.message_id = DeliveryState.PENDING, None
+        if isinstance(record, Signal):
+            replace_ticket(self.router, record)
+        return True
 
     def _attempt(self, batch: Batch) -> tuple[Envelope, str | None, str | None]:
         """Returns the envelope, and the thread that it began or joined or else the file that it went to."""

@@ -21,11 +21,12 @@ from pharos.records.narrative import NarrativeReview
 
 def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> DeliveryResult:
     """Safe to run at any time, beside a run or another tick. `digest` sends one now, besides the weekly one."""
-    with last_resort(home, "tick"):
+    with last_resort(home.path, "tick", home), jobs.doing(home, "tick"):
         router = Router(home)
         faults = _each(
             home,
             {
+                "Checking the clock": lambda: _check_clock(home),
                 "Reading Jira": lambda: _poll(router, at_once),
                 "Escalating": lambda: _escalate(router),
                 "The daily reminder": lambda: _remind(router),
@@ -39,7 +40,7 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
         if router.workflows.handoffs.weekly_literature:
             literature.catch_up(home)
     if not report.failed:
-        report.failed += heartbeat(home, "HEARTBEAT_URL")
+        report.failed += heartbeat("HEARTBEAT_URL", home.settings.alerts.timeout_seconds)
     return report
 
 
@@ -58,16 +59,22 @@ def _each(home: Home, steps: dict[str, Callable[[], None]]) -> list[str]:
     return faults
 
 
+def _check_clock(home: Home) -> None:
+    if jobs.put_right(home):
+        for text in jobs.clock_faults(home):
+            alert_operator(home, f"clock {home.clock().date()}", text)
+
+
 def _poll(router: Router, at_once: bool) -> None:
     home, policy, now = router.home, router.workflows.escalation, router.home.clock()
     if router.channels["jira"].set_up and (
         at_once
-        or abs(now - jobs.last_done(home, "jira")) >= timedelta(minutes=policy.jira_poll_minutes)
+        or now - jobs.last_done(home, "jira") >= timedelta(minutes=policy.jira_poll_minutes)
         or awaiting_escalation(home, now)
-        or jobs.is_due(home, "reminder", policy.reminder)
+        or jobs.due(home, "reminder", policy.reminder)
     ):
         with jobs.doing(home, "jira"):
-            read_moves(home)
+            read_moves(router)
 
 
 def _escalate(router: Router) -> None:
@@ -76,16 +83,15 @@ def _escalate(router: Router) -> None:
 
 
 def _remind(router: Router) -> None:
-    if jobs.is_due(router.home, "reminder", router.workflows.escalation.reminder):
+    if turn := jobs.due(router.home, "reminder", router.workflows.escalation.reminder):
         with jobs.doing(router.home, "reminder"):
-            escalation.remind(router)
+            escalation.remind(router, turn.key)
 
 
 def _digest(router: Router, asked: bool) -> None:
-    home, when = router.home, router.workflows.digest
-    since = jobs.last_done(home, "digest")
-    if since < (slot := when.latest(home.clock())):
+    home = router.home
+    if turn := jobs.due(home, "digest", router.workflows.digest):
         with jobs.doing(home, "digest"):
-            post_digest(router, since, str(slot))
+            post_digest(router, turn.since, turn.key)
     elif asked:
-        post_digest(router, since, f"asked {home.clock()}")
+        post_digest(router, jobs.last_done(home, "digest"), f"asked {home.clock()}")

@@ -1,9 +1,10 @@
-"""A person's moving a Jira ticket is an answer."""
+"""What people do to Jira tickets: moving one is an answer, and deleting one is not."""
 
 from contextlib import suppress
 from datetime import datetime
 
-from pharos.agents.herald.channels.jira import Jira, Move
+from pharos.agents.herald.channels.jira.sender import Jira, Move
+from pharos.agents.herald.routes import ACTOR, Router
 from pharos.common.errors import Conflict
 from pharos.home import Home
 from pharos.records.review import State
@@ -12,17 +13,49 @@ from pharos.review import decisions
 
 _BY_CATEGORY = {"indeterminate": State.UNDER_REVIEW, "done": State.CLOSED}
 _PROGRESS = list(State)
+_AGAIN = "This ticket replaces one that was deleted."
 
 
-def read_moves(home: Home) -> None:
+def read_moves(router: Router) -> None:
     """Raises `Undelivered` if Jira cannot be asked."""
-    signals = {signal.ticket: signal for signal in home.records.scan(Signal, omit=bulk(), ticket_open=True)}
-    for move in Jira(home).moves([signal.id for signal in signals.values()]):
-        if (signal := signals.get(move.key)) and (state := _meaning(home, signal, move)):
-            reason = f"Moved {move.key} to {move.status}."
+    home = router.home
+    signals = [(s, s.ticket) for s in home.records.scan(Signal, omit=bulk(), ticket_open=True) if s.ticket]
+    moves = Jira(home.settings, home.path, home.clock).moves({signal.id: key for signal, key in signals})
+    for signal, key in signals:
+        if key not in moves:
+            _replace_stored(router, signal.id, key)
+        elif (move := moves[key]) and (state := _meaning(home, signal, move)):
+            reason = f"Moved {key} to {move.status}."
             # Someone who decided meanwhile knew more; the next look weighs the move again.
             with suppress(Conflict):
                 decisions.decide(home, signal.id, state, f"{move.person} (Jira)", reason, seen=signal.revision)
+
+
+def replace_ticket(router: Router, signal: Signal) -> None:
+    """Forget a ticket that was deleted and, while the signal is open, plan another."""
+    event = router.home.audit.event(ACTOR, "ticket deleted", signal.id, old=signal.ticket, cutoff=signal.cutoff)
+    signal.pending_audit.append(event)
+    own, page = [each for each in signal.deliveries if each.channel == "jira"], signal.pages[-1]
+    for each in own:
+        each.thread = each.doubt_at = None
+    if any(each.owed and each.purpose != "update" for each in own):
+        return
+    # Once a page: a site that hides our own tickets from us would otherwise get a new one at every look.
+    if signal.state.ended or any(each.note.startswith(_AGAIN) and each.planned_at >= page.at for each in own):
+        for each in own:
+            if each.owed:
+                each.cancel("The ticket was deleted.")
+        return
+    to = router.addresses(["jira"], signal.drug)
+    signal.deliveries += router.deliveries(to, "page", router.home.clock(), f"{_AGAIN} {page.why_now}", page.tier)
+
+
+def _replace_stored(router: Router, signal_id: str, key: str) -> None:
+    def change(signal: Signal) -> None:
+        if signal.ticket == key:
+            replace_ticket(router, signal)
+
+    router.home.records.update(Signal, signal_id, change)
 
 
 def _meaning(home: Home, signal: Signal, move: Move) -> State | None:

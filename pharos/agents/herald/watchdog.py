@@ -1,25 +1,94 @@
-"""Being heard when PHAROS itself is in trouble."""
+"""Being heard when PHAROS itself is in trouble. Nothing here needs the store, or settings that are valid."""
 
+import hashlib
+import json
+import re
+import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
-from pharos.agents.herald.bulletins import alert_directly
-from pharos.common.errors import EngineError, InputError
+from pharos.agents.herald.channels import folder
+from pharos.agents.herald.channels.base import Envelope, Undelivered, clipped
+from pharos.agents.herald.routes import Directory
+from pharos.common.clock import Clock, utc_now
+from pharos.common.errors import Busy, InputError, cause
+from pharos.common.files import replacing
+from pharos.common.wording import one_line
 from pharos.home import Home
+from pharos.records.message import Message
+from pharos.settings import Settings
 from pharos.settings.base import secret
+from pharos.settings.load import FILE_NAME
+from pharos.settings.workflows import Workflows, load_workflows
+
+_FOLDER = Path("pharos-data", "alerted")
+_CONTACTS = _FOLDER / "contacts.json"
+# The sections of pharos.toml that say how the operator is reached.
+_SECTIONS = {"people", "email", "slack", "alerts"}
 
 
 @contextmanager
-def last_resort(home: Home, command: str) -> Iterator[None]:
-    """The outbox needs the store and the workflows. If either fails, the operator is told without it."""
+def last_resort(path: Path, command: str, home: Home | None = None) -> Iterator[None]:
+    """The outbox needs the settings, the store and the workflows. If any fails, the operator is told without it."""
     try:
         yield
-    except (EngineError, InputError) as error:
-        alert_directly(home, f"`pharos {command}` cannot work, so pages may not be going out. {error}")
+    except Busy:
+        raise
+    except Exception as error:
+        text = f"`pharos {command}` cannot work, so pages and notices may not be going out. {cause(error)}"
+        alert_directly(home.settings if home else _contacts(path), path, home.clock if home else utc_now, text)
         raise
 
 
-def heartbeat(home: Home, name: str) -> list[str]:
+def alert(text: str) -> Message:
+    first_sentence = one_line(text).partition(". ")[0]
+    return Message(
+        subject=f"Needs attention: {clipped(first_sentence, 110)}",
+        lead=text,
+        footer=["`pharos status` and `pharos doctor` say more."],
+    )
+
+
+def alert_directly(settings: Settings, path: Path, clock: Clock, text: str) -> None:
+    """A file in the home keeps it to once a day."""
+    directory, now = Directory(settings, path, clock), clock()
+    for address in directory.addresses(workflows_or_shipped(path).routing.operator):
+        id = hashlib.sha256(f"{now.date()} {address}".encode()).hexdigest()[:16]
+        channel, envelope = directory.channels[address.channel], Envelope(id, address.recipient, alert(text))
+        with suppress(Undelivered, OSError):
+            if (sent := path / _FOLDER / id).exists():
+                continue
+            if channel.set_up:
+                channel.send(envelope)
+            else:
+                folder.file(channel, address.channel, envelope, now)
+            _make_folder(path)
+            sent.touch()
+
+
+def workflows_or_shipped(path: Path) -> Workflows:
+    """A broken workflow file may be the very thing to report."""
+    try:
+        return load_workflows(path)
+    except InputError:
+        return load_workflows(None)
+
+
+def keep_contacts(settings: Settings, path: Path) -> None:
+    """For the night when pharos.toml has a slip in the very lines that name the operator."""
+    if not (settings.email.host or settings.slack.channel or (path / _CONTACTS).exists()):
+        return
+    contacts = settings.model_dump_json(include=_SECTIONS, exclude_defaults=True)
+    with suppress(OSError):
+        if not (path / _CONTACTS).exists() or (path / _CONTACTS).read_bytes() != contacts.encode():
+            _make_folder(path)
+            with replacing(path / _CONTACTS) as scratch:
+                scratch.write_bytes(contacts.encode())
+
+
+def heartbeat(name: str, timeout: float) -> list[str]:
     """Call the URL in PHAROS_<name>, if there is one. Returns what went wrong."""
     if not (url := secret(name)):
         return []
@@ -27,7 +96,34 @@ def heartbeat(home: Home, name: str) -> list[str]:
     from urllib.request import urlopen
 
     try:
-        with urlopen(url.get_secret_value(), timeout=home.settings.alerts.timeout_seconds):
+        with urlopen(url.get_secret_value(), timeout=timeout):
             return []
     except (OSError, HTTPException, ValueError) as error:
         return [f"The heartbeat at PHAROS_{name} was not taken ({getattr(error, 'code', type(error).__name__)})."]
+
+
+def _contacts(path: Path) -> Settings:
+    """Each section as pharos.toml has it if that is valid, and else as it last was."""
+    sections: dict[str, Any] = {}
+    for found in _versions(path):
+        for name in _SECTIONS.intersection(found):
+            with suppress(ValueError):
+                Settings.model_validate({name: found[name]}, context={"home": path})
+                sections[name] = found[name]
+    return Settings.model_validate(sections, context={"home": path})
+
+
+def _versions(path: Path) -> Iterator[dict[str, Any]]:
+    with suppress(OSError, ValueError):
+        yield json.loads((path / _CONTACTS).read_bytes())
+    with suppress(OSError):
+        text = (path / FILE_NAME).read_text("utf-8-sig", errors="replace")
+        # Section by section, so that a slip in one spoils no other. A subsection stays with its section.
+        for piece in re.split(r"^(?=[ \t]*\[+[^.\]\n]*\])", text, flags=re.MULTILINE):
+            with suppress(tomllib.TOMLDecodeError):
+                yield tomllib.loads(piece)
+
+
+def _make_folder(path: Path) -> None:
+    (path / _FOLDER.parent).mkdir(exist_ok=True, mode=0o700)
+    (path / _FOLDER).mkdir(exist_ok=True)

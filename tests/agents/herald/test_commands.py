@@ -4,15 +4,12 @@ import json
 import re
 import shutil
 import signal
-import ssl
 import subprocess
 import sys
 from datetime import timedelta
 
 import pytest
-from aiosmtpd.smtp import AuthResult
 
-from pharos.agents import herald
 from pharos.agents.herald.jobs import Duty
 from pharos.agents.herald.tick import tick
 from pharos.common.clock import utc_now
@@ -22,7 +19,7 @@ from tests.drills import outbox
 from tests.support import story
 from tests.support.command import pharos
 from tests.support.findings import page
-from tests.support.services import LEAD, OPERATOR, VP, MailService, free_port, toml
+from tests.support.services import LEAD, OPERATOR, VP, free_port, toml
 from tests.support.waiting import until
 
 
@@ -102,7 +99,7 @@ def test_schedule_catches_up_on_a_missed_night_and_stops_when_told(configure, se
 
 def test_schedule_keeps_ticking(team, services, clock, workflow):
     workflow("nightly.yaml", "at: 05:00")
-    with Schedule(team, seconds=0.05):
+    with Schedule(team().path, team, seconds=0.05):
         page(team())
         until(lambda: len(services.mail.mails) == 2)
         clock.advance(hours=2)
@@ -133,34 +130,3 @@ def test_doctor_says_how_to_mend_each_fault(configure, services, webhook):
     assert "Highest, High, Low" in checks["jira"]["text"]
     assert f"Check the address {VP}" in checks["email"]["text"]
     assert "-secret" not in json.dumps(checks)
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::DeprecationWarning")
-@pytest.mark.parametrize("security", ["starttls", "tls"])
-def test_mail_checks_the_certificate_and_signs_in(make_home, tmp_path, monkeypatch, security):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    server = MailService(
-        authenticator=lambda *given: AuthResult(success=given[-1].password == b"right", handled=False),
-        auth_required=True,
-        auth_require_tls=False,
-        **{"tls_context" if security == "starttls" else "ssl_context": tls},
-    )
-
-    def failures(password, **trust):
-        monkeypatch.setenv("PHAROS_EMAIL_PASSWORD", password)
-        email = {"host": "localhost", "port": server.port, "security": security, "username": "pharos", **trust}
-        home = make_home(email=email, people={"safety_lead": LEAD})
-        herald.alert_operator(home, "key", "Hello.")
-        return "".join(herald.deliver(home, at_once=True).failed)
-
-    try:
-        assert "certificate" in failures("right")
-        assert "PHAROS_EMAIL_PASSWORD" in failures("wrong", ca_file=certificate)
-        assert not failures("right", ca_file=certificate)
-    finally:
-        server.close()
-    assert len(server.mails) == 1

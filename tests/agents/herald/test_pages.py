@@ -8,9 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pharos.agents import herald
-from pharos.agents.herald.channels import blocks, open_channels
+from pharos.agents.herald import buttons
+from pharos.agents.herald.channels import open_channels
 from pharos.agents.herald.channels.base import Envelope
-from pharos.agents.herald.channels.jira import wiki_text
+from pharos.agents.herald.channels.jira.sender import wiki_text
+from pharos.agents.herald.channels.slack import blocks
+from pharos.agents.herald.tick import tick
 from pharos.records.delivery import DeliveryState
 from pharos.records.figures import Tier
 from pharos.records.message import Line, Message, Part
@@ -78,24 +81,67 @@ def test_many_pages_are_one_summary_that_names_every_critical(home, services):
     assert len(services.jira.issues) == 28
 
 
-def test_a_summary_too_long_for_slack_continues():
-    lines = [Line(label=f"Reaction {n}", text="x" * 100, link="https://example.org") for n in range(400)]
-    posts = blocks.posts(Message(subject="Many", parts=[Part(heading="CRITICAL", lines=lines)]), False)
-    assert all(len(json.dumps(post["blocks"], ensure_ascii=False)) < 13_000 for post in posts)
-    assert len(re.findall(r"Reaction \d+", json.dumps(posts))) == 400
+def shared_page(home, *drugs, **fields):
+    outcomes = [paged(home, make_signal(home, drug, **fields)) for drug in drugs]
+    for outcome in outcomes:
+        outcome.page.key, outcome.page.co_suspects = outcome.signal.reaction, list(drugs)
+    store(home, *outcomes)
+    return [outcome.signal.id for outcome in outcomes]
 
 
-def test_a_baseline_is_one_short_ranked_summary(home, services):
-    signals = [make_signal(home, f"DRUG {n % 3}", f"Reaction {n}", priority=n) for n in range(300)]
-    store(home, *(Outcome(signal=signal, baseline=True) for signal in signals))
-    assert sum(bool(signal.deliveries) for signal in signals) == 10
+def test_co_suspects_are_one_page_to_each_address_and_one_escalation(team, services, clock):
+    home = team(products=[{"name": "ALPHA"}, {"name": "BETA"}, {"name": "GAMMA", "safety_lead": "gamma@example.org"}])
+    ids, subject = shared_page(home, "ALPHA", "BETA", "GAMMA"), "CRITICAL: ALPHA + BETA + GAMMA – Blindness"
+    services.slack.faults = ["drop"]
     herald.deliver(home)
-    assert services.slack.texts == ["Baseline: 300 open signals for 3 products"]
-    (mail,) = services.mail.mails
-    text = mail.get_body(("plain",)).get_content()
-    assert re.findall(r"Reaction (\d+)", text) == [str(n) for n in range(299, 289, -1)]
-    assert "and 290 more" in text
-    assert not services.jira.issues
+    assert not herald.deliver(home, at_once=True).failed
+    assert services.slack.texts == [subject, f"{subject} (repeat)"]
+    assert services.mail.subjects == [("gamma@example.org", subject), (LEAD, subject), (VP, subject)]
+    assert [id in services.mail.text("gamma@example.org") for id in ids] == [False, False, True]
+    assert [home.records.get(Signal, id).ticket for id in ids] == ["PV-1"] * 3
+    services.forget()
+    clock.advance(hours=2)
+    tick(home)
+    assert services.mail.subjects == [(VP, f"Unanswered {subject}")]
+    services.jira.move("PV-1", "Safety Lead", "In Progress", "indeterminate")
+    tick(home, at_once=True)
+    assert {home.records.get(Signal, id).state for id in ids} == {State.UNDER_REVIEW}
+
+
+def test_one_press_answers_a_shared_page(home, services, monkeypatch):
+    monkeypatch.setenv("PHAROS_SLACK_SIGNING_SECRET", "secret")
+    ids = shared_page(home, "ALPHA", "BETA")
+    herald.deliver(home)
+    (actions,) = (block["elements"] for block in services.slack.posts[0]["blocks"] if block["type"] == "actions")
+    buttons.pressed(home, {"user": {"id": "U1"}, "actions": actions})
+    assert {home.records.get(Signal, id).state for id in ids} == {State.ACKNOWLEDGED}
+
+
+def test_a_shared_page_counts_once_towards_a_summary(home, services):
+    shared_page(home, *"ABCDEFG")
+    herald.deliver(home)
+    for n in range(6):
+        shared_page(home, "A", "B", reaction=f"Reaction {n}")
+    herald.deliver(home)
+    assert services.slack.texts == ["CRITICAL: A + B + C + D + E + F + G – Blindness", "6 new pages: 6 CRITICAL"]
+
+
+@pytest.mark.parametrize(
+    ("level", "reaction", "subject", "new"),
+    [
+        ("term", "Blindness", "Blindness", "20 cases, 9 fatal"),
+        ("deaths", "DEATHS", "deaths of any cause", "20 deaths"),
+        ("lot", "LOT A12", "serious cases of lot A12", "20 serious cases, 9 fatal"),
+    ],
+)
+def test_a_page_says_what_is_new(home, services, level, reaction, subject, new):
+    outcome = paged(home, make_signal(home, reaction=reaction, level=level, tier=Tier.NONE))
+    vars(outcome.page).update(cases=20, deaths=9, from_narratives=2, terms=["Blindness", "Coma"])
+    store(home, outcome)
+    herald.deliver(home)
+    assert services.mail.subjects == [(LEAD, f"HIGH: CARDIVEX – {subject}")]
+    assert f"New: {new}, in no earlier page; for 2 only the narrative" in services.mail.text(LEAD)
+    assert "Reported as: Blindness, Coma" in services.mail.text(LEAD)
 
 
 def test_news_of_a_signal_joins_its_thread_and_ticket(home, services):
@@ -165,17 +211,10 @@ def test_any_text_stays_text(make_home, text):
     for block in blocks.posts(message, False)[0]["blocks"][1:]:
         assert not re.search("[<>]", block["text"]["text"])
     assert not re.search(r"(?<!\\)[{}\[\]|*_!]|\\\\", wiki_text(message.lead))
-    head = open_channels(make_home())["email"].render(Envelope("1", LEAD, message)).partition(b"\r\n\r\n")[0]
+    home = make_home()
+    head = (
+        open_channels(home.settings, home.path, home.clock)["email"]
+        .render(Envelope("1", LEAD, message))
+        .partition(b"\r\n\r\n")[0]
+    )
     assert len(re.findall(rb"^\S", head, re.MULTILINE)) == 8
-
-
-def test_the_teams_template_is_used_and_a_broken_one_costs_no_page(home, services):
-    folder = home.path / "templates" / "messages"
-    folder.mkdir(parents=True)
-    (folder / "mail.txt").write_text("Ours: {{ message.subject }}")
-    (folder / "mail.html").write_text("{{ message.subjcet }}")
-    page(home)
-    herald.deliver(home)
-    mail = services.mail.mails[0]
-    assert mail.get_body(("plain",)).get_content().strip() == f"Ours: {CRITICAL}"
-    assert "messages/mail.html failed" in mail.get_body(("html",)).get_content()

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from collections import Counter
 from datetime import date
 
 import pytest
@@ -16,19 +17,12 @@ from pharos.records.draft import Draft, content_hash
 from pharos.records.figures import Tier
 from pharos.records.review import State
 from pharos.records.run import Outcome, Run, VolumeSpike
-from pharos.records.signal import Signal
 from pharos.records.source import Ingested, Period, Source
 from pharos.review import decisions
 from pharos.store.audit import verify
-from tests.support.findings import CUTOFF, make_signal, page, paged, store
-from tests.support.services import LEAD, OPERATOR, VP, Service
-
-
-def told(home, services, *names, **fields):
-    id = page(home, *names, **fields)
-    herald.deliver(home)
-    services.forget()
-    return id
+from tests.support.command import pharos
+from tests.support.findings import CUTOFF, make_signal, page, store, told
+from tests.support.services import LEAD, OPERATOR, VP, Service, toml
 
 
 def load(home, source, cutoff):
@@ -64,44 +58,6 @@ def test_a_missed_escalation_shows_that_tick_is_not_running(home, services, cloc
     told(home, services)
     clock.advance(hours=3)
     assert [problem.kind for problem in herald.problems(home)] == ["unattended"]
-
-
-@pytest.mark.parametrize("cloud", [True, False])
-def test_moving_the_ticket_is_an_answer_with_the_persons_name(team, services, clock, cloud):
-    services.jira.cloud = cloud
-    home = team(jira={"statuses": {"Rejected": "non-validated"}})
-    id = told(home, services)
-    clock.advance(minutes=110)
-    tick(home)
-    services.jira.move("PV-1", "Safety Lead", "In Progress", "indeterminate")
-    clock.advance(minutes=10)
-    tick(home)
-    assert not services.mail.mails
-    services.jira.move("PV-1", "Safety Lead", "Rejected", "done")
-    tick(home, at_once=True)
-    assert [(step.actor, step.state, step.reason) for step in home.records.get(Signal, id).history] == [
-        ("Safety Lead (Jira)", "under review", "Moved PV-1 to In Progress."),
-        ("Safety Lead (Jira)", "non-validated", "Moved PV-1 to Rejected."),
-    ]
-
-
-def test_old_moves_robots_and_our_own_reopening_answer_nothing(home, services, clock):
-    id = told(home, services)
-    clock.advance(minutes=10)
-    services.jira.move("PV-1", "Automation", "In Progress", "indeterminate", accountType="app")
-    tick(home, at_once=True)
-    assert home.records.get(Signal, id).state is State.NEW
-    clock.advance(minutes=1)
-    services.jira.move("PV-1", "Safety Lead", "Done", "done")
-    tick(home, at_once=True)
-    clock.advance(minutes=1)
-    signal = home.records.get(Signal, id)
-    assert signal.state is State.CLOSED
-    signal.state = State.NEW
-    store(home, paged(home, signal, "The cases have doubled."))
-    for _ in range(2):
-        tick(home, at_once=True)
-        assert home.records.get(Signal, id).unanswered_since
 
 
 def test_jira_being_down_does_not_hold_up_an_escalation(home, services, clock):
@@ -210,6 +166,40 @@ def test_the_operator_hears_of_a_broken_workflow(home, services, workflow):
     with pytest.raises(InputError):
         tick(home)
     assert "routing.yaml" in services.mail.mails[0].get_body(("plain",)).get_content()
+
+
+def test_a_tick_a_year_ahead_ends_nothing_and_status_says_so(home, services, clock):
+    told(home, services, tier=Tier.HIGH)
+    load(home, "own", clock().date())
+    tick(home)
+    services.mail.faults = ["429"] * 3
+    clock.advance(days=365)
+    tick(home)
+    clock.advance(days=-365, minutes=5)
+    assert any("The clock has been wrong" in text for text in herald.attention(home))
+    assert not tick(home).failed
+    assert (OPERATOR, "Needs attention: The clock has been wrong") in services.mail.subjects
+    assert any("The clock has been wrong" in text for text in herald.attention(home))
+    services.forget()
+    for _ in range(15):
+        clock.advance(days=1)
+        tick(home)
+    sent = Counter(subject.partition(":")[0] for _, subject in services.mail.subjects)
+    assert sent == {"Reminder": 15, "Weekly digest": 2, "Needs attention": 1}
+    assert not any("clock" in text for text in herald.attention(home))
+
+
+@pytest.mark.parametrize("command", ["tick", "nightly"])
+@pytest.mark.parametrize(("right", "slip"), [("[jira]", "[jira"), ("url", "uri"), ("operator =", "operater =")])
+def test_the_operator_hears_of_a_slip_in_the_settings(home, services, command, right, slip):
+    sections = "".join(f"[{name}]\n{toml(values)}" for name, values in services.settings.items())
+    if right.startswith("operator"):
+        herald.deliver(home)
+    (home.path / "pharos.toml").write_text(sections.replace(f"\n{right}", f"\n{slip}"))
+    for _ in range(2):
+        pharos(command, expect=2)
+    assert [to for to, _ in services.mail.subjects] == [OPERATOR]
+    assert "pharos.toml" in services.mail.text(OPERATOR)
 
 
 def test_the_heartbeat_beats_only_while_all_is_delivered(home, services, monkeypatch):

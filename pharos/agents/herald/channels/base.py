@@ -1,17 +1,19 @@
 """What a channel does, and the ways in which sending can fail."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from pharos.common.clock import retry_after
+from pharos.common.clock import Clock, retry_after
 from pharos.common.errors import PharosError
 from pharos.common.templating import environment
 from pharos.common.wording import one_line
-from pharos.home import Home
 from pharos.records.message import Message
+from pharos.settings import Product, Settings
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -59,15 +61,26 @@ class InDoubt(Undelivered):
     """It may have arrived."""
 
 
-class Channel:
-    suffix: ClassVar[str] = "txt"
+class ThreadGone(Undelivered):
+    """What it was to join has been deleted."""
 
-    def __init__(self, home: Home) -> None:
-        self.home = home
-        self.timeout = home.settings.alerts.timeout_seconds
+
+class Channel:
+    # Of its files in the outbox folder.
+    suffix: ClassVar[str] = "txt"
+    # Completes the sentence "To use it, ...".
+    setting_up: ClassVar[str]
+
+    def __init__(self, settings: Settings, home: Path, clock: Clock) -> None:
+        self.settings, self.home, self.clock = settings, home, clock
+        self.timeout = settings.alerts.timeout_seconds
 
     @property
     def set_up(self) -> bool:
+        raise NotImplementedError
+
+    def recipient(self, product: Product | None, operator: bool) -> str:
+        """Where a route that names this channel leads. Mail has no such place: routes name its people by role."""
         raise NotImplementedError
 
     def render(self, envelope: Envelope) -> bytes:
@@ -89,11 +102,17 @@ class Channel:
         except Exception as error:
             fault = one_line(f"Your template messages/{template} failed, so the shipped one was used: {error}")
             message = message.model_copy(update={"footer": [*message.footer, fault]})
-            return environment(None, "messages").get_template(template).render(message=message, **values)
+            return self._environment().get_template(template).render(message=message, **values)
 
     @cached_property
     def _templates(self) -> "Environment":
-        return environment(self.home.path, "messages")
+        return self._environment(self.home / "templates" / "messages")
+
+    def _environment(self, *overrides: Path) -> "Environment":
+        from jinja2 import FileSystemLoader
+
+        shipped = Path(inspect.getfile(type(self))).with_name("templates")
+        return environment(None, "messages").overlay(loader=FileSystemLoader([*overrides, shipped], "utf-8-sig"))
 
 
 def http_failure(status: int, headers: Mapping[str, str], cause: str, now: datetime) -> Undelivered:

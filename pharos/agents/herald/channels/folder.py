@@ -14,7 +14,7 @@ def file(channel: Channel, name: str, envelope: Envelope, planned_at: datetime) 
     words = re.sub(r"[^a-z0-9]+", "-", f"{name} {envelope.recipient[:30]} {envelope.message.subject[:60]}".lower())
     path = f"{FOLDER}/{planned_at:%Y%m%d-%H%M%S}-{words.strip('-')}-{envelope.id[:8]}.{channel.suffix}"
     try:
-        with replacing(channel.home.path / path) as scratch:
+        with replacing(channel.home / path) as scratch:
             scratch.write_bytes(channel.render(envelope))
     except OSError as error:
         raise Undelivered(f"The outbox folder cannot be written to: {error}") from None

@@ -6,14 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPException, InvalidURL
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.error import URLError
 
 from pydantic import SecretStr
 
 from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered, http_failure
-from pharos.agents.herald.channels.blocks import posts
-from pharos.home import Home
+from pharos.agents.herald.channels.slack.blocks import posts
+from pharos.common.clock import Clock
+from pharos.settings import Product, Settings
 from pharos.settings.base import secret
 
 if TYPE_CHECKING:
@@ -36,15 +38,22 @@ QUIET = logging.Logger("pharos.slack", logging.CRITICAL + 1)
 
 class Slack(Channel):
     suffix = "json"
+    setting_up = "set PHAROS_SLACK_WEBHOOK_URL, or PHAROS_SLACK_BOT_TOKEN and `channel` under [slack]"
 
-    def __init__(self, home: Home) -> None:
-        super().__init__(home)
+    def __init__(self, settings: Settings, home: Path, clock: Clock) -> None:
+        super().__init__(settings, home, clock)
         self.token, self.webhook = secret("SLACK_BOT_TOKEN"), secret("SLACK_WEBHOOK_URL")
         self.buttons = bool(secret("SLACK_APP_TOKEN") or secret("SLACK_SIGNING_SECRET"))
 
     @property
     def set_up(self) -> bool:
-        return bool(self.token or self.webhook or self.home.settings.slack.channel)
+        return bool(self.token or self.webhook or self.settings.slack.channel)
+
+    def recipient(self, product: Product | None, operator: bool) -> str:
+        if self.webhook and not self.token:
+            return "webhook"
+        own = self.settings.slack.operator_channel if operator else product and product.slack_channel
+        return own or self.settings.slack.channel or ""
 
     def render(self, envelope: Envelope) -> bytes:
         return json.dumps(posts(envelope.marked, self.buttons), indent=2, ensure_ascii=False).encode()
@@ -76,7 +85,7 @@ class Slack(Channel):
 
     def _check_posting(self) -> str:
         if self.token:
-            if not self.home.settings.slack.channel:
+            if not self.settings.slack.channel:
                 raise Refused("The bot has nowhere to post. Set `channel` under [slack].")
             with self._calling():
                 who = self.client().auth_test()
@@ -85,14 +94,14 @@ class Slack(Channel):
         answer = self._hook({})
         if answer.status_code not in (200, 400):
             raise self._hook_failure(answer)
-        own = any(product.slack_channel for product in self.home.settings.products)
+        own = any(product.slack_channel for product in self.settings.products)
         return "the webhook answers" + ("; a product's `slack_channel` takes effect only with a bot token" * own)
 
     def client(self) -> "WebClient":
         from slack_sdk import WebClient
 
         token = self.token.get_secret_value() if self.token else None
-        url = f"{self.home.settings.slack.api_url}/"
+        url = f"{self.settings.slack.api_url}/"
         # By default the SDK posts again after a dropped connection, unmarked.
         return WebClient(token, url, timeout=self.timeout, retry_handlers=[], logger=QUIET)  # type: ignore[arg-type]
 
@@ -129,7 +138,7 @@ class Slack(Channel):
         word = answer.body if answer.body.isidentifier() else ""
         advice = _NEW_HOOK if answer.status_code in (403, 404, 410) else ""
         cause = f"Slack answered {answer.status_code} {word}".strip()
-        return http_failure(answer.status_code, answer.headers, f"{cause}. {advice}", self.home.clock())
+        return http_failure(answer.status_code, answer.headers, f"{cause}. {advice}", self.clock())
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
@@ -153,4 +162,4 @@ class Slack(Channel):
         if word in _SERVER_FAULTS or (status == 200 and not word.isidentifier()):
             status = 500
         cause = f"Slack answered {word if word.isidentifier() else response.status_code}. {_ADVICE.get(word, '')}"
-        return http_failure(429 if word == "ratelimited" else status, response.headers, cause, self.home.clock())
+        return http_failure(429 if word == "ratelimited" else status, response.headers, cause, self.clock())

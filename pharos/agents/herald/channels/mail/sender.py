@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered, clipped
-from pharos.home import Home
+from pharos.agents.herald.channels.mail.oauth import request_token
+from pharos.common.clock import Clock
 from pharos.records.figures import Tier
 from pharos.records.message import Message
+from pharos.settings import Settings
 from pharos.settings.base import secret
 
 if TYPE_CHECKING:
@@ -15,18 +19,23 @@ if TYPE_CHECKING:
     from smtplib import SMTP
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
+_PASSWORD = "Check `username` under [email], and PHAROS_EMAIL_PASSWORD. Microsoft 365 needs [email.oauth] instead."
+_MAILBOX_RIGHTS = "The app under [email.oauth] needs SMTP.SendAsApp, and Exchange must give it the sender's mailbox."
 
 
 class Mail(Channel):
     suffix = "eml"
+    setting_up = "set `host` and `sender` under [email], and `safety_lead` under [people]"
 
-    def __init__(self, home: Home) -> None:
-        super().__init__(home)
+    def __init__(self, settings: Settings, home: Path, clock: Clock) -> None:
+        super().__init__(settings, home, clock)
+        # An OAuth token, and when to ask for the next.
+        self._token: tuple[str, datetime] | None = None
         self._charts: dict[str, bytes] = {}
 
     @property
     def set_up(self) -> bool:
-        return bool(self.home.settings.email.host)
+        return bool(self.settings.email.host)
 
     def render(self, envelope: Envelope) -> bytes:
         return self._compose(envelope).as_bytes()
@@ -50,10 +59,11 @@ class Mail(Channel):
                 raise InDoubt(f"The mail server stopped answering: {error}", outage=True) from None
 
     def check(self) -> str:
-        settings = self.home.settings
+        settings = self.settings
         people = {*settings.people.safety_lead, *settings.people.vp, *settings.people.operator}
+        people.update(settings.people.addresses.values())
         people.update(address for product in settings.products for address in (*product.safety_lead, *product.vp))
-        if not settings.people.safety_lead:
+        if not people:
             raise Refused("Nobody is named to get mail. Set `safety_lead` under [people].")
         with self._connection() as server:
             code, text = server.mail(settings.email.sender)
@@ -70,14 +80,14 @@ class Mail(Channel):
         from email.policy import SMTP
         from email.utils import format_datetime
 
-        message, sender = envelope.marked, self.home.settings.email.sender
+        message, sender = envelope.marked, self.settings.email.sender
         domain = sender.partition("@")[2]
         mail = EmailMessage(SMTP.clone(cte_type="7bit"))
         # Python decodes an RFC 2047 word in a header that it is given, and with it any line break hidden inside.
         mail["Subject"] = clipped(f"[PHAROS] {message.subject}".replace("=?", "= ?"), 250)
         mail["From"] = f"PHAROS <{sender}>"
         mail["To"] = envelope.recipient or "undisclosed-recipients:;"
-        mail["Date"] = format_datetime(self.home.clock())
+        mail["Date"] = format_datetime(self.clock())
         mail["Message-ID"] = f"<{envelope.id}@{domain}>"
         mail["Auto-Submitted"] = "auto-generated"
         if message.signal:
@@ -105,7 +115,7 @@ class Mail(Channel):
         import smtplib
         import ssl
 
-        email = self.home.settings.email
+        email = self.settings.email
         if not email.host:
             raise Refused("Mail is no longer set up. Set `host` under [email].", outage=True)
         port = email.port or _PORTS[email.security]
@@ -121,20 +131,31 @@ class Mail(Channel):
                 if email.security == "starttls":
                     server.starttls(context=tls)
                 server.ehlo_or_helo_if_needed()
-                if email.username:
-                    password = secret("EMAIL_PASSWORD")
-                    server.login(email.username, password.get_secret_value() if password else "")
+                self._sign_in(server)
                 yield server
                 with suppress(OSError):
                     server.quit()
         except smtplib.SMTPResponseException as error:
-            advice = "Check `username` under [email], and PHAROS_EMAIL_PASSWORD."
+            advice = _MAILBOX_RIGHTS if email.oauth else _PASSWORD
             raise _answer(error.smtp_code, error.smtp_error, advice, outage=True) from None
         except (smtplib.SMTPNotSupportedError, ssl.SSLError, FileNotFoundError) as error:
             advice = "Check `security`, `port` and `ca_file` under [email]."
             raise Refused(f"No secure connection to {place}: {error} {advice}", outage=True) from None
         except OSError as error:
             raise Undelivered(f"Cannot reach {place}: {error}. Check `host` and `port`.", outage=True) from None
+
+    def _sign_in(self, server: "SMTP") -> None:
+        email = self.settings.email
+        if email.oauth:
+            if not self._token or self._token[1] <= self.clock():
+                token = request_token(email.oauth, self.timeout)
+                self._token = token.value, self.clock() + token.life / 2
+            login = f"user={email.username or email.sender}\x01auth=Bearer {self._token[0]}\x01\x01"
+            # A challenge holds the reason for a refusal, and wants an empty line in answer.
+            server.auth("XOAUTH2", lambda challenge=None: "" if challenge else login)
+        elif email.username:
+            password = secret("EMAIL_PASSWORD")
+            server.login(email.username, password.get_secret_value() if password else "")
 
 
 def _answer(code: int, text: bytes | str, advice: str, outage: bool = False) -> Undelivered:

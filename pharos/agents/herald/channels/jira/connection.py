@@ -1,0 +1,130 @@
+"""Signing in to Jira, searching it, and saying what its failures mean."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from pharos.agents.herald.channels.base import InDoubt, Refused, Undelivered, http_failure
+from pharos.common.clock import Clock
+from pharos.settings.alerts import JiraSettings
+from pharos.settings.base import secret
+
+if TYPE_CHECKING:
+    from jira import JIRA
+    from requests import Response
+
+Issue = dict[str, Any]
+
+_CHECK = "Check `project`, `issue_type`, `priorities` and `fields` under [jira]."
+# Cloud takes a token with scopes only here, and refuses it at the site's own address as if it had expired.
+_GATEWAY_HOST, _GATEWAY_PATH = "https://api.atlassian.com", "/ex/jira/"
+_PAGE = 100
+
+
+class Missing(Refused):
+    """Jira has no such thing, or will not show it to us."""
+
+
+class Connection:
+    def __init__(self, settings: JiraSettings, timeout: float, clock: Clock) -> None:
+        self._settings, self._timeout, self._clock = settings, timeout, clock
+
+    @cached_property
+    def client(self) -> "JIRA":
+        from jira import JIRA
+
+        if not self._settings.url:
+            raise Refused("Jira is no longer set up. Set `url` under [jira].", outage=True)
+        if not (token := secret("JIRA_TOKEN")):
+            raise Refused("PHAROS_JIRA_TOKEN is not in this process's environment.", outage=True)
+        email, value = self._settings.email, token.get_secret_value()
+        login: dict[str, Any] = {"basic_auth": (email, value)} if email else {"token_auth": value}
+        with self.calling():
+            # By default the client has no time-out, and sends a failed POST up to four times.
+            return JIRA(self._settings.url, max_retries=0, timeout=self._timeout, logging=False, **login)
+
+    @cached_property
+    def me(self) -> dict[str, Any]:
+        with self.calling():
+            return self.client.myself()
+
+    def search(self, jql: str, expand: str | None = None) -> list[Issue]:
+        """Every page of it. Jira may give fewer than were asked for, and still have more."""
+        # An expired Cloud token searches as nobody and finds nothing, so first make sure that we are someone.
+        cloud, issues = "accountId" in self.me, list[Issue]()
+        search: Any = self.client.enhanced_search_issues if cloud else self.client.search_issues
+        asked: list[dict[str, Any]] = [{}]
+        with self.calling():
+            while True:
+                page = search(jql, maxResults=_PAGE, fields="status", expand=expand, json_result=True, **asked[-1])
+                issues += page["issues"]
+                if not (page.get("nextPageToken") if cloud else len(issues) < page.get("total", 0)):
+                    return issues
+                following = {"nextPageToken": page["nextPageToken"]} if cloud else {"startAt": len(issues)}
+                if following in asked:
+                    raise Undelivered("Jira's search keeps giving the same page.")
+                asked.append(following)
+
+    def issue(self, key: str, expand: str | None = None) -> Issue | None:
+        """None if it was deleted. Raises if the whole project is out of our sight, which looks the same."""
+        client = self.client
+        with suppress(Missing), self.calling():
+            return dict(client.issue(key, fields="status", expand=expand).raw)
+        with self.calling():
+            client.project(self._settings.project)
+        return None
+
+    @contextmanager
+    def calling(self, writing: bool = False) -> Iterator[None]:
+        """Only a write can leave its outcome in doubt."""
+        import requests
+        from jira import JIRAError
+        from urllib3.exceptions import MaxRetryError
+
+        unsure, url = InDoubt if writing else Undelivered, self._settings.url
+        try:
+            yield
+        except JIRAError as error:
+            failure = self._failure(error.response) if error.response is not None else InDoubt("Jira gave no answer.")
+            if isinstance(failure, InDoubt):
+                failure = unsure(str(failure), wait=failure.wait, outage=True)
+            raise failure from None
+        except requests.exceptions.SSLError:
+            advice = "For a certificate authority of your own, name its file in REQUESTS_CA_BUNDLE."
+            raise unsure(f"No secure connection to {url}. {advice}", outage=True) from None
+        except (requests.RequestException, LookupError) as error:
+            # urllib3 raises this only while connecting.
+            if error.args and isinstance(error.args[0], MaxRetryError):
+                raise Undelivered(f"Cannot reach {url}. Check `url` under [jira].", outage=True) from None
+            raise unsure(f"No proper answer from {url} ({type(error).__name__}).", outage=True) from None
+
+    def _failure(self, response: "Response") -> Undelivered:
+        status = response.status_code
+        if status == 401 or "FAILED" in response.headers.get("X-Seraph-LoginReason", ""):
+            return Refused(f"Jira did not accept the token. {self._token_advice()}", outage=True)
+        try:
+            body = response.json()
+            said = [*body.get("errorMessages", ()), *(f"{k}: {why}" for k, why in body.get("errors", {}).items())]
+        except (ValueError, AttributeError):
+            said = []
+        cause = f"Jira answered {status}. {' '.join(said)} {_CHECK * (status in (400, 403, 404))}"
+        return Missing(cause) if status == 404 else http_failure(status, response.headers, cause, self._clock())
+
+    def _token_advice(self) -> str:
+        if not self._settings.email:
+            return "Renew PHAROS_JIRA_TOKEN; for Jira Cloud, also set `email` under [jira]."
+        if _GATEWAY_PATH in (self._settings.url or ""):
+            return "Renew PHAROS_JIRA_TOKEN, with the scopes read:jira-work, write:jira-work and read:jira-user."
+        return (
+            f"A token with scopes needs another address: set `url` under [jira] to "
+            f"{_GATEWAY_HOST}{_GATEWAY_PATH}{self._cloud_id()} . If yours has none, renew PHAROS_JIRA_TOKEN."
+        )
+
+    def _cloud_id(self) -> str:
+        """A Cloud site tells anyone its id."""
+        import requests
+
+        with suppress(requests.RequestException, LookupError, TypeError):
+            return str(requests.get(f"{self._settings.url}/_edge/tenant_info", timeout=self._timeout).json()["cloudId"])
+        return "<your site's cloud id>"

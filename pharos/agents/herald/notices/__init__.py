@@ -1,0 +1,78 @@
+"""Telling people of a run's notices: one message for its new cases, and one for what its baseline took in."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from pharos.agents.herald import bulletins
+from pharos.agents.herald.notices.counts import tallies
+from pharos.agents.herald.notices.messages import baseline_message, notice_message
+from pharos.agents.herald.routes import Audience, Router
+from pharos.home import Home
+from pharos.records.delivery import Purpose
+from pharos.records.message import Bulletin, Message
+from pharos.records.notice import Notice
+from pharos.records.signal import Signal, bulk
+from pharos.store.lease import Lease
+
+# A guess at the longest that a sound run takes from its first source's notice to its last.
+_LONGEST_RUN = timedelta(hours=1)
+
+
+def announce(home: Home, *, bystander: bool) -> None:
+    """Store the messages for each notice that has none, and then mark it. After a crash the same ones are made again.
+
+    A `bystander` leaves a run that is still at work to announce all its sources together.
+    """
+    runs: dict[str, list[Notice]] = defaultdict(list)
+    for notice in home.records.scan(Notice, announced=False):
+        runs[notice.run].append(notice)
+    for notices in runs.values():
+        if bystander and _may_grow(home, notices):
+            continue
+        bulletins.store(home, bulletins_for(Router(home), notices))
+        for notice in notices:
+            notice.tallies, notice.announced = tallies(notice), True
+        # Whoever got there first has either marked it, or left it for the next call.
+        home.records.save_all(notices)
+
+
+def bulletins_for(router: Router, notices: Sequence[Notice], unsaved: Sequence[Signal] = ()) -> list[Bulletin]:
+    """The messages about one run's notices. Each recipient hears of their own products."""
+    return [*_new_cases(router, notices), *_baselines(router, notices, unsaved)]
+
+
+def _new_cases(router: Router, notices: Sequence[Notice]) -> Iterator[Bulletin]:
+    for audience in router.audiences(router.workflows.routing.notice):
+        own = [(notice, [case for case in notice.cases if audience.covers(case.drug)]) for notice in notices]
+        if own := [(notice, cases) for notice, cases in own if cases]:
+            drugs = {case.drug for _, cases in own for case in cases}
+            yield _bulletin(router, "notice", notices, notice_message(router.wording, own), audience, drugs)
+
+
+def _baselines(router: Router, notices: Sequence[Notice], unsaved: Sequence[Signal]) -> Iterator[Bulletin]:
+    if not (covered := [(notice, each) for notice in notices for each in notice.baseline]):
+        return
+    stored = router.home.records.scan(Signal, omit=bulk(), drug=sorted({each.drug for _, each in covered}))
+    signals = [signal for signal in {s.id: s for s in (*stored, *unsaved)}.values() if not signal.state.ended]
+    for audience in router.audiences(router.workflows.routing.baseline):
+        if own := [(notice, each) for notice, each in covered if audience.covers(each.drug)]:
+            products = {(notice.source, each.drug) for notice, each in own}
+            message = baseline_message(router.wording, own, [s for s in signals if (s.source, s.drug) in products])
+            yield _bulletin(router, "baseline", notices, message, audience, {drug for _, drug in products})
+
+
+def _bulletin(
+    router: Router, purpose: Purpose, notices: Sequence[Notice], message: Message, to: Audience, drugs: set[str]
+) -> Bulletin:
+    key = " ".join([*(notice.id for notice in notices), to.key, *map(str, to.addresses)])
+    bulletin = bulletins.compose(router, purpose, key, message, to.addresses, to.drug, purpose)
+    bulletin.drugs = sorted(drugs)
+    # So that the trail leads from a notice to its messages.
+    bulletin.pending_audit[0].new = {"subject": message.subject, "notices": [notice.id for notice in notices]}
+    return bulletin
+
+
+def _may_grow(home: Home, notices: Sequence[Notice]) -> bool:
+    lease, now = home.records.get(Lease, "cases"), home.clock()
+    return bool(lease and lease.purpose == "run" and not lease.lapsed(now)) and abs(now - notices[0].at) < _LONGEST_RUN
