@@ -1,5 +1,6 @@
 """A product's periodic review: what was new since the last one, and what people made of it."""
 
+import hashlib
 from datetime import date, datetime
 from enum import StrEnum
 from typing import ClassVar
@@ -51,6 +52,8 @@ class PeriodicReview(Audited):
     # When the cases were counted, and the id of the `ReviewedCases` that holds them.
     counted_at: datetime
     counts: str
+    # Of every source, and of those that have the product.
+    data_cuts: dict[str, str] = {}
     extents: list[Extent] = []
     # How many pairs have new cases, and how many of them have an answer.
     pairs: int = 0
@@ -65,5 +68,10 @@ class ReviewedCases(Record):
 
     kind: ClassVar[str] = "reviewed_cases"
     # A row for each case and term, and a row for each pair.
-    events: str
-    pairs: str
+    events: str = ""
+    pairs: str = ""
+
+
+def review_id(drug: str, number: int) -> str:
+    """Two people who start the same review make the same id, and so only one of them succeeds."""
+    return f"P-{hashlib.sha256(drug.encode()).hexdigest()[:8].upper()}-{number:04d}"

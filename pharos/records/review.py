@@ -33,6 +33,10 @@ class Origin(StrEnum):
     PERIODIC_REVIEW = "periodic review"
     OTHER = "other"
 
+    @classmethod
+    def of_people(cls) -> list["Origin"]:
+        return [origin for origin in cls if origin is not cls.DETECTION]
+
 
 class Conclusion(StrEnum):
     """The outcomes of a validated signal's evaluation (GVP Annex I)."""
@@ -111,6 +115,10 @@ class Completion(Step):
     note: str = ""
     cancelled: bool = False
 
+    @property
+    def word(self) -> str:
+        return "cancelled" if self.cancelled else "finished"
+
 
 class Action(Step):
     """Something to be done about a signal. It outlives the signal's closing."""
@@ -168,4 +176,15 @@ class Review(Value):
         """The decision that ended the signal, while it stands."""
         if not self.state.ended:
             return None
-        return next((step for step in reversed(self.history) if step.old is not step.state), None)
+        return next((step for step in reversed(self.history) if step.outcome or step.old is not step.state), None)
+
+    @property
+    def validated(self) -> bool:
+        """It has been validated, and not dismissed since."""
+        verdicts = [step.state for step in self.history if step.state in (State.VALIDATED, State.NON_VALIDATED)]
+        return verdicts[-1:] == [State.VALIDATED]
+
+    @property
+    def notification_owed(self) -> bool:
+        """It is an emerging safety issue of which the authorities have yet to be told."""
+        return self.emerging is not None and self.actions[self.emerging.action - 1].done is None

@@ -1,22 +1,63 @@
 """The review queue."""
 
 from collections.abc import Iterable
-from typing import Any
+from datetime import date
+from typing import Any, Protocol
 
 from pharos.home import Home
+from pharos.records.figures import Tier
+from pharos.records.review import State
 from pharos.records.signal import Signal, bulk
 
 _LISTED = {"id", "source", "drug", "level", "reaction", "tier", "state", "paged", "priority", "priority_text", "rise"}
 _LISTED |= {"held_back", "related", "deaths", "serious_cases", "owner", "due", "opened_at", "cutoff", "reasons"}
+_LISTED |= {"origin", "outcome", "important"}
+# A guess at how many signals one person looks at in a morning.
+MORNING = 15
 
 
-def signals(home: Home) -> list[Signal]:
+class Ranked(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def priority(self) -> float: ...
+
+    @property
+    def tier(self) -> Tier: ...
+
+
+def signals(home: Home, **where: str) -> list[Signal]:
     """Highest priority first. They are read without their series and case ids, and cannot be saved."""
-    return ranked(home.records.scan(Signal, omit=bulk(but=["reasons"])))
+    return ranked(home.records.scan(Signal, omit=bulk(but=["reasons"]), **where))
+
+
+def rank(signal: Ranked) -> tuple[float, int, str]:
+    """The one order of signals. Any other order breaks its ties by this."""
+    return -signal.priority, -signal.tier.rank, signal.id
 
 
 def ranked(queue: Iterable[Signal]) -> list[Signal]:
-    return sorted(queue, key=lambda signal: (-signal.priority, -signal.tier.rank, signal.id))
+    return sorted(queue, key=rank)
+
+
+def claim(signal: Signal, today: date) -> str | None:
+    """Why it cannot wait, whatever its priority."""
+    if signal.notification_owed:
+        return "emerging"
+    if signal.unanswered_since:
+        return "unanswered"
+    if any(action.overdue(today) for action in signal.actions) or (signal.due and signal.due < today):
+        return "overdue"
+    return "raised" if signal.origin != "detection" and signal.state is State.NEW else None
+
+
+def morning(queue: Iterable[Signal], today: date) -> list[Signal]:
+    """All that cannot wait and then, while there is room, the open ones with the highest priority."""
+    queue = ranked(queue)
+    pressing = [signal for signal in queue if claim(signal, today)]
+    others = [signal for signal in queue if not (claim(signal, today) or signal.state.ended)]
+    return pressing + others[: max(MORNING - len(pressing), 0)]
 
 
 def listed(signal: Signal) -> dict[str, Any]:

@@ -3,15 +3,19 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from pharos.common.staleness import stamp
 from pharos.home import Home
 from pharos.records.case_review import CaseReview, Causality, Judgement
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.narrative import NarrativeReview
 from pharos.records.signal import Signal
+
+CaseKey = tuple[str, str]
+"""A source, and a case's id in it."""
 
 Basis = Literal["coded", "narrative", "raised"]
 """Why a case is in a series. Only `coded` ones are in the signal's own count."""
@@ -31,8 +35,17 @@ class Member:
     judgement: Judgement | None = None
     # A follow-up has changed the case since it was judged.
     read_again: bool = False
-    # How many judgements it has had. A form keeps this, to learn that someone else got there first.
-    revision: int = 0
+    # Stands for the case and its judgements as they are. A form keeps it, to learn that either has changed.
+    stamp: str = ""
+
+    def judged(self, judgements: Sequence[Judgement], state: str) -> "Member":
+        last = judgements[-1] if judgements else None
+        changed = last is not None and last.case_state != state
+        return replace(self, judgement=last, read_again=changed, stamp=stamp(len(judgements), state))
+
+    @property
+    def key(self) -> CaseKey:
+        return self.source, self.case_id
 
     @property
     def waiting(self) -> bool:
@@ -64,27 +77,37 @@ class Series:
         return {str(status): counts[status] for status in (*Causality, "excluded", "read again", "not read")}
 
 
-def reviewed_series(home: Home, signal: Signal) -> Series:
-    """The added cases, and then the signal's own, newest first. `signal` must have been read with its case ids."""
-    coded = [(signal.source, case_id) for case_id in signal.case_ids]
-    own = set(coded)
-    bases = {case: basis for case, basis in _added(home, signal) if case not in own}
-    reviews = {(each.source, each.case_id): each for each in home.records.scan(CaseReview, signal_id=signal.id)}
-    states = _states(home, [*bases, *reviews])
-    # A case that its sender has withdrawn leaves the series.
-    bases = {case: basis for case, basis in bases.items() if case in states}
-    members = []
-    for case in (*bases, *coded):
-        judgements = reviews[case].judgements if case in reviews else []
-        last = judgements[-1] if judgements else None
-        changed = last is not None and last.case_state != states.get(case)
-        members.append(Member(*case, bases.get(case, "coded"), last, changed, len(judgements)))
-    return Series(members)
+def reviewed_series(home: Home, signal: Signal, *, stamped: Collection[CaseKey] = ()) -> Series:
+    """`signal` must have been read with its case ids. Members have a stamp if they were judged, or are in `stamped`."""
+    reviews = home.records.scan(CaseReview, signal_id=signal.id)
+    judgements = {(each.source, each.case_id): each.judgements for each in reviews}
+    states = case_states(home, [*judgements, *stamped])
+    return Series(
+        [
+            member.judged(judgements.get(member.key, ()), states[member.key]) if member.key in states else member
+            for member in members(home, signal)
+        ]
+    )
 
 
-def case_state(case: Mapping[str, Any]) -> str:
-    said = _stated({column: case[column] for column in _READ})
-    return hashlib.sha256(json.dumps(said, sort_keys=True, default=str).encode()).hexdigest()[:16]
+def members(home: Home, signal: Signal) -> list[Member]:
+    """The added cases that are still live, and then the signal's own, newest first. None has its judgement."""
+    own = {(signal.source, case_id): Member(signal.source, case_id, "coded") for case_id in signal.case_ids}
+    added = {member.key: member for member in _added(home, signal) if member.key not in own}
+    live = case_states(home, list(added))
+    return [*(member for member in added.values() if member.key in live), *own.values()]
+
+
+def case_states(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
+    """A digest of what each live case says."""
+    states = {}
+    for source in {source for source, _ in cases}:
+        wanted = AnyOf("case_id", (case_id for of, case_id in cases if of == source))
+        found = home.engine.cases.find(Selection(source, scope="live").where(wanted), ["case_id", *_READ])
+        for case in found.to_pylist():
+            said = json.dumps(_stated(case), sort_keys=True, default=str)
+            states[source, case["case_id"]] = hashlib.sha256(said.encode()).hexdigest()[:16]
+    return states
 
 
 def _stated(value: Any) -> Any:
@@ -94,30 +117,21 @@ def _stated(value: Any) -> Any:
     return list(map(_stated, value)) if isinstance(value, list) else value
 
 
-def _states(home: Home, cases: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    states = {}
-    for source in {source for source, _ in cases}:
-        wanted = AnyOf("case_id", (case_id for of, case_id in cases if of == source))
-        found = home.engine.cases.find(Selection(source, scope="live").where(wanted), ["case_id", *_READ])
-        states |= {(source, case["case_id"]): case_state(case) for case in found.to_pylist()}
-    return states
-
-
-def _added(home: Home, signal: Signal) -> Iterator[tuple[tuple[str, str], Basis]]:
+def _added(home: Home, signal: Signal) -> Iterator[Member]:
     for raising in signal.raisings:
-        for case_id in raising.case_ids:
-            yield (raising.source, case_id), "raised"
-    if not (narratives := list(home.records.scan(NarrativeReview, adds_reactions=True, source=signal.source))):
-        return
-    vocabulary = home.vocabulary
-    terms = {signal.reaction, *map(vocabulary.preferred, signal.terms)}
-    if signal.level == "group":
-        terms |= vocabulary.groups.get(signal.reaction, frozenset())
-    told = [
-        each.case_id for each in narratives if terms & {vocabulary.preferred(r.upper()) for r in each.added_reactions}
-    ]
-    if told and signal.level in ("term", "group"):
+        yield from (Member(raising.source, case_id, "raised") for case_id in raising.case_ids)
+    if signal.level in ("term", "group") and (told := _told_in_narratives(home, signal)):
         dataset = home.dataset(signal.source)
-        product = dataset.product(home.settings.product(signal.drug))
-        for case_id in dataset.find(dataset.everything.where(product, AnyOf("case_id", told)), ["case_id"])["case_id"]:
-            yield (signal.source, case_id.as_py()), "narrative"
+        own = dataset.everything.where(dataset.product(home.settings.product(signal.drug)), AnyOf("case_id", told))
+        yield from (Member(signal.source, id, "narrative") for id in dataset.find(own, ["case_id"])[0].to_pylist())
+
+
+def _told_in_narratives(home: Home, signal: Signal) -> list[str]:
+    """The cases, of any product, whose narrative has the signal's reaction by a reviewer's word."""
+    if not (narratives := list(home.records.scan(NarrativeReview, adds_reactions=True, source=signal.source))):
+        return []
+    preferred, groups = home.vocabulary.preferred, home.vocabulary.groups
+    terms = groups.get(signal.reaction, frozenset()) if signal.level == "group" else {signal.reaction}
+    return [
+        each.case_id for each in narratives if any(preferred(name.upper()) in terms for name in each.added_reactions)
+    ]

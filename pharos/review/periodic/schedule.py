@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import quote
 
+from pharos.common.errors import NotFound
+from pharos.common.wording import product_key, some
 from pharos.home import Home
 from pharos.records.periodic_review import PeriodicReview
 from pharos.settings import Product
@@ -36,6 +38,14 @@ def standings(home: Home) -> list[Standing]:
     began = min((extract.at.date() for source in home.sources() for extract in source.extracts), default=None)
     found = [_standing(product, reviews.get(product.key, []), began) for product in home.settings.products]
     return sorted(found, key=lambda standing: (standing.due or date.max, standing.drug))
+
+
+def standing_of(home: Home, name: str) -> Standing:
+    found = {standing.drug: standing for standing in standings(home)}
+    if standing := found.get(product_key(name)):
+        return standing
+    watched = f"Watched: {some(sorted(found), 10)}." if found else "Add [[products]] to pharos.toml."
+    raise NotFound(f"{product_key(name)} is neither a periodic review nor a watched product. {watched}")
 
 
 def _standing(product: Product, reviews: list[PeriodicReview], began: date | None) -> Standing:

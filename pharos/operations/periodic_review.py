@@ -1,0 +1,141 @@
+"""Starting a product's periodic review, which counts its cases and looks up its label."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos import screen
+from pharos.common.errors import Conflict, NotFound, UsageError
+from pharos.evidence.labels import listings
+from pharos.home import Home
+from pharos.records.cases.names import tidy
+from pharos.records.periodic_review import Extent, PeriodicReview, ReviewedCases, review_id
+from pharos.review.periodic import events, reading
+from pharos.review.periodic.pairs import Pair, counted_pairs, flags, gravest_first
+from pharos.review.periodic.schedule import standing_of
+from pharos.settings import Product
+from pharos.store.dataset import Dataset
+
+
+def start_review(home: Home, name: str, actor: str, *, since: date | None = None) -> PeriodicReview:
+    """Start the product's next review or, if one is open, count its cases again.
+
+    An answer survives a recount unless its pair has gained cases. `since` is for a team that comes with a history.
+    """
+    standing, now = standing_of(home, name), home.clock()
+    last = standing.last_signed and home.records.require(PeriodicReview, standing.last_signed.id)
+    if since and last:
+        raise UsageError("Only a first review has a first day. A later one takes whatever the last one did not see.")
+    if since and since > now.date():
+        raise UsageError(f"The first day, {since}, is in the future.")
+    number = last.number + 1 if last else 1
+    id = review_id(standing.drug, number)
+    review = home.records.get(PeriodicReview, id) or PeriodicReview(
+        id=id,
+        drug=standing.drug,
+        number=number,
+        due=standing.due or now.date(),
+        opened_at=now,
+        opened_by=actor,
+        counted_at=now,
+        counts="",
+    )
+    if review.sign_off:
+        raise Conflict(f"{review.sign_off.actor} has just signed off review {number}.")
+    replaced, review.since = review.counts, since or review.since
+    before = reading.events_in(home.records, review) if replaced else None
+    found, pairs = _count(home, review, last)
+    if before is not None:
+        gained = events.compared(found, before, home.vocabulary.preferred).filter(pc.field("new"))
+        kept = {pair.key for pair in pairs if pair.is_new} - {pair.key for pair in counted_pairs(gained)}
+        review.answers = {key: answer for key, answer in review.answers.items() if key in kept}
+    review.counted_at, review.counts = now, f"{id}/{uuid.uuid4().hex[:8]}"
+    review.pairs, review.answered = sum(pair.is_new for pair in pairs), len(review.answers)
+    table = pa.Table.from_pylist([vars(pair) for pair in pairs])
+    counts = ReviewedCases(id=review.counts, events=events.packed(found), pairs=events.packed(table))
+    facts = review.model_dump(mode="json", include={"drug", "number", "since", "pairs", "answered", "extents"})
+    action = "periodic review recounted" if replaced else "periodic review started"
+    review.pending_audit.append(home.audit.event(actor, action, id, new=facts))
+    home.records.save(counts)
+    if home.records.save_all([review]):
+        home.records.delete(counts)
+        raise Conflict(f"Someone else has just changed the review of {review.drug}. Open it again.")
+    home.audit.settle([review])
+    if replaced:
+        home.records.delete(home.records.require(ReviewedCases, replaced))
+    return review
+
+
+def _count(home: Home, review: PeriodicReview, last: PeriodicReview | None) -> tuple[pa.Table, list[Pair]]:
+    """Also notes in `review` how far each source went."""
+    product = home.settings.product(review.drug)
+    loaded = [home.dataset(source.id) for source in home.sources()]
+    review.data_cuts = {dataset.source.id: dataset.source.data_cut for dataset in loaded}
+    datasets = [dataset for dataset in loaded if dataset.product(product).values]
+    if not loaded:
+        raise NotFound("No cases are stored yet. Begin with `pharos ingest PATH`.")
+    # A product without a case has its review all the same, which says where none was found.
+    datasets = datasets or loaded
+    found = pa.concat_tables(events.events_of(dataset, dataset.product(product)) for dataset in datasets)
+    if last:
+        found = events.compared(found, reading.events_in(home.records, last), home.vocabulary.preferred)
+    elif review.since:
+        found = events.received_since(found, review.since)
+    review.extents = [_extent(dataset, found, last) for dataset in datasets]
+    pairs = counted_pairs(found)
+    for dataset in datasets:
+        _measure(home, dataset, product, [pair for pair in pairs if pair.source == dataset.source.id])
+    on_label = listings(home, product, {pair.reaction: [pair.reaction] for pair in pairs})
+    earlier, marked = _carried_over(home, last), _marked_terms(home, product)
+    for pair in pairs:
+        pair.listing = on_label[pair.reaction].status if on_label else "unknown"
+        if old := earlier.get(pair.key):
+            pair.last_disposition, pair.last_comment = old.last_disposition, old.last_comment
+            pair.last_review = old.last_review
+        pair.flags = flags(pair, old, marked)
+    return found, sorted(pairs, key=gravest_first)
+
+
+def _extent(dataset: Dataset, found: pa.Table, last: PeriodicReview | None) -> Extent:
+    source = dataset.source
+    own, caveats = found.filter(pc.field("source") == source.id), source.caveats
+    if last and last.data_cuts.get(source.id) == source.data_cut:
+        caveats = [f"Nothing has been loaded into source {source.id} since the last review.", *caveats]
+    cases, new = (pc.count_distinct(table["case_id"]).as_py() for table in (own, own.filter(own["new"])))
+    if not cases:
+        caveats = [f"No case in source {source.id} names the product. Check its name and synonyms.", *caveats]
+    return Extent(
+        source=source.id, cutoff=source.cutoff, data_cut=source.data_cut, cases=cases, new_cases=new, caveats=caveats
+    )
+
+
+def _measure(home: Home, dataset: Dataset, product: Product, pairs: Sequence[Pair]) -> None:
+    """Through `screen`, so that a pair has one PRR."""
+    if pairs and dataset.source.background:
+        table = screen.screen(dataset, home.settings, screen.Request.of(drugs=[product.name], min_cases=1))
+        rows = {row["reaction"]: row for row in table.select(["reaction", "prr", "tier"]).to_pylist()}
+        for pair in pairs:
+            if row := rows.get(pair.reaction):
+                pair.prr, pair.tier = row["prr"], row["tier"]
+
+
+def _carried_over(home: Home, last: PeriodicReview | None) -> dict[str, Pair]:
+    """The last review's pairs, each with its answer there or else the one that it had carried over."""
+    if last is None:
+        return {}
+    pairs = reading.pairs_in(home.records, last)
+    for pair in pairs:
+        if answer := last.answers.get(pair.key):
+            pair.last_disposition, pair.last_comment = answer.disposition.value, answer.comment
+            pair.last_review = last.number
+        pair.reaction = home.vocabulary.preferred(pair.reaction)
+    return {pair.key: pair for pair in pairs}
+
+
+def _marked_terms(home: Home, product: Product) -> Mapping[str, frozenset[str]]:
+    vocabulary, names = home.vocabulary, [tidy(name) for name in product.targeted]
+    targeted = frozenset(map(vocabulary.preferred, names)).union(*(vocabulary.groups.get(name, ()) for name in names))
+    return {"designated": vocabulary.designated, "targeted": targeted}

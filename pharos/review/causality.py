@@ -1,0 +1,50 @@
+"""A reviewer's judgement of one case in a signal's series."""
+
+from pydantic import JsonValue
+
+from pharos.common.errors import Conflict, NotFound, UsageError
+from pharos.home import Home
+from pharos.records.case_review import CaseReview, Causality, Judgement
+from pharos.records.signal import Signal
+from pharos.review.changes import checked
+from pharos.review.series import Member, case_states, members
+
+
+def judge_case(
+    home: Home,
+    signal: Signal,
+    case_id: str,
+    actor: str,
+    *,
+    category: Causality | None = None,
+    excluded: str | None = None,
+    comment: str = "",
+    source: str | None = None,
+    seen: str | None = None,
+) -> Member:
+    """Give the case a category, or exclude it with a reason. `seen` is the `Member.stamp` that the person saw."""
+    excluded, comment = checked(excluded or "") or None, checked(comment)
+    if (category is None) == (excluded is None):
+        raise UsageError("Give the case a category, or else a reason to exclude it.")
+    found = (each for each in members(home, signal) if each.case_id == case_id and source in (None, each.source))
+    member = next(found, None)
+    state = member and case_states(home, [member.key]).get(member.key)
+    if not (member and state):
+        raise NotFound(f"{signal.id} has no live case {case_id}.")
+    id = f"{signal.id}/{member.source}/{case_id}"
+    review = home.records.get(CaseReview, id) or CaseReview(
+        id=id, signal_id=signal.id, source=member.source, case_id=case_id
+    )
+    before = member.judged(review.judgements, state)
+    if seen and seen != before.stamp:
+        raise Conflict("A colleague has judged this case, or a follow-up has changed it, since you opened it.")
+    review.judgements.append(
+        Judgement(at=home.clock(), actor=actor, category=category, excluded=excluded, comment=comment, case_state=state)
+    )
+    after = member.judged(review.judgements, state)
+    # The reason and the comment stay out of the log, since either may quote the case.
+    facts: JsonValue = {"source": member.source, "case": case_id, "status": after.status}
+    review.pending_audit.append(home.audit.event(actor, "case judged", signal.id, old=before.status, new=facts))
+    home.records.save(review)
+    home.audit.settle([review])
+    return after

@@ -1,0 +1,122 @@
+"""Answering a review's pairs, and signing it off."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from pharos.common.errors import Conflict, NotFound, UsageError
+from pharos.common.staleness import check_unchanged, stamp
+from pharos.common.wording import counted
+from pharos.home import Home
+from pharos.records.cases.names import tidy
+from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, SignOff
+from pharos.records.review import Origin
+from pharos.review.changes import checked
+from pharos.review.periodic.reading import Line, lines
+from pharos.review.raising import raise_signal
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`source` is needed where the reaction has new cases in several. `seen` is the `Line.stamp` that was shown."""
+
+    reaction: str
+    disposition: Disposition
+    comment: str = ""
+    source: str | None = None
+    seen: str | None = None
+
+
+def answer(home: Home, review: PeriodicReview, replies: Sequence[Reply], actor: str) -> PeriodicReview:
+    """All of them, or none. A pair that is answered `signal` has one raised, unless one is in hand."""
+    if not replies:
+        raise UsageError("No pair was given a disposition.")
+    by_reaction: dict[str, list[Line]] = {}
+    for line in lines(home, review):
+        by_reaction.setdefault(line.pair.reaction, []).append(line)
+    return _record(home, review, [(_line_for(home, by_reaction, reply), reply) for reply in replies], actor)
+
+
+def accept_routine(home: Home, review: PeriodicReview, actor: str) -> PeriodicReview:
+    """Give its proposed answer to each pair that waits and needs no look."""
+    routine = [(line, line.proposal) for line in lines(home, review) if line.routine and line.proposal]
+    return _record(home, review, [(line, Reply(line.pair.reaction, given)) for line, given in routine], actor)
+
+
+def progress_stamp(review: PeriodicReview) -> str:
+    return stamp(review.counts, review.answers)
+
+
+def sign_off(
+    home: Home, review: PeriodicReview, actor: str, note: str = "", *, seen: str | None = None
+) -> PeriodicReview:
+    """From here on its cases count as seen, and nothing in it can be changed."""
+    note = checked(note)
+
+    def change(stored: PeriodicReview) -> None:
+        if seen and seen != progress_stamp(stored):
+            raise Conflict("Someone changed this review after you opened it. Look at it again before you sign it off.")
+        if left := stored.pairs - stored.answered:
+            raise UsageError(f"The review cannot be signed off: it has {counted(left, 'pair')} without an answer.")
+        stored.sign_off = SignOff(at=home.clock(), actor=actor, note=note)
+        facts = stored.model_dump(mode="json", include={"drug", "number", "pairs", "extents"})
+        stored.pending_audit.append(home.audit.event(actor, "periodic review signed off", stored.id, new=facts))
+
+    return _change(home, review, change)
+
+
+def _line_for(home: Home, by_reaction: dict[str, list[Line]], reply: Reply) -> Line:
+    alike = by_reaction.get(reply.reaction) or by_reaction.get(home.vocabulary.preferred(tidy(reply.reaction)), [])
+    found = [line for line in alike if line.pair.is_new and (reply.source or "").lower() in ("", line.pair.source)]
+    if not found:
+        raise NotFound(f"In this review, {reply.reaction} has no new case.")
+    if len(found) > 1:
+        sources = " and ".join(line.pair.source for line in found)
+        raise UsageError(f"{reply.reaction} has new cases in sources {sources}. Say which is meant.")
+    checked(reply.comment)
+    check_unchanged(reply.seen, found[0].pair.new, found[0].answer, what=f"the answer or cases of {reply.reaction}")
+    return found[0]
+
+
+def _record(home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Reply]], actor: str) -> PeriodicReview:
+    def change(stored: PeriodicReview) -> None:
+        if any(stored.answers.get(line.pair.key) != line.answer for line, _ in replies):
+            raise Conflict("Someone has just answered one of these pairs. Nothing was saved: check, and save again.")
+        for line, reply in replies:
+            given = Answer(at=home.clock(), actor=actor, disposition=reply.disposition, comment=reply.comment.strip())
+            stored.answers[line.pair.key] = given
+        stored.answered = len(stored.answers)
+        # Comments stay out of the log, since they may quote a case.
+        old: JsonValue = {line.pair.key: line.answer.disposition for line, _ in replies if line.answer}
+        new: JsonValue = {line.pair.key: reply.disposition for line, reply in replies}
+        stored.pending_audit.append(home.audit.event(actor, "periodic review answered", stored.id, old=old, new=new))
+
+    _check_open(review)
+    # First, so that a crash cannot leave a pair that is called a signal without one.
+    for line, reply in replies:
+        if reply.disposition == Disposition.SIGNAL and line.proposal is not Disposition.SIGNAL:
+            pair, found = line.pair, counted(line.pair.new["cases"], "new case")
+            reason = reply.comment.strip() or f"Periodic review {review.number} found {found}."
+            origin = Origin.PERIODIC_REVIEW
+            raise_signal(
+                home, review.drug, pair.reaction, origin, reason, actor, reference=review.id, source=pair.source
+            )
+    return _change(home, review, change) if replies else review
+
+
+def _change(home: Home, review: PeriodicReview, change: Callable[[PeriodicReview], None]) -> PeriodicReview:
+    def guarded(stored: PeriodicReview) -> None:
+        _check_open(stored)
+        if stored.counts != review.counts:
+            raise Conflict("The review has just been counted again. Nothing was saved: check, and save again.")
+        change(stored)
+
+    changed = home.records.update(PeriodicReview, review.id, guarded)
+    home.audit.settle([changed])
+    return changed
+
+
+def _check_open(review: PeriodicReview) -> None:
+    if signed := review.sign_off:
+        raise Conflict(f"{review.id} was signed off by {signed.actor} on {signed.at:%Y-%m-%d}, and cannot be changed.")

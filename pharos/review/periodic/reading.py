@@ -1,0 +1,128 @@
+"""A stored review as people read it: on a page, on a terminal or in a workbook."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.common.errors import NotFound
+from pharos.common.staleness import stamp
+from pharos.home import Home
+from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, ReviewedCases
+from pharos.records.review import State
+from pharos.records.signal import Signal, bulk
+from pharos.review.periodic.events import unpacked
+from pharos.review.periodic.pairs import COUNTED, Pair
+from pharos.review.periodic.schedule import standing_of
+from pharos.store.engines.repository import Repository
+
+_TABLE = pa.schema(
+    dict.fromkeys(("drug", "source", "reaction"), pa.string())
+    | {f"{which}_{name}": pa.int64() for name in COUNTED for which in ("new", "total")}
+    | {"follow_ups": pa.int64(), "flags": pa.list_(pa.string()), "listing": pa.string(), "prr": pa.float64()}
+    | dict.fromkeys(("tier", "signal", "last_disposition", "last_comment", "proposal"), pa.string())
+    | dict.fromkeys(("disposition", "comment", "answered_by"), pa.string())
+    | {"answered_at": pa.timestamp("us", "UTC"), "review": pa.string(), "cutoff": pa.date32()}
+    | dict.fromkeys(("data_cut", "caveats", "signed_off_by"), pa.string())
+    | {"signed_off_at": pa.timestamp("us", "UTC")}
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A pair, with its answer and the signal that covers it, as they are now."""
+
+    pair: Pair
+    answer: Answer | None
+    signal: Signal | None
+
+    @property
+    def waiting(self) -> bool:
+        return self.pair.is_new and self.answer is None
+
+    @property
+    def proposal(self) -> Disposition | None:
+        signal = self.signal
+        in_hand = signal and not signal.state.ended and (signal.state != State.NEW or signal.paged or signal.raisings)
+        return self.pair.proposal(in_hand=bool(in_hand))
+
+    @property
+    def routine(self) -> bool:
+        """It may be answered unread, along with all the rest."""
+        return self.waiting and self.proposal is not None and not self.pair.needs_a_look
+
+    @property
+    def stamp(self) -> str:
+        return stamp(self.pair.new, self.answer)
+
+
+def find_review(home: Home, name: str) -> PeriodicReview:
+    """By its id, or else a product's latest."""
+    if review := home.records.get(PeriodicReview, name.strip().upper()):
+        return review
+    standing = standing_of(home, name)
+    if latest := standing.open or standing.last_signed:
+        return home.records.require(PeriodicReview, latest.id)
+    raise NotFound(f"{standing.drug} has had no periodic review. Begin with `pharos periodic start`.")
+
+
+def lines(home: Home, review: PeriodicReview) -> list[Line]:
+    """Every pair: those with new cases first, and of them the gravest."""
+    signals = [
+        s
+        for s in home.records.scan(Signal, bulk(but=["terms", "raisings"]), drug=review.drug)
+        if s.level in ("term", "group")
+    ]
+    covering = {}
+    # The last one holds: an open signal before an ended one, and a term's own before its group's.
+    for signal in sorted(signals, key=lambda signal: (not signal.state.ended, signal.level == "term")):
+        terms = [signal.reaction] if signal.level == "term" else map(home.vocabulary.preferred, signal.terms)
+        covering |= {(signal.source, term): signal for term in terms}
+    return [
+        Line(pair, review.answers.get(pair.key), covering.get((pair.source, pair.reaction)))
+        for pair in pairs_in(home.records, review)
+    ]
+
+
+def caveats(home: Home, review: PeriodicReview) -> list[str]:
+    later = [] if review.sign_off else [s.id for s in home.sources() if review.data_cuts.get(s.id) != s.data_cut]
+    stale = [f"Source {name} has new data. Count again, or leave its cases to the next review." for name in later]
+    return [*stale, *(caveat for extent in review.extents for caveat in extent.caveats)]
+
+
+def as_table(review: PeriodicReview, shown: list[Line]) -> pa.Table:
+    """A row says which review and data it is from, so that it can be filed or filtered on its own."""
+    about: dict[str, Any] = {"drug": review.drug, "review": review.id}
+    if review.sign_off:
+        about |= {"signed_off_by": review.sign_off.actor, "signed_off_at": review.sign_off.at}
+    extents = {each.source: dict(each) | {"caveats": " ".join(each.caveats)} for each in review.extents}
+    return pa.Table.from_pylist([extents[line.pair.source] | about | _row(line) for line in shown], _TABLE)
+
+
+def new_cases(records: Repository, review: PeriodicReview, pair: Pair) -> list[str]:
+    """The ids behind a pair's count of new cases, newest first."""
+    own = (pc.field("source") == pair.source) & (pc.field("reaction") == pair.reaction) & pc.field("new")
+    found = events_in(records, review).filter(own).sort_by([("received", "descending"), ("case_id", "ascending")])
+    return list(found["case_id"].to_pylist())
+
+
+def pairs_in(records: Repository, review: PeriodicReview) -> list[Pair]:
+    return [Pair(**row) for row in unpacked(_counts(records, review, omit="events").pairs).to_pylist()]
+
+
+def events_in(records: Repository, review: PeriodicReview) -> pa.Table:
+    return unpacked(_counts(records, review, omit="pairs").events)
+
+
+def _counts(records: Repository, review: PeriodicReview, omit: str) -> ReviewedCases:
+    for counts in records.scan(ReviewedCases, [omit], id=[review.counts]):
+        return counts
+    raise NotFound(f"{review.id} has just been counted again. Open it afresh.")
+
+
+def _row(line: Line) -> dict[str, Any]:
+    pair, answer = line.pair, line.answer
+    row = vars(pair) | {"signal": line.signal and line.signal.id, "proposal": line.proposal if line.waiting else None}
+    row |= {f"new_{name}": pair.new[name] for name in COUNTED} | {f"total_{name}": pair.total[name] for name in COUNTED}
+    return row | dict(answer) | {"answered_by": answer.actor, "answered_at": answer.at} if answer else row

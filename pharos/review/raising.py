@@ -1,0 +1,173 @@
+"""Signals that a person raises: from a regulator, an article or a single case."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pharos.common.errors import NotFound, UsageError
+from pharos.common.wording import nearest_names, one_line, product_key
+from pharos.home import Home
+from pharos.records.figures import Measures, Tier
+from pharos.records.review import Origin, Raising, State
+from pharos.records.signal import Level, Signal, bulk, signal_id
+from pharos.review.changes import change_signal, checked, log
+from pharos.review.decisions import Ruling, record_ruling
+from pharos.settings import Product
+
+if TYPE_CHECKING:
+    from pharos.store.dataset import Dataset
+
+# MedDRA's longest term has 100 characters.
+_LONGEST_NAME = 200
+
+
+def raise_signal(
+    home: Home,
+    product: str,
+    reaction: str,
+    origin: Origin,
+    reason: str,
+    actor: str,
+    *,
+    reference: str = "",
+    case_ids: Sequence[str] = (),
+    source: str | None = None,
+    group: bool = False,
+) -> Signal:
+    """A pair has one signal: if it has one already, the reason is added to that, which reopens it if it had ended.
+
+    A new one has no figures until it is renewed.
+    """
+    if origin == Origin.DETECTION:
+        raise UsageError(f"A person cannot raise a signal as detected. Use one of: {', '.join(Origin.of_people())}.")
+    reason = checked(reason, needed="Give the reason for raising the signal.")
+    raising = Raising(at=home.clock(), actor=actor, origin=origin, reason=reason, reference=checked(reference))
+    datasets = [home.dataset(source)] if source else [home.dataset(each.id) for each in home.sources()]
+    watched = find_product(home, product, datasets)
+    level, name = _reaction(home, reaction, datasets, group)
+    if case_ids := list(dict.fromkeys(filter(None, map(str.strip, case_ids)))):
+        raising.source, raising.case_ids = _holder(datasets, watched, case_ids), case_ids
+
+    def change(signal: Signal) -> None:
+        if not (signal.raisings or signal.pages or signal.history):
+            signal.origin = origin
+        signal.raisings.append(raising)
+        signal.owner = signal.owner or actor
+        facts = {"drug": signal.drug, "reaction": signal.reaction, "origin": origin, "cases": len(case_ids)}
+        log(home, signal, actor, "signal raised", {**facts})
+        if signal.state.ended:
+            record_ruling(home, Ruling(State.UNDER_REVIEW, reason), actor, None, signal)
+
+    among = {"source": datasets[0].source.id} if source else {}
+    known = home.records.scan(Signal, bulk(), drug=watched.key, reaction=name, **among)
+    # Deaths and lots are named like terms.
+    if same := [signal for signal in known if (signal.level == "group") == (level == "group")]:
+        best = min(same, key=lambda signal: (signal.state.ended, not signal.history, -signal.measures.cases))
+        return change_signal(home, best.id, change)
+    signal = _unweighed(home, raising.source or _best_source(datasets, watched, level, name), watched.key, level, name)
+    change(signal)
+    if home.records.save_all([signal]):
+        return change_signal(home, signal.id, change)
+    home.audit.settle([signal])
+    return signal
+
+
+def adopt(home: Home) -> None:
+    """Move each raised signal whose source has no case of its product to one that has. It keeps its id."""
+    raised = home.records.scan(Signal, bulk(), opened_as="raised")
+    for signal in [each for each in raised if not each.measures.drug_cases]:
+        product, datasets = home.settings.product(signal.drug), [home.dataset(each.id) for each in home.sources()]
+        holders = [dataset for dataset in datasets if dataset.product(product).values]
+        if signal.source in (dataset.source.id for dataset in holders):
+            continue
+        best = _best_source(holders, product, "group" if signal.level == "group" else "term", signal.reaction)
+        if best and not home.records.get(Signal, signal_id(best, signal.drug, signal.level, signal.reaction)):
+            _move(home, signal.id, best)
+
+
+def find_product(home: Home, name: str, datasets: Sequence["Dataset"]) -> Product:
+    """A watched product by any of its names, or else a drug that some case names."""
+    from rapidfuzz import fuzz, process
+
+    wanted, watched = product_key(name), home.settings.products
+    if not 0 < len(wanted) <= _LONGEST_NAME:
+        raise UsageError(f"Name the product, in up to {_LONGEST_NAME} characters.")
+    names = {product_key(each): product for product in watched for each in product.synonyms}
+    names |= {product.key: product for product in watched}
+    if wanted in names:
+        return names[wanted]
+    plain = Product(name=name)
+    if holders := [dataset for dataset in datasets if dataset.product(plain).values]:
+        return next((each for each in watched if all(d.product(each) == d.product(plain) for d in holders)), plain)
+    if not (watched or datasets):
+        return plain
+    near = [found for found, _, _ in process.extract(wanted, list(names), scorer=fuzz.ratio, score_cutoff=70)]
+    near += [found for dataset in datasets for found in dataset.drug_names.nearest(name)]
+    advice = nearest_names(list(dict.fromkeys(near))[:3])
+    raise NotFound(f"{wanted} is not among the [[products]] in pharos.toml, and no case names it.{advice}")
+
+
+def _reaction(home: Home, typed: str, datasets: Sequence["Dataset"], group: bool) -> tuple[Level, str]:
+    """A term that no case has is taken as typed: a regulator may ask about one."""
+    from pharos.records.cases.names import tidy
+
+    vocabulary, name = home.vocabulary, tidy(one_line(typed))
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise UsageError(f"Name the reaction, in up to {_LONGEST_NAME} characters.")
+    term = vocabulary.preferred(name)
+    if name in vocabulary.groups:
+        is_term = any(term in terms for terms in (*vocabulary.groups.values(), *(d.stored_terms for d in datasets)))
+        return ("group", name) if group or not is_term else ("term", term)
+    if group:
+        raise NotFound(f"There is no reaction group {name}.")
+    return "term", term
+
+
+def _holder(datasets: Sequence["Dataset"], product: Product, case_ids: Sequence[str]) -> str:
+    """The source in which these are cases of the product. Another product's case is not this signal's to show."""
+    missing = set(case_ids)
+    for dataset in datasets:
+        names = dataset.product(product)
+        cases = dataset.cases(case_ids, ["case_id", names.column]).to_pylist()
+        own = {case["case_id"] for case in cases if not set(names.values).isdisjoint(case[names.column])}
+        if len(own) == len(case_ids):
+            return dataset.source.id
+        missing -= own
+    if missing:
+        raise NotFound(f"No live case {', '.join(sorted(missing))} has {product.key} as a suspect.")
+    raise UsageError("These cases are in different sources. Raise the signal once for each source's cases.")
+
+
+def _best_source(datasets: Sequence["Dataset"], product: Product, level: Level, reaction: str) -> str:
+    """The one with most cases of the pair, and then of the product. Empty if there is none."""
+
+    def cases(dataset: "Dataset") -> tuple[int, int]:
+        own = dataset.everything.where(dataset.product(product))
+        return dataset.total(own.where(dataset.reaction(reaction, level))), dataset.total(own)
+
+    return max(datasets, key=cases).source.id if datasets else ""
+
+
+def _unweighed(home: Home, source: str, drug: str, level: Level, reaction: str) -> Signal:
+    now = home.clock()
+    return Signal(
+        id=signal_id(source, drug, level, reaction),
+        source=source,
+        drug=drug,
+        level=level,
+        reaction=reaction,
+        opened_at=now,
+        opened_as="raised",
+        changed_at=now,
+        cutoff=now.date(),
+        data_cut="",
+        tier=Tier.NONE,
+        measures=Measures(cases=0, drug_cases=0, reaction_cases=0, total_cases=0),
+    )
+
+
+def _move(home: Home, id: str, source: str) -> None:
+    def change(signal: Signal) -> None:
+        log(home, signal, "ANALYST", "signal given a source", {"source": source}, {"source": signal.source})
+        signal.source, signal.data_cut = source, ""
+
+    change_signal(home, id, change)
