@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from functools import cache
 
 from argon2 import PasswordHasher
@@ -11,7 +12,8 @@ from pydantic import JsonValue
 
 from pharos.accounts.rights import Principal, Right, Role
 from pharos.common.errors import NotFound, UsageError
-from pharos.common.wording import product_key
+from pharos.common.staleness import check_unchanged
+from pharos.common.wording import counted, nearest_names, product_key
 from pharos.home import Home
 from pharos.records.account import Account
 
@@ -34,7 +36,9 @@ def create_account(
 ) -> Account:
     if not _NAME.fullmatch(name.strip()):
         raise UsageError("A login name has up to 128 letters, digits and . @ + ' - _, and no spaces.")
-    account = Account(id=name.strip().lower(), role=role, products=_names(products), full_name=full_name.strip())
+    account = Account(
+        id=name.strip().lower(), role=role, products=_products(home, products), full_name=full_name.strip()
+    )
     _check_limit(account)
     account.password_hash = None if password is None else _hashed(password)
     account.pending_audit.append(home.audit.event(actor, "account created", account.id, new=rights_of(account)))
@@ -53,13 +57,24 @@ def change_account(
     products: Sequence[str] | None = None,
     full_name: str | None = None,
     disabled: bool | None = None,
+    password: str | None = None,
+    keep_tokens: bool = False,
+    seen: str | None = None,
 ) -> Account:
-    """Change what is given. It holds from the person's next request."""
+    """Change all that is given, or nothing. It holds from the person's next request.
+
+    A new password ends the account's sessions, and its tokens too: whoever had the old one could have made them.
+    `seen` is the stamp of the `rights_of` that the admin was looking at.
+    """
+    hashed = None if password is None else _hashed(password)
+    held = require_account(home, name).products
+    limit = None if products is None else _products(home, products, held)
 
     def change(account: Account) -> None:
         old = rights_of(account)
+        check_unchanged(seen, old, what="this account")
         account.role = role or account.role
-        account.products = account.products if products is None else _names(products)
+        account.products = account.products if limit is None else limit
         account.full_name = account.full_name if full_name is None else full_name.strip()
         account.disabled = account.disabled if disabled is None else disabled
         _check_limit(account)
@@ -67,19 +82,21 @@ def change_account(
             account.keys = []
         if old != (new := rights_of(account)):
             account.pending_audit.append(home.audit.event(actor, "account changed", account.id, old=old, new=new))
+        if hashed:
+            ended = [] if keep_tokens else [key.id for key in account.tokens]
+            account.password_hash, account.keys = hashed, account.tokens if keep_tokens else []
+            event = home.audit.event(actor, "password set", account.id, new={"tokens ended": ended} if ended else None)
+            account.pending_audit.append(event)
 
     return update_account(home, name, change)
 
 
-def set_password(home: Home, name: str, password: str, *, actor: str) -> None:
-    """Ends the account's sessions. Its tokens stay."""
-    hashed = _hashed(password)
-
-    def change(account: Account) -> None:
-        account.password_hash, account.keys = hashed, account.tokens
-        account.pending_audit.append(home.audit.event(actor, "password set", account.id))
-
-    update_account(home, name, change)
+def tokens_fate(before: Account, after: Account) -> str:
+    """What a new password did to an account's tokens, to follow a sentence."""
+    if not before.tokens:
+        return ""
+    fate = "Still working" if after.tokens else "Revoked"
+    return f" {fate}: {counted(len(before.tokens), 'API token')}."
 
 
 def update_account(home: Home, name: str, change: Callable[[Account], object]) -> Account:
@@ -129,12 +146,23 @@ def rights_of(account: Account) -> dict[str, JsonValue]:
 
 
 def _check_limit(account: Account) -> None:
+    if account.role == Role.SCHEDULER and account.products:
+        raise UsageError("A scheduler cannot be limited to products, since its jobs are about them all.")
     if account.role == Role.ADMIN and account.products:
         raise UsageError("An admin cannot be limited to products, since an admin could lift the limit.")
 
 
-def _names(products: Sequence[str]) -> list[str]:
-    return sorted(set(map(product_key, products)) - {""})
+def _products(home: Home, names: Sequence[str], held: Sequence[str] = ()) -> list[str]:
+    """A misspelt product would leave the person with nothing to see, and no word of why."""
+    keys, watched = sorted(set(map(product_key, names)) - {""}), [product.key for product in home.settings.products]
+    for key in (key for key in keys if key not in (*watched, *held)):
+        datasets = [home.dataset(source.id) for source in home.sources()]
+        near = get_close_matches(key, watched, cutoff=0.75)
+        # Before the first ingest, only the watched names can tell a slip.
+        if (near or datasets) and not any(each.product(home.settings.product(key)).values for each in datasets):
+            near += [name for each in datasets for name in each.drug_names.nearest(key) if name not in near]
+            raise UsageError(f"{key} is not watched, and no case names it.{nearest_names(near[:3])}")
+    return keys
 
 
 def _hashed(password: str) -> str:

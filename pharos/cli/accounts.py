@@ -23,15 +23,15 @@ FullName = Annotated[str | None, typer.Option(help="The name printed in a signat
 @users.command("add")
 def add_user(
     name: Name,
-    role: Annotated[Role, typer.Option(case_sensitive=False)] = Role.VIEWER,
+    role: Annotated[Role, typer.Option(case_sensitive=False, help="What they may do.")] = Role.VIEWER,
     products: Products = None,
     full_name: FullName = None,
     password: Annotated[bool, typer.Option(help="Without one, only the reverse proxy or a token lets them in.")] = True,
 ) -> None:
-    """Add an account. The password is asked for, or read from standard input."""
+    """Add an account. The password is asked for, or read from standard input. A scheduler has none."""
     from pharos.accounts.users import create_account
 
-    chosen = _new_password() if password else None
+    chosen = _new_password() if password and role is not Role.SCHEDULER else None
     account = create_account(
         open_home(), name, role, chosen, actor=actor(), products=products or (), full_name=full_name or ""
     )
@@ -41,7 +41,7 @@ def add_user(
 @users.command("change")
 def change_user(
     name: Name,
-    role: Annotated[Role | None, typer.Option(case_sensitive=False)] = None,
+    role: Annotated[Role | None, typer.Option(case_sensitive=False, help="What they may do.")] = None,
     products: Products = None,
     all_products: Annotated[bool, typer.Option("--all-products", help="Lift the limit to products.")] = False,
     full_name: FullName = None,
@@ -59,13 +59,17 @@ def change_user(
 
 
 @users.command("password")
-def change_password(name: Name) -> None:
-    """Set a new password, and end the account's sessions."""
-    from pharos.accounts.users import require_account, set_password
+def change_password(
+    name: Name,
+    keep_tokens: Annotated[bool, typer.Option("--keep-tokens", help="Leave its API tokens working.")] = False,
+) -> None:
+    """Set a new password. It lifts a lock-out, and ends the account's sessions and tokens."""
+    from pharos.accounts.users import change_account, require_account, tokens_fate
 
     home = open_home()
-    set_password(home, require_account(home, name).id, _new_password(), actor=actor())
-    print(f"Changed the password of {name}.")
+    before = require_account(home, name)
+    after = change_account(home, name, actor=actor(), password=_new_password(), keep_tokens=keep_tokens)
+    print(f"Changed the password of {after.id}, and ended its sessions.{tokens_fate(before, after)}")
 
 
 @users.command("list")

@@ -28,6 +28,7 @@ from pharos.console.forms.saving import RESUME
 from pharos.console.forms.typed import Typed, typed_in
 from pharos.console.identity import COOKIE, LoginNeeded, csrf_token, set_cookie
 from pharos.console.passwords import Throttled, WrongPassword
+from pharos.console.place import recall
 from pharos.documents import wording
 from pharos.home import Home
 from pharos.records.draft import Form
@@ -100,6 +101,7 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
         "saved": unquote(request.cookies.get(SAVED_COOKIE, "")),
         "now": request.app.state.home.clock(),
         "here": here,
+        "queue_place": recall(request),
         "error": error or (refusal.message if refusal and name != "error" else None),
     }
     text = request.app.state.templates.get_template(f"{name}.html").render(frame | values)

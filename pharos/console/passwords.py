@@ -3,6 +3,7 @@
 import math
 import threading
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from fastapi import Request
 
@@ -26,38 +27,47 @@ class Throttled(UsageError):
         super().__init__(f"Too many wrong passwords. Try again in {math.ceil(self.seconds / 60)} min.")
 
 
+class _Failure(NamedTuple):
+    at: datetime
+    # The name with its password's hash, so that a new password, from whichever process, lifts the lock-out.
+    target: tuple[str, str | None]
+    address: str
+
+
 class PasswordCheck:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._lock = threading.Lock()
-        self._failures: list[tuple[datetime, str, str]] = []
+        self._failures: list[_Failure] = []
 
     def confirm(self, name: str, password: str, address: str) -> Account:
-        name = name.strip().lower()
-        self._count_attempt(name, address)
         account = find_account(self._home, name)
+        attempt = _Failure(
+            self._home.clock(), (name.strip().lower(), account.password_hash if account else None), address
+        )
+        self._count(attempt)
         if not password_matches(account, password) or account is None:
             # An unknown name is not logged: it is often a password in the wrong box.
             who = account.id if account else "(unknown)"
             self._home.audit.append(self._home.audit.event(who, "password refused", who, new={"address": address}))
             raise WrongPassword("The name or the password is wrong.")
         with self._lock:
-            self._failures = [failure for failure in self._failures if failure[1:] != (name, address)]
+            self._failures = [each for each in self._failures if (each.target, each.address) != attempt[1:]]
         return account
 
-    def _count_attempt(self, name: str, address: str) -> None:
+    def _count(self, attempt: _Failure) -> None:
         """An attempt is a failure until it succeeds, so that guesses made at once are counted too."""
-        now = self._home.clock()
         with self._lock:
-            self._failures = [failure for failure in self._failures if now - failure[0] < WINDOW]
-            for limit, times in (
-                (_PER_NAME_AND_ADDRESS, [at for at, n, a in self._failures if (n, a) == (name, address)]),
-                (_PER_NAME, [at for at, n, _ in self._failures if n == name]),
-                (_PER_ADDRESS, [at for at, _, a in self._failures if a == address]),
+            self._failures = [each for each in self._failures if attempt.at - each.at < WINDOW]
+            of_name = [each for each in self._failures if each.target == attempt.target]
+            for limit, earlier in (
+                (_PER_NAME_AND_ADDRESS, [each for each in of_name if each.address == attempt.address]),
+                (_PER_NAME, of_name),
+                (_PER_ADDRESS, [each for each in self._failures if each.address == attempt.address]),
             ):
-                if len(times) >= limit:
-                    raise Throttled(times[-limit] + WINDOW - now)
-            self._failures.append((now, name, address))
+                if len(earlier) >= limit:
+                    raise Throttled(earlier[-limit].at + WINDOW - attempt.at)
+            self._failures.append(attempt)
 
 
 def confirm_password(request: Request, name: str, password: str) -> Account:

@@ -12,6 +12,7 @@ from pharos.accounts import tokens
 from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import change_account, create_account
 from pharos.agents.herald.channels.blocks import ACKNOWLEDGE
+from pharos.common.errors import UsageError
 from pharos.console.app import create_app
 from pharos.console.identity import COOKIE, PROXY_SECRET_HEADER
 from pharos.records.account import Account
@@ -20,6 +21,7 @@ from pharos.records.signal import Signal
 from tests.support.command import pharos
 from tests.support.console import PASSWORD, Person
 from tests.support.findings import page
+from tests.support.forms import send
 
 
 @pytest.fixture
@@ -50,6 +52,24 @@ def test_wrong_passwords_are_throttled_and_audited(app, stranger, home, clock):
     clock.advance(minutes=15)
     assert stranger.submit("/login", name="reviewer", password=PASSWORD).status_code == 303
     assert len(list(home.records.scan(AuditEntry, action="password refused"))) == 5
+
+
+def test_a_reset_lifts_the_lock_out_and_says_what_became_of_the_tokens(app, stranger, home, monkeypatch):
+    admin, token = Person(app, "admin", "admin"), tokens.create_token(home, "reviewer", "", actor="test")
+    assert [stranger.submit("/login", name="reviewer", password="x").status_code for _ in range(6)][-1] == 429
+    monkeypatch.setattr("sys.stdin", io.StringIO(PASSWORD * 2))
+    assert "Still working: 1 API token" in pharos("users", "password", "reviewer", "--keep-tokens").out
+    assert stranger.submit("/login", name="reviewer", password=PASSWORD * 2).status_code == 303
+    assert tokens.holder(home, token, "token")
+    send(admin, "/users/reviewer", "/users/reviewer", password=PASSWORD * 3)
+    assert "Revoked: 1 API token" in admin.get("/users").text
+    assert not tokens.holder(home, token, "token") and stranger.get("/api/v1/me").status_code == 401
+
+
+def test_a_role_is_limited_only_to_products_that_exist(home, scene):
+    with pytest.raises(UsageError, match="nearest names are NEUROZAN"):
+        create_account(home, "a", Role.VIEWER, None, actor="test", products=["neurosan"])
+    assert create_account(home, "a", Role.VIEWER, None, actor="test", products=["Filler 1"]).products == ["FILLER 1"]
 
 
 def test_no_secret_is_stored_or_logged(stranger, home):

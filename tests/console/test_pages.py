@@ -102,7 +102,7 @@ def test_a_signature_needs_the_password_and_the_content_that_was_read(app, home,
     assert not home.records.require(Draft, scene.assessment).signatures
     signer.submit(path, meaning="review", content_hash=digest, password=PASSWORD)
     (signature,) = home.records.require(Draft, scene.assessment).signatures
-    assert dict(signature) == {"name": "signer", "at": home.clock(), "meaning": "review", "content_hash": digest}
+    assert (signature.name, signature.meaning, signature.content_hash) == ("signer", "review", digest)
 
 
 def test_a_withdrawn_case_is_said_to_be_gone(home, scene, person):

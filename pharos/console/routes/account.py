@@ -1,36 +1,39 @@
 """Logging in and out, and a person's own password and tokens."""
 
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
 from pharos.accounts import tokens
-from pharos.accounts.users import set_password
-from pharos.common.errors import PharosError, UsageError
-from pharos.console.context import Desk, Viewer
+from pharos.accounts.users import change_account, tokens_fate
+from pharos.common.errors import UsageError
+from pharos.console.context import Viewer
+from pharos.console.forms import saved
+from pharos.console.forms.saving import RESUME
+from pharos.console.forms.typed import OWN_ADDRESS
 from pharos.console.identity import COOKIE, TheHome, set_cookie
-from pharos.console.pages import page, redirect, submit
+from pharos.console.pages import page, redirect
 from pharos.console.passwords import confirm_password
+from pharos.console.place import PLACE_COOKIE
 
 router = APIRouter()
 Line = Annotated[str, Form(max_length=1000)]
-# Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks first.
-_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 @router.get("/login")
 def login_page(request: Request, next: str = "/") -> Response:
-    return page(request, "login", next=next, name="")
+    return page(request, "login", next=next, name="", kept=f"{RESUME}=" in next)
 
 
 @router.post("/login")
-def log_in(request: Request, home: TheHome, name: Line = "", password: Line = "", next: Line = "/") -> Response:
+def log_in(
+    request: Request, home: TheHome, name: Line = "", password: Line = "", next: Annotated[str, Form()] = "/"
+) -> Response:
     try:
         account = confirm_password(request, name, password)
     except UsageError as error:
-        return page(request, "login", error, next=next, name=name)
-    response = redirect(next if _OWN_PATH.fullmatch(next) else "/")
+        return page(request, "login", error, next=next, name=name, kept=f"{RESUME}=" in next)
+    response = redirect(next if OWN_ADDRESS.fullmatch(next) else "/")
     set_cookie(request, response, tokens.open_session(home, account.id))
     return response
 
@@ -39,42 +42,39 @@ def log_in(request: Request, home: TheHome, name: Line = "", password: Line = ""
 def log_out(desk: Viewer) -> Response:
     if desk.visitor.key:
         tokens.revoke(desk.home, desk.who.name, desk.visitor.key.id, actor=desk.who.name)
-    response = redirect("/login?done=logout")
-    response.delete_cookie(COOKIE)
+    response = saved(desk.request, "You have logged out.", to="/login")
+    for cookie in (COOKIE, PLACE_COOKIE):
+        response.delete_cookie(cookie)
     return response
 
 
 @router.get("/account")
 def account_page(desk: Viewer) -> Response:
-    return _show(desk)
+    return page(desk.request, "account", account=desk.visitor.account)
 
 
 @router.post("/account/password")
 def change_password(desk: Viewer, current: Line = "", new: Line = "", repeated: Line = "") -> Response:
-    def change() -> None:
-        confirm_password(desk.request, desk.who.name, current)
-        if new != repeated:
-            raise UsageError("The two new passwords differ.")
-        set_password(desk.home, desk.who.name, new, actor=desk.who.name)
-
-    then = "/login?done=password" if desk.visitor.key else "/account?done=saved"
-    return submit(change, then, lambda error: _show(desk, error))
+    name = desk.who.name
+    before = confirm_password(desk.request, name, current)
+    if new != repeated:
+        raise UsageError("The two new passwords differ.")
+    after = change_account(desk.home, name, actor=name, password=new, keep_tokens=True)
+    message = f"Your password is changed.{tokens_fate(before, after)}"
+    return saved(desk.request, message, to="/login" if desk.visitor.key else None)
 
 
 @router.post("/account/tokens")
 def create_token(desk: Viewer, label: Line = "", days: Annotated[int, Form()] = tokens.TOKEN_DAYS) -> Response:
-    try:
-        token = tokens.create_token(desk.home, desk.who.name, label, days, actor=desk.who.name)
-    except UsageError as error:
-        return _show(desk, error)
-    return page(desk.request, "token", token=token)
+    # Reloading the page that shows a token posts its form again, at any time.
+    if any(key.label == label.strip() and key.expires_at > desk.home.clock() for key in desk.visitor.account.tokens):
+        raise UsageError("You have a token of that name already. Revoke it, or give this one another name.")
+    return page(
+        desk.request, "token", token=tokens.create_token(desk.home, desk.who.name, label, days, actor=desk.who.name)
+    )
 
 
 @router.post("/account/tokens/{token_id}/revoke")
 def revoke_token(desk: Viewer, token_id: str) -> Response:
     tokens.revoke(desk.home, desk.who.name, token_id, actor=desk.who.name)
-    return redirect("/account?done=revoked")
-
-
-def _show(desk: Desk, error: PharosError | None = None) -> Response:
-    return page(desk.request, "account", error, account=desk.visitor.account)
+    return saved(desk.request, "The token is revoked.")

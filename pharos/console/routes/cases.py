@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from pharos.agents import scribe
-from pharos.common.errors import PharosError
-from pharos.console.context import CaseReader, Desk, Reviewer
-from pharos.console.pages import TableFormat, download_table, page, redirect, submit, url
+from pharos.console.context import CaseReader, Reviewer
+from pharos.console.forms import saved
+from pharos.console.pages import TableFormat, download_table, page, redirect
 from pharos.console.pagination import PageNumber, Paging
 from pharos.documents.drafts import CaseForm
 from pharos.documents.medicines import medicines
@@ -34,7 +34,17 @@ def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Respo
 # A case's id is whatever its sender chose, so it is a parameter and no part of the path.
 @router.get("/case")
 def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "") -> Response:
-    return _show(desk, source, id, signal)
+    dataset = desk.dataset(source)
+    case = desk.case(dataset, id)
+    return page(
+        desk.request,
+        "case",
+        case=case,
+        source=dataset.source.id,
+        signal=desk.signal(signal) if signal else None,
+        medicines=medicines(case),
+        reading=narratives.read(desk.home, dataset, case),
+    )
 
 
 @router.post("/case/findings")
@@ -45,15 +55,11 @@ def settle_finding(
     finding: Text,
     verdict: Annotated[Verdict, Form()],
     reason: Text = "",
-    signal: Text = "",
 ) -> Response:
     dataset = desk.dataset(source)
     desk.case(dataset, id)
-    return submit(
-        lambda: narratives.decide(desk.home, desk.who, dataset.source.id, id, finding, verdict, reason),
-        url("/case", source=source, id=id, signal=signal, done="saved"),
-        lambda error: _show(desk, source, id, signal, error),
-    )
+    narratives.decide(desk.home, desk.who, dataset.source.id, id, finding, verdict, reason)
+    return saved(desk.request, f"The finding is {verdict}.")
 
 
 @router.post("/case/drafts")
@@ -61,18 +67,3 @@ def draft_for_case(desk: Reviewer, source: Text, id: Text, form: Annotated[CaseF
     dataset = desk.dataset(source)
     product = next(iter(desk.own_suspects(dataset, desk.case(dataset, id))), None)
     return redirect(f"/reports/{scribe.case_form(desk.home, form, id, desk.who.name, source, product).id}")
-
-
-def _show(desk: Desk, source: str, case_id: str, signal_id: str, error: PharosError | None = None) -> Response:
-    dataset, signal = desk.dataset(source), desk.signal(signal_id) if signal_id else None
-    case = desk.case(dataset, case_id)
-    return page(
-        desk.request,
-        "case",
-        error,
-        case=case,
-        source=dataset.source.id,
-        signal=signal,
-        medicines=medicines(case),
-        reading=narratives.read(desk.home, dataset, case),
-    )
