@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from os.path import commonprefix
 from typing import Annotated
 from urllib.parse import parse_qs, urlsplit
 
@@ -57,18 +56,26 @@ def every_form(person, home, scene):
             call.prepare(home)
 
         def find(path=path, call=call):
-            for address in sorted(pages, key=lambda each: (-len(commonprefix([each, path])), len(each))):
-                if (reply := person.get(address)).status_code == 200 and "html" in reply.headers["Content-Type"]:
-                    if forms := forms_on(reply, path):
-                        return max(forms, key=lambda form: fit(form, call.values))
+            for address in sorted(pages, key=lambda each: (-shared_steps(each, path), len(each))):
+                reply = person.get(address)
+                if reply.status_code == 200 and (forms := forms_on(reply, path)):
+                    return max(forms, key=lambda form: fit(form, call.values))
             return None
 
         yield route, call, path, find
 
 
+def shared_steps(address, path):
+    return sum(a == b for a, b in zip(urlsplit(address).path.split("/"), path.split("/"), strict=False))
+
+
 def fit(form, values):
     hidden, names = fields(form, ["hidden"]), {control.name for control in controls(form)}
     return sum(hidden.get(name, [str(value)]) == [str(value)] for name, value in values.items() if name in names)
+
+
+def cause(reply):
+    return html.fromstring(reply.text or "<p>").xpath("string(//*[@role='alert'])")
 
 
 def assert_kept(route, form, posted, reply, path):
@@ -91,7 +98,7 @@ def test_nothing_typed_is_lost_and_nothing_is_saved_by_half_or_twice(home, scene
             posted = filled(form, **call.values | call.invalid)
             reply = person.post(path, data=posted, files=call.files)
             assert reply.status_code in (400, 403, 404, 409, 422), (route, reply.status_code)
-            assert html.fromstring(reply.text).xpath("//*[@role='alert']"), route
+            assert cause(reply), route
             assert_kept(route, form, posted, reply, path)
 
         posted = filled(form, **call.values)
@@ -107,7 +114,7 @@ def test_nothing_typed_is_lost_and_nothing_is_saved_by_half_or_twice(home, scene
         posted = filled(find(), **call.values)
         first, after = person.post(path, data=posted, files=call.files), stored(home)
         second = person.post(path, data=posted, files=call.files)
-        assert first.status_code == second.status_code == (call.status or 303), (route, first.text)
+        assert first.status_code == second.status_code == (call.status or 303), (route, cause(first))
         assert stored(home) == after, route
 
 
