@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from pharos.common.wording import one_line, product_key
 from pharos.settings.base import HomePath, MailAddress, Many, Section
+from pharos.settings.exposure import Exposures
 from pharos.settings.interval import Every, Interval
 
 
@@ -31,6 +32,8 @@ class Product(Section):
     launched: date | None = None
     # How often its periodic review is due: "3 months", "30d", "quarterly", or a number of days.
     review_every: Every = Interval(months=1)
+    # How much of it was used in each period, which gives reporting rates in its PSUR and assessments.
+    exposure: Exposures = ()
 
     @property
     def key(self) -> str:
