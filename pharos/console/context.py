@@ -15,7 +15,6 @@ from pharos.common.errors import NotFound
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
 from pharos.console.pagination import Paging
-from pharos.console.queue_cache import Entry
 from pharos.documents.store import reports
 from pharos.home import Home
 from pharos.records.draft import Draft
@@ -50,8 +49,8 @@ class Desk:
     def dataset(self, source: str | None) -> Dataset:
         return self.datasets.get(source.lower() if source else None)
 
-    def roster(self) -> list[Entry]:
-        entries: list[Entry] = self.request.app.state.roster.entries()
+    def roster(self) -> list[Signal]:
+        entries: list[Signal] = self.request.app.state.roster.entries()
         products = set(filter(self.who.sees, {entry.drug for entry in entries}))
         return [entry for entry in entries if entry.drug in products]
 
@@ -61,6 +60,10 @@ class Desk:
         if signal is None or not self.who.sees(signal.drug):
             raise NotFound(f"There is no signal {signal_id} among your products.")
         return signal
+
+    def renewed(self, signal_id: str) -> Signal:
+        """With the figures of the data as it is now."""
+        return self.signal(signal_id)
 
     def report(self, report_id: str) -> Draft:
         report = self.home.records.get(Draft, report_id)

@@ -1,5 +1,6 @@
 """An open question about any drug or reaction, held to the asker's products and put to `pharos.screen`."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated, Any
@@ -10,11 +11,14 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from pharos import charts, screen
 from pharos.accounts.rights import Forbidden, Right
+from pharos.common.errors import UsageError
+from pharos.common.wording import product_key
 from pharos.console.charts import Picture, picture
 from pharos.console.context import LISTED, Case, Desk
 from pharos.console.pagination import Paging
 from pharos.records.cases.selection import Selection
 from pharos.records.signal import Level
+from pharos.screen.caveats import noted
 from pharos.screen.display import forest_rows, strongest
 from pharos.screen.names import Names
 from pharos.screen.request import Role
@@ -24,6 +28,16 @@ _Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 _PLOTTED = 12
 # An engine finds a page by finding all before it.
 _REACHABLE = 1000
+# A guess at what one request may hold in memory.
+_EXPORTABLE = 250_000
+_EXPORTED = (*LISTED, "version", "event_date", "serious")
+_CODED = {
+    "country": "countries",
+    "sex": "sexes",
+    "age_group": "age_groups",
+    "reporter": "reporters",
+    "outcome": "outcomes",
+}
 
 
 class Question(BaseModel):
@@ -53,14 +67,24 @@ class Question(BaseModel):
 
     @property
     def filters(self) -> dict[str, object]:
-        coded = {
-            "countries": self.country,
-            "sexes": self.sex,
-            "age_groups": self.age_group,
-            "reporters": self.reporter,
-            "outcomes": self.outcome,
-        }
-        return {"since": self.since, "until": self.until, "role": self.role} | {k: v for k, v in coded.items() if v}
+        coded = {plural: getattr(self, name) for name, plural in _CODED.items() if getattr(self, name)}
+        return {"since": self.since, "until": self.until, "role": self.role} | coded
+
+    @property
+    def codes(self) -> dict[str, str]:
+        """Each coded filter as its box names it: `sex=female` is F."""
+        given = {name: getattr(self, name) for name in _CODED}
+        with suppress(UsageError):
+            read = screen.Filters.of(**self.filters)
+            given = {name: ",".join(getattr(read, plural)) for name, plural in _CODED.items()}
+        return given
+
+    @property
+    def text_of_filters(self) -> str:
+        """For an export, which is read without its address."""
+        given = self.model_dump(mode="json", exclude={"page", "source"}) | self.codes
+        named = {name: " + ".join(value) if isinstance(value, list) else value for name, value in given.items()}
+        return "; ".join(f"{name}={value}" for name, value in named.items() if value not in ("", None))
 
     @property
     def narrowed(self) -> bool:
@@ -69,6 +93,11 @@ class Question(BaseModel):
 
 class CaseQuestion(Question):
     text: _Name = Field("", description="Words that must all be in the narrative.")
+    of: _Name = Field("", description="One of the drugs, to list its cases. Otherwise a case must name them all.")
+
+    @property
+    def listed_drugs(self) -> list[str]:
+        return [name for name in self.drug if product_key(name) == product_key(self.of)][:1] or self.drug
 
 
 @dataclass(frozen=True)
@@ -113,8 +142,19 @@ def cases(desk: Desk, question: CaseQuestion) -> Found:
     paging = Paging(min(total, _REACHABLE), question.page)
     columns = (*LISTED, "narrative") if question.text else LISTED
     found = dataset.find(selection, columns, paging.end).slice(paging.start).to_pylist() if total else []
-    desk.log_reading(dataset, "cases listed", " + ".join(question.drug).upper(), len(found))
+    desk.log_reading(dataset, "cases listed", _subject(question), len(found))
     return Found(dataset.source.id, total, paging, found, notes)
+
+
+def all_cases(desk: Desk, question: CaseQuestion) -> pa.Table:
+    """The whole list, without narratives."""
+    dataset = desk.dataset(question.source)
+    selection, notes = _selection(desk, dataset, question)
+    if (total := dataset.total(selection)) > _EXPORTABLE:
+        raise UsageError(f"An export holds {_EXPORTABLE:,} cases, and there are {total:,}. Narrow the dates.")
+    table = dataset.find(selection, _EXPORTED)
+    desk.log_reading(dataset, "cases listed", _subject(question), len(table))
+    return noted(table, *notes)
 
 
 def suggest_drugs(desk: Desk, source: str, typed: str) -> list[str]:
@@ -135,10 +175,14 @@ def _selection(desk: Desk, dataset: Dataset, question: CaseQuestion) -> tuple[Se
         raise Forbidden(f"You may read cases only where one of these is a suspect: {', '.join(desk.who.products)}.")
     filters, names = screen.Filters.of(**question.filters), Names(dataset, desk.home.settings)
     chosen = filters.narrow(dataset.everything).where(
-        *names.drugs(question.drug, filters.drug_column, needed=all).values(),
+        *names.drugs(question.listed_drugs, filters.drug_column, needed=all).values(),
         *(names.reactions([question.reaction], question.level).values() if question.reaction else ()),
     )
     return replace(chosen, text=question.text or None), [*dataset.source.caveats, *names.notes]
+
+
+def _subject(question: CaseQuestion) -> str:
+    return " + ".join(question.listed_drugs).upper()
 
 
 def _fewest_cases(question: Question) -> int | None:

@@ -2,29 +2,31 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
+from pharos.common.wording import product_key
 from pharos.console.context import Desk
-from pharos.console.queue_cache import Entry
 from pharos.home import Home
 from pharos.records.figures import Tier
 from pharos.records.review import State
 from pharos.records.run import Run
 from pharos.records.signal import Signal, bulk
+from pharos.review.queue import claim, morning
 
 View = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
 Order = Literal["priority", "newest", "oldest", "cases", "prr"]
 
 
 _NOT_IN_A_ROW = bulk(but=["weekly", "reasons"])
-_ORDERS: dict[Order, Callable[[Entry], tuple[float, ...]]] = {
-    "priority": lambda entry: (entry.unanswered_since is None, -entry.priority),
-    "newest": lambda entry: (-entry.opened_at.timestamp(), -entry.priority),
-    "oldest": lambda entry: (entry.opened_at.timestamp(), -entry.priority),
-    "cases": lambda entry: (-entry.measures.cases,),
-    "prr": lambda entry: (-(entry.measures.prr or 0),),
+# The entries come in order of priority, which breaks the ties.
+_ORDERS: dict[Order, Callable[[Signal], float]] = {
+    "priority": lambda entry: 0,
+    "newest": lambda entry: -entry.opened_at.timestamp(),
+    "oldest": lambda entry: entry.opened_at.timestamp(),
+    "cases": lambda entry: -entry.measures.cases,
+    "prr": lambda entry: -(entry.measures.prr or 0),
 }
 
 
@@ -33,13 +35,18 @@ class Filters(BaseModel):
     q: str = Field("", max_length=200, description="Words in the product, reaction, owner or id.")
     product: str = ""
     source: str = ""
-    tier: Tier | Literal[""] = ""
-    state: State | Literal[""] = ""
+    tier: Annotated[Tier | Literal[""], BeforeValidator(str.upper)] = ""
+    state: Annotated[State | Literal[""], BeforeValidator(str.lower)] = ""
     order: Order = "priority"
     page: int = Field(1, ge=1)
 
-    def apply(self, entries: list[Entry]) -> list[Entry]:
-        exact = {"drug": self.product.upper(), "source": self.source.lower(), "tier": self.tier, "state": self.state}
+    def apply(self, entries: list[Signal]) -> list[Signal]:
+        exact = {
+            "drug": product_key(self.product),
+            "source": self.source.lower(),
+            "tier": self.tier,
+            "state": self.state,
+        }
         for name, wanted in exact.items():
             if wanted:
                 entries = [entry for entry in entries if getattr(entry, name) == wanted]
@@ -51,9 +58,11 @@ class Filters(BaseModel):
 @dataclass(frozen=True)
 class Queue:
     # All that the person may see, and those of them in each view that pass the filters.
-    entries: list[Entry]
-    views: dict[View, list[Entry]]
-    ranked: list[Entry]
+    entries: list[Signal]
+    views: dict[View, list[Signal]]
+    ranked: list[Signal]
+    # How many of the first are the morning's.
+    head: int
     last_run: Run | None
 
     @property
@@ -71,7 +80,7 @@ def read_queue(desk: Desk, filters: Filters) -> Queue:
     ends = {state for state in State if state.ended}
     matching = filters.apply(entries)
     live = [entry for entry in matching if entry.state not in ends]
-    views: dict[View, list[Entry]] = {
+    views: dict[View, list[Signal]] = {
         "open": live,
         "unanswered": [entry for entry in matching if entry.unanswered_since],
         "mine": [entry for entry in live if entry.owner == desk.who.name],
@@ -80,10 +89,14 @@ def read_queue(desk: Desk, filters: Filters) -> Queue:
         "ended": [entry for entry in matching if entry.state in ends],
         "all": matching,
     }
-    return Queue(entries, views, sorted(views[filters.view], key=_ORDERS[filters.order]), run)
+    ranked, head, today = sorted(views[filters.view], key=_ORDERS[filters.order]), 0, desk.home.clock().date()
+    if filters.order == "priority":
+        ranked.sort(key=lambda entry: not claim(entry, today))
+        head = len(morning(ranked, today)) if filters.view == "open" else 0
+    return Queue(entries, views, ranked, head, run)
 
 
-def rows(home: Home, entries: Sequence[Entry]) -> list[Signal]:
+def rows(home: Home, entries: Sequence[Signal]) -> list[Signal]:
     """These signals in the same order, with their reasons and weekly series."""
     found = {signal.id: signal for signal in home.records.scan(Signal, _NOT_IN_A_ROW, id=[e.id for e in entries])}
     return [found[entry.id] for entry in entries]

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import pyarrow as pa
 from fastapi import APIRouter, Query, Response
 
 from pharos import screen
@@ -9,8 +10,9 @@ from pharos.common.countries import country_names
 from pharos.common.errors import PharosError, UsageError
 from pharos.console import exploring
 from pharos.console.context import CaseReader, Desk, Viewer
+from pharos.console.downloads import TableFormat, basis, download_table
 from pharos.console.exploring import CaseQuestion, Question
-from pharos.console.pages import TableFormat, download_table, page
+from pharos.console.pages import page
 from pharos.console.pagination import Paging
 from pharos.records.cases.codes import AGE_GROUPS
 
@@ -43,7 +45,12 @@ def forest(desk: Viewer, question: Asked) -> Response:
 
 @router.get("/explore/pairs.{format}")
 def export(desk: Viewer, format: TableFormat, question: Asked) -> Response:
-    return download_table(exploring.pairs(desk, question), "pairs", format)
+    return _download(desk, question, exploring.pairs(desk, question), "pairs", format)
+
+
+@router.get("/explore/cases.{format}")
+def export_cases(desk: CaseReader, format: TableFormat, question: Annotated[CaseQuestion, Query()]) -> Response:
+    return _download(desk, question, exploring.all_cases(desk, question), "cases", format)
 
 
 @router.get("/explore/cases")
@@ -55,11 +62,18 @@ def search_cases(desk: CaseReader, question: Annotated[CaseQuestion, Query()]) -
     return _show(desk, "search", question, found=found)
 
 
+def _download(desk: Desk, question: Question, table: pa.Table, stem: str, format: TableFormat) -> Response:
+    about = basis(desk.dataset(question.source).source, question.text_of_filters, screen.notes(table))
+    return download_table(table, stem, format, about)
+
+
 def _show(desk: Desk, name: str, question: Question, error: PharosError | None = None, **values: object) -> Response:
     sources = desk.home.sources()
     choices = {
         "sources": sources,
-        "source": next((each for each in sources if each.id == question.source), sources[0] if sources else None),
+        "source": next(
+            (each for each in sources if each.id == question.source.lower()), sources[0] if sources else None
+        ),
         "watched": desk.products,
         "countries": country_names(),
         "age_groups": AGE_GROUPS,

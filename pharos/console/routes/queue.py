@@ -6,10 +6,12 @@ from fastapi import APIRouter, Query, Response
 
 from pharos.console import queue
 from pharos.console.context import Viewer
-from pharos.console.pages import page
+from pharos.console.pages import page, url
 from pharos.console.pagination import Paging
+from pharos.console.place import remember
 from pharos.records.figures import Tier
 from pharos.records.review import State
+from pharos.review.queue import claim
 
 router = APIRouter()
 
@@ -18,15 +20,20 @@ router = APIRouter()
 def queue_page(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> Response:
     found = queue.read_queue(desk, filters)
     paging = Paging(len(found.ranked), filters.page)
-    return page(
+    signals, today = queue.rows(desk.home, paging.of(found.ranked)), desk.home.clock().date()
+    response = page(
         desk.request,
         "queue",
         queue=found,
         filters=filters,
         paging=paging,
-        signals=queue.rows(desk.home, paging.of(found.ranked)),
+        signals=signals,
+        claims={signal.id: claim(signal, today) for signal in signals},
         sources=desk.home.sources(),
         problems=desk.problems(),
         tiers=reversed(Tier),
         states=State,
     )
+    address = url("/", **filters.model_dump(mode="json", exclude_defaults=True))
+    remember(response, address, [entry.id for entry in found.ranked], paging.start)
+    return response

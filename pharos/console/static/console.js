@@ -35,3 +35,84 @@ document.querySelectorAll("a[data-part]").forEach((link) => watcher.observe(link
 
 // On a phone, filters that are not in use would push the signals off the screen.
 if (matchMedia("(max-width: 46rem)").matches) document.querySelector("details[data-fold]")?.removeAttribute("open");
+
+// Keys. A link, button or field names its own in aria-keyshortcuts, and "?" lists those of the page.
+const RELATIONS = { next: "n", prev: "p", up: "u" };
+for (const [relation, key] of Object.entries(RELATIONS)) {
+  document.querySelector(`main a[rel~=${relation}]:not([aria-keyshortcuts])`)?.setAttribute("aria-keyshortcuts", key);
+}
+const isField = (element) => element.matches("textarea, select, input:not([type=checkbox], [type=radio])");
+const keyed = () => [...document.querySelectorAll("[aria-keyshortcuts]:not(:disabled)")];
+const rows = () => [...document.querySelectorAll("main tbody tr")].filter((row) => row.querySelector("a[href]"));
+
+function moveAmongRows(step) {
+  const all = rows();
+  const at = all.indexOf(document.activeElement.closest("tr"));
+  all[at < 0 ? 0 : at + step]?.querySelector("a[href]").focus();
+}
+
+function press(target) {
+  target.closest("details")?.setAttribute("open", "");
+  if (isField(target)) target.focus();
+  else target.click();
+}
+
+function showKeys() {
+  const dialog = document.getElementById("keys");
+  const named = keyed().map((each) => [each.getAttribute("aria-keyshortcuts"), each.labels?.[0] ?? each]);
+  const lines = named.map(([key, label]) => [key, (label.firstChild?.textContent.trim() || label.textContent).trim()]);
+  if (rows().length) lines.unshift(["j", "Down a row"], ["k", "Up a row"], ["Enter", "Open the row"]);
+  if (document.querySelector("tbody [type=checkbox]")) lines.push(["x", "Tick the row"]);
+  if (document.querySelector("textarea")) lines.push(["Ctrl+Enter", "Save the form that you are typing in"]);
+  const element = (tag, text) => Object.assign(document.createElement(tag), { textContent: text });
+  dialog.querySelector("dl").replaceChildren(...lines.flatMap(([key, text]) => [element("dt", key), element("dd", text)]));
+  dialog.showModal();
+}
+
+// Single keys get in the way of speech input, so they can be turned off.
+const keysOn = document.getElementById("keys-on");
+if (keysOn) {
+  keysOn.checked = !localStorage.getItem("keys off");
+  keysOn.addEventListener("change", () => localStorage.setItem("keys off", keysOn.checked ? "" : "yes"));
+  const opener = document.getElementById("show-keys");
+  opener.hidden = false;
+  opener.addEventListener("click", showKeys);
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (isField(target)) {
+    const buttons = target.form?.querySelectorAll("button:enabled") ?? [];
+    // With several buttons, only the person knows which is meant.
+    if (key === "Enter" && (event.ctrlKey || event.metaKey) && buttons.length === 1) buttons[0].click();
+    if (key === "Escape") target.blur();
+    return;
+  }
+  if (!keysOn?.checked || event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog")) return;
+  const own = keyed().find((each) => each.getAttribute("aria-keyshortcuts") === key);
+  if (own && !event.repeat) press(own);
+  else if (key === "j" || key === "k") moveAmongRows(key === "j" ? 1 : -1);
+  else if (key === "x") target.closest("tr")?.querySelector("[type=checkbox]")?.click();
+  else if (key === "?") showKeys();
+  else return;
+  event.preventDefault();
+});
+
+// A link to a form leads into its first field.
+function enterForm() {
+  document.querySelector(":target")?.querySelector("select, textarea, input:not([type=hidden])")?.focus();
+}
+addEventListener("hashchange", enterForm);
+addEventListener("load", enterForm);
+
+// One key or link would otherwise lose what is typed and not saved.
+const unsaved = new Set();
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("form[method=post] textarea")) unsaved.add(target);
+});
+document.addEventListener("submit", ({ target: form }) => {
+  for (const box of unsaved) if (box.form === form) unsaved.delete(box);
+});
+addEventListener("beforeunload", (event) => {
+  if ([...unsaved].some((box) => box.value !== box.defaultValue)) event.preventDefault();
+});

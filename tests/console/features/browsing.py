@@ -17,5 +17,6 @@ def calls(scene):
         "GET /explore": Call(VIEWER, drug, True),
         "GET /explore/forest.svg": Call(VIEWER, drug, True),
         "GET /explore/pairs.{format}": Call(VIEWER, drug, True),
+        "GET /explore/cases.{format}": Call(REVIEWER, drug | {"sex": "f"}, True),
         "GET /explore/cases": Call(REVIEWER, drug | {"text": "keeper"}, True),
     }
