@@ -92,6 +92,8 @@ class Desk:
     def cases_of(self, signal: Signal, paging: Paging) -> list[Case]:
         """A page of the cases that the signal was weighed on, less those withdrawn since."""
         self.who.require(Right.READ_CASES)
+        if not signal.source:
+            return []
         dataset = self.dataset(signal.source)
         cases: list[Case] = dataset.cases(paging.of(signal.case_ids), LISTED).to_pylist()
         self.log_reading(dataset, "cases listed", signal.id, len(cases))

@@ -2,14 +2,10 @@
 
 import re
 import secrets
-import tempfile
 from collections.abc import Callable
 from datetime import UTC, timedelta
-from pathlib import Path
-from typing import Literal
 from urllib.parse import quote, unquote, urlencode
 
-import pyarrow as pa
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
@@ -21,7 +17,6 @@ from pharos.agents.herald.buttons import NotFromSlack
 from pharos.common import templating
 from pharos.common.errors import Busy, Conflict, NotFound, PharosError, UsageError
 from pharos.common.staleness import stamp
-from pharos.common.tables.write import write_table
 from pharos.common.wording import counted, figure, some
 from pharos.console.forms import SAVED_COOKIE, filling
 from pharos.console.forms.saving import RESUME
@@ -32,8 +27,6 @@ from pharos.console.place import recall
 from pharos.documents import wording
 from pharos.home import Home
 from pharos.records.draft import Form
-
-TableFormat = Literal["csv", "xlsx", "parquet"]
 
 _FORMS: dict[Form, str] = {
     "summary": "Summary",
@@ -144,13 +137,6 @@ def url(path: str, /, **query: object) -> str:
 def download(content: bytes, name: str, media_type: str = "application/octet-stream") -> Response:
     """`name` is made of ids, never of a user's text."""
     return Response(content, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
-
-
-def download_table(table: pa.Table, stem: str, format: TableFormat) -> Response:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"{stem}.{format}")
-        write_table(table, path)
-        return download(path.read_bytes(), path.name)
 
 
 def _span(age: timedelta) -> str:

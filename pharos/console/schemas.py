@@ -11,7 +11,7 @@ from pharos.records.draft import DraftState, Form, Signature
 from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
 from pharos.records.review import Comment, Decision, State
-from pharos.records.signal import Level, Page, Signal
+from pharos.records.signal import Page, Signal, SignalLevel
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class SignalRow(Reply):
     id: str
     source: str
     drug: str
-    level: Level
+    level: SignalLevel
     reaction: str
     tier: Tier
     state: State

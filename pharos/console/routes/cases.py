@@ -6,8 +6,9 @@ from fastapi import APIRouter, Form, Response
 
 from pharos.agents import scribe
 from pharos.console.context import CaseReader, Reviewer
+from pharos.console.downloads import TableFormat, basis, download_table
 from pharos.console.forms import saved
-from pharos.console.pages import TableFormat, download_table, page, redirect
+from pharos.console.pages import page, redirect
 from pharos.console.pagination import PageNumber, Paging
 from pharos.documents.drafts import CaseForm
 from pharos.documents.medicines import medicines
@@ -28,7 +29,8 @@ def signal_cases(desk: CaseReader, signal_id: str, number: PageNumber = 1) -> Re
 @router.get("/signals/{signal_id}/cases.{format}")
 def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Response:
     signal = desk.signal(signal_id)
-    return download_table(scribe.line_listing(desk.home, signal, desk.who.name), f"{signal.id}-cases", format)
+    table, source = scribe.line_listing(desk.home, signal, desk.who.name), desk.dataset(signal.source).source
+    return download_table(table, f"{signal.id}-cases", format, basis(source, f"signal={signal.name}", source.caveats))
 
 
 # A case's id is whatever its sender chose, so it is a parameter and no part of the path.
