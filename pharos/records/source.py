@@ -9,6 +9,7 @@ from pharos.records.audit import Audited
 from pharos.records.base import Value
 
 DAY = timedelta(days=1)
+LONG_WEEKEND = timedelta(days=4)
 QUIET_SPELL = timedelta(days=45)
 """Between extracts that are dated only by their reports, this long without one is no gap in the data."""
 _PUBLIC_SOURCES = {"fda", "vaers", "eudravigilance"}
@@ -33,6 +34,10 @@ class Ingested(Value):
     periods: list[Period]
     # The periods come from the reports' dates, since the files do not state them.
     inferred: bool = False
+    # It holds only a share of its days' reports, and so covers them only in a source that has nothing fuller.
+    partial: bool = False
+    # It has columns that only a company's safety database has.
+    from_company: bool = False
     last_receipt: date | None = None
     at: datetime
 
@@ -45,42 +50,66 @@ class Source(Audited):
     unfinished: list[Ingested] = []
     cases: int = 0
     incomplete_cases: int = 0
+    # The cut-offs of the backups that it was restored from. A silence after one is lost data, not a quiet spell.
+    breaks: list[date] = []
 
     @property
     def own(self) -> bool:
         """The team's own cases, whose receipt starts a reporting clock, and not those of a public database."""
-        return self.id not in _PUBLIC_SOURCES and not any(each.format in _PUBLIC_FORMATS for each in self.extracts)
+        return self.id not in _PUBLIC_SOURCES and any(each.format not in _PUBLIC_FORMATS for each in self.extracts)
 
     @property
     def coverage(self) -> list[Period]:
         """The covered days, as separate periods in order."""
-        merged: list[Period] = []
-        reach = date.min
-        spans = sorted((p.start, p.end, extract.inferred) for extract in self.extracts for p in extract.periods)
-        for start, end, inferred in spans:
-            if merged and start <= (reach if inferred else merged[-1].end) + DAY:
-                merged[-1].end = max(merged[-1].end, end)
+        merged: list[list[date]] = []
+        for start, end, inferred in sorted(self._spans()):
+            if merged and start - merged[-1][1] <= DAY + self._quiet(merged[-1][1], inferred):
+                merged[-1][1] = max(merged[-1][1], end)
             else:
-                merged.append(Period(start=start, end=end))
-            reach = max(reach, end + QUIET_SPELL)
-        return merged
+                merged.append([start, end])
+        return [Period(start=start, end=end) for start, end in merged]
 
     @property
     def gaps(self) -> list[Period]:
-        return [Period(start=before.end + DAY, end=after.start - DAY) for before, after in pairwise(self.coverage)]
+        return _between(self.coverage)
 
     @property
     def caveats(self) -> list[str]:
-        """What makes any count on it doubtful."""
+        """What makes a count over all of its time doubtful."""
+        return self.caveats_between(None, None)
+
+    def caveats_between(self, since: date | None, until: date | None) -> list[str]:
+        """What makes a count of the cases first received in these days doubtful."""
         names = ", ".join(extract.name for extract in self.unfinished)
         unfinished = [f"The ingest of {names} is unfinished, so the counts may be incomplete."] if names else []
-        return unfinished + [f"Source {self.id} has no data from {gap.start} to {gap.end}." for gap in self.gaps]
+        coverage, first, last = self.coverage, since or date.min, until or date.max
+        lacking = [f"{gap.start} to {gap.end}" for gap in _between(coverage) if gap.start <= last and gap.end >= first]
+        if coverage and (since or last) < coverage[0].start - LONG_WEEKEND:
+            lacking.insert(0, f"the days before {coverage[0].start}")
+        if coverage and first > coverage[-1].end:
+            lacking.append(f"the days after {coverage[-1].end}")
+        # It may hold a few of those days' cases all the same, such as those that were followed up later.
+        return unfinished + [
+            f"Source {self.id} does not cover {days}, so cases first received then may be missing." for days in lacking
+        ]
 
     @property
     def cutoff(self) -> date | None:
-        return max((period.end for extract in self.extracts for period in extract.periods), default=None)
+        return max((end for _, end, _ in self._spans()), default=None)
+
+    def _spans(self) -> list[tuple[date, date, bool]]:
+        extracts = [each for each in self.extracts if each.periods and not each.partial] or self.extracts
+        return [(period.start, period.end, each.inferred) for each in extracts for period in each.periods]
+
+    def _quiet(self, after: date, inferred: bool) -> timedelta:
+        """How long it may be without a report, and without a gap."""
+        return QUIET_SPELL if inferred and after not in self.breaks else LONG_WEEKEND
 
     @property
     def data_cut(self) -> str:
         """Names the set of extracts, whatever order they came in."""
         return hashlib.sha256(" ".join(sorted(e.fingerprint for e in self.extracts)).encode()).hexdigest()[:16]
+
+
+def _between(periods: list[Period]) -> list[Period]:
+    return [Period(start=before.end + DAY, end=after.start - DAY) for before, after in pairwise(periods)]

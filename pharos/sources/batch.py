@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from pydantic import JsonValue
 
 from pharos.common.errors import EngineError, InputError
 from pharos.common.progress import Progress
 from pharos.home import Home
-from pharos.records.cases.revision import DELETED
 from pharos.records.cases.selection import Selection
 from pharos.records.source import Ingested, Source
 from pharos.sources import periods
+from pharos.sources.arrival import receive
 from pharos.sources.background import has_background
 from pharos.sources.extract import Extract
+from pharos.sources.faers import legacy
 from pharos.sources.funnel import ExtractRead, Funnel, SourceHeld
 from pharos.sources.staging import merged, stage
 
@@ -35,6 +34,7 @@ class Batch:
         self._shortened: list[Ingested] = []
         self._files: list[Path] = []
         self._case_ids: list[pa.Array] = []
+        self._legacy_ids: list[pa.Array] = []
 
     def read(self, extract: Extract, scratch: Path, until: date | None) -> None:
         """Changes nothing in the store."""
@@ -46,19 +46,19 @@ class Batch:
                 raise InputError(extract.name, f"it begins on {entry.periods[0].start}, after --until {until}")
             entry.periods = shorter
             self._shortened += [entry] if known else []
-        self._funnel.extracts.append(ExtractRead(**dict(entry), source=self._source.id, already_stored=bool(known)))
+        read = ExtractRead(**dict(entry), source=self._source.id, already_stored=bool(known), columns=extract.columns)
+        self._funnel.extracts.append(read)
 
     def commit(self, progress: Progress) -> Funnel:
         source = self._source
         if self._shortened:
             self._save("ingest shortened", self._shortened)
         if self._staged:
-            files = merged(self._files)
             others = [entry for entry in source.unfinished if entry.fingerprint not in self._known]
             source.unfinished = others + self._staged
             self._save("ingest begun", self._staged)
             try:
-                self._home.engine.cases.add(source.id, files, progress)
+                self._store(progress)
                 self._tally()
             except EngineError as error:
                 advice = "The ingest is unfinished. Run the same command again to finish it."
@@ -80,38 +80,24 @@ class Batch:
         return self._result()
 
     def _stage(self, extract: Extract, fingerprint: str, folder: Path) -> Ingested:
-        folder.mkdir(exist_ok=True)
-        files = stage(extract.read(), fingerprint, folder)
-        reports, days = 0, [np.empty(0, "datetime64[D]")]
-        for file in files:
-            with pq.ParquetFile(file) as parquet:
-                rows = parquet.read(["case_id", "revision", "report_date", "latest_date"])
-            sent = rows.filter(pc.not_equal(rows["revision"], DELETED))
-            reports += len(sent)
-            self._funnel.deletions_listed += len(rows) - len(sent)
-            self._case_ids += sent["case_id"].chunks
-            # A follow-up's first receipt may be years back, in a time of which this extract says nothing else.
-            filed = sent["report_date" if extract.dated_by_first_receipt else "latest_date"]
-            days.append(pc.coalesce(filed, sent["report_date"]).drop_null().to_numpy())
-        now, received = self._home.clock(), np.concatenate(days)
-        dated = periods.span(received, now.date())
-        inferred = bool(dated) and extract.covers_its_dates and not extract.periods
-        set_aside = sum(line.count for line in extract.set_aside if line.whole_report)
-        entry = Ingested(
-            fingerprint=fingerprint,
-            name=extract.name,
-            format=extract.format,
-            reports=reports + set_aside,
-            set_aside=set_aside,
-            periods=dated if inferred else periods.elapsed(extract.periods, received, now.date()),
-            inferred=inferred,
-            last_receipt=dated[-1].end if dated else None,
-            at=now,
-        )
-        self._staged.append(entry)
-        self._files += files
-        self._funnel.lines_set_aside += extract.set_aside
-        return entry
+        follows = any(entry.periods for entry in self._source.extracts)
+        arrival = receive(extract, fingerprint, folder, self._home.clock(), follows=follows)
+        reports = arrival.reports
+        self._staged.append(arrival.entry)
+        self._files += arrival.files
+        self._case_ids += reports["case_id"].chunks
+        self._legacy_ids += reports["report_id"].filter(pc.less_equal(reports["report_date"], legacy.LAST_DAY)).chunks
+        self._funnel.deletions_listed += arrival.deletions
+        self._funnel.lines_set_aside += arrival.notes
+        return arrival.entry
+
+    def _store(self, progress: Progress) -> None:
+        store, source = self._home.engine.cases, self._source
+        store.add(source.id, merged(self._files), progress)
+        if len(twins := legacy.twins(store, source, self._legacy_ids)):
+            folder = self._files[0].with_name("twins")
+            folder.mkdir()
+            store.add(source.id, stage([twins], self._staged[-1].fingerprint, folder), progress)
 
     def _recount(self) -> tuple[int, int]:
         """Updates the source's totals. Returns how many of its live cases, and of its complete ones, this brought."""
@@ -121,7 +107,7 @@ class Batch:
             for scope in ("live", "complete")
         )
         source.cases, source.incomplete_cases = _total(live), _total(live) - _total(complete)
-        source.background = has_background(self._home, source)
+        source.background = has_background(self._home.dataset(source.id), source, self._home.settings)
         return _total(live, ours), _total(complete, ours)
 
     def _tally(self) -> None:

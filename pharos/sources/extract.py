@@ -32,11 +32,21 @@ class SetAside(Value):
         return f"{self.file}{line}{more}: {self.why}"
 
 
+class ColumnsRead(Value):
+    """A table's headers, and what was made of them."""
+
+    # Each column of the case model, and the headers that it was read from.
+    used: dict[str, list[str]]
+    ignored: list[str]
+
+
 @dataclass
 class Extract(ABC):
     """The files that are read together, and refused together: a FAERS quarter, an XML file, a table."""
 
     format: ClassVar[str]
+    # The periods are those in its name, which a part of it has too.
+    named_for_periods: ClassVar[bool] = False
     # Its reports are filed by first receipt, where most formats file a follow-up under the day on which it came.
     dated_by_first_receipt: ClassVar[bool] = False
     name: str
@@ -51,6 +61,9 @@ class Extract(ABC):
     covers_its_dates: bool = field(default=True, kw_only=True)
     # It holds only a share of its days' reports.
     partial: bool = field(default=False, kw_only=True)
+    # `read` fills these in for a table.
+    columns: ColumnsRead | None = field(default=None, kw_only=True)
+    from_company: bool = field(default=False, kw_only=True)
 
     def fingerprint(self) -> str:
         """Names the content, wherever it lies and however it is packed. An extract is stored once under this."""

@@ -4,13 +4,14 @@ from datetime import date
 
 from pharos.records.base import Value
 from pharos.records.source import Ingested, Period
-from pharos.sources.extract import SetAside
+from pharos.sources.extract import ColumnsRead, SetAside
 
 
 class ExtractRead(Ingested):
     source: str
     # It was stored before, so was not read again, and adds nothing to the funnel's figures.
     already_stored: bool = False
+    columns: ColumnsRead | None = None
 
 
 class SourceHeld(Value):

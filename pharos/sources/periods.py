@@ -1,4 +1,4 @@
-"""The days that an extract covers."""
+"""The days that an extract covers. The thresholds are guesses, which the tests' nights and histories bear out."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
-from pharos.records.source import DAY, Period
+from pharos.records.source import DAY, LONG_WEEKEND, QUIET_SPELL, Period
 
 Days = NDArray[np.datetime64]
 
@@ -14,28 +14,72 @@ Days = NDArray[np.datetime64]
 _EARLIEST = np.datetime64("1960-01-01")
 _EPOCH = np.datetime64("1970-01-01")
 _ENOUGH_TO_JUDGE = 10
-_FAR = np.timedelta64(366, "D")
+_YEAR = 366
+# Reports that come at random wait this many times their median wait once in a million.
+_UNLIKELY_WAIT = 20
+_UNLIKELY = 0.001
+_DAYS_OF_A_HISTORY = 5
+_MANY = 100
 
 
-def span(received: Days, today: date) -> list[Period]:
-    """From the first receipt to the last, less dates that are impossible or lie alone, far from all others."""
+def is_ahead(days: Days, today: date) -> NDArray[np.bool_]:
     # Somewhere it is already tomorrow.
-    days = np.sort(received[(received >= _EARLIEST) & (received != _EPOCH) & (received <= np.datetime64(today + DAY))])
+    return days > np.datetime64(today + DAY)
+
+
+def span(received: Days, today: date, *, follows: bool = False) -> list[Period]:
+    """From the first receipt to the last, less dates that are impossible or stray.
+
+    `follows` says that the source covers some days already, so that a few reports are a night's and not a history.
+    """
+    days = np.sort(received[(received >= _EARLIEST) & (received != _EPOCH) & ~is_ahead(received, today)])
     if not len(days):
         return []
-    runs = np.split(days, np.flatnonzero(np.diff(days) > _FAR) + 1)
+    runs = _runs(days, _YEAR)
     if len(days) >= _ENOUGH_TO_JUDGE:
         runs = [run for run in runs if len(run) > max(1, len(days) // 1000)] or runs
+    runs = _runs(_without_stragglers(np.concatenate(runs), follows), _YEAR)
     return [Period(start=run[0].item(), end=run[-1].item()) for run in runs]
 
 
-def elapsed(stated: Sequence[Period], received: Days, today: date) -> list[Period]:
-    """An extract of a quarter that is not over yet ends with its last report."""
-    ahead = received > np.datetime64(today + DAY)
-    # When many reports are still to come, it is the clock that is wrong.
-    if all(period.end <= today for period in stated) or ahead.all() or ahead.sum() > max(1, len(received) / 100):
-        return list(stated)
-    return ending_by(stated, received[~ahead].max().item())
+def _runs(days: Days, longest_wait: int) -> list[Days]:
+    return np.split(days, np.flatnonzero(np.diff(days).astype(int) > longest_wait) + 1)
+
+
+def _without_stragglers(days: Days, follows: bool) -> Days:
+    """A few old cases among new ones say nothing of the days between."""
+    if len(days) < 2:
+        return days
+    longest_wait = max(7, _UNLIKELY_WAIT * int(np.quantile(np.diff(days).astype(int), 0.5, method="lower")))
+    if follows and len(days) < _ENOUGH_TO_JUDGE:
+        longest_wait = min(longest_wait, QUIET_SPELL.days)
+    runs = _runs(days, longest_wait)
+    solid = (run for run in runs if len(run) >= _ENOUGH_TO_JUDGE or len(np.unique(run)) >= _DAYS_OF_A_HISTORY)
+    return days[days >= next(solid, runs[-1])[0]]
+
+
+def filled(stated: Period, received: Days, today: date) -> list[Period]:
+    """As much of the period in an extract's name as its reports bear out."""
+    days = received[(received >= np.datetime64(stated.start)) & (received <= np.datetime64(stated.end))]
+    ahead = is_ahead(days, today)
+    # When most of a large extract is still to come, it is the clock that is wrong.
+    if ahead.sum() <= max(_MANY, len(days) / 2):
+        days = days[~ahead]
+        if stated.end > today:
+            if not len(days):
+                return []
+            stated = Period(start=stated.start, end=days.max().item())
+    if not len(days):
+        return [stated]
+
+    def silent(since: date, until: date) -> bool:
+        """Too long without a report, if the extract held the whole period."""
+        share = (until - since) / (stated.end - stated.start + DAY)
+        return until - since > LONG_WEEKEND and (1 - share) ** len(days) < _UNLIKELY
+
+    first, last = days.min().item(), days.max().item()
+    start = first if silent(stated.start, first) else stated.start
+    return [Period(start=start, end=last if silent(last, stated.end) else stated.end)]
 
 
 def ending_by(periods: Sequence[Period], last: date) -> list[Period]:

@@ -111,6 +111,11 @@ def _or_first(chosen: Mask, eligible: Mask, rows: Rows, size: int) -> Mask:
     return result
 
 
+def primary_drugs(drugs: pa.ListArray) -> pa.ListArray:
+    """The column of that name, from a stored column `drugs`."""
+    return _drug_lists(_with_tidy(drugs, "name", "ingredients"))["primary_drugs"]
+
+
 def _drug_lists(lists: pa.ListArray) -> dict[str, pa.ListArray]:
     drugs, rows, size = lists.flatten(), _parents(lists), len(lists)
     names, ingredients, roles = drugs.field("name"), drugs.field("ingredients"), drugs.field("role").dictionary_encode()

@@ -4,10 +4,12 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from pharos.records.source import Period
+from pharos.records.source import Period, Source
 
 SOURCE = "fda"
 FORMAT = "FAERS ASCII"
+# Nothing marks a sample but its size. FDA's quarters have had more reports than this since 2014.
+_SURELY_WHOLE = 250_000
 _NAME = re.compile(r"(?<!\d)(?:20)?(\d\d)[ _-]?q([1-4])(?!\d)", re.IGNORECASE | re.ASCII)
 
 
@@ -42,3 +44,10 @@ class Quarter(NamedTuple):
     @property
     def period(self) -> Period:
         return Period(start=self.start, end=self.after(1).start - timedelta(days=1))
+
+
+def whole_quarters(source: Source) -> set[Quarter]:
+    """Those whose stored ASCII extract cannot be a sample or a part. A smaller one may be whole too."""
+    large = (each for each in source.extracts if each.format == FORMAT and each.reports >= _SURELY_WHOLE)
+    periods = (period for extract in large for period in extract.periods)
+    return {quarter for period in periods if (quarter := Quarter.of(period.start)).period == period}

@@ -33,6 +33,7 @@ Groups = dict[tuple[Path, Quarter | None], dict[str, Member]]
 @dataclass
 class FaersQuarter(Extract):
     format = FORMAT
+    named_for_periods = True
     tables: dict[str, Member] = field(default_factory=dict)
 
     def read(self) -> Iterator[pa.Table]:

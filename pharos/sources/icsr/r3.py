@@ -190,10 +190,14 @@ def _bound(time: Element | None, side: str) -> str | None:
 
 def _drug(given: Element | None) -> Report:
     product = below(given, "consumable/instanceOfKind/kindOfProduct")
-    substances = (text(below(each, "ingredientSubstance/name")) for each in children(product, "ingredient"))
+    substances = [below(each, "ingredientSubstance") for each in children(product, "ingredient")]
+    name, ingredients = _name(product), INGREDIENT_SEPARATOR.join(filter(None, map(_name, substances)))
+    # A code is stored only for want of any name, since as an ingredient it would hide the product's.
+    codes = [] if name or ingredients else [attribute(below(each, "code"), "code") for each in (product, *substances)]
     drug: Report = {
-        "medicinalproduct": text(below(product, "name")),
-        "activesubstance": {"activesubstancename": INGREDIENT_SEPARATOR.join(filter(None, substances))},
+        "medicinalproduct": name or (codes[0] if codes else None),
+        "activesubstance": {"activesubstancename": ingredients or INGREDIENT_SEPARATOR.join(filter(None, codes[1:]))},
+        "coded": "1" if any(codes) else None,
         "drugauthorizationnumb": attribute(below(product, "asManufacturedProduct/subjectOf/approval/id"), "extension"),
     }
     for relation in children(given, "outboundRelationship2"):
@@ -212,6 +216,10 @@ def _drug(given: Element | None) -> Report:
         elif code == "19":
             drug.setdefault("drugindication", concept(value))
     return drug
+
+
+def _name(thing: Element | None) -> str | None:
+    return (text(below(thing, "name")) or "").strip() or attribute(below(thing, "code"), "displayName")
 
 
 def _dosage(dosage: Element) -> Report:

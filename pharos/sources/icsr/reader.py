@@ -75,11 +75,17 @@ class Reports(Extract):
         undated = array.field("line").filter(
             pc.and_not(table["report_date"].is_null(), table["withdrawn"]).combine_chunks()
         )
-        if len(undated):
-            why = "the report is stored, but has no receipt date that can be read"
-            line = undated[0].as_py() if len(self.members) == 1 else None
-            self.set_aside.append(SetAside(file=self.name, line=line, why=why, whole_report=False, count=len(undated)))
+        self._note(undated, "the report is stored, but has no receipt date that can be read")
+        drugs = pc.struct_field(array, ["patient", "drug"])
+        coded = pc.list_parent_indices(drugs).filter(drugs.flatten().field("coded").is_valid()).unique()
+        why = "a drug has only a code, and is counted under it. Add the code to its product's synonyms"
+        self._note(array.field("line").take(coded), why)
         return table
+
+    def _note(self, lines: pa.Array, why: str) -> None:
+        if len(lines):
+            line = lines[0].as_py() if len(self.members) == 1 else None
+            self.set_aside.append(SetAside(file=self.name, line=line, why=why, whole_report=False, count=len(lines)))
 
 
 def _has_id(reports: pa.StructArray) -> pa.BooleanArray:

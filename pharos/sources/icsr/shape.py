@@ -22,6 +22,8 @@ _DRUG = _block(
     drugadministrationroute drugindication drugstartdate drugenddate drugtreatmentduration drugtreatmentdurationunit
     actiondrug drugadditional drugrecurreadministration""",
     activesubstance=_block("activesubstancename"),
+    # Not R2's: an R3 drug has a code and no name.
+    coded=pa.string(),
 )
 _REACTION = _block(
     "reactionmeddrapt reactionmeddrallt primarysourcereaction reactionoutcome reactionstartdate termhighlighted"

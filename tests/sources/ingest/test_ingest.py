@@ -114,7 +114,7 @@ def test_a_quarter_that_is_not_over_ends_with_its_last_report(home, tmp_path):
 
 def test_a_clock_set_back_shortens_no_quarter(home, tmp_path, clock):
     clock.advance(days=-90)
-    days = ["2026-04-02", "2026-06-20", "2026-06-29"]
+    days = ["2026-04-02", *["2026-06-20", "2026-06-29"] * 60]
     ingest(home, [quarter(tmp_path, "2026Q2", [case(n, "A", "Rash", day) for n, day in enumerate(days)])])
     assert covered(home) == [("2026-04-01", "2026-06-30")]
 
