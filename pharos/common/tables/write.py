@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,33 +16,41 @@ _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
 _BATCH_ROWS = 32_768
 
+About = Mapping[str, str]
 
-def write_table(table: pa.Table, path: Path) -> None:
-    """As CSV, Parquet or an Excel workbook, by the path's ending."""
+
+def write_table(table: pa.Table, path: Path, about: About | None = None) -> None:
+    """As CSV, Parquet or an Excel workbook, by the path's ending.
+
+    `about` goes on a sheet of its own, in Parquet's metadata or, since CSV has no other place, in columns.
+    """
     write = writer_for(path)
     with replacing(path) as scratch:
-        write(table, scratch)
+        write(table, scratch, about or {})
 
 
-def writer_for(path: Path) -> Callable[[pa.Table, Path], None]:
+def writer_for(path: Path) -> Callable[[pa.Table, Path, About], None]:
     """Refuses a path that `write_table` would, so that a caller can find out before it does the work."""
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}
     return writers[check_ending(path, writers)]
 
 
-def _write_parquet(table: pa.Table, path: Path) -> None:
+def _write_parquet(table: pa.Table, path: Path, about: About) -> None:
     import pyarrow.parquet as pq
 
     # Measures hardly repeat, so looking for repeats in them only costs time.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    table = table.replace_schema_metadata({**(table.schema.metadata or {}), **about})
     pq.write_table(table, path, use_dictionary=repeating, write_statistics=repeating)
 
 
-def _write_csv(table: pa.Table, path: Path) -> None:
+def _write_csv(table: pa.Table, path: Path, about: About) -> None:
     from pyarrow import csv
 
     def lines(start: int) -> pa.Buffer:
         part, sink = _flat(table.slice(start, _BATCH_ROWS)), pa.BufferOutputStream()
+        for name in (name for name in about if name not in table.column_names):
+            part = part.append_column(name, pa.repeat(about[name], len(part)))
         guarded = pa.table([_guarded(column) for column in part.columns], names=part.column_names)
         csv.write_csv(guarded, sink, csv.WriteOptions(include_header=start == 0))
         return sink.getvalue()
@@ -59,7 +67,7 @@ def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column) if pc.any(risky).as_py() else column
 
 
-def _write_xlsx(table: pa.Table, path: Path) -> None:
+def _write_xlsx(table: pa.Table, path: Path, about: About) -> None:
     import xlsxwriter
 
     if len(table) > _SHEET_ROWS:
@@ -80,6 +88,13 @@ def _write_xlsx(table: pa.Table, path: Path) -> None:
             sheet.write_row(number, 0, row)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(table), table.num_columns - 1)
+        if about:
+            sheet = book.add_worksheet("About")
+            sheet.set_column(0, 0, 16, book.add_format({"bold": True, "valign": "top"}))
+            sheet.set_column(1, 1, 100, book.add_format({"text_wrap": True}))
+            for number, (name, text) in enumerate(about.items()):
+                sheet.write_string(number, 0, name)
+                sheet.write_string(number, 1, _cut(text))
 
 
 def _cut(text: str) -> str:
