@@ -10,7 +10,8 @@ review_days:
   CRITICAL: 7
   HIGH: 30
 
-# One message a day lists every unanswered page and overdue review. With none, nothing is sent.
+# One message a day lists unanswered pages, overdue reviews, and actions and periodic reviews that are due.
+# With none, nothing is sent.
 reminder:
   at: "08:00"
   timezone: UTC
@@ -23,6 +24,12 @@ approval:
   chase: [safety_lead]
   escalate: [safety_lead, vp]
   stall: [slack, safety_lead, vp]
+
+# Who hears, once, of an action that is past its due date. Its owner is told when it is given, and daily once it is due.
+overdue_action: [vp]
+
+# Who hears of an emerging safety issue: at once, and with each reminder until the authorities have been told.
+emerging_issue: [slack, safety_lead, vp]
 
 # How often Jira is asked whether someone has moved a ticket. It is also asked before each escalation and reminder.
 jira_poll_minutes: 15

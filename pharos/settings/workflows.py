@@ -83,6 +83,8 @@ class Escalation(Section):
     review_days: dict[PagedTier, Annotated[int, Field(gt=0, le=3650)]]
     reminder: Reminder
     approval: dict[Literal["chase", "escalate", "stall"], Audience]
+    overdue_action: Audience
+    emerging_issue: Audience
     jira_poll_minutes: PositiveFloat
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from pharos.agents.herald.bulletins import post
+from pharos.agents.herald.escalation import periodic_reviews
 from pharos.agents.herald.health import attention
 from pharos.agents.herald.messages import Wording, brief, tiered
 from pharos.agents.herald.routes import Router
@@ -15,6 +16,7 @@ from pharos.records.message import Line, Message, Part
 from pharos.records.review import State
 from pharos.records.run import Run, VolumeSpike
 from pharos.records.signal import Signal, bulk
+from pharos.review.periodic.schedule import standings
 from pharos.review.queue import ranked
 
 # What was held back could have been a page, so it gets more room than the rest.
@@ -30,6 +32,7 @@ def post_digest(router: Router, since: datetime, key: str) -> None:
     runs = list(home.records.scan(Run, omit=("opened", "changed", "paged")))
     spikes = [spike for run in runs if (run.finished_at or run.started_at) >= since for spike in run.spikes]
     faults, freshness, head = _faults(home, runs), _freshness(home), home.audit.head()
+    reviews = [each for each in standings(home) if each.due]
     for audience in router.audiences(router.workflows.digest.to):
         own = [signal for signal in signals if audience.covers(signal.drug) and not signal.state.ended]
         held = [signal for signal in held_back if audience.covers(signal.drug)]
@@ -44,6 +47,7 @@ def post_digest(router: Router, since: datetime, key: str) -> None:
             parts=[
                 *router.wording.listing("Held back", held, _held, limit=_ROOM_FOR_HELD * router.wording.lines),
                 *[Part(heading="Needs attention", lines=faults)] * bool(faults),
+                *periodic_reviews(router.wording, "Periodic reviews", [r for r in reviews if audience.covers(r.drug)]),
                 *_not_paged(router.wording, quiet, since),
                 *_volume(router.wording, [spike for spike in spikes if audience.covers(spike.drug)]),
                 *_articles(router.wording, [search for search in searches if audience.covers(search.drug)]),

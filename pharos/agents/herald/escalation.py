@@ -1,16 +1,27 @@
-"""What happens while nobody answers: escalation, the daily reminder, and reminders about approvals."""
+"""What happens while nobody answers: a page's escalation, and the daily reminder."""
 
-from datetime import timedelta
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 
+from pharos.agents.herald import tasks
 from pharos.agents.herald.bulletins import post
 from pharos.agents.herald.health import escalation_is_due
+from pharos.agents.herald.jobs import Turn
+from pharos.agents.herald.messages import Wording
 from pharos.agents.herald.routes import Router
 from pharos.common.clock import is_ahead
 from pharos.common.wording import counted, moment
+from pharos.records.delivery import Address
 from pharos.records.figures import Tier
-from pharos.records.message import Message
+from pharos.records.message import Line, Message, Part
+from pharos.records.review import Action
 from pharos.records.signal import Signal, bulk
+from pharos.review.actions import open_actions
+from pharos.review.periodic.schedule import Standing, standings
 from pharos.review.queue import ranked
+
+Task = tuple[Signal, Action]
 
 
 def escalate(router: Router, signal_id: str) -> None:
@@ -28,46 +39,91 @@ def escalate(router: Router, signal_id: str) -> None:
     home.records.update(Signal, signal_id, change)
 
 
-def remind(router: Router, key: str) -> None:
-    """One message for each recipient, with every unanswered page and overdue review of their products."""
-    home, policy, wording = router.home, router.workflows.escalation.reminder, router.wording
-    now = home.clock()
+def remind(router: Router, turn: Turn) -> None:
+    """One message for each recipient, with all that waits among their products."""
+    home, policy, now = router.home, router.workflows.escalation.reminder, router.home.clock()
     signals = ranked(signal for signal in home.records.scan(Signal, omit=bulk()) if not signal.state.ended)
     old = now - timedelta(hours=policy.min_age_hours)
     pages = [s for s in signals if (since := s.unanswered_since) and (since <= old or is_ahead(since, now))]
-    reviews = [s for s in signals if s.due and s.due < now.date() and not s.unanswered_since]
+    pages.sort(key=lambda signal: signal.tier is not Tier.CRITICAL)
+    late = [s for s in signals if s.due and s.due < now.date() and not s.unanswered_since]
+    actions = _actions(router, turn, old)
+    periodic = [each for each in standings(home) if _is_its_day(each, turn.since.date(), now.date())]
     for audience in router.audiences(policy.to):
-        unanswered = sorted((s for s in pages if audience.covers(s.drug)), key=lambda s: s.tier is not Tier.CRITICAL)
-        late = [signal for signal in reviews if audience.covers(signal.drug)]
-        counts = ((unanswered, "unanswered page"), (late, "overdue review"))
-        if subject := ", ".join(counted(len(own), noun) for own, noun in counts if own):
-            message = Message(
-                subject=f"Reminder: {subject}",
-                parts=[
-                    *wording.listing("Unanswered pages", unanswered, _waiting, limit=len(unanswered)),
-                    *wording.listing("Overdue reviews", late, _late, limit=len(late)),
-                ],
-                footer=["Answer in the console, or with: pharos signals ack ID"],
-                link=wording.console,
-            )
-            post(router, "reminder", f"{key} {audience.key}", message, audience.addresses, audience.drug)
+        if message := _reminder(
+            router.wording,
+            [task for task in actions if audience.covers(task[0].drug)],
+            [signal for signal in pages if audience.covers(signal.drug)],
+            [signal for signal in late if audience.covers(signal.drug)],
+            [each for each in periodic if audience.covers(each.drug)],
+        ):
+            post(router, "reminder", f"{turn.key} {audience.key}", message, audience.addresses, audience.drug)
+    for owner, own in _by_owner(router, actions).items():
+        if message := _reminder(router.wording, own):
+            post(router, "reminder", f"{turn.key} to {owner}", message, {owner: None})
 
 
-def chase_approvals(router: Router) -> None:
-    from pharos.documents import approval
+def periodic_reviews(wording: Wording, heading: str, reviews: Sequence[Standing]) -> list[Part]:
+    lines = [
+        Line(label=each.drug, text=f"due on {each.due}{_progress(each)}", link=wording.console + each.path)
+        for each in reviews[: wording.lines]
+    ]
+    return wording.part(heading, lines, len(reviews))
 
-    words = {"chase": "Approval waiting", "escalate": "Approval overdue", "stall": "Approval stalled"}
-    for reminder in approval.overdue(router.home):
-        report = reminder.report
-        message = Message(
-            subject=f"{words[reminder.step]}: {report.title}",
-            lead=f"{report.submitted_by} asked for approval of {report.id} {counted(reminder.hours, 'hour')} ago.",
-            footer=["All drafts: pharos reports list"],
-            link=f"{router.wording.console}/reports/{report.id}",
-        )
-        addresses = router.addresses(router.workflows.escalation.approval[reminder.step], report.drug)
-        post(router, "approval", reminder.key, message, addresses, report.drug)
-        approval.reminded(router.home, reminder)
+
+def _actions(router: Router, turn: Turn, old: datetime) -> list[Task]:
+    """Those that are due. An emerging safety issue is not left to a line among them, nor until its last day."""
+    due = []
+    for signal, action in open_actions(router.home.records):
+        if not (issue := tasks.emerging(signal, action)):
+            due += [(signal, action)] * (action.due <= router.home.clock().date())
+        elif issue.at <= old:
+            tasks.tell_of_emerging(router, signal, action, issue, turn.key)
+    return due
+
+
+def _by_owner(router: Router, actions: Sequence[Task]) -> dict[Address, list[Task]]:
+    """The owners whom the product's reminder does not reach."""
+    found = defaultdict(list)
+    for signal, action in actions:
+        reached = router.addresses(router.workflows.escalation.reminder.to, signal.drug)
+        for owner in router.accounts([action.owner], signal.drug).keys() - reached:
+            found[owner].append((signal, action))
+    return found
+
+
+def _is_its_day(review: Standing, last: date, today: date) -> bool:
+    """The day on which it falls due, and each week after: a routine that nagged daily would get reminders muted."""
+    return (
+        review.due is not None
+        and review.due <= today
+        and (today - review.due).days // 7 > (last - review.due).days // 7
+    )
+
+
+def _reminder(
+    wording: Wording,
+    actions: Sequence[Task],
+    pages: Sequence[Signal] = (),
+    late: Sequence[Signal] = (),
+    periodic: Sequence[Standing] = (),
+) -> Message | None:
+    counts = {"unanswered page": pages, "overdue review": late, "due action": actions, "due periodic review": periodic}
+    if not (subject := ", ".join(counted(len(own), noun) for noun, own in counts.items() if own)):
+        return None
+    return Message(
+        subject=f"Reminder: {subject}",
+        parts=[
+            *wording.listing("Unanswered pages", pages, _waiting, limit=len(pages)),
+            *wording.listing("Overdue reviews", late, _late, limit=len(late)),
+            *wording.part(
+                "Actions that are due", [tasks.action_line(wording, *each) for each in actions], len(actions)
+            ),
+            *periodic_reviews(wording, "Periodic reviews that are due", periodic),
+        ],
+        footer=["Answer a page in the console, or with: pharos signals ack ID"] * bool(pages),
+        link=wording.console,
+    )
 
 
 def _waiting(signal: Signal) -> str:
@@ -76,3 +132,7 @@ def _waiting(signal: Signal) -> str:
 
 def _late(signal: Signal) -> str:
     return f"{signal.state}, due on {signal.due}, with {signal.owner or 'nobody'}"
+
+
+def _progress(review: Standing) -> str:
+    return f"; {review.open.answered:,} of {counted(review.open.pairs, 'pair')} answered" if review.open else ""

@@ -64,6 +64,12 @@ class Directory:
                     found.setdefault(Address("email", person), cast(Role, stop))
         return found
 
+    def accounts(self, names: Iterable[str], drug: str | None) -> dict[Address, Role | None]:
+        """People by their console accounts. The product's lead stands in for anyone whose address is unknown."""
+        known = [self._team.address_of(name) for name in names]
+        own: dict[Address, Role | None] = {Address("email", address): None for address in known if address}
+        return own if known and all(known) else self.addresses(["safety_lead"], drug) | own
+
     def audiences(self, route: Sequence[Stop]) -> list[Audience]:
         """For a message about all products: each address once, with the products that are its concern."""
         routed = {product: self.addresses(route, product) for product in ("", *self._products)}

@@ -1,9 +1,9 @@
-"""Whatever is due: answers from Jira, escalations, reminders, the digest, and retries."""
+"""Whatever is due: answers from Jira, escalations, reminders, people's tasks, the digest, and retries."""
 
 from collections.abc import Callable
 from datetime import timedelta
 
-from pharos.agents.herald import escalation, jobs
+from pharos.agents.herald import escalation, jobs, tasks
 from pharos.agents.herald.bulletins import alert_operator
 from pharos.agents.herald.channels.base import Refused, Undelivered
 from pharos.agents.herald.digest import post_digest
@@ -15,8 +15,11 @@ from pharos.agents.herald.watchdog import heartbeat, last_resort
 from pharos.common.errors import EngineError, cause
 from pharos.evidence import literature
 from pharos.home import Home
+from pharos.records.attachment import Attachment
+from pharos.records.case_review import CaseReview
 from pharos.records.draft import Draft
 from pharos.records.narrative import NarrativeReview
+from pharos.records.periodic_review import PeriodicReview
 
 
 def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> DeliveryResult:
@@ -30,11 +33,13 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
                 "Reading Jira": lambda: _poll(router, at_once),
                 "Escalating": lambda: _escalate(router),
                 "The daily reminder": lambda: _remind(router),
-                "Chasing approvals": lambda: escalation.chase_approvals(router),
+                "Chasing approvals": lambda: tasks.chase_approvals(router),
+                "Telling writers": lambda: tasks.tell_writers(router),
+                "Chasing actions": lambda: tasks.chase_actions(router),
                 "The digest": lambda: _digest(router, digest),
             },
         )
-        home.audit.recover(Draft, NarrativeReview)
+        home.audit.recover(Draft, NarrativeReview, CaseReview, Attachment, PeriodicReview)
         report = deliver(home, at_once=at_once, wait=False)
         report.failed += faults
         if router.workflows.handoffs.weekly_literature:
@@ -85,7 +90,7 @@ def _escalate(router: Router) -> None:
 def _remind(router: Router) -> None:
     if turn := jobs.due(router.home, "reminder", router.workflows.escalation.reminder):
         with jobs.doing(router.home, "reminder"):
-            escalation.remind(router, turn.key)
+            escalation.remind(router, turn)
 
 
 def _digest(router: Router, asked: bool) -> None:

@@ -53,7 +53,7 @@ def notice_message(wording: Wording, told: Sequence[tuple[Notice, list[NoticedCa
 
 def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]], signals: list[Signal]) -> Message:
     rows = sorted(covered, key=lambda row: (-row[1].fatal, -row[1].designated, -row[1].serious, row[1].drug))
-    lines = [Line(label=each.drug, text=f"{notice.source}: {_taken_in([each])}") for notice, each in rows]
+    lines = [Line(label=each.drug, text=f"{notice.source}: {taken_in([each])}") for notice, each in rows]
     if rest := [each for _, each in rows[wording.lines :]]:
         lines[wording.lines :] = [_more(len(rest), sum(each.cases for each in rest), sum(each.fatal for each in rest))]
     tiers = Counter[Tier](signal.tier for signal in signals if signal.tier is not Tier.NONE)
@@ -62,7 +62,7 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
     return Message(
         subject=f"Baseline: {counted(len(signals), 'open signal')} for {_scope(drugs)}"
         + f", {counted(fatal, 'death')}" * bool(fatal),
-        lead=f"This is what the data already held: {_taken_in([each for _, each in rows])}"
+        lead=f"This is what the data already held: {taken_in([each for _, each in rows])}"
         f"{', counted under each product and source' * (len(rows) > 1)}. No page or notice tells of these cases. "
         "From now on, a page means news.",
         parts=[
@@ -90,7 +90,7 @@ def _counts(notice: Notice, tally: Tally) -> str:
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
-def _taken_in(covered: Sequence[Covered]) -> str:
+def taken_in(covered: Sequence[Covered]) -> str:
     cases, fatal, serious, designated = (
         sum(getattr(each, name) for each in covered) for name in ("cases", "fatal", "serious", "designated")
     )
