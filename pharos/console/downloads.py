@@ -23,5 +23,5 @@ def basis(source: Source, filters: str, caveats: Sequence[str]) -> dict[str, str
 def download_table(table: pa.Table, stem: str, format: TableFormat, about: Mapping[str, str] | None = None) -> Response:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{stem}.{format}")
-        write_table(table, path)
+        write_table(table, path, about)
         return download(path.read_bytes(), path.name)

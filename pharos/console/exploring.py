@@ -178,7 +178,10 @@ def _selection(desk: Desk, dataset: Dataset, question: CaseQuestion) -> tuple[Se
         *names.drugs(question.listed_drugs, filters.drug_column, needed=all).values(),
         *(names.reactions([question.reaction], question.level).values() if question.reaction else ()),
     )
-    return replace(chosen, text=question.text or None), [*dataset.source.caveats, *names.notes]
+    return replace(chosen, text=question.text or None), [
+        *dataset.source.caveats_between(question.since, question.until),
+        *names.notes,
+    ]
 
 
 def _subject(question: CaseQuestion) -> str:

@@ -11,7 +11,7 @@ from slack_sdk.signature import SignatureVerifier
 from pharos.accounts import tokens
 from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import change_account, create_account
-from pharos.agents.herald.channels.blocks import ACKNOWLEDGE
+from pharos.agents.herald.channels.slack.blocks import ACKNOWLEDGE
 from pharos.common.errors import UsageError
 from pharos.console.app import create_app
 from pharos.console.identity import COOKIE, PROXY_SECRET_HEADER
