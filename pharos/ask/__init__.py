@@ -1,10 +1,13 @@
 """Answering a question from read-only tools, with the calls behind the answer."""
 
 import json
+from urllib.parse import urlencode
 
 from pydantic import JsonValue
 
 from pharos.accounts.rights import Principal, Right
+from pharos.ask import wording
+from pharos.ask.arguments import TOOLS
 from pharos.ask.planning import plan
 from pharos.ask.tools import Toolbox
 from pharos.common.errors import UsageError
@@ -14,19 +17,19 @@ from pharos.llm.extraction import ExtractionError, extract_json
 from pharos.llm.grounding import unsupported
 from pharos.llm.prompts import prompt
 from pharos.records.base import Value
+from pharos.store.dataset import Dataset
 
 MAX_QUESTION = 1000
 MAX_TURNS = 5
 MAX_CALLS = 12
-_NOT_UNDERSTOOD = (
-    "The question names no drug that the data has, and no signal or case id. Try: “Is pancreatitis on the label of "
-    "semaglutide?”, “semaglutide and ileus by month” or “Which signals are open?”"
-)
+_IN_EXPLORE = ("drug", "reaction", "since", "until", "country", "sex", "age_group", "outcome")
 
 
 class Call(Value):
     tool: str
     arguments: dict[str, JsonValue] = {}
+    # The arguments in words.
+    filters: list[str] = []
     # The result in words or, if the call failed or was refused, why.
     text: str
     failed: bool = False
@@ -41,6 +44,12 @@ class Call(Value):
 class Answer(Value):
     text: str
     calls: list[Call]
+    # Each set of filters that a call used, in words.
+    filters: list[str] = []
+    # If it is declined: the parts of the question that would have been left out, and where in the console to go on.
+    declined: bool = False
+    unused: list[str] = []
+    explore: str | None = None
     # The model that wrote the text, to be named beside it.
     model: str | None = None
     # Why a model that is set up did not write it.
@@ -59,20 +68,35 @@ def ask(home: Home, who: Principal, question: str, source: str | None = None) ->
         except ModelError as error:
             note = f"Answered without the model: {error}."
     if answer is None:
-        toolbox = Toolbox(home, who, dataset, for_model=False)
-        calls = [_call(toolbox, tool, json.dumps(given)) for tool, given in plan(question, dataset, home.settings)]
-        shown = calls or [call for call in earlier if not call.failed]
-        text = "\n\n".join(dict.fromkeys(call.text for call in shown)) or _NOT_UNDERSTOOD
-        answer = Answer(text=text, calls=[*earlier, *calls], note=note)
+        answer = _by_rule(home, who, dataset, question)
+        answer.calls, answer.note = [*earlier, *answer.calls], note
     _audit(home, who, dataset.source.id, answer.calls)
     return answer
+
+
+def _by_rule(home: Home, who: Principal, dataset: Dataset, question: str) -> Answer:
+    """An answer to a part of a question would pass for an answer to all of it, so there is none."""
+    planned, toolbox = plan(question, dataset, home.settings), Toolbox(home, who, dataset, for_model=False)
+    if not planned.calls:
+        understood = {name: value for name, value in planned.understood.items() if name in _IN_EXPLORE}
+        explore = f"/explore?{urlencode({'source': dataset.source.id} | understood)}"
+        text = wording.declined(planned.unused, home.settings.alerts.console_url + explore)
+        return Answer(text=text, calls=[], declined=True, unused=planned.unused, explore=explore)
+    calls = [_call(toolbox, tool, json.dumps(given)) for tool, given in planned.calls]
+    filters = _filters(calls)
+    texts = [*(f"Filters: {each}." for each in filters), *dict.fromkeys(call.text for call in calls)]
+    return Answer(text="\n\n".join(texts), calls=calls, filters=filters)
+
+
+def _filters(calls: list[Call]) -> list[str]:
+    return list(dict.fromkeys("; ".join(call.filters) or "none" for call in calls if not call.failed))
 
 
 def _converse(home: Home, toolbox: Toolbox, question: str, calls: list[Call]) -> Answer:
     """Adds to `calls`, so that they are on record even if the model then fails."""
     # Only the `cases` tool gives patient-level data, and it refuses where the model may not have any.
     client = Client(home, "ask", aggregate=True)
-    tools = [Tool(name, run.__doc__ or "", arguments) for name, (arguments, run) in toolbox.tools.items()]
+    tools = [Tool(name, getattr(toolbox, name).__doc__, arguments) for name, arguments in TOOLS.items()]
     instructions = prompt(home, "ask")
     messages: list[Message] = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
     for _ in range(MAX_TURNS):
@@ -80,9 +104,9 @@ def _converse(home: Home, toolbox: Toolbox, question: str, calls: list[Call]) ->
         if not reply.calls:
             if all(call.failed for call in calls):
                 raise Unusable("its answer rested on no tool's result")
-            if unsupported(reply.text, [[call.text, call.data] for call in calls if not call.failed]):
+            if unsupported(reply.text, [[call.text, call.data, call.filters] for call in calls if not call.failed]):
                 raise Unusable("its answer stated a number, date or id that no tool gave")
-            return Answer(text=reply.text.strip(), calls=calls, model=home.settings.model.name)
+            return Answer(text=reply.text.strip(), calls=calls, filters=_filters(calls), model=home.settings.model.name)
         if len(calls) + len(reply.calls) > MAX_CALLS:
             break
         messages.append(reply.message)
@@ -94,17 +118,16 @@ def _converse(home: Home, toolbox: Toolbox, question: str, calls: list[Call]) ->
 
 
 def _call(toolbox: Toolbox, tool: str, written: str) -> Call:
-    if tool not in toolbox.tools:
-        return Call(tool="unknown", text=f"There is no such tool. There are: {', '.join(toolbox.tools)}.", failed=True)
-    model, run = toolbox.tools[tool]
+    if tool not in TOOLS:
+        return Call(tool="unknown", text=f"There is no such tool. There are: {', '.join(TOOLS)}.", failed=True)
     given = {}
     try:
-        arguments = extract_json(written or "{}", model)
-        given = arguments.model_dump(exclude_none=True)
-        text, data = run(arguments)
+        arguments = extract_json(written or "{}", TOOLS[tool])
+        given = arguments.model_dump(mode="json", exclude_none=True)
+        text, data = toolbox.run(tool, arguments)
     except (ExtractionError, UsageError) as error:
         return Call(tool=tool, arguments=given, text=str(error), failed=True)
-    return Call(tool=tool, arguments=given, text=text, data=data)
+    return Call(tool=tool, arguments=given, filters=arguments.in_words, text=text, data=data)
 
 
 def _audit(home: Home, who: Principal, source: str, calls: list[Call]) -> None:

@@ -1,64 +1,101 @@
-"""With no model: the names in a question, and a few of its words, choose the calls."""
+"""With no model: the calls that use every word of a question, or else the words that they would not use."""
 
-import re
-from collections.abc import Iterator
-from itertools import islice, product
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from pharos.evidence.narratives.dictionary import extractor
-from pharos.evidence.text.context import cues
-from pharos.evidence.text.phrases import Phrases
+from pharos.ask.arguments import TOOLS
+from pharos.ask.reading import Meaning, Piece, pieces
 from pharos.settings import Settings
 from pharos.store.dataset import Dataset
 
-Planned = tuple[str, dict[str, str]]
-
-_MOST_PAIRS = 3
-_SIGNAL_ID = re.compile(r"\bS-[0-9A-F]{10}\b", re.IGNORECASE)
-_CASE_ID = re.compile(r"\b(?:case|report|icsr)(?: id| number| no\.?)?[ :#]+((?=[\w./-]*\d)[\w./-]*\w)", re.IGNORECASE)
-_ASKS_FOR = {
-    "cases": cues(
-        r"narratives?|line listing|(?:show|list|read|print|dump|give|which)(?: \w+){0,3} (?:cases?|patients?)"
-    ),
-    "label": cues(r"label\w*|(?:un)?listed|(?:un)?expected|known"),
-    "literature": cues(r"literature|publish\w*|publications?|pubmed|articles?|papers?|stud(?:y|ies)"),
-    "series": cues(r"trends?|ris(?:e|ing)|over time|series|(?:week|month|year)(?:s|ly)?|when"),
-    "signal": cues(r"signals?|queue|paged|open|new|urgent|critical|why"),
-    "screen": cues(r"prr|ror|ebgm|disproportion\w*|how many|strong\w*|top|screen"),
-}
+_OVERVIEW = ["screen", "signal", "label", "literature"]
+# Each is an argument of one tool, and is no loss to the others.
+_OPTIONS = {"by": "series", "order": "screen"}
 
 
-def plan(question: str, dataset: Dataset, settings: Settings) -> list[Planned]:
-    return list(_plan(question, dataset, settings))
+class Plan(NamedTuple):
+    # Each tool with its arguments. There are none if any part of the question is unused.
+    calls: list[tuple[str, Meaning]]
+    unused: list[str]
+    # The arguments that were understood, for a person to go on from.
+    understood: Meaning
 
 
-def _plan(question: str, dataset: Dataset, settings: Settings) -> Iterator[Planned]:
-    wanted = [tool for tool, cue in _ASKS_FOR.items() if cue.search(question)]
-    drugs, reactions = _names(question, dataset, settings)
-    if case := _CASE_ID.search(question):
-        yield "cases", {"case_id": case[1]}
-    elif signal := _SIGNAL_ID.search(question):
-        yield from ((tool, {"id": signal[0]}) for tool in ("signal", "literature"))
-    elif not drugs:
-        about = {"reaction": reactions[0]} if reactions else {}
-        yield from ((tool, about) for tool in ("cases", "signal") if tool in wanted or (tool == "signal" and about))
-    for drug, reaction in islice(product(drugs, reactions or [""]), _MOST_PAIRS):
-        pair = {"drug": drug, "reaction": reaction} if reaction else {"drug": drug}
-        tools = [tool for tool in wanted if reaction or tool != "label"]
-        if tools in ([], ["signal"]):
-            tools = ["screen", "signal", "label", "literature"] if reaction else tools or ["signal", "screen"]
-        by = re.search(r"week|year", question.lower())
-        yield from ((tool, pair | ({"by": by[0]} if by and tool == "series" else {})) for tool in tools)
+def plan(question: str, dataset: Dataset, settings: Settings) -> Plan:
+    question = " ".join(question.replace(", and ", " and ").split()).rstrip("?.! ")
+    read = list(_in_context(pieces(question, dataset, settings)))
+    given: Meaning = {}
+    for n, piece in enumerate(read):
+        arguments = _arguments(piece)
+        # A second drug, country or period could mean "or", "and" or "against".
+        if any(given.get(name, value) != value for name, value in arguments.items()):
+            read[n] = piece._replace(meaning=None)
+        else:
+            given |= arguments
+    tools = _tools([piece.meaning for piece in read if piece.meaning], given)
+    unused = [piece for piece in read if not _is_used(piece, tools, given)]
+    calls = [(tool, {k: v for k, v in given.items() if _OPTIONS.get(k, tool) == tool}) for tool in tools]
+    return Plan([] if unused else calls, _quoted(question, unused), given)
 
 
-def _names(question: str, dataset: Dataset, settings: Settings) -> tuple[list[str], list[str]]:
-    known = extractor(dataset)
-    watched = Phrases((name, each.name) for each in settings.products for name in (each.name, *each.synonyms))
-    drugs = watched.longest(question)
-    drugs += [
-        found
-        for found in known.drugs.longest(question)
-        if all(found.end <= d.start or d.end <= found.start for d in drugs)
-    ]
-    groups = Phrases((name, name) for name in dataset.vocabulary.groups)
-    reactions = known.terms.longest(question) or groups.longest(question)
-    return list(dict.fromkeys(f.names[0] for f in drugs)), list(dict.fromkeys(f.names[0] for f in reactions))
+def _in_context(read: Sequence[Piece]) -> Iterator[Piece]:
+    """Small words count only where they can mean one thing."""
+    meanings = [{}, *(piece.meaning or {} for piece in read), {}]
+    for n, piece in enumerate(read, 1):
+        before, own, after = meanings[n - 1 : n + 2]
+        if before.get("word") == "without" and "reaction" in own:
+            yield piece._replace(meaning={"without": own["reaction"]})
+            continue
+        clear = {
+            "and": {*before, *after} == {"drug", "reaction"},
+            "without": "reaction" in after,
+            # In "methotrexate for arthritis" and "patients with diabetes", the disease is no reaction.
+            "for": "reaction" not in after or not any("drug" in each for each in meanings[:n]),
+            "patients with": "reaction" not in after,
+        }.get(own.get("word", ""), True)
+        yield piece if clear else piece._replace(meaning=None)
+
+
+def _arguments(piece: Piece) -> Meaning:
+    return {name: value for name, value in (piece.meaning or {}).items() if name not in ("tool", "word")}
+
+
+def _tools(meanings: Sequence[Meaning], given: Meaning) -> list[str]:
+    asked = list(dict.fromkeys(meaning["tool"] for meaning in meanings if "tool" in meaning))
+    of_cases = any(meaning.get("word") == "cases" for meaning in meanings)
+    if "id" in given:
+        return ["signal", "literature"]
+    # "Show" asks for cases only if nothing else is asked for, and the others count what they find.
+    if (others := [tool for tool in asked if tool not in ("cases", "count")]) and not (of_cases and "cases" in asked):
+        return others
+    if asked:
+        return ["count", *asked] if asked == ["cases"] and "case_id" not in given else asked
+    if of_cases or given.keys() - {"drug", "reaction"}:
+        return ["count"]
+    return _OVERVIEW if len(given) == 2 else ["signal", "screen"] if given else []
+
+
+def _is_used(piece: Piece, tools: Sequence[str], given: Meaning) -> bool:
+    if (meaning := piece.meaning) is None:
+        return False
+    tool, word = meaning.get("tool"), meaning.get("word")
+    if word in ("drugs", "reactions"):
+        # It asks for a list of what the question does not name.
+        return word[:-1] not in given and "screen" in tools
+    if tool == "count":
+        return not {"label", "screen"}.intersection(tools)
+    if tool == "label":
+        return tool in tools and {"drug", "reaction"} <= given.keys()
+    if tool and tool not in (*tools, "cases"):
+        return False
+    return all(name in _OPTIONS or name in TOOLS[each].model_fields for name in _arguments(piece) for each in tools)
+
+
+def _quoted(question: str, unused: Sequence[Piece]) -> list[str]:
+    """Neighbours are quoted together."""
+    spans: list[tuple[int, int]] = []
+    for start, end, _ in unused:
+        if spans and start - spans[-1][1] <= 1:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return [question[start:end] for start, end in spans]

@@ -1,64 +1,43 @@
 """What a question can look up. Every tool only reads, and itself checks the rights of whoever asked."""
 
 from collections import Counter
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, NamedTuple
-
-from pydantic import ConfigDict, Field
+from typing import Any, Literal, NamedTuple
 
 from pharos.accounts.rights import Forbidden, Principal, Right
 from pharos.agents.herald.health import overdue
 from pharos.ask import wording
+from pharos.ask.arguments import Arguments, Cases, Count, Listed, Screen, Series, Signals
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import product_key
 from pharos.evidence import labels, literature
 from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
-from pharos.records.base import Value
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.signal import Level, Signal, bulk
 from pharos.screen import Request, notes, screen
+from pharos.screen.display import strongest
 from pharos.screen.names import Names
 from pharos.store.dataset import Dataset
 
 _ROWS, _PERIODS, _CASES, _NARRATIVE = 10, 26, 5, 4000
-_MEASURES = ("reaction", "cases", "expected", "prr", "prr_low", "prr_high", "ror", "ic025", "ebgm", "eb05", "tier")
+_MEASURES = (
+    "drug",
+    "reaction",
+    "cases",
+    "expected",
+    "prr",
+    "prr_low",
+    "prr_high",
+    "ror",
+    "ic025",
+    "ebgm",
+    "eb05",
+    "tier",
+)
 # Named one by one, so that a field added to signals later cannot reach a viewer through here.
 _OF_A_SIGNAL = {"id", "source", "drug", "reaction", "tier", "state", "paged", "deaths", "held_back", "related"}
 _OF_A_CASE = ("case_id", "sex", "age_group", "outcomes", "suspect_drugs", "terms", "narrative")
-
-Name = Annotated[str, Field(min_length=1, max_length=200)]
-
-
-class Arguments(Value):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
-
-
-class Pair(Arguments):
-    drug: Name
-    reaction: Name | None = Field(None, description="A MedDRA preferred term, or a group's name.")
-
-
-class Series(Pair):
-    by: Literal["week", "month", "year"] = "month"
-
-
-class Signals(Arguments):
-    id: Name | None = None
-    drug: Name | None = None
-    reaction: Name | None = None
-
-
-class Listed(Arguments):
-    drug: Name
-    reaction: Name
-
-
-class Cases(Arguments):
-    case_id: Name | None = None
-    drug: Name | None = None
-    reaction: Name | None = None
 
 
 class Result(NamedTuple):
@@ -72,36 +51,48 @@ class Toolbox:
 
     def __init__(self, home: Home, who: Principal, dataset: Dataset, *, for_model: bool) -> None:
         self._home, self._who, self._dataset, self._for_model = home, who, dataset, for_model
-        self.tools: dict[str, tuple[type[Arguments], Callable[[Any], Result]]] = {
-            "screen": (Pair, self.screen),
-            "series": (Series, self.series),
-            "signal": (Signals, self.signal),
-            "label": (Listed, self.label),
-            "literature": (Signals, self.literature),
-            "cases": (Cases, self.cases),
-        }
 
-    def screen(self, asked: Pair) -> Result:
-        """Case counts and disproportionality for a drug with one reaction, or else with its strongest reactions."""
-        self._who.require(Right.READ_AGGREGATES, asked.drug)
-        groups = self._level(asked.reaction) == "group"
-        request = Request.of(drugs=[asked.drug], reactions=asked.reaction or (), groups=groups)
+    def run(self, tool: str, asked: Arguments) -> Result:
+        result: Result = getattr(self, tool)(asked)
+        return result
+
+    def count(self, asked: Count) -> Result:
+        """How many cases pass all the filters given."""
+        self._require(Right.READ_AGGREGATES, asked.drug)
+        selection, caveats = self._selection(asked)
+        data = self._about(asked.drug, caveats) | {"cases": self._dataset.total(selection)}
+        return Result(wording.count(data), data)
+
+    def screen(self, asked: Screen) -> Result:
+        """Counts and disproportionality for one pair, a drug's first reactions, or a reaction's first drugs."""
+        self._require(Right.READ_AGGREGATES, asked.drug)
+        if not (asked.drug or asked.reaction):
+            raise UsageError("Name a drug or a reaction.")
+        request = Request.of(
+            drugs=asked.drug or (),
+            all_drugs=not asked.drug,
+            reactions=asked.reaction or (),
+            groups=self._level(asked.reaction) == "group",
+            min_cases=0 if asked.drug and asked.reaction else 1 if asked.order == "cases" else 3,
+            **asked.filters,
+        )
         table = screen(self._dataset, self._home.settings, request)
-        rows = table.sort_by([("ic025", "descending"), ("cases", "descending")])[:_ROWS].select(_MEASURES).to_pylist()
+        first = table.sort_by([("cases", "descending")]) if asked.order == "cases" else strongest(table, _ROWS)
+        rows = first[:_ROWS].select(_MEASURES).to_pylist()
         rows = [{name: round(v, 3) if isinstance(v, float) else v for name, v in row.items()} for row in rows]
         data = self._about(asked.drug, notes(table)) | {"pairs": len(table), "rows": rows}
-        return Result(wording.screen(data), data)
+        return Result(wording.screen(data, asked.order), data)
 
     def series(self, asked: Series) -> Result:
-        """Cases by period of first receipt, for a drug or a drug and reaction. The latest periods only."""
-        self._who.require(Right.READ_AGGREGATES, asked.drug)
-        source, counts = self._dataset.source, Counter[str]()
+        """Cases by period of first receipt. The latest periods only."""
+        self._require(Right.READ_AGGREGATES, asked.drug)
+        (selection, caveats), cutoff, counts = self._selection(asked), self._dataset.source.cutoff, Counter[str]()
         unit: Literal["week", "day"] = "week" if asked.by == "week" else "day"
-        for row in self._dataset.count(self._selection(asked.drug, asked.reaction), unit).to_pylist():
-            if not source.cutoff or row[unit] <= source.cutoff:
+        for row in self._dataset.count(selection, unit).to_pylist():
+            if not cutoff or row[unit] <= cutoff:
                 counts[row[unit].isoformat()[: {"week": 10, "month": 7, "year": 4}[asked.by]]] += row["cases"]
-        data = self._about(asked.drug, source.caveats) | {"reaction": asked.reaction, "by": asked.by}
-        data["cases"] = dict(sorted(counts.items())[-_PERIODS:])
+        caveats += [f"These are the latest {_PERIODS} of {len(counts):,}."] * (len(counts) > _PERIODS)
+        data = self._about(asked.drug, caveats) | {"by": asked.by, "cases": dict(sorted(counts.items())[-_PERIODS:])}
         return Result(wording.series(data), data)
 
     def signal(self, asked: Signals) -> Result:
@@ -115,6 +106,7 @@ class Toolbox:
         ]
         doubts = [*self._dataset.source.caveats, *(problem.text for problem in overdue(self._home))]
         data = self._about(asked.drug, doubts) | {"signals": len(signals), "rows": rows}
+        data["open_only"] = not (asked.id or asked.reaction)
         return Result(wording.signals(data), data)
 
     def label(self, asked: Listed) -> Result:
@@ -134,7 +126,7 @@ class Toolbox:
         return Result(wording.literature(rows), rows)
 
     def cases(self, asked: Cases) -> Result:
-        """One case by its id, or the newest cases of a drug or a drug and reaction. Not every role may read cases."""
+        """One case by its id, or the newest few of a drug that pass the filters. Not every role may read cases."""
         self._who.require(Right.READ_CASES, *filter(None, [asked.drug]))
         if self._for_model and not self._home.settings.model.takes_cases:
             raise Forbidden("Cases may not go to this model (model.send_cases). Open them in the console.")
@@ -143,7 +135,8 @@ class Toolbox:
         wanted = [AnyOf("case_id", [asked.case_id])] if asked.case_id else []
         rows: dict[str, Any] = {}
         for drug in [asked.drug] if asked.drug else self._who.products or [None]:
-            found = self._dataset.find(self._selection(drug, asked.reaction).where(*wanted), _OF_A_CASE, _CASES)
+            selection, _ = self._selection(asked.model_copy(update={"drug": drug}))
+            found = self._dataset.find(selection.where(*wanted), _OF_A_CASE, _CASES)
             rows |= {case["case_id"]: case for case in found.to_pylist()}
         if not rows:
             raise NotFound("No case that you may read matches.")
@@ -151,21 +144,31 @@ class Toolbox:
             text = case["narrative"] and case["narrative"][: 2 * _NARRATIVE]
             text = outgoing(self._home, text, self._dataset) if self._for_model else text
             case["narrative"] = text and text[:_NARRATIVE] + " …" * (len(text) > _NARRATIVE)
-        return Result(wording.cases(list(rows.values())), list(rows.values()))
+        return Result(wording.cases(list(rows.values()), newest=not asked.case_id), list(rows.values()))
 
     def _about(self, drug: str | None, caveats: list[str]) -> dict[str, Any]:
         source = self._dataset.source
-        return {"drug": drug and tidy(drug), "source": source.id, "cutoff": str(source.cutoff), "notes": caveats}
+        about = {"drug": drug and tidy(drug), "source": source.id, "cutoff": str(source.cutoff)}
+        return about | {"notes": list(dict.fromkeys(caveats))}
 
     def _level(self, reaction: str | None) -> Level:
         name = tidy(reaction or "")
         return "group" if name in self._dataset.vocabulary.groups and name not in self._dataset.stored_terms else "term"
 
-    def _selection(self, drug: str | None, reaction: str | None) -> Selection:
+    def _require(self, right: Right, drug: str | None) -> None:
+        """With no drug named, the figures would be of everyone's products."""
+        self._who.require(right, drug or "")
+
+    def _selection(self, asked: Count) -> tuple[Selection, list[str]]:
+        """And what makes its count doubtful."""
         names = Names(self._dataset, self._home.settings)
-        drugs = names.drugs([drug], "suspect_drugs") if drug else {}
-        reactions = names.reactions([reaction], self._level(reaction)) if reaction else {}
-        return self._dataset.everything.where(*drugs.values(), *reactions.values())
+        drugs = names.drugs([asked.drug], "suspect_drugs").values() if asked.drug else ()
+        having, lacking = (
+            names.reactions([name], self._level(name)).values() if name else ()
+            for name in (asked.reaction, asked.without)
+        )
+        selection = asked.narrow(self._dataset.everything).where(*drugs, *having).without(*lacking)
+        return selection, [*self._dataset.source.caveats_between(asked.since, asked.until), *names.notes]
 
     def _signals(self, asked: Signals) -> list[Signal]:
         self._who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))

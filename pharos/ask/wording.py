@@ -9,17 +9,30 @@ from pharos.records.evidence import Listedness
 Data = Mapping[str, Any]
 
 
-def screen(data: Data) -> str:
-    rows = data["rows"]
-    heading = f"{data['drug']}, the {len(rows)} strongest of {data['pairs']:,} reactions"
-    lines = [f"{row['reaction']}: {_figures(row)}, tier {row['tier']}" for row in rows]
-    return _block(data, heading if data["pairs"] > len(rows) else data["drug"], lines or ["No reaction has 3 cases."])
+def count(data: Data) -> str:
+    return _block(data, counted(data["cases"], "case"), [])
+
+
+def screen(data: Data, order: str) -> str:
+    rows, noun = data["rows"], "reaction" if data["drug"] else "drug"
+    first = f"The {len(rows)} {'most reported' if order == 'cases' else 'strongest'} of {counted(data['pairs'], noun)}"
+    first += " with 3 cases or more" * (order != "cases")
+    lines = [f"{row[noun]}: {_figures(row)}, tier {row['tier']}" for row in rows]
+    return _block(data, first if len(rows) != 1 else "Disproportionality", lines)
 
 
 def series(data: Data) -> str:
-    pair = " and ".join(filter(None, (data["drug"], data["reaction"])))
     lines = [f"{period}: {cases:,}" for period, cases in data["cases"].items()]
-    return _block(data, f"Cases of {pair}, for each {data['by']} that has any", lines or ["None."])
+    return _block(data, f"Cases in each {data['by']} that has any", lines or ["None."])
+
+
+def declined(unused: Sequence[str], link: str) -> str:
+    why = f"it would leave out “{'”, “'.join(unused)}”" if unused else "it names no drug, reaction, signal or case"
+    return (
+        f"Ask does not answer this, since {why}. Set the filters yourself in Explore: {link}\n"
+        "Ask takes one drug and one reaction that the data has, as in “fatal cases of pneumonia with rituximab in "
+        "2025”, “rituximab and pneumonia by month” or “Which signals are open?”"
+    )
 
 
 def signals(data: Data) -> str:
@@ -30,7 +43,9 @@ def signals(data: Data) -> str:
         related = row["related"] and f"It also covers {', '.join(row['related'][:10])}."
         lines += [f"  {reason}" for reason in filter(None, (related, row["held_back"], *row["reasons"]))]
     none = "None is stored. Signals are opened by `pharos run`, and only for watched products."
-    return _block(data, f"Signals that match: {data['signals']:,}", lines or [none])
+    return _block(
+        data, f"{'Open signals' if data['open_only'] else 'Signals'} that match: {data['signals']:,}", lines or [none]
+    )
 
 
 def label(drug: str, reaction: str, listing: Listedness | None) -> str:
@@ -47,13 +62,14 @@ def literature(rows: Sequence[Data]) -> str:
     for row in rows:
         lines.append(f"Literature on {row['drug']} and {row['reaction']}. {row['summary']}")
         for article in row["articles"]:
-            mark = "RETRACTED" if article["retracted"] else article.get("stance", "no sentence on the pair")
-            lines.append(f"  PMID {article['pmid']} ({mark}): {article.get('sentence', article['title'])}")
+            pmid = article["pmid"]
+            marks = ["RETRACTED"] * article["retracted"] + ["no sentence on the pair"] * ("sentence" not in article)
+            lines.append(f"  {', '.join([f'PMID {pmid}', *marks])}: {article.get('sentence', article['title'])}")
     return "\n".join(lines) or "Literature: not searched. PubMed is searched for signals, and none matches."
 
 
-def cases(rows: Sequence[Data]) -> str:
-    lines = []
+def cases(rows: Sequence[Data], newest: bool) -> str:
+    lines = [f"The newest {len(rows)}:"] * newest
     for case in rows:
         patient = ", ".join(filter(None, (case["sex"], case["age_group"], *case["outcomes"])))
         parts = (patient, ", ".join(case["suspect_drugs"]), ", ".join(case["terms"]))

@@ -1,0 +1,102 @@
+"""What each tool can be given, and the same in words, to stand beside its result."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from pharos.common.countries import country_name
+from pharos.records.base import Value
+from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, SEXES
+from pharos.records.cases.selection import FATAL, NON_SERIOUS, SERIOUS, AnyOf, Selection
+from pharos.screen import Filters
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Reaction = Annotated[Name | None, Field(description="A MedDRA preferred term, or a group's name.")]
+
+_WORDS: dict[str, Any] = {
+    "id": "signal {}".format,
+    "case_id": "case {}".format,
+    "drug": lambda name: f"suspect drug {name.upper()}",
+    "reaction": lambda name: f"reaction {name.upper()}",
+    "without": lambda name: f"without the reaction {name.upper()}",
+    "since": "first received from {}".format,
+    "until": "first received up to {}".format,
+    "country": lambda code: f"country {country_name(code)}",
+    "sex": lambda code: f"sex {SEXES[code]}",
+    "age_group": lambda code: f"age {AGE_GROUPS[code]}",
+    "outcome": lambda code: f"outcome {OUTCOMES[code]}",
+    "seriousness": "{} cases".format,
+}
+_SERIOUSNESS = {"serious": (FATAL, SERIOUS), "non-serious": (NON_SERIOUS,), "non-fatal": (SERIOUS, NON_SERIOUS)}
+
+
+class Arguments(Value):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    @property
+    def in_words(self) -> list[str]:
+        return [words(value) for name, words in _WORDS.items() if (value := getattr(self, name, None))]
+
+
+class Pair(Arguments):
+    """The filters are those of Explore. It has none by exact age, which could single a patient out."""
+
+    drug: Name | None = None
+    reaction: Reaction = None
+    since: date | None = None
+    until: date | None = None
+    country: str | None = Field(None, pattern="^[A-Z]{2}$")
+    sex: Literal["F", "M"] | None = None
+    age_group: Literal["child", "adult", "elderly"] | None = None
+    outcome: Literal["DE", "LT", "HO", "DS", "CA"] | None = Field(None, description="DE is death, HO hospitalisation.")
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """As `pharos.screen` names them."""
+        coded = {"countries": self.country, "sexes": self.sex, "age_groups": self.age_group, "outcomes": self.outcome}
+        return {"since": self.since, "until": self.until} | {name: code for name, code in coded.items() if code}
+
+
+class Screen(Pair):
+    order: Literal["strength", "cases"] = "strength"
+
+
+class Count(Pair):
+    without: Reaction = None
+    seriousness: Literal["serious", "non-serious", "non-fatal"] | None = None
+
+    def narrow(self, selection: Selection) -> Selection:
+        """By all but the names."""
+        selection = Filters.of(**self.filters).narrow(selection)
+        return selection.where(AnyOf("seriousness", _SERIOUSNESS[self.seriousness])) if self.seriousness else selection
+
+
+class Series(Count):
+    by: Literal["week", "month", "year"] = "month"
+
+
+class Cases(Count):
+    case_id: Name | None = None
+
+
+class Signals(Arguments):
+    id: Name | None = None
+    drug: Name | None = None
+    reaction: Reaction = None
+
+
+class Listed(Arguments):
+    drug: Name
+    reaction: Name
+
+
+TOOLS: dict[str, type[Arguments]] = {
+    "count": Count,
+    "screen": Screen,
+    "series": Series,
+    "signal": Signals,
+    "label": Listed,
+    "literature": Signals,
+    "cases": Cases,
+}
