@@ -156,7 +156,8 @@ class _Windows:
 
 def _cluster(dataset: Dataset, *conditions: AnyOf, periods: Sequence[Period] = ()) -> RunsQueries | None:
     clauses = sum(len(condition.values) for condition in conditions) + len(periods)
-    return dataset.store if isinstance(dataset.store, RunsQueries) and clauses <= _MOST_CLAUSES else None
+    store = getattr(dataset.store, "stored", dataset.store)
+    return store if isinstance(store, RunsQueries) and clauses <= _MOST_CLAUSES else None
 
 
 def _days(periods: Sequence[Period]) -> list[date]:

@@ -15,15 +15,17 @@ def roles(prefix: str) -> dict[str, Json]:
     making = [*_READ, "create_index", "maintenance"]
     return {
         f"{prefix}-pipeline": {
-            "cluster": ["cluster:monitor/main"],
+            "cluster": ["monitor"],
             "indices": [
-                rights([CASES, SIGNALS, REPORTS], [*making, "index"]),
+                rights([CASES, REPORTS], [*making, "index"]),
+                # `auto_configure` lets an embedding model's first vector set the size of its field.
+                rights([SIGNALS], [*making, "index", "delete", "auto_configure"]),
                 rights([STATE], [*making, "index", "delete"]),
                 # It can add to the log, but neither change nor remove an entry.
                 rights([AUDIT], [*making, "create_doc"]),
             ],
         },
-        # The state index has password hashes, so no person reads it.
+        # The state index has password hashes and lists of cases, so no person reads it.
         f"{prefix}-analyst": {"indices": [rights([CASES, SIGNALS, REPORTS, AUDIT], _READ)], "applications": _KIBANA},
         f"{prefix}-viewer": {"indices": [rights([SIGNALS], _READ)], "applications": _KIBANA},
     }

@@ -1,11 +1,9 @@
-"""The real node, behind a proxy that loses, refuses or cuts its answers."""
+"""The real node, behind a relay that loses, refuses or cuts its answers."""
 
 import base64
-import json
 import socket
 import ssl
 import subprocess
-from dataclasses import dataclass, field
 
 import pytest
 import requests
@@ -19,40 +17,14 @@ from pharos.store.engines.elastic import cluster, esql
 from tests.support.answering import serving
 from tests.support.cases import case, load
 from tests.support.command import pharos
+from tests.support.relay import Relay, reply
 
 ALL = Selection("fda")
 CASES = [case(n, "A, B", "Rash") for n in range(20)]
-HEADERS = {"Content-Type": "application/json", "X-Elastic-Product": "Elasticsearch"}
-
-
-def reply(status, body):
-    return status, HEADERS, json.dumps(body).encode()
 
 
 def error(status, type):
     return {"status": status, "error": {"type": type, "reason": "as the test asked"}}
-
-
-@dataclass
-class Proxy:
-    node: str
-    faults: list = field(default_factory=list)
-
-    def fail(self, part, fault, times=1):
-        """`fault(forward)` answers the next requests whose path or body holds `part`."""
-        self.faults += [(part.encode(), fault)] * times
-
-    def __call__(self, request):
-        def forward():
-            url, headers = self.node + request.path, dict(request.headers)
-            real = requests.request(request.method, url, headers=headers, data=request.body, timeout=60)
-            return real.status_code, {name: real.headers[name] for name in HEADERS}, real.content
-
-        for n, (part, fault) in enumerate(self.faults):
-            if part in request.path.encode() + request.body:
-                del self.faults[n]
-                return fault(forward)
-        return forward()
 
 
 @pytest.fixture(autouse=True)
@@ -62,13 +34,13 @@ def short_waits(monkeypatch):
 
 
 @pytest.fixture
-def proxy(elasticsearch):
-    return Proxy(elasticsearch["url"])
+def relay(elasticsearch):
+    return Relay(elasticsearch["url"])
 
 
 @pytest.fixture
-def home(proxy, elasticsearch, make_home):
-    with serving(proxy) as url:
+def home(relay, elasticsearch, make_home):
+    with serving(relay) as url:
         yield make_home(elasticsearch=elasticsearch | {"url": url})
 
 
@@ -76,18 +48,18 @@ def lose_reply(forward):
     forward()
 
 
-def test_a_write_whose_reply_is_lost_is_not_taken_for_a_conflict(home, proxy):
+def test_a_write_whose_reply_is_lost_is_not_taken_for_a_conflict(home, relay):
     source = Source(id="fda")
     for source.cases in (1, 2):
-        proxy.fail("_bulk", lose_reply)
+        relay.fail("source:fda", lose_reply)
         home.records.save(source)
-    proxy.fail("_bulk", lose_reply)
+    relay.fail("source:fda", lose_reply)
     assert home.records.delete(source)
 
 
-def test_an_append_that_dies_half_way_is_finished_by_the_next(home, proxy):
+def test_an_append_that_dies_half_way_is_finished_by_the_next(home, relay):
     first = [home.audit.event("test", name) for name in "ab"]
-    proxy.fail("audit-log/_bulk", lambda _: None, times=3)
+    relay.fail("audit-log/_bulk", lambda _: None, times=3)
     with pytest.raises(EngineError, match="Cannot reach"):
         home.audit.append(*first)
     home.audit.append(home.audit.event("test", "c"), *first)
@@ -95,11 +67,11 @@ def test_an_append_that_dies_half_way_is_finished_by_the_next(home, proxy):
     assert (a.action, b.action, c.action, c.previous) == ("a", "b", "c", b.hash)
 
 
-def test_rejected_items_are_sent_again_and_refused_ones_are_errors(home, proxy):
+def test_rejected_items_are_sent_again_and_refused_ones_are_errors(home, relay):
     rejected = reply(200, {"items": [{"index": error(429, "es_rejected_execution_exception")}] * len(CASES)})
-    proxy.fail("adverse-events/_bulk", lambda _: rejected, times=2)
+    relay.fail("adverse-events/_bulk", lambda _: rejected, times=2)
     assert load(home, CASES).total(ALL) == len(CASES)
-    proxy.fail("adverse-events/_bulk", lambda _: rejected, times=3)
+    relay.fail("adverse-events/_bulk", lambda _: rejected, times=3)
     with pytest.raises(EngineError, match="429"):
         load(home, CASES)
     with pytest.raises(EngineError, match=r"400.*\[at\]") as refusal:
@@ -107,21 +79,21 @@ def test_rejected_items_are_sent_again_and_refused_ones_are_errors(home, proxy):
     assert "Jane" not in str(refusal.value)
 
 
-def test_a_partial_answer_is_never_used(home, proxy):
+def test_a_partial_answer_is_never_used(home, relay):
     load(home, CASES)
-    proxy.fail("_search", lambda _: reply(200, {"_shards": {"failed": 1}, "hits": {"hits": []}}), times=3)
+    relay.fail("_search", lambda _: reply(200, {"_shards": {"failed": 1}, "hits": {"hits": []}}), times=3)
     with pytest.raises(EngineError, match="partial"):
         home.sources()
-    proxy.fail("_mget", lambda _: reply(200, {"docs": [error(503, "no_shard_available_action_exception")]}), times=3)
+    relay.fail("_mget", lambda _: reply(200, {"docs": [error(503, "no_shard_available_action_exception")]}), times=3)
     with pytest.raises(EngineError, match="partial"):
         home.records.get(Source, "fda")
-    proxy.fail("_search", lambda _: reply(200, {"timed_out": True, "hits": {"hits": []}}))
+    relay.fail("_search", lambda _: reply(200, {"timed_out": True, "hits": {"hits": []}}))
     assert len(home.sources()) == 1
 
 
-def test_a_count_too_large_for_the_heap_is_asked_in_halves(home, proxy):
+def test_a_count_too_large_for_the_heap_is_asked_in_halves(home, relay):
     dataset = load(home, CASES)
-    proxy.fail("VALUES", lambda _: reply(429, error(429, "circuit_breaking_exception")), times=5)
+    relay.fail("VALUES", lambda _: reply(429, error(429, "circuit_breaking_exception")), times=5)
     assert dataset.count(ALL, "suspect_drugs", "terms")["cases"].to_pylist() == [20, 20]
 
 
@@ -130,7 +102,9 @@ def test_a_count_too_large_for_the_heap_is_asked_in_halves(home, proxy):
     [('WHERE suspect_drugs == "A" | STATS COUNT(*) | LIMIT 1', "left out"), ("KEEP case_id | LIMIT 15", "may be cut")],
 )
 def test_a_query_that_drops_or_cuts_rows_is_an_error(make_home, elasticsearch, monkeypatch, query, message):
-    index = load(make_home(elasticsearch=elasticsearch), CASES).store.index
+    home = make_home(elasticsearch=elasticsearch)
+    load(home, CASES)
+    index = home.engine.indices["adverse-events"]
     monkeypatch.setattr(esql, "query_text", lambda *_: f"FROM {index.name} | {query}")
     monkeypatch.setattr(esql, "ROW_CAP", 15)
     with pytest.raises(EngineError, match=message):

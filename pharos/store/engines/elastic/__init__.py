@@ -1,22 +1,30 @@
 """The engine for teams: cases and records in Elasticsearch, counted by ES|QL."""
 
 from functools import cached_property
+from pathlib import Path
 
+from pharos.common.clock import utc_now
 from pharos.common.errors import EngineError
 from pharos.settings.elasticsearch import ElasticsearchSettings
+from pharos.store import lease
 from pharos.store.engines.base import CaseStore, RecordStore
+from pharos.store.engines.elastic import upgrade
 from pharos.store.engines.elastic.cluster import Cluster
 from pharos.store.engines.elastic.indices import CASES, NAMES, Index
+from pharos.store.engines.elastic.parts import Parts
 from pharos.store.engines.elastic.records import ElasticRecords
+from pharos.store.engines.repository import Repository
 
 OLDEST_VERSION = (8, 19)
 
 
 class ElasticEngine:
-    def __init__(self, settings: ElasticsearchSettings) -> None:
+    def __init__(self, settings: ElasticsearchSettings, data_folder: Path | None = None) -> None:
         self.settings = settings
         self.cluster = Cluster(settings)
-        self.indices = {name: Index(self.cluster, name) for name in NAMES}
+        self._data_folder = data_folder
+        self._parts = Parts(self.cluster, data_folder)
+        self.indices = {name: Index(self.cluster, name, self._parts.guard) for name in NAMES}
 
     @property
     def description(self) -> str:
@@ -26,6 +34,7 @@ class ElasticEngine:
     def cases(self) -> CaseStore:
         from pharos.store.engines.elastic.cases import ElasticCases
 
+        self._upgrade_cases()
         return ElasticCases(self.indices[CASES])
 
     @cached_property
@@ -33,15 +42,28 @@ class ElasticEngine:
         return ElasticRecords(self.indices)
 
     def check(self) -> str:
-        version = self.cluster.call(lambda es: es.info())["version"]
-        number = version["number"]
+        number = self.cluster.version["number"]
         # Serverless is always current, yet gives a fixed old number.
-        if version.get("build_flavor") != "serverless" and tuple(map(int, number.split(".")[:2])) < OLDEST_VERSION:
+        if not self.cluster.serverless and tuple(map(int, number.split(".")[:2])) < OLDEST_VERSION:
             raise EngineError(f"Elasticsearch at {self.settings.place} is {number}. PHAROS needs 8.19 or later.")
+        self._parts.doubt()
+        self._upgrade_cases()
         for index in self.indices.values():
             index.search(size=0)
+        for kind in self.records.kinds():
+            # Reading a record checks it.
+            for _ in self.records.scan(kind, {}):
+                pass
         return f"{self.description}, version {number}"
 
+    def begin_afresh(self) -> None:
+        """Accept the loss of every index, so that a backup can be restored in their place."""
+        self._parts.begin_afresh()
+
     def drop(self) -> None:
-        for index in self.indices.values():
-            index.delete()
+        self._parts.drop()
+
+    def _upgrade_cases(self) -> None:
+        if self._parts.cases_await_upgrade():
+            with lease.hold(Repository(self.records), "upgrade", "upgrade of the cases", utc_now):
+                upgrade.cases(self.indices[CASES])

@@ -1,22 +1,26 @@
 """The one way to the cluster: bounded retries, whole answers only, and failures that say what to do."""
 
-import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from elastic_transport import ApiResponse, SerializationError, TlsError, TransportError
 from elastic_transport.client_utils import url_to_node_config
 from elasticsearch import ApiError, ConnectionTimeout, Elasticsearch, ElasticsearchWarning
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed
 
 from pharos.common.errors import EngineError, UsageError
 from pharos.settings.base import secret
 from pharos.settings.elasticsearch import ElasticsearchSettings
 
 R = TypeVar("R", bound=ApiResponse[Any])
+T = TypeVar("T")
 Json = dict[str, Any]
 
+MISSING = "index_not_found_exception"
+THREADS = 3
+"""Requests that one piece of work sends at once."""
 # A cluster that has answered gets half a minute to replace a lost node. One that never has is given up on quickly.
 WAITS = (0.25, 0.5, 1, 2, 4, 8, 15)
 _FIRST_WAITS = (0.25, 0.5)
@@ -25,6 +29,7 @@ _BUSY = (429, 502, 503, 504)
 _ADVICE = {
     401: "Set PHAROS_ELASTICSEARCH_API_KEY, or PHAROS_ELASTICSEARCH_USERNAME and PHAROS_ELASTICSEARCH_PASSWORD.",
     403: "The account lacks a right. `pharos kibana roles` creates a role with all that PHAROS needs.",
+    404: "If PHAROS made that index, `pharos doctor` gives the way back.",
     429: "The cluster is short of memory or disk. Free some, then run this again.",
     503: "A node or a shard may be down. Run this again when the cluster is healthy.",
 }
@@ -48,6 +53,10 @@ class Refused(EngineError):
         return self.type == "circuit_breaking_exception"
 
 
+class _Passing(Exception):
+    """Holds a failure that another attempt may not meet."""
+
+
 class Outcome(NamedTuple):
     """What became of one item of a bulk request."""
 
@@ -61,10 +70,24 @@ class Cluster:
         self.settings = settings
         self._answered = False
 
+    @cached_property
+    def version(self) -> Json:
+        return dict(self.call(lambda es: es.info())["version"])
+
+    @cached_property
+    def serverless(self) -> bool:
+        try:
+            return self.version.get("build_flavor") == "serverless"
+        except Refused as refusal:
+            # An account may be allowed to write, and not to ask.
+            if refusal.status != 403:
+                raise
+            return False
+
     def call(self, request: Callable[[Elasticsearch], R], *, divisible: bool = False) -> R:
         """Make a request that is safe to repeat. A `divisible` one is not repeated for want of memory."""
-        waits = self._waits()
-        while True:
+
+        def attempt() -> R:
             timeout = self.settings.timeout_seconds if self._answered else _FIRST_TIMEOUT
             try:
                 response = request(self._client.options(request_timeout=timeout))
@@ -72,19 +95,17 @@ class Cluster:
                 failure, passing = self._explain(error)
                 if not passing or (divisible and isinstance(failure, Refused) and failure.too_large):
                     raise failure from None
-            else:
-                self._answered = True
-                if not _is_partial(response.body):
-                    return response
-                failure = EngineError(f"Elasticsearch at {self.settings.place} gave a partial answer. {_ADVICE[503]}")
-            if (wait := next(waits, None)) is None:
-                raise failure
-            time.sleep(wait)
+                raise _Passing(failure) from None
+            self._answered = True
+            self._check_whole(response.body)
+            return response
+
+        return _repeated(attempt, WAITS if self._answered else _FIRST_WAITS + (0,) * len(self.settings.nodes[1:]))
 
     def bulk(self, index: str, operations: Sequence[bytes], *, refresh: bool = False) -> list[Outcome]:
         """Send each operation until it is done or conflicts. A bulk reply is 200 even when its items fail."""
         outcomes: dict[int, Outcome] = {}
-        left, waits, sent = list(range(len(operations))), iter(WAITS), 0
+        left, sent = list(range(len(operations))), 0
 
         def send(es: Elasticsearch) -> ApiResponse[Any]:
             nonlocal sent
@@ -93,19 +114,27 @@ class Cluster:
             body: Any = b"".join(operations[n] for n in left)
             return es.bulk(index=index, operations=body, refresh=refresh, filter_path=fields)
 
-        while left:
+        def attempt() -> None:
             for n, reply in zip(left, self.call(send)["items"], strict=True):
                 outcomes[n] = Outcome(next(iter(reply.values())), sent > 1)
-            left = [n for n in left if "error" in outcomes[n].item and outcomes[n].item["status"] != 409]
+            left[:] = [n for n in left if "error" in outcomes[n].item and outcomes[n].item["status"] != 409]
             if left:
                 worst = min((outcomes[n].item for n in left), key=lambda item: item["status"] in _BUSY)
-                if worst["status"] not in _BUSY or (wait := next(waits, None)) is None:
-                    raise Refused(self.settings.place, worst["status"], worst["error"])
-                time.sleep(wait)
+                failure = Refused(self.settings.place, worst["status"], worst["error"])
+                raise _Passing(failure) if worst["status"] in _BUSY else failure
+
+        if left:
+            _repeated(attempt, WAITS)
         return list(outcomes.values())
 
-    def _waits(self) -> Iterator[float]:
-        return iter(WAITS if self._answered else _FIRST_WAITS + (0,) * len(self.settings.nodes[1:]))
+    def _check_whole(self, body: object) -> None:
+        if not isinstance(body, dict):
+            return
+        errors = [document["error"] for document in body.get("docs", ()) if "error" in document]
+        if errors and errors[0].get("type") == MISSING:
+            raise Refused(self.settings.place, 404, errors[0])
+        if errors or body.get("_shards", {}).get("failed") or body.get("timed_out") or body.get("is_partial"):
+            raise _Passing(EngineError(f"Elasticsearch at {self.settings.place} gave a partial answer. {_ADVICE[503]}"))
 
     def _explain(self, error: ApiError | TransportError) -> tuple[EngineError, bool]:
         """What to tell the user, and whether the failure may pass."""
@@ -113,7 +142,7 @@ class Cluster:
         if isinstance(error, ApiError):
             cause = error.body.get("error") if isinstance(error.body, dict) else None
             self._answered |= isinstance(cause, dict)
-            if isinstance(cause, dict) or error.status_code in (*_BUSY, *_ADVICE):
+            if isinstance(cause, dict) or error.status_code in (*_BUSY, 401, 403):
                 return Refused(place, error.status_code, cause), error.status_code in (*_BUSY, 500)
         if isinstance(error, ApiError | SerializationError):
             return EngineError(f"The server at {place} does not answer as Elasticsearch does. Check the URL."), False
@@ -158,8 +187,9 @@ def credentials() -> Mapping[str, Any]:
     return {}
 
 
-def _is_partial(body: object) -> bool:
-    if not isinstance(body, dict):
-        return False
-    lost = body.get("_shards", {}).get("failed") or any("error" in doc for doc in body.get("docs", ()))
-    return bool(lost or body.get("timed_out") or body.get("is_partial"))
+def _repeated(attempt: Callable[[], T], waits: Sequence[float]) -> T:
+    stop, wait = stop_after_attempt(len(waits) + 1), wait_chain(*map(wait_fixed, waits))
+    try:
+        return Retrying(retry=retry_if_exception_type(_Passing), stop=stop, wait=wait, reraise=True)(attempt)
+    except _Passing as last:
+        raise last.args[0] from None

@@ -12,7 +12,7 @@ from pharos.records.cases.categories import WORKED_OUT
 from pharos.records.cases.columns import count_schema
 from pharos.records.cases.selection import PERIODS, AnyOf, Dimension, Sets
 from pharos.store.engines.elastic import esql, reading
-from pharos.store.engines.elastic.cluster import Json
+from pharos.store.engines.elastic.cluster import THREADS, Json
 from pharos.store.engines.elastic.encoding import worked_out
 from pharos.store.engines.elastic.filters import both, divided
 from pharos.store.engines.elastic.indices import Index, any_of
@@ -29,9 +29,11 @@ _MEMBERS = pa.schema({"set": pa.string(), "value": pa.string()})
 
 def count(index: Index, query: Json, by: Sequence[Dimension]) -> pa.Table:
     """As `CaseStore.count`."""
+    schema = count_schema(by)
+    if not index.exists():
+        return pa.Table.from_pylist([] if by else [{"cases": 0}], schema)
     if not by:
         return pa.table({"cases": [esql.total(index, query)]})
-    schema = count_schema(by)
     keys = [f"by_{n}" for n in range(len(by))]
     parts = [part.select([*keys, "cases"]) for part in _parts(index, query, dict(zip(keys, by, strict=True)))]
     if not parts:
@@ -65,7 +67,7 @@ def _parts(index: Index, query: Json, by: dict[str, Dimension], at_most: int | N
         parts = _parts(index, both(query, any_of(member.column, member.values)), rest, size)
         return [part.append_column(key, pa.repeat(name, len(part))) for part in parts]
 
-    with ThreadPoolExecutor(1 if len(sets) > 1 else esql.THREADS) as pool:
+    with ThreadPoolExecutor(1 if len(sets) > 1 else THREADS) as pool:
         return [part for parts in pool.map(one, sets[key].members, sets[key].members.values()) for part in parts]
 
 

@@ -12,8 +12,6 @@ from pharos.store.queries import query_text
 # ES|QL cuts an answer here, without a word.
 ROW_CAP = 10_000
 SEPARATOR = "\x1f"
-# Queries sent at once.
-THREADS = 3
 
 
 class Unpackable(EngineError):

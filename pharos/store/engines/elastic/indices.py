@@ -1,15 +1,15 @@
-"""The indices: made from `mappings/` by the first write, and never by a read."""
+"""One index: its definition in `mappings/`, and the requests that read and write it."""
 
+import atexit
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from pharos.common.errors import EngineError
 from pharos.common.resources import resource
 from pharos.records.base import FORMAT
-from pharos.store.engines.base import check_format
-from pharos.store.engines.elastic.cluster import Cluster, Json, Refused
+from pharos.store.engines.elastic.cluster import MISSING, Cluster, Json, Outcome, Refused
 
 CASES = "adverse-events"
 SIGNALS = "signals"
@@ -17,60 +17,89 @@ REPORTS = "regulatory-reports"
 AUDIT = "audit-log"
 STATE = "state"
 NAMES = (CASES, SIGNALS, REPORTS, AUDIT, STATE)
-_MISSING = "index_not_found_exception"
 # The default of index.max_terms_count.
 _MOST_TERMS = 65_536
+REQUEST_BYTES = 8 << 20
 
 
 class Index:
-    def __init__(self, cluster: Cluster, role: str) -> None:
+    def __init__(self, cluster: Cluster, role: str, guard: Callable[[bool], bool] = lambda writing: True) -> None:
+        """`guard` comes before each request. It says whether there is a store, and raises if that is not whole."""
         self.cluster = cluster
         self.role = role
         self.name = f"{cluster.settings.index_prefix}-{role}"
+        self._guard = guard
+        self._unseen = False
 
     def exists(self) -> bool:
-        """Raises for an index that this PHAROS must not touch. Asked each time, as others may drop or upgrade it."""
-        with _unless(_MISSING):
-            found = self.cluster.call(
-                lambda es: es.indices.get_mapping(index=self.name, filter_path="*.mappings._meta")
-            )
-            versions = [index["mappings"]["_meta"].get("pharos_format") for index in found.body.values()]
-            if not versions or None in versions:
-                raise EngineError(
-                    f"The index {self.name} was not made by PHAROS. Nothing was changed. "
-                    "Choose another [elasticsearch] index_prefix."
-                )
-            check_format(f"The index {self.name}", max(versions))
-            return True
-        return False
+        return self._guard(False)
 
     def prepare(self) -> None:
         """Comes before each write, which would otherwise make an index with guessed types."""
-        if self.exists():
-            return
-        definition = json.loads(resource("mappings", f"{self.role}.json").read_bytes())
-        definition["mappings"]["_meta"] = {"pharos_format": FORMAT}
-        if self.role == CASES and self.cluster.settings.shards:
-            definition["settings"]["number_of_shards"] = self.cluster.settings.shards
-        with _unless("resource_already_exists_exception"):
-            self.cluster.call(lambda es: es.indices.create(index=self.name, **definition))
+        self._guard(True)
+
+    def create(self) -> None:
+        body = definition(self.role)
+        body["mappings"]["_meta"] = {"pharos_format": FORMAT}
+        if self.role == CASES and self.cluster.settings.shards and not self.cluster.serverless:
+            body["settings"]["number_of_shards"] = self.cluster.settings.shards
+        with unless("resource_already_exists_exception"):
+            self.cluster.call(lambda es: es.indices.create(index=self.name, **body))
 
     def search(self, **request: Any) -> Json:
         if not self.exists():
-            return {"hits": {"hits": []}}
-        found = self.cluster.call(
-            lambda es: es.search(index=self.name, allow_partial_search_results=False, track_total_hits=False, **request)
-        )
-        return dict(found.body)
+            return {"hits": {"hits": [], "total": {"value": 0}}}
+        self.settle()
+        request = {"allow_partial_search_results": False, "track_total_hits": False} | request
+        return dict(self.cluster.call(lambda es: es.search(index=self.name, **request)).body)
+
+    def count(self, query: Json | None = None) -> int:
+        return int(self.search(query=query, size=0, track_total_hits=True)["hits"]["total"]["value"])
+
+    def distinct(self, field: str, query: Json | None = None) -> dict[str, int]:
+        """The documents with each value of a field that has at most some ten thousand."""
+        values = {"values": {"terms": {"field": field, "size": _MOST_TERMS - 1}}}
+        found = self.search(query=query, size=0, aggs=values).get("aggregations")
+        return {bucket["key"]: bucket["doc_count"] for bucket in found["values"]["buckets"]} if found else {}
+
+    def write(self, operations: Sequence[bytes], *, searched: bool = True) -> list[Outcome]:
+        """Documents that are only ever read by id are not `searched`, and need no refresh."""
+        self.prepare()
+        requests = list(_requests(operations))
+        at_once = searched and len(requests) == 1 and not self.cluster.serverless
+        outcomes = [each for request in requests for each in self.cluster.bulk(self.name, request, refresh=at_once)]
+        if searched and not at_once:
+            self._unseen = True
+            if self.cluster.serverless:
+                # It throttles forced refreshes, so there is one only before a search, or when the work ends.
+                atexit.unregister(self._settle_at_exit)
+                atexit.register(self._settle_at_exit)
+            else:
+                self.settle()
+        return outcomes
+
+    def settle(self) -> None:
+        """Let every search see what this process has written."""
+        if self._unseen:
+            self.refresh()
 
     def refresh(self) -> None:
-        if self.exists():
-            self.cluster.call(lambda es: es.indices.refresh(index=self.name))
+        self._unseen = False
+        self.cluster.call(lambda es: es.indices.refresh(index=self.name))
 
     def delete(self) -> None:
-        if self.exists():
-            with _unless(_MISSING):
-                self.cluster.call(lambda es: es.indices.delete(index=self.name))
+        self._unseen = False
+        with unless(MISSING):
+            self.cluster.call(lambda es: es.indices.delete(index=self.name))
+
+    def _settle_at_exit(self) -> None:
+        # The cluster refreshes by itself within seconds.
+        with suppress(EngineError):
+            self.settle()
+
+
+def definition(role: str) -> Json:
+    return dict(json.loads(resource("mappings", f"{role}.json").read_bytes()))
 
 
 def any_of(field: str, values: Sequence[str]) -> Json:
@@ -79,10 +108,25 @@ def any_of(field: str, values: Sequence[str]) -> Json:
     return parts[0] if len(parts) == 1 else {"bool": {"should": parts}}
 
 
+def operation(action: str, target: Json, document: Json | None = None) -> bytes:
+    """One item of a bulk request."""
+    lines = [{action: target}] if document is None else [{action: target}, document]
+    return b"".join(json.dumps(line, separators=(",", ":")).encode() + b"\n" for line in lines)
+
+
 @contextmanager
-def _unless(error_type: str) -> Iterator[None]:
+def unless(error_type: str) -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
         if refusal.type != error_type:
             raise
+
+
+def _requests(operations: Sequence[bytes]) -> Iterator[Sequence[bytes]]:
+    start = size = 0
+    for n, each in enumerate(operations, 1):
+        size += len(each)
+        if size >= REQUEST_BYTES or n == len(operations):
+            yield operations[start:n]
+            start, size = n, 0

@@ -1,7 +1,7 @@
 """Staged Parquet to bulk requests. They are made from whole columns, never case by case."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,49 +14,61 @@ from numpy.typing import NDArray
 from pharos.common.countries import CENTROIDS
 from pharos.common.progress import Progress
 from pharos.records.cases.categories import WORKED_OUT
+from pharos.records.cases.derive import primary_drugs
 from pharos.records.cases.schema import CASE
 from pharos.records.cases.selection import PERIODS
+from pharos.store.engines.elastic import reading
+from pharos.store.engines.elastic.cluster import THREADS, Json, Outcome
 from pharos.store.engines.elastic.encoding import as_objects, joined, worked_out
 from pharos.store.engines.elastic.filters import SLICES
-from pharos.store.engines.elastic.indices import Index
+from pharos.store.engines.elastic.indices import REQUEST_BYTES, Index
 
-_THREADS = 3
 _BATCH = 4000
-_REQUEST_BYTES = 8 << 20
 _COUNTRIES = pa.array(list(CENTROIDS))
 _LOCATIONS = pa.array([f"{latitude},{longitude}" for latitude, longitude in CENTROIDS.values()])
 
 
 def load(index: Index, source: str, files: Sequence[Path], progress: Progress) -> None:
     """A case that is stored in a higher revision answers with a conflict, which is no failure."""
-    index.prepare()
     wanted = _latest(files)
-    sending: deque[Future[int]] = deque()
-    done, total = 0, int(wanted.sum())
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for request in _requests(source, files, wanted):
-            sending.append(pool.submit(_send, index, request))
-            if len(sending) > _THREADS:
-                done += sending.popleft().result()
-                progress("Indexing cases", done, total)
-        for future in sending:
-            future.result()
-    index.refresh()
+    total = int(wanted.sum())
+    _send(index, source, _batches(files, wanted), lambda done: progress("Indexing cases", done, total))
     progress("Indexing cases", total, total)
 
 
-def _requests(source: str, files: Sequence[Path], wanted: NDArray[np.bool_]) -> Iterator[list[bytes]]:
-    """The bulk operations for the wanted rows, a request's worth at a time."""
+def reload(index: Index, source: str, query: Json) -> None:
+    """Store these cases again, as this PHAROS would have stored them."""
+    place = CASE.get_field_index("primary_drugs")
+    stored = (batch for page in reading.documents(index, query, ()) for batch in page.to_batches() if len(batch))
+    mended = (batch.set_column(place, "primary_drugs", primary_drugs(batch["drugs"])) for batch in stored)
+    _send(index, source, mended, lambda done: None)
+
+
+def _send(index: Index, source: str, batches: Iterable[pa.RecordBatch], report: Callable[[int], None]) -> None:
+    index.prepare()
+    sending: deque[Future[list[Outcome]]] = deque()
+    done = 0
+    with ThreadPoolExecutor(THREADS) as pool:
+        for batch in batches:
+            operations = _operations(source, batch).cast(pa.binary())
+            request = np.cumsum(pc.binary_length(operations).to_numpy()) // REQUEST_BYTES
+            for n in np.unique(request):
+                sending.append(pool.submit(index.cluster.bulk, index.name, operations.filter(request == n).to_pylist()))
+                if len(sending) > THREADS:
+                    done += len(sending.popleft().result())
+                    report(done)
+        for future in sending:
+            future.result()
+    index.refresh()
+
+
+def _batches(files: Sequence[Path], wanted: NDArray[np.bool_]) -> Iterator[pa.RecordBatch]:
     start = 0
     for path in files:
         with pq.ParquetFile(path) as file:
             for batch in file.iter_batches(_BATCH, use_threads=False):
-                rows = np.flatnonzero(wanted[start : start + len(batch)])
-                if len(rows):
-                    operations = _operations(source, batch.take(rows)).cast(pa.binary())
-                    request = np.cumsum(pc.binary_length(operations).to_numpy()) // _REQUEST_BYTES
-                    for n in np.unique(request):
-                        yield operations.filter(request == n).to_pylist()
+                if len(rows := np.flatnonzero(wanted[start : start + len(batch)])):
+                    yield batch.take(rows)
                 start += len(batch)
 
 
@@ -90,7 +102,3 @@ def _latest(files: Sequence[Path]) -> NDArray[np.bool_]:
     wanted = np.zeros(len(rows), np.bool_)
     wanted[last["row_last"].to_numpy()] = True
     return wanted
-
-
-def _send(index: Index, request: list[bytes]) -> int:
-    return len(index.cluster.bulk(index.name, request))

@@ -26,6 +26,20 @@ _PAGE = 5000
 _NEWEST_FIRST = [{"report_date": {"order": "desc", "missing": "_last"}}, {"case_id": "asc"}]
 
 
+def find(index: Index, query: Json, columns: Sequence[str], limit: int | None) -> pa.Table:
+    """As `CaseStore.find`."""
+    schema = found_schema(columns)
+    if limit is not None and limit <= esql.ROW_CAP:
+        hits = index.search(query=query, sort=_NEWEST_FIRST, size=limit, source=list(columns) or True)["hits"]["hits"]
+        return _table(hits, schema)
+    size = index.count(query)
+    parts = list(flat(index, query, [*(columns or schema.names), "report_date"], size)) if size else []
+    if not parts:
+        return schema.empty_table()
+    found = pa.concat_tables(parts).sort_by([("report_date", "descending"), ("case_id", "ascending")])
+    return found.select(schema.names).slice(0, limit)
+
+
 def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterator[pa.Table]:
     """About `size` cases in parts and in no order, with `case_id` and these columns."""
     others = [column for column in dict.fromkeys(columns) if column != "case_id"]
@@ -43,11 +57,6 @@ def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterat
             continue
         for texts in parts:
             yield pa.table([_parsed(text, field.type) for text, field in zip(texts, schema, strict=False)], schema)
-
-
-def newest(index: Index, query: Json, columns: Sequence[str], limit: int) -> pa.Table:
-    found = index.search(query=query, sort=_NEWEST_FIRST, size=limit, source=list(columns) or True)
-    return _table(found["hits"]["hits"], found_schema(columns))
 
 
 def documents(index: Index, query: Json, columns: Sequence[str]) -> Iterator[pa.Table]:

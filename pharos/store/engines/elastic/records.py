@@ -1,24 +1,23 @@
-"""Records as documents.
+"""Records, by kind and id."""
 
-A document is the record's own JSON and one more field, `pharos`, by which it is filed. `pharos.keys` has
-`field=value` for each top-level string and boolean, so that any field can be asked about with no mapping of its own,
-and kinds that share an index cannot disagree about a type. What `mappings/` adds to that is for Kibana.
-"""
-
-import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
+from pharos.records.embedding import Embedding
 from pharos.store.engines.base import Row, Where
+from pharos.store.engines.elastic import documents, floors, published
 from pharos.store.engines.elastic.cluster import Json
-from pharos.store.engines.elastic.indices import AUDIT, REPORTS, SIGNALS, STATE, Index, any_of
+from pharos.store.engines.elastic.documents import OWN_INDEX, as_row, key, of_kind
+from pharos.store.engines.elastic.indices import SIGNALS, STATE, Index, any_of, operation
 
-_OWN_INDEX = {"signal": SIGNALS, "report": REPORTS, "audit": AUDIT}
+SIGNAL = "signal"
 _JOURNAL = "journal"
+_LEASE = "lease"
+# Read by id alone, and of no worth once their process has ended.
+_PASSING = (_JOURNAL, _LEASE)
 _PAGE = 2000
-_REQUEST_BYTES = 8 << 20
-_LONGEST_KEY = 256
 
 
 class ElasticRecords:
@@ -26,32 +25,50 @@ class ElasticRecords:
         self._indices = indices
 
     def kinds(self) -> list[str]:
-        kinds = {"kinds": {"terms": {"field": "pharos.kind", "size": 10_000}}}
-        shared = self._indices[STATE].search(size=0, aggs=kinds).get("aggregations")
-        found = {bucket["key"] for bucket in shared["kinds"]["buckets"]} if shared else set()
-        return sorted((found - {_JOURNAL}) | {kind for kind in _OWN_INDEX if self.last(kind)})
+        shared = self._indices[STATE].distinct("pharos.kind").keys() - {*_PASSING, floors.KIND}
+        return sorted(shared | {kind for kind in OWN_INDEX if self.last(kind)})
 
     def read(self, kind: str, id: str) -> Row | None:
         return self._read_all(kind, [id])[0]
 
     def scan(self, kind: str, where: Where, omit: Sequence[str] = ()) -> Iterator[Row]:
         tests = [
-            any_of("pharos.keys", [_key(name, v) for v in ([wanted] if isinstance(wanted, str | bool) else wanted)])
+            any_of("pharos.keys", [key(name, v) for v in ([wanted] if isinstance(wanted, str | bool) else wanted)])
             for name, wanted in where.items()
         ]
         request: Json = {"size": _PAGE, "source_excludes": ["pharos.keys", *omit] if omit else None}
         while True:
-            rows = self._search(kind, "asc", tests, **request)
+            rows = [as_row(hit, whole=not omit) for hit in self._search(kind, "asc", tests, **request)]
             yield from rows
             if len(rows) < _PAGE:
                 return
             request["search_after"] = [rows[-1].id]
 
     def last(self, kind: str) -> Row | None:
-        return next(iter(self._search(kind, "desc", size=1)), None)
+        return next(map(as_row, self._search(kind, "desc", size=1)), None)
 
     def write(self, kind: str, rows: Sequence[Row]) -> list[str | None]:
-        return self._write(kind, rows, refresh=True)
+        if not rows:
+            return []
+        index = self._index(kind)
+        outcomes = index.write([documents.writing(kind, row) for row in rows], searched=kind not in _PASSING)
+        tokens: list[str | None] = []
+        for row, (item, resent) in zip(rows, outcomes, strict=True):
+            if item["status"] != 409:
+                tokens.append(documents.token_of(item))
+            elif resent and (stored := self.read(kind, row.id)) and json.loads(stored.json) == json.loads(row.json):
+                # The first attempt was stored, and only its reply was lost.
+                tokens.append(stored.token)
+            else:
+                tokens.append(None)
+        written = [row._replace(token=token) for row, token in zip(rows, tokens, strict=True) if token]
+        if kind == SIGNAL:
+            self._publish(written)
+        elif kind == Embedding.kind:
+            self.publish({"reaction": [row.id for row in written]})
+        if kind not in _PASSING and any(token and not row.token for row, token in zip(rows, tokens, strict=True)):
+            floors.note(self._indices[STATE], index, kind)
+        return tokens
 
     def append(self, kind: str, rows: Sequence[Row]) -> int:
         """A bulk request cannot stop at a conflict, so a writer first claims its rows in a journal, all in one write.
@@ -64,105 +81,59 @@ class ElasticRecords:
         stored = self._read_all(kind, [row.id for row in rows])
         fresh = rows[: next((n for n, row in enumerate(stored) if row), len(rows))]
         if not fresh:
-            # A rival may not have refreshed yet, and the caller's next search must see its rows.
-            self._index(kind).refresh()
+            if rows:
+                # A rival may not have refreshed yet, and the caller's next search must see its rows.
+                self._index(kind).refresh()
             return 0
         claim = Row(kind, json.dumps({"rows": [row[:2] for row in fresh]}), journal.token if journal else None)
-        (token,) = self._write(_JOURNAL, [claim], refresh=False)
+        (token,) = self.write(_JOURNAL, [claim])
         if not token:
             return 0
         self.write(kind, fresh)
-        self._write(_JOURNAL, [Row(kind, '{"rows": []}', token)], refresh=False)
+        self.write(_JOURNAL, [Row(kind, '{"rows": []}', token)])
         return len(fresh)
 
     def delete(self, kind: str, id: str, token: str) -> bool:
         index = self._index(kind)
         if not index.exists():
             return False
-        (outcome,) = index.cluster.bulk(index.name, [_line({"delete": _target(kind, id, token)})], refresh=True)
-        return outcome.item["status"] == 200 or (outcome.resent and not self.read(kind, id))
+        if kind == _LEASE:
+            # The next holder must see the work of this one.
+            for each in self._indices.values():
+                each.settle()
+        else:
+            floors.give_up(self._indices[STATE], kind)
+        (outcome,) = index.write([operation("delete", documents.target(kind, id, token))], searched=kind != _LEASE)
+        deleted = outcome.item["status"] == 200 or (outcome.resent and not self.read(kind, id))
+        if deleted and kind == SIGNAL:
+            self._indices[SIGNALS].write([operation("delete", {"_id": id})])
+        return deleted
+
+    def publish(self, where: Where, *, only_lost: bool = False) -> None:
+        """Write the public copies of these signals afresh."""
+        signals = self.scan(SIGNAL, where)
+        while batch := list(islice(signals, _PAGE)):
+            self._publish(batch, only_lost)
+
+    def _publish(self, signals: Sequence[Row], only_lost: bool = False) -> None:
+        def embeddings(reactions: Sequence[str]) -> list[Embedding]:
+            return [Embedding.model_validate_json(row.json) for row in self._read_all(Embedding.kind, reactions) if row]
+
+        if signals:
+            self._indices[SIGNALS].write(published.writing(signals, embeddings, only_lost=only_lost))
 
     def _index(self, kind: str) -> Index:
-        return self._indices[_OWN_INDEX.get(kind, STATE)]
+        return self._indices[documents.role_of(kind)]
 
     def _read_all(self, kind: str, ids: Sequence[str]) -> list[Row | None]:
         index = self._index(kind)
         if not (ids and index.exists()):
             return [None] * len(ids)
-        found = index.cluster.call(lambda es: es.mget(index=index.name, ids=[_document_id(kind, id) for id in ids]))
-        return [_row(document) if document["found"] else None for document in found["docs"]]
+        wanted = [documents.document_id(kind, id) for id in ids]
+        found = index.cluster.call(lambda es: es.mget(index=index.name, ids=wanted))
+        return [as_row(document) if document["found"] else None for document in found["docs"]]
 
-    def _search(self, kind: str, order: str, tests: Sequence[Json] = (), **request: Any) -> list[Row]:
-        query = {"bool": {"filter": [{"term": {"pharos.kind": kind}}, *tests]}}
+    def _search(self, kind: str, order: str, tests: Sequence[Json] = (), **request: Any) -> list[Json]:
+        query = {"bool": {"filter": [of_kind(kind), *tests]}}
         found = self._index(kind).search(query=query, sort=[{"pharos.id": order}], seq_no_primary_term=True, **request)
-        return [_row(hit) for hit in found["hits"]["hits"]]
-
-    def _write(self, kind: str, rows: Sequence[Row], refresh: bool) -> list[str | None]:
-        if not rows:
-            return []
-        index = self._index(kind)
-        index.prepare()
-        outcomes = [
-            outcome
-            for request in _requests([_operation(kind, row) for row in rows])
-            for outcome in index.cluster.bulk(index.name, request, refresh=refresh)
-        ]
-        tokens: list[str | None] = []
-        for row, (item, resent) in zip(rows, outcomes, strict=True):
-            if item["status"] != 409:
-                tokens.append(_token(item))
-            elif resent and (stored := self.read(kind, row.id)) and json.loads(stored.json) == json.loads(row.json):
-                # The first attempt was stored, and only its reply was lost.
-                tokens.append(stored.token)
-            else:
-                tokens.append(None)
-        return tokens
-
-
-def _requests(operations: Sequence[bytes]) -> Iterator[Sequence[bytes]]:
-    start = size = 0
-    for n, operation in enumerate(operations, 1):
-        size += len(operation)
-        if size >= _REQUEST_BYTES or n == len(operations):
-            yield operations[start:n]
-            start, size = n, 0
-
-
-def _operation(kind: str, row: Row) -> bytes:
-    record = json.loads(row.json)
-    if "pharos" in record:
-        raise ValueError(f"a {kind} cannot have a field named `pharos`")
-    keys = [_key(name, value) for name, value in record.items() if isinstance(value, str | bool)]
-    action = {"index" if row.token else "create": _target(kind, row.id, row.token)}
-    return _line(action) + _line(record | {"pharos": {"kind": kind, "id": row.id, "keys": keys}})
-
-
-def _row(document: Json) -> Row:
-    record = document["_source"]
-    return Row(record.pop("pharos")["id"], json.dumps(record), _token(document))
-
-
-def _key(name: str, value: str | bool) -> str:
-    return _shortened(f"{name}={json.dumps(value)}")
-
-
-def _document_id(kind: str, id: str) -> str:
-    return _shortened(id if id and kind in _OWN_INDEX else f"{kind}:{id}")
-
-
-def _shortened(text: str) -> str:
-    encoded = text.encode(errors="replace")
-    return text if len(encoded) <= _LONGEST_KEY else hashlib.sha256(encoded).hexdigest()
-
-
-def _target(kind: str, id: str, token: str | None) -> Json:
-    version = dict(zip(("if_primary_term", "if_seq_no"), map(int, token.split(":")), strict=True)) if token else {}
-    return {"_id": _document_id(kind, id), **version}
-
-
-def _token(document: Json) -> str:
-    return f"{document['_primary_term']}:{document['_seq_no']}"
-
-
-def _line(value: Json) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+        return list(found["hits"]["hits"])
