@@ -1,6 +1,9 @@
 """Past signals that resemble one, and how each was decided."""
 
-from pharos.evidence.similar.search import Similar, similar_signals
-from pharos.evidence.similar.vectors import embedding
+from pharos.evidence.similar.search import Similar, embed_signals, similar_signals
 
-__all__ = ["Similar", "embedding", "similar_signals"]
+__all__ = ["Similar", "embed_signals", "similar_signals"]
+
+
+def embedding(reaction: str) -> None:
+    """Goes when the pipeline calls `embed_signals`."""

@@ -1,25 +1,22 @@
-"""BM25 and dense vectors, fused by rank. It is all done here, so both engines give the same answer."""
+"""BM25 and an embedding model's vectors, fused by rank. Each engine scores in its own way, so the order can differ."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
-import numpy as np
-
-from pharos.evidence.similar.vectors import vectors
-from pharos.evidence.similar.words import Bm25, stems
+from pharos.evidence.similar.in_memory import InMemory
+from pharos.evidence.similar.matches import JUDGEMENTS, Finder, Matches, Wanted
+from pharos.evidence.similar.vectors import embeddings
 from pharos.home import Home
 from pharos.records.base import Value
+from pharos.records.embedding import Embedding
 from pharos.records.figures import Tier
 from pharos.records.review import Decision, State
 from pharos.records.signal import Signal, bulk
-from pharos.statistics.arrays import Floats
 
 # Reciprocal rank fusion's customary constant (Cormack et al. 2009).
 _DAMPING = 60
-# With no word in common, a signal must be this close to be offered at all.
-_MIN_COSINE = 0.5
-_JUDGEMENTS = (State.VALIDATED, State.NON_VALIDATED, State.REFUTED, State.CLOSED)
+# How many are ranked for each that is offered.
+_DEPTH = 4
 
 
 class Similar(Value):
@@ -40,10 +37,11 @@ def similar_signals(
     home: Home,
     signals: Sequence[Signal],
     *,
-    among: Callable[[Signal], bool] = lambda _: True,
+    reviewed: bool = False,
+    among: object = None,
     sees: Callable[[str], bool] = lambda _: False,
 ) -> dict[str, list[Similar]]:
-    """For each signal's id, the closest other stored signals, closest first.
+    """For each signal's id, the closest other stored signals, closest first. `reviewed` keeps to those with a history.
 
     The reaction decides what is similar, and the same drug brings a signal nearer. Since the point is to learn from
     past decisions, up to half of the places go to judged signals even where open ones are closer.
@@ -52,55 +50,64 @@ def similar_signals(
     reader, and so keeps to its own.
     """
     limit = home.settings.similar.limit
-    past = list(filter(among, home.records.scan(Signal, omit=bulk()))) if limit and signals else []
-    if not past:
+    if not (limit and signals):
         return {signal.id: [] for signal in signals}
-    groups = _groups_of_terms(home)
-    tokens = [_tokens(signal, groups) for signal in (*past, *signals)]
-    by_reaction, by_drug = Bm25(tokens[: len(past)]), Bm25([[signal.drug] for signal in past])
-    names, place = np.unique([signal.reaction.lower() for signal in (*past, *signals)], return_inverse=True)
-    dense = vectors(home, names.tolist())
-    ids, judged = np.array([signal.id for signal in past]), np.array([bool(_judgement(signal)) for signal in past])
-    drugs, visible = np.array([signal.drug for signal in past]), np.array([sees(signal.drug) for signal in past])
-    found = {}
-    for number, signal in enumerate(signals, len(past)):
-        lexical = by_reaction.scores(tokens[number])
-        cosine = (dense @ dense[place[number]])[place[: len(past)]]
-        allowed = (visible | (drugs == signal.drug)) & (ids != signal.id)
-        rows = np.flatnonzero(((lexical > 0) | (cosine >= _MIN_COSINE)) & allowed)
-        fused = _reciprocal_rank((lexical + by_drug.scores([signal.drug]) / 2)[rows]) + _reciprocal_rank(cosine[rows])
-        order = np.argsort(-fused, kind="stable")
-        wanted = list(dict.fromkeys([*order[judged[rows[order]]][: (limit + 1) // 2], *order[:limit]]))[:limit]
-        found[signal.id] = [_similar(past[rows[each]], fused[each]) for each in order[np.isin(order, wanted)]]
+    finder = _finder(home, reviewed or bool(among))
+    vectors = _vectors(home, finder, {signal.reaction for signal in signals})
+
+    def wanted(signal: Signal) -> Wanted:
+        vector = vectors.get(signal.reaction)
+        return Wanted(signal.id, signal.drug, signal.reaction, lambda drug: drug == signal.drug or sees(drug), vector)
+
+    chosen = [_best(each, limit) for each in finder.matches(list(map(wanted, signals)), vectors, limit * _DEPTH)]
+    past = {each.id: each for each in home.records.scan(Signal, bulk(), id=sorted(set().union(*chosen)))}
+    return {
+        signal.id: [_similar(past[id], score) for id, score in scores.items() if id in past]
+        for signal, scores in zip(signals, chosen, strict=True)
+    }
+
+
+def embed_signals(home: Home) -> None:
+    """Give each signal its vector, if there is a model: for kNN queries in Kibana, and so that no reader waits."""
+    if home.settings.similar.model and (any_one := home.records.last(Signal)):
+        _vectors(home, _finder(home, reviewed=False), {any_one.reaction})
+
+
+def _finder(home: Home, reviewed: bool) -> Finder:
+    if home.settings.elasticsearch.chosen:
+        from pharos.evidence.similar.on_cluster import OnCluster
+        from pharos.store.engines.elastic import ElasticEngine
+        from pharos.store.engines.elastic.indices import SIGNALS
+
+        assert isinstance(home.engine, ElasticEngine)
+        return OnCluster(home.engine.indices[SIGNALS], home.vocabulary.groups, reviewed)
+    return InMemory(home.records, home.vocabulary.groups, reviewed)
+
+
+def _vectors(home: Home, finder: Finder, reactions: set[str]) -> dict[str, Embedding]:
+    """Of these reactions, and of those that the finder still needs."""
+    found = embeddings(home.records, home.settings.similar, reactions)
+    if found and (others := set(finder.reactions(next(iter(found.values())))) - reactions):
+        return embeddings(home.records, home.settings.similar, reactions | others)
     return found
 
 
-def _reciprocal_rank(scores: Floats) -> Floats:
+def _best(matches: Matches, limit: int) -> dict[str, float]:
+    by_words, by_vector = _reciprocal_ranks(matches.by_words), _reciprocal_ranks(matches.by_vector)
+    fused = {id: by_words.get(id, 0) + by_vector.get(id, 0) for id in by_words | by_vector}
+    order = sorted(fused, key=lambda id: (-fused[id], id))
+    judged = [id for id in order if id in matches.judged][: (limit + 1) // 2]
+    kept = list(dict.fromkeys([*judged, *order[:limit]]))[:limit]
+    return {id: fused[id] for id in order if id in kept}
+
+
+def _reciprocal_ranks(scores: Mapping[str, float]) -> dict[str, float]:
     """Equal scores share a rank."""
-    distinct, place = np.unique(-scores.round(9), return_inverse=True)
-    return np.asarray(1 / (_DAMPING + 1 + np.arange(len(distinct)))[place])
-
-
-def _groups_of_terms(home: Home) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for name, terms in home.vocabulary.groups.items():
-        for term in terms:
-            groups[term].append(name)
-    return groups
-
-
-def _tokens(signal: Signal, groups: dict[str, list[str]]) -> list[str]:
-    """The reaction's words count double. Its groups tie it to terms that share no word with it."""
-    its_groups = [signal.reaction] if signal.level == "group" else groups.get(signal.reaction, [])
-    return [*stems(signal.reaction) * 2, *(f"group {name}" for name in its_groups)]
-
-
-def _judgement(signal: Signal) -> Decision | None:
-    return next(
-        (step for step in reversed(signal.history) if step.state in _JUDGEMENTS and step.old != step.state), None
-    )
+    ranks = {score: n for n, score in enumerate(sorted({round(each, 6) for each in scores.values()}, reverse=True), 1)}
+    return {id: 1 / (_DAMPING + ranks[round(score, 6)]) for id, score in scores.items()}
 
 
 def _similar(signal: Signal, score: float) -> Similar:
     shared = {name: getattr(signal, name) for name in Similar.model_fields.keys() & Signal.model_fields.keys()}
-    return Similar(**shared, cases=signal.measures.cases, decision=_judgement(signal), score=score)
+    judgements = (step for step in reversed(signal.history) if step.state in JUDGEMENTS and step.old != step.state)
+    return Similar(**shared, cases=signal.measures.cases, decision=next(judgements, None), score=score)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from pharos.evidence.text.words import WORD
 from pharos.statistics.arrays import Floats
 
 # These qualify a reaction of any organ.
@@ -14,19 +15,12 @@ _GENERIC = re.compile(
     r"abnormal|acute|and|blood|chronic|decreased|disease|disorder|drug|due|failure|for|in|increased|injury|loss|of|or"
     r"|other|reaction|reduced|severe|sudden|syndrome|test|the|to|with"
 )
-# Medical words vary at the end: hepatic, hepatitis; thrombosis, thrombus.
-_STEM = 6
 _K1, _B = 1.2, 0.75
 
 
 def words(text: str) -> list[str]:
-    """In one spelling for British and American English."""
-    found = re.findall(r"\w+", re.sub(r"[ao]e", "e", text.lower()))
+    found = WORD.findall(text.lower())
     return [word for word in found if not _GENERIC.fullmatch(word)] or found
-
-
-def stems(text: str) -> list[str]:
-    return [word[:_STEM] for word in words(text)]
 
 
 class Bm25:

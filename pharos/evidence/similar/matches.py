@@ -1,0 +1,46 @@
+"""What the two ways of searching have in common."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from pharos.records.embedding import Embedding
+from pharos.records.review import State
+
+JUDGEMENTS = (State.VALIDATED, State.NON_VALIDATED, State.REFUTED, State.CLOSED)
+# With no word in common, a signal must be this close to be offered at all. A guess, which suits small English models.
+MIN_COSINE = 0.5
+
+Groups = Mapping[str, Collection[str]]
+"""The terms of each reaction group. A group ties reactions that share no word."""
+
+
+class Wanted(NamedTuple):
+    """Signals like this one, of the products that `admits` allows."""
+
+    id: str
+    drug: str
+    reaction: str
+    admits: Callable[[str], bool]
+    embedding: Embedding | None
+
+
+@dataclass
+class Matches:
+    """Scores by signal id, which need only be right in their order, and which of those signals have been judged."""
+
+    by_words: dict[str, float] = field(default_factory=dict)
+    by_vector: dict[str, float] = field(default_factory=dict)
+    judged: set[str] = field(default_factory=set)
+
+
+class Finder(Protocol):
+    def reactions(self, like: Embedding | None) -> Collection[str]:
+        """The stored signals' reactions that it needs vectors for, to compare them with this one."""
+
+    def matches(self, wanted: Sequence[Wanted], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
+        """For each, at least the `most` best by either score, and as many of those that have been judged."""
+
+
+def groups_of(reaction: str, groups: Groups) -> list[str]:
+    return [name for name, terms in groups.items() if name == reaction or reaction in terms]
