@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -24,15 +25,15 @@ def write_table(table: pa.Table, path: Path, about: About | None = None) -> None
 
     `about` goes on a sheet of its own, in Parquet's metadata or, since CSV has no other place, in columns.
     """
-    write = writer_for(path)
+    write = writer_for(path, about)
     with replacing(path) as scratch:
-        write(table, scratch, about or {})
+        write(table, scratch)
 
 
-def writer_for(path: Path) -> Callable[[pa.Table, Path, About], None]:
+def writer_for(path: Path, about: About | None = None) -> Callable[[pa.Table, Path], None]:
     """Refuses a path that `write_table` would, so that a caller can find out before it does the work."""
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}
-    return writers[check_ending(path, writers)]
+    return partial(writers[check_ending(path, writers)], about=about or {})
 
 
 def _write_parquet(table: pa.Table, path: Path, about: About) -> None:
