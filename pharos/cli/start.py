@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, labelled_rows, print_json, progress_bars, terminal
-from pharos.common.errors import UsageError
+from pharos.common.errors import PharosError, UsageError
 from pharos.common.wording import counted
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from pharos.operations.demo import Demo
 
 app = typer.Typer()
+# In the demo's folder while its console runs. It holds the port.
+_SERVING = "serving"
 
 
 @app.command()
@@ -30,8 +32,13 @@ def demo(
     from pharos.home import home_path
     from pharos.operations.demo import play
 
+    folder = folder or home_path() / "pharos-demo"
+    # Playing empties the folder, so whatever could stop this demo is found first.
+    _require_idle(folder)
+    if serve and not (port := _free_port(wanted := port)):
+        raise PharosError(f"Cannot listen on port {wanted}, so nothing was changed. Try another --port.")
     with progress_bars() as progress:
-        played = play(folder or home_path() / "pharos-demo", progress)
+        played = play(folder, progress)
     if json:
         print_json({"home": played.home.path, "baseline": played.baseline, "alarm": played.alarm})
     else:
@@ -95,6 +102,27 @@ def _show(played: "Demo") -> None:
         console.print(f"  {command}", soft_wrap=True)
 
 
+def _require_idle(folder: Path) -> None:
+    """A demo that was killed leaves its file behind, but not its port taken."""
+    port = (folder / _SERVING).read_text() if (folder / _SERVING).is_file() else ""
+    if port.isdecimal() and not _free_port(int(port)):
+        raise PharosError(
+            f"The demo in {folder} is running, on port {port}, and is left as it is. Stop it first, or give this one "
+            "its own --folder and --port."
+        )
+
+
+def _free_port(wanted: int) -> int:
+    """That port or, for 0, any; 0 if it cannot be had."""
+    import socket
+
+    try:
+        with socket.create_server(("127.0.0.1", wanted)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError:
+        return 0
+
+
 def _serve(home: "Home", port: int) -> None:
     import secrets
 
@@ -105,4 +133,8 @@ def _serve(home: "Home", port: int) -> None:
     password = secrets.token_urlsafe(12)
     create_account(home, "demo", Role.APPROVER, password=password, actor="demo")
     print(f"\nLog in as demo, with the password {password}")
-    serve(home, port=port)
+    (home.path / _SERVING).write_text(str(port))
+    try:
+        serve(home, port=port)
+    finally:
+        (home.path / _SERVING).unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -26,6 +27,9 @@ Message = Mapping[str, Any]
 # For the budget, before a call and where a server reports no usage. Figures take more tokens than prose.
 _BYTES_PER_TOKEN = 3
 _MAX_REPLY = 100_000
+
+_log = logging.getLogger(__name__)
+_own_temperature: set[tuple[str | None, str | None]] = set()
 
 
 class Unusable(ModelError):
@@ -115,6 +119,20 @@ class Client:
             return self._call([*turns, again], options, read)
 
     def _call(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[Reply], T]) -> T:
+        """Some models take no temperature but their own. That is learnt from a refusal, once in each process."""
+        model = self._settings.url, self._settings.name
+        if model not in _own_temperature:
+            temperature = dict(self._settings.temperature).get(self._agent.lower(), 0.0)
+            try:
+                return self._send(messages, {"temperature": temperature, **options}, read)
+            except Refused as refusal:
+                if refusal.parameter != "temperature":
+                    raise
+                _own_temperature.add(model)
+                _log.warning("%s. From now on it is asked without one.", refusal)
+        return self._send(messages, options, read)
+
+    def _send(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[Reply], T]) -> T:
         settings = self._settings
         if not settings.url:
             raise ModelError("no model is set up: see [model] in pharos.toml")
@@ -123,7 +141,6 @@ class Client:
         body = {
             "model": settings.name,
             "messages": list(messages),
-            "temperature": dict(settings.temperature).get(self._agent.lower(), 0.0),
             "max_completion_tokens": settings.max_tokens,
             **options,
         }

@@ -1,5 +1,6 @@
 """One request to an OpenAI-compatible endpoint, which ends by its deadline whatever the server does."""
 
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -10,9 +11,10 @@ from pharos.settings.base import secret
 from pharos.settings.llm import is_local
 
 if TYPE_CHECKING:
-    from openai import OpenAI
+    from openai import APIStatusError, OpenAI
 
 T = TypeVar("T")
+_PARAMETERS = re.compile(r"\b(?:temperature|max_completion_tokens|response_format|tools)\b")
 
 
 class ModelError(PharosError):
@@ -21,6 +23,11 @@ class ModelError(PharosError):
 
 class Refused(ModelError):
     """The server works, but will not take this request."""
+
+    def __init__(self, why: str, parameter: str | None = None) -> None:
+        super().__init__(why)
+        # The part of the request that it objects to, if it says.
+        self.parameter = parameter
 
 
 def request(url: str, key_name: str, seconds: float, send: Callable[["OpenAI"], T]) -> T:
@@ -47,10 +54,18 @@ def request(url: str, key_name: str, seconds: float, send: Callable[["OpenAI"], 
         except (TimeoutError, openai.APITimeoutError):
             raise ModelError(f"{url} did not answer within {seconds:g} s") from None
         except openai.APIStatusError as error:
-            kind = Refused if error.status_code in (400, 413, 422) else ModelError
-            advice = f"; check PHAROS_{key_name}" if error.status_code in (401, 403) else ""
-            raise kind(f"{url} answered HTTP {error.status_code}{advice}") from None
+            raise _failure(url, key_name, error) from None
         except openai.APIConnectionError:
             raise ModelError(f"{url} cannot be reached") from None
         except Exception as error:
             raise ModelError(f"{url} gave an answer that cannot be read ({type(error).__name__})") from None
+
+
+def _failure(url: str, key_name: str, error: "APIStatusError") -> ModelError:
+    """The server's sentence may quote a case or a key, so only its code and the parameter that it names are given."""
+    code = next((word for word in (error.code, error.type) if re.fullmatch(r"[a-z_]{1,60}", str(word or ""))), None)
+    why = f"{url} answered HTTP {error.status_code}" + f" ({code})" * bool(code)
+    if error.status_code not in (400, 413, 422):
+        return ModelError(why + f"; check PHAROS_{key_name}" * (error.status_code in (401, 403)))
+    named = _PARAMETERS.search(str(error.param or error.message))
+    return Refused(f"{why}: it does not take this `{named[0]}`", named[0]) if named else Refused(why)

@@ -18,24 +18,34 @@ def is_local(url: str) -> bool:
 
 
 class Temperatures(Section):
+    # For SENTINEL's prose.
     sentinel: NonNegativeFloat = 0.1
+    # For ANALYST's prose.
     analyst: NonNegativeFloat = 0.0
+    # For SCRIBE's drafts.
     scribe: NonNegativeFloat = 0.2
 
 
 class ModelSettings(Section):
-    # The model is off until both are set. The key, if one is needed, is PHAROS_MODEL_API_KEY.
+    # An OpenAI-compatible endpoint. Its key, if one is needed, is PHAROS_MODEL_API_KEY.
     url: Url | None = None
+    # The model. It is off until this and `url` are set.
     name: str | None = Field(None, min_length=1)
+    # By agent; other callers use 0. A model that refuses it is asked without.
     temperature: Temperatures = Field(default_factory=Temperatures)
+    # For a whole call, however slowly the server sends.
     timeout_seconds: PositiveFloat = 60
+    # For a reply, a reasoning model's thinking included.
     max_tokens: PositiveInt = 800
     # Whether patient-level text may be sent. Unset, it may only to this machine.
     send_cases: bool | None = None
-    # For each run. Prices are for a million tokens, in any one currency.
+    # The most tokens that one run may use.
     budget_tokens: PositiveInt = 200_000
+    # The most that one run may cost. It needs the prices.
     budget_cost: PositiveFloat | None = None
+    # For a million tokens sent, in any one currency.
     input_price: NonNegativeFloat = 0
+    # For a million tokens received.
     output_price: NonNegativeFloat = 0
 
     @model_validator(mode="after")
@@ -56,9 +66,11 @@ class ModelSettings(Section):
 
 
 class SimilarSettings(Section):
-    # With no model, vectors are hashed from the letters of the words. A model is run here, or at `url`.
+    # An embedding model, run here or at `url`. With none, vectors are hashed from the letters of the words.
     model: str | None = Field(None, min_length=1)
+    # An OpenAI-compatible embeddings endpoint for `model`. Its key is PHAROS_SIMILAR_API_KEY.
     url: Url | None = None
+    # How many similar signals are listed. 0 turns this off.
     limit: int = Field(5, ge=0, le=50)
 
     @model_validator(mode="after")

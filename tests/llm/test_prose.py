@@ -69,6 +69,32 @@ def test_it_is_asked_once_more_with_the_error(make_home):
     assert "not in the evidence: 53" in messages[-1]["content"]
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"message": "Unsupported value for Mrs Doe.", "param": "temperature", "code": "unsupported_value"},
+        {"message": "`temperature` is deprecated for this model, Mrs Doe.", "type": "invalid_request_error"},
+    ],
+)
+def test_a_model_that_refuses_a_temperature_is_asked_without_and_the_log_says_why(make_home, caplog, error):
+    with scripted_model(
+        lambda request: (400, {"error": error}) if "temperature" in request else writes(GOOD)
+    ) as server:
+        home = make_home(model=server.settings)
+        assert [write(home, agent, EVIDENCE, TEMPLATE).text for agent in ("analyst", "scribe")] == [GOOD] * 2
+        assert Client(home, "ask").chat([{"role": "user", "content": "Hello"}]).text
+    assert ["temperature" in request for request in server.requests] == [True, False, False, False]
+    assert "does not take this `temperature`" in caplog.text
+    assert "Doe" not in caplog.text
+
+
+def test_any_other_refusal_is_logged_by_its_code_and_not_its_words(make_home, caplog):
+    with scripted_model((400, {"error": {"message": "Mrs Doe fell.", "code": "context_length_exceeded"}})) as server:
+        assert write(make_home(model=server.settings), "scribe", EVIDENCE, TEMPLATE).text == TEMPLATE
+    assert "HTTP 400 (context_length_exceeded)" in caplog.text
+    assert "Doe" not in caplog.text
+
+
 def test_a_server_that_takes_no_schema_is_asked_without(make_home):
     with scripted_model(lambda request: 400 if "response_format" in request else writes(GOOD)) as server:
         assert write(make_home(model=server.settings), "analyst", EVIDENCE, TEMPLATE).text == GOOD

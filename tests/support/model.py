@@ -30,7 +30,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request | {"path": self.path, "authorization": self.headers["Authorization"]})
         answer = self.server.script[min(len(self.server.requests), len(self.server.script)) - 1]
         answer = answer(request) if callable(answer) else answer
-        self.send_response(answer if isinstance(answer, int) else 200)
+        status, answer = answer if isinstance(answer, tuple) else (answer if isinstance(answer, int) else 200, answer)
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -46,7 +47,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def scripted_model(*script):
-    """Each entry answers one request, and the last answers the rest: a body, a status, `TRICKLE` or a function.
+    """Each entry answers one request, and the last answers the rest: a body, a status, both, `TRICKLE` or a function.
 
     The server has `url`, the `[model]` section as `settings`, and the `requests` that it got.
     """
