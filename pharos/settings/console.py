@@ -6,9 +6,11 @@ from pharos.settings.base import Many, Section
 
 
 class ConsoleSettings(Section):
+    # A session ends this many hours after the login.
     session_hours: PositiveInt = 12
+    # A session ends this many minutes after its last request.
     idle_minutes: PositiveInt = 60
-    # The header in which a reverse proxy names the person that it has authenticated.
+    # The header in which a reverse proxy names the person that it has authenticated. Needs PHAROS_PROXY_SECRET.
     proxy_header: str | None = None
     # The addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed.
     trusted_proxies: Many[str] = ("127.0.0.1", "::1")

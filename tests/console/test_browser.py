@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 import pypdfium2
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from pharos.accounts import tokens
@@ -16,8 +17,9 @@ from pharos.records.audit import AuditEntry
 from pharos.records.signal import Signal
 from pharos.store.audit.verify import verify
 from tests.support import story
-from tests.support.browser import PHONE, chromium, served
+from tests.support.browser import DESKTOP, PHONE, chromium, served
 from tests.support.console import CASE_ID, DRUG, NARRATIVE, PASSWORD, SCRIPT
+from tests.support.routes import page_addresses
 
 expect.set_options(timeout=30_000)
 
@@ -34,6 +36,11 @@ def page():
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def log_in(page, home, address):
+    create_account(home, "lead", Role.ADMIN, PASSWORD, actor="test")
+    page.context.add_cookies([{"name": COOKIE, "value": tokens.open_session(home, "lead"), "url": address}])
 
 
 def test_from_a_page_to_a_signed_draft(engine, make_home, page, tmp_path):
@@ -64,8 +71,8 @@ def test_from_a_page_to_a_signed_draft(engine, make_home, page, tmp_path):
         press(page, "Record the decision")
         expect(page.get_by_text("Validated by lead")).to_be_visible()
 
+        page.get_by_label("New draft").select_option("summary")
         press(page, "Draft")
-        expect(page.get_by_text("Consistent onset, and no other cause.")).to_be_visible()
         page.get_by_label("Your password").fill(PASSWORD)
         press(page, "Sign")
         expect(page.get_by_role("status")).to_have_text("Your signature is recorded.")
@@ -82,18 +89,16 @@ def test_from_a_page_to_a_signed_draft(engine, make_home, page, tmp_path):
     assert not verify(home.records.store).faults
 
 
-def test_on_a_phone_text_stays_text_and_nothing_spills(home, scene, page):
-    create_account(home, "lead", Role.ADMIN, None, actor="test")
+def test_on_a_phone_text_stays_text(home, scene, page):
     case, signal = f"/case?{urlencode({'id': CASE_ID})}", f"/signals/{scene.signal}"
     drug = urlencode({"drug": DRUG})
     with served(home) as address:
-        page.context.add_cookies([{"name": COOKIE, "value": tokens.open_session(home, "lead"), "url": address}])
+        log_in(page, home, address)
         page.set_viewport_size(PHONE)
         reports = ("/reports", f"/reports/{scene.assessment}")
         for path in ("/", signal, f"{signal}/cases", f"/explore?{drug}", f"/explore/cases?{drug}", *reports, case):
             page.goto(address + path)
             assert SCRIPT in page.inner_text("main"), path
-            assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
 
         assert page.locator(".narrative").text_content() == NARRATIVE
         expect(page.locator("mark.reaction").first).to_have_text("nausea")
@@ -107,3 +112,58 @@ def test_on_a_phone_text_stays_text_and_nothing_spills(home, scene, page):
         page.goto(f"{address}/explore")
         page.get_by_label("Drug", exact=True).fill("neu")
         expect(page.locator("datalist option")).to_have_text(["NEUROZAN"])
+
+
+def test_every_page_is_accessible_and_fits_at_both_widths(home, scene, page):
+    create_account(home, "colleague", Role.VIEWER, None, actor="test")
+    faults, options = [], {"resultTypes": ["violations"]}
+    with served(home) as address:
+        log_in(page, home, address)
+        for path in page_addresses(scene):
+            assert page.goto(address + path).ok, path
+            page.evaluate(Axe().axe_script)
+            for size in (DESKTOP, PHONE):
+                page.set_viewport_size(size)
+                found = page.evaluate("options => axe.run(options).then(result => result.violations)", options)
+                serious = [each for each in found if each["impact"] in ("serious", "critical")]
+                faults += [(path, size["width"], each["id"], each["nodes"][0]["html"]) for each in serious]
+                if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
+                    faults.append((path, size["width"], "spills"))
+    assert not faults, "\n".join(map(str, faults))
+
+
+def test_the_queue_and_its_signals_from_the_keyboard(home, scene, page, clock):
+    def keys(*each):
+        with page.expect_navigation():
+            for key in each:
+                page.keyboard.press(key)
+
+    with served(home) as address:
+        log_in(page, home, address)
+        page.goto(address)
+        keys("/", *"blind", "Enter")
+        keys("j", "j", "k", "Enter")
+        keys("a")
+        assert home.records.require(Signal, scene.signal).state == "acknowledged"
+        keys("n")
+        expect(page.get_by_role("heading", level=1)).to_contain_text("NEUROZAN")
+        keys("p")
+        keys("c")
+        keys("j", "Enter")
+        expect(page.get_by_role("heading", level=1)).to_contain_text("Case")
+        for _ in range(2):
+            keys("u")
+        assert page.url == f"{address}/?q=blind"
+        page.keyboard.press("?")
+        expect(page.get_by_role("dialog")).to_contain_text("Down a row")
+
+        page.goto(f"{address}/signals/{scene.signal}")
+        page.get_by_label("Comment", exact=True).fill("After lunch.")
+        clock.advance(hours=2)
+        keys("Control+Enter")
+        page.get_by_label("Name").fill("lead")
+        keys("Tab", *PASSWORD, "Enter")
+        expect(page.get_by_label("Comment", exact=True)).to_have_value("After lunch.")
+        page.get_by_role("button", name="Comment", exact=True).dblclick()
+        expect(page.get_by_role("status")).to_be_visible()
+    assert [each.text for each in home.records.require(Signal, scene.signal).comments].count("After lunch.") == 1

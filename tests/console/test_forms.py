@@ -21,7 +21,7 @@ from pharos.records.draft import Draft
 from pharos.records.signal import Signal
 from tests.support.console import PASSWORD, Person
 from tests.support.forms import controls, fields, filled, forms_on, send
-from tests.support.routes import expectations
+from tests.support.routes import expectations, page_addresses
 
 NO_CHANGE = (" read", " listed", " refused", "session opened")
 
@@ -45,10 +45,8 @@ def stored(home):
 def every_form(person, home, scene):
     """Each route that a page posts to, with its expectation, its path, and a way to get its form afresh."""
     scene.places["token_id"] = home.records.require(Account, "person").tokens[0].id
-    calls = expectations(scene)
-    pages = [call.address(route, scene) for route, call in calls.items() if route.startswith("GET")]
-    pages = [each for each in pages if not each.startswith("/api/") and "." not in urlsplit(each).path]
-    for route, call in calls.items():
+    pages = page_addresses(scene)
+    for route, call in expectations(scene).items():
         path = call.path(route, scene)
         if route.startswith("GET") or path.startswith(("/api/", "/slack/", "/log")):
             continue

@@ -1,10 +1,11 @@
 """What the tests of every route and of every form expect, gathered from `tests/console/features/`."""
 
 import pkgutil
+import re
 from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from tests.console import features
 
@@ -52,3 +53,10 @@ def furnish_features(home, scene):
 
 def expectations(scene):
     return {route: call for feature in _features() for route, call in feature.calls(scene).items()}
+
+
+def page_addresses(scene):
+    """Of all that a browser shows as a page."""
+    addresses = [call.address(route, scene) for route, call in expectations(scene).items() if route.startswith("GET")]
+    files = re.compile(r"^/(api/|metrics|healthz)|\.\w+$|/file$")
+    return [each for each in addresses if not files.search(urlsplit(each).path)]
