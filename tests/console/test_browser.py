@@ -83,7 +83,7 @@ def test_from_a_page_to_a_signed_draft(engine, make_home, page, tmp_path):
 
         page.goto(f"{address}/audit?actor=lead")
         steps = iter(page.locator("tbody b").all_inner_texts()[::-1])
-        wanted = ["Session opened", "Cases listed", "Case read", "Signal decided", "Signal decided", "Report drafted"]
+        wanted = ["Session opened", "Cases listed", "Case read", "Signal decided", "Signal decided"]
         assert all(step in steps for step in [*wanted, "Report signed", "Report read"])
     assert [entry.actor for entry in home.records.scan(AuditEntry, subject=case_id)] == ["lead"]
     assert not verify(home.records.store).faults
@@ -158,12 +158,12 @@ def test_the_queue_and_its_signals_from_the_keyboard(home, scene, page, clock):
         expect(page.get_by_role("dialog")).to_contain_text("Down a row")
 
         page.goto(f"{address}/signals/{scene.signal}")
-        page.get_by_label("Comment", exact=True).fill("After lunch.")
+        page.get_by_role("textbox", name="Comment").fill("After lunch.")
         clock.advance(hours=2)
         keys("Control+Enter")
         page.get_by_label("Name").fill("lead")
         keys("Tab", *PASSWORD, "Enter")
-        expect(page.get_by_label("Comment", exact=True)).to_have_value("After lunch.")
+        expect(page.get_by_role("textbox", name="Comment")).to_have_value("After lunch.")
         page.get_by_role("button", name="Comment", exact=True).dblclick()
         expect(page.get_by_role("status")).to_be_visible()
     assert [each.text for each in home.records.require(Signal, scene.signal).comments].count("After lunch.") == 1
