@@ -130,8 +130,6 @@ def record_ruling(home: Home, ruling: Ruling, actor: str, seen: int | None, sign
     signal.unanswered_since = signal.escalate_at = None
     if state in _JUDGEMENTS or state.ended:
         signal.due = None
-    if state.ended:
-        signal.last_heard = signal.standing
     _tell(home, signal, f"{state.capitalize()} by {actor}.")
 
 

@@ -32,7 +32,7 @@ def test_each_step_is_audited_with_who_old_new_and_the_data_cut(engine, make_hom
     decisions.comment(home, id, "Asked for follow-up.", "reviewer")
     decisions.decide(home, id, State.VALIDATED, "safety-lead", "Two rechallenges.")
     signal = decisions.decide(home, id, State.REFUTED, "safety-lead", "The trial data show no excess.")
-    assert (signal.state, signal.owner, signal.due, signal.last_heard) == ("refuted", "reviewer", None, signal.standing)
+    assert (signal.state, signal.owner, signal.due) == ("refuted", "reviewer", None)
     *_, last = entries = list(home.records.scan(AuditEntry, subject=id))
     assert [entry.actor for entry in entries[1:]] == ["reviewer", "reviewer", "safety-lead", "safety-lead"]
     assert (last.old, last.cutoff, last.settings) == (
