@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pharos.common.clock import Clock, utc_now
-from pharos.common.errors import NotFound, UsageError
+from pharos.common.errors import Damaged, NotFound, UsageError
+from pharos.records.base import FORMAT
 from pharos.records.source import Source
 from pharos.settings import Settings
 from pharos.settings.load import load_settings
@@ -15,6 +16,8 @@ from pharos.store import lease
 from pharos.store.audit.log import AuditLog
 from pharos.store.engines import open_engine
 from pharos.store.engines.repository import Repository
+from pharos.store.upgrade import mark_as_current, upgrade
+from pharos.vocabulary.name_files import NameFiles
 
 if TYPE_CHECKING:
     from pharos.store.dataset import Dataset
@@ -35,7 +38,12 @@ class Home:
 
     @cached_property
     def records(self) -> Repository:
-        return Repository(self.engine.records)
+        """A store of an older format is upgraded before its first record is read."""
+        records = Repository(self.engine.records)
+        if had := upgrade(self.engine, self.data_folder, self.clock):
+            audit = AuditLog(records, self.clock, self.settings.fingerprint())
+            audit.append(audit.event("pharos", "store upgraded", old={"format": had}, new={"format": FORMAT}))
+        return records
 
     @cached_property
     def audit(self) -> AuditLog:
@@ -47,8 +55,29 @@ class Home:
 
         return load_vocabulary(self.settings.vocabulary)
 
+    @property
+    def name_files(self) -> NameFiles:
+        """Not kept, so that a console that has been running for long sees a new download."""
+        return NameFiles(self.settings.vocabulary.drug_names, self.data_folder)
+
+    def check(self) -> None:
+        """Raise `Damaged` if any source's cases are missing or cut. This asks for no case."""
+        for source in self.records.scan(Source, omit=["extracts"]):
+            self.engine.cases.holding(source.id)
+
+    def damage(self) -> list[str]:
+        """A sentence for each source whose cases are missing or cut. This asks for no case."""
+        found = []
+        for source in self.records.scan(Source, omit=["extracts"]):
+            try:
+                self.engine.cases.holding(source.id)
+            except Damaged as damage:
+                found.append(str(damage))
+        return found
+
     def lease(self, name: str, purpose: str) -> AbstractContextManager[None]:
         """Ingests and runs share the lease `cases`, so that a run never counts cases that are changing."""
+        mark_as_current(self.records)
         return lease.hold(self.records, name, purpose, self.clock)
 
     def sources(self) -> list[Source]:
@@ -70,4 +99,4 @@ class Home:
         if name not in loaded:
             raise NotFound(f"There is no source `{source}`. Loaded: {', '.join(loaded)}.")
         ingredient_source = self.dataset("fda") if name != "fda" and "fda" in loaded else None
-        return Dataset(loaded[name], self.engine.cases, self.vocabulary, self.data_folder / "cache", ingredient_source)
+        return Dataset(loaded[name], self.engine.cases, self.vocabulary, ingredient_source, self.name_files)

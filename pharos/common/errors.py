@@ -37,6 +37,10 @@ class Damaged(EngineError):
         super().__init__(f"{part} {fault}. Nothing that is left was changed. {way_back}")
 
 
+class ReadOnly(EngineError):
+    """The store can be read, but not written to."""
+
+
 class Conflict(PharosError):
     """Someone else changed the record first."""
 

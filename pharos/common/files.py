@@ -6,18 +6,39 @@ import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from pharos.common.errors import UsageError
 
 
+class Status(NamedTuple):
+    """Changes whenever a file is written to or replaced."""
+
+    size: int
+    inode: int
+    modified: int
+    changed: int
+
+
+def status_of(path: Path) -> Status | None:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return Status(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, which takes the place of `path` if the block succeeds."""
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` if the block succeeds.
+
+    A file that has a checksum and can be made again need not be `durable`, which saves waiting for the disk.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
-        move(scratch, path)
+        (move if durable else Path.replace)(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 

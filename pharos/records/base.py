@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
-FORMAT = 1
+FORMAT = 2
 """The version of everything stored: cases, records and indices. A store with a higher one is refused."""
 
 

@@ -1,27 +1,22 @@
 """One source's cases, asked about by product and reaction. Names expand to stored values here, for both engines."""
 
-import hashlib
-import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.feather
 
 from pharos.common.errors import NotFound
-from pharos.common.files import replacing
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, Dimension, DrugColumn, Selection, Sets, dimension_name
 from pharos.records.signal import Level
 from pharos.records.source import Source
 from pharos.settings import Product
-from pharos.store.engines.base import CaseStore
+from pharos.store.held import HeldCases
 from pharos.vocabulary.drugs import DrugNames
+from pharos.vocabulary.name_files import NameFiles
 from pharos.vocabulary.reactions import Vocabulary
 
 
@@ -29,34 +24,32 @@ class Dataset:
     def __init__(
         self,
         source: Source,
-        store: CaseStore,
+        store: HeldCases,
         vocabulary: Vocabulary,
-        cache_folder: Path,
         ingredient_source: "Dataset | None" = None,
+        name_files: NameFiles | None = None,
     ) -> None:
         """`ingredient_source` supplies the ingredients of brands that this source names without any."""
         self._ingredient_source = ingredient_source
+        self._name_files = name_files
         self.source = source
         self.store = store
         self.vocabulary = vocabulary
         self.everything = Selection(source.id)
-        self._cache = cache_folder / source.id / source.data_cut
+        self._holding = store.holding(source.id)
 
     def total(self, selection: Selection, *, keep: bool = False) -> int:
         return int(self.count(selection, keep=keep)["cases"][0].as_py())
 
     def count(self, selection: Selection, *by: Dimension, keep: bool = False) -> pa.Table:
-        """As `CaseStore.count`. `keep` is for the background counts that many questions share."""
-        if keep:
-            return self.cached(repr((selection, by)), lambda: self.store.count(selection, by))
-        return self.store.count(selection, by)
+        """As `CaseStore.count`. `keep` is for the background counts that many questions share: they are kept up."""
+        return self.store.count(selection, by, keep=keep)
 
     def count_reactions(self, selection: Selection, level: Level, *by: Dimension, keep: bool = False) -> pa.Table:
         """Count by the dimensions and `reaction`: each preferred term, or each group."""
-        sets = self.groups if level == "group" else self.merged_terms
-        names = [*(dimension_name(d) for d in by), "reaction", "cases"]
         if level == "group":
-            return self.count(selection, *by, sets, keep=keep)
+            return self.count(selection, *by, self._whole_groups if keep else self.groups, keep=keep)
+        sets, names = self.merged_terms, [*map(dimension_name, by), "reaction", "cases"]
         counts = self.count(selection, *by, "terms", keep=keep).rename_columns(names)
         if not sets.members:
             return counts
@@ -108,7 +101,8 @@ class Dataset:
     @cached_property
     def drug_names(self) -> DrugNames:
         ingredient_source = self._ingredient_source.drug_names if self._ingredient_source else None
-        return DrugNames(lambda column: self.count(self.everything, column, keep=True), self.cached, ingredient_source)
+        count_by = partial(self.count, self.everything, keep=True)
+        return DrugNames(count_by, self.cached, ingredient_source, self._name_files)
 
     @cached_property
     def stored_terms(self) -> dict[str, list[str]]:
@@ -132,18 +126,16 @@ class Dataset:
         }
         return Sets("reaction", {name: member for name, member in members.items() if member.values})
 
-    def cached(self, key: str, compute: Callable[[], pa.Table]) -> pa.Table:
-        """A table of aggregates that is computed once for each data cut."""
-        if self.source.unfinished:
-            return compute()
-        path = self._cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.arrow"
-        with suppress(OSError, pa.ArrowInvalid):
-            return pyarrow.feather.read_table(path)
-        table = compute()
-        # A home that cannot be written to is only slower.
-        with suppress(OSError):
-            for older in set(self._cache.parent.glob("*")) - {self._cache}:
-                shutil.rmtree(older)
-            with replacing(path) as scratch:
-                pyarrow.feather.write_feather(table, scratch)
-        return table
+    @cached_property
+    def _whole_groups(self) -> Sets:
+        """With the terms that no case has yet, so that a term's first case does not make a kept count another one."""
+        merged = self.merged_terms.members
+        members = {
+            name: AnyOf("terms", (*terms, *(each for term in terms if term in merged for each in merged[term].values)))
+            for name, terms in self.vocabulary.groups.items()
+        }
+        return Sets("reaction", members)
+
+    def cached(self, key: str, compute: Callable[[], pa.Table], tolerance: float = 0) -> pa.Table:
+        """A table of aggregates, kept until more rows have been ingested than `tolerance`, as a share of the source."""
+        return self.store.cached(self._holding, key, compute, tolerance)

@@ -7,6 +7,7 @@ import pytest
 
 from pharos.common.errors import EngineError
 from pharos.home import Home
+from pharos.operations.backup.archive import stored_kinds
 from pharos.records.cases.selection import Selection
 from pharos.store.audit.log import entry_hash
 from pharos.store.engines.base import Row
@@ -27,8 +28,7 @@ def fill(home):
 
 def held(home):
     records = {
-        kind: [json.loads(row.json) for row in home.engine.records.scan(kind, {})]
-        for kind in home.engine.records.kinds()
+        kind: [json.loads(row.json) for row in home.engine.records.scan(kind, {})] for kind in stored_kinds(home.engine)
     }
     cases = {
         (source, scope): home.engine.cases.find(Selection(source, scope=scope)).to_pylist()
@@ -121,4 +121,4 @@ def test_a_damaged_foreign_or_newer_backup_is_refused(saved, tmp_path):
         with zipfile.ZipFile(bad, "w") as archive:
             archive.writestr(name, json.dumps({"format": 99, "made_at": "2026-01-01T00:00:00Z"}))
         assert message in pharos("restore", bad, expect=status).err
-    assert Home().engine.records.kinds() == []
+    assert stored_kinds(Home().engine) == []

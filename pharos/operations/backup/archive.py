@@ -17,14 +17,18 @@ from pharos.common.progress import Progress
 from pharos.records.audit import AuditEntry
 from pharos.records.base import FORMAT, Value
 from pharos.records.cases.selection import Selection
+from pharos.records.holding import Holding
 from pharos.records.source import Source
 from pharos.settings.load import FILE_NAME
 from pharos.sources.staging import ROW_GROUP
 from pharos.store.engines.base import CaseStore, Engine, check_format
 from pharos.store.lease import Lease
+from pharos.store.upgrade import Format
 
 CONTENTS = "contents.json"
 _ROWS_A_FILE = 4 * ROW_GROUP
+# These describe a running process, or one engine's own files.
+_OF_ONE_STORE = {Lease.kind, Holding.kind, Format.kind}
 
 # These names become paths.
 Name = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
@@ -40,8 +44,8 @@ class Contents(Value):
 
 
 def stored_kinds(engine: Engine) -> list[str]:
-    """A lease belongs to a running process. The log comes last, so that it covers every change in the others."""
-    return sorted(set(engine.records.kinds()) - {Lease.kind}, key=lambda kind: (kind == AuditEntry.kind, kind))
+    """The log comes last, so that it covers every change in the others."""
+    return sorted(set(engine.records.kinds()) - _OF_ONE_STORE, key=lambda kind: (kind == AuditEntry.kind, kind))
 
 
 def stored_cases(cases: CaseStore, source: str) -> int:

@@ -111,5 +111,6 @@ def _restore_settings(saved: Path, path: Path) -> None:
 @contextmanager
 def _workspace(home: Home, purpose: str) -> Iterator[Path]:
     """The folder is on the store's own disk, so that storing a file is a rename."""
+    home.engine.begin_afresh()
     with home.lease("cases", purpose), scratch_folder(home.data_folder / "staging") as folder:
         yield folder

@@ -1,11 +1,18 @@
 """The shapes of an engine's answers."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import pyarrow as pa
 
 from pharos.records.cases.schema import CASE
-from pharos.records.cases.selection import PERIODS, Dimension, dimension_name
+from pharos.records.cases.selection import PERIODS, Dimension, Keyword, dimension_name
+
+COUNTED = (
+    *(name for name in get_args(Keyword) if name != "case_id"),
+    *("withdrawn", "complete", "report_date", "age_years", "serious"),
+)
+"""All the columns that a count can depend on, but for ids and narratives."""
 
 
 def found_schema(columns: Sequence[str]) -> pa.Schema:

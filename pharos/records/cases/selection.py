@@ -71,6 +71,8 @@ class Selection:
     text: str | None = None
     # complete: live, with a drug and a reaction. withdrawn: the tombstones.
     scope: Literal["complete", "live", "withdrawn"] = "complete"
+    # Only cases that have a narrative.
+    narrated: bool = False
 
     def where(self, *conditions: AnyOf) -> "Selection":
         return replace(self, having=self.having + conditions)

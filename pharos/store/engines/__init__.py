@@ -9,8 +9,11 @@ from pharos.store.engines.base import Engine
 def open_engine(elasticsearch: ElasticsearchSettings, data_folder: Path) -> Engine:
     if elasticsearch.chosen:
         from pharos.store.engines.elastic import ElasticEngine
+        from pharos.store.held import HeldCases
 
-        return ElasticEngine(elasticsearch)
+        engine = ElasticEngine(elasticsearch, data_folder)
+        engine.cases = HeldCases(engine.cases, engine.records, data_folder)
+        return engine
     from pharos.store.engines.embedded import EmbeddedEngine
 
     return EmbeddedEngine(data_folder)

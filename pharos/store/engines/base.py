@@ -1,4 +1,4 @@
-"""What an engine does: it counts, finds and stores. `tests/spec/` holds both engines to this."""
+"""What an engine does: it counts, finds and stores. `tests/store/spec/` holds both engines to this."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,8 +12,16 @@ from pharos.records.cases.selection import Dimension, Selection
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from pharos.store.held import HeldCases
+
 
 class CaseStore(Protocol):
+    def state(self, source: str) -> str:
+        """A cheap fingerprint of the source's stored cases, which changes with them. Empty if there is none."""
+
+    def place(self, source: str) -> str:
+        """Names the file or index that says which cases are stored."""
+
     def add(self, source: str, files: Sequence[Path], progress: Progress = silent) -> None:
         """Store Parquet files of `CASE` rows, which it may move. Each case's highest revision becomes current."""
 
@@ -78,13 +86,16 @@ class Engine(Protocol):
         """Its kind and place, with no secret in it."""
 
     @property
-    def cases(self) -> CaseStore: ...
+    def cases(self) -> "HeldCases": ...
 
     @property
     def records(self) -> RecordStore: ...
 
     def check(self) -> str:
-        """Try the store without changing it. Returns a line about it, or raises an error that says what is wrong."""
+        """Verify every part of the store. Returns a line about it, or raises an error that says what is wrong."""
+
+    def begin_afresh(self) -> None:
+        """Before a restore: a store of which nothing at all is left is no longer missed."""
 
     def drop(self) -> None:
         """Delete every case and record, for good."""

@@ -47,7 +47,7 @@ def test_a_case_counts_once_for_each_suspect_drug_and_term(home):
         ("W", "FEVER"): 1,
     }
     assert counts(home, ALL, "all_drugs") == {("A",): 3, ("B",): 2, ("W",): 3}
-    assert counts(home, ALL, "primary_drugs") == {("A",): 2, ("B",): 1, ("W",): 2}
+    assert counts(home, ALL, "primary_drugs") == {("A",): 2, ("B",): 1, ("W",): 1}
     assert counts(home, ALL, "country") == {("US",): 2, ("NA",): 1}
     assert counts(home, ALL, "age_group") == {("elderly",): 1, ("child",): 1}
     assert counts(home, ALL, "week") == {(date(2025, 12, 29),): 1, (date(2026, 5, 4),): 2, (date(2026, 5, 11),): 1}

@@ -1,48 +1,46 @@
-"""The default engine: cases in Parquet, counted as sparse matrices, and records in SQLite."""
+"""The default engine: cases in Parquet, and records in SQLite."""
 
-import os
 import shutil
-from functools import cached_property
 from pathlib import Path
 
-from pharos.common.errors import EngineError
-from pharos.store.engines.base import CaseStore
-from pharos.store.engines.embedded.manifest import Manifest
+from pharos.records.source import Source
+from pharos.store.engines.embedded.cases import ParquetCases
 from pharos.store.engines.embedded.records import SqliteRecords
+from pharos.store.engines.embedded.seal import seal_path
+from pharos.store.held import HeldCases
+
+_RECORDS = "records.sqlite"
 
 
 class EmbeddedEngine:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.records = SqliteRecords(folder / _RECORDS)
+        self._segments = ParquetCases(folder)
+        self.cases = HeldCases(self._segments, self.records, folder)
 
     @property
     def description(self) -> str:
         return f"embedded, in {self.folder}"
 
-    @cached_property
-    def cases(self) -> CaseStore:
-        from pharos.store.engines.embedded.cases import ParquetCases
-
-        return ParquetCases(self.folder / "cases")
-
-    @cached_property
-    def records(self) -> SqliteRecords:
-        return SqliteRecords(self.folder / "records.sqlite")
+    def unchecked_records(self) -> SqliteRecords:
+        """For saying which entries of a damaged audit log were touched."""
+        return SqliteRecords(self.folder / _RECORDS, checked=False)
 
     def check(self) -> str:
-        self.records.kinds()
-        for source in self.folder.glob("cases/*/"):
-            manifest = Manifest.load(source)
-            for name in (*manifest.segments, *manifest.superseded):
-                if not (source / name).exists():
-                    raise EngineError(f"{source / name} is missing. Restore a backup, or ingest into a new home.")
-        nearest = next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
-        if not os.access(nearest, os.W_OK):
-            raise EngineError(f"{nearest} is read-only, so nothing new can be stored.")
+        self.records.database.verify()
+        for source in self.records.scan(Source.kind, {}):
+            self.cases.holding(source.id)
+            self._segments.verify(source.id)
         return self.description
 
+    def begin_afresh(self) -> None:
+        if not ((self.folder / _RECORDS).exists() or any(self.folder.glob("cases/*/*"))):
+            seal_path(self.folder / _RECORDS).unlink(missing_ok=True)
+
     def drop(self) -> None:
-        if self.records.path.exists():
-            self.records.clear()
-        if (self.folder / "cases").exists():
-            shutil.rmtree(self.folder / "cases")
+        """The records go last, so that what an interruption leaves is known to be damaged."""
+        for name in ("cases", "cache"):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        for path in sorted(self.folder.glob("records.*")):
+            path.unlink()

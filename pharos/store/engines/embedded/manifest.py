@@ -1,28 +1,117 @@
-"""The list of a source's files. Files are only ever added, so a reader's manifest stays good while a writer works."""
+"""The list of a source's files, with what each must be. A file never changes, and is the store's once it is listed."""
 
+import json
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from pharos.common.files import replacing
-from pharos.records.base import FORMAT, Value
+from xxhash import xxh3_64, xxh3_64_hexdigest
+
+from pharos.common.errors import Damaged
+from pharos.common.files import Status, replacing, status_of
+from pharos.records.base import FORMAT
 from pharos.store.engines.base import check_format
 
 FILE_NAME = "manifest.json"
+_CHUNK = 1 << 20
 
 
-class Manifest(Value):
-    format: int = FORMAT
-    # Case versions. A row's key is its segment's place in this list, times 2^32, plus its place in the segment.
-    segments: list[str] = []
+class Part(NamedTuple):
+    path: Path
+    # A row's key is its segment's number, times 2^32, plus its place in the segment. No number is used twice.
+    number: int
+    # Format 1 recorded neither.
+    size: int | None = None
+    checksum: str | None = None
+
+    @classmethod
+    def of(cls, path: Path, number: int) -> "Part":
+        status = status_of(path)
+        return cls(path, number, status and status.size, _checksum(path, status))
+
+    def present(self) -> Status:
+        if not (status := status_of(self.path)):
+            raise Damaged(self.path, "is missing")
+        if self.size not in (None, status.size):
+            raise Damaged(self.path, f"has {status.size:,} bytes, and should have {self.size:,}")
+        return status
+
+    def verified(self) -> Path:
+        """Its path, once all of its bytes are known to be right."""
+        status = self.present()
+        if self.checksum and _checksum(self.path, status) != self.checksum:
+            raise Damaged(self.path, "has been altered")
+        return self.path
+
+
+class Manifest(NamedTuple):
+    folder: Path
+    # Case versions.
+    segments: tuple[Part, ...] = ()
     # The keys of rows that a higher revision has replaced.
-    superseded: list[str] = []
+    superseded: tuple[Part, ...] = ()
+    next_number: int = 0
+    # Of the file, which is empty if there is none.
+    checksum: str = ""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.segments + self.superseded
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
         path = folder / FILE_NAME
-        manifest = cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
-        check_format(path, manifest.format)
-        return manifest
+        if status := status_of(path):
+            return _parsed(path, status)
+        # An ingest writes a manifest before its first segment.
+        if any(folder.glob("*.parquet")) and not path.exists():
+            raise Damaged(path, "is missing")
+        return cls(folder)
 
-    def save(self, folder: Path) -> None:
-        with replacing(folder / FILE_NAME) as scratch:
-            scratch.write_text(self.model_dump_json(indent=1))
+    def save(self) -> None:
+        listed = {
+            name: [[part.path.name, *part[1:]] for part in parts]
+            for name, parts in (("segments", self.segments), ("superseded", self.superseded))
+        }
+        content = {"format": FORMAT, "next_number": self.next_number, **listed}
+        with replacing(self.folder / FILE_NAME) as scratch:
+            scratch.write_text(json.dumps(content | {"checksum": _digest(content)}))
+
+
+@lru_cache(maxsize=32)
+def _parsed(path: Path, _: Status) -> Manifest:
+    folder = path.parent
+    try:
+        content = json.loads(path.read_bytes())
+        if content.keys() == {"format", "segments", "superseded"} and content["format"] == 1:
+            return _of_format_1(folder, content)
+        if (checksum := content.pop("checksum")) != _digest(content):
+            raise ValueError
+    except (ValueError, KeyError, AttributeError, TypeError):
+        raise Damaged(path, "has been cut or altered") from None
+    check_format(path, content["format"])
+    segments, superseded = (
+        tuple(Part(folder / name, *facts) for name, *facts in content[key]) for key in ("segments", "superseded")
+    )
+    return Manifest(folder, segments, superseded, content["next_number"], checksum)
+
+
+def _of_format_1(folder: Path, content: dict[str, list[str]]) -> Manifest:
+    segments, superseded = (
+        tuple(Part(folder / name, number) for number, name in enumerate(content[key]))
+        for key in ("segments", "superseded")
+    )
+    return Manifest(folder, segments, superseded, len(segments), _digest(content))
+
+
+def _digest(content: object) -> str:
+    return xxh3_64_hexdigest(json.dumps(content, sort_keys=True).encode())
+
+
+@lru_cache(maxsize=8192)
+def _checksum(path: Path, _: Status | None) -> str:
+    checksum = xxh3_64()
+    with path.open("rb", buffering=0) as file:
+        while chunk := file.read(_CHUNK):
+            checksum.update(chunk)
+    return checksum.hexdigest()

@@ -1,70 +1,93 @@
 """Reading Parquet segments. They never change, so what is read from them can be kept."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from pharos.records.cases.columns import found_schema
 from pharos.records.cases.schema import CASE
+from pharos.store.engines.embedded.manifest import Part
 
+if TYPE_CHECKING:
+    import pyarrow.parquet as pq
+
+A = TypeVar("A")
 T = TypeVar("T")
-
-
-@lru_cache(maxsize=8192)
-def metadata(segment: Path) -> pq.FileMetaData:
-    return pq.read_metadata(segment)
+# More would cost memory, and gain little: they share the interpreter.
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class RowGroup(NamedTuple):
-    segment: Path
+    segment: Part
     number: int
-    # The key of its first row: see `Manifest.segments`.
-    first_key: int
+    # The place in the segment of its first row.
+    start: int
     size: int
 
     def read(self, columns: Sequence[str], *, coded: bool, size: int | None = None) -> pa.RecordBatch:
         """Its first `size` rows. `coded` leaves text as the file's dictionary codes, which is several times quicker."""
-        known, wanted = metadata(self.segment), found_schema(columns)
-        stored = _leaves(self.segment)
+        import pyarrow.parquet as pq
+
+        known, stored = _metadata(self.segment), _leaves(self.segment)
         leaves = [leaf for column in columns or CASE.names for leaf in _among(stored, column)]
-        with pq.ParquetFile(
-            self.segment, metadata=known, read_dictionary=range(known.num_columns) if coded else None, pre_buffer=False
-        ) as file:
+        codes = range(known.num_columns) if coded else None
+        with pq.ParquetFile(self.segment.verified(), metadata=known, read_dictionary=codes, pre_buffer=False) as file:
             found = next(file.iter_batches(size or self.size, [self.number], leaves, use_threads=False))
-        return pa.record_batch({field.name: _filled(found, field, coded) for field in wanted})
-
-    def places(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The places in it of those of these sorted keys that it holds."""
-        start, end = np.searchsorted(keys, (self.first_key, self.first_key + self.size))
-        return keys[start:end] - self.first_key
+        return pa.record_batch({field.name: _filled(found, field, coded) for field in found_schema(columns)})
 
 
-def row_groups(segments: Iterable[Path]) -> Iterator[RowGroup]:
-    for place, segment in enumerate(segments):
-        key = place << 32
-        for number in range(metadata(segment).num_row_groups):
-            if size := metadata(segment).row_group(number).num_rows:
-                yield RowGroup(segment, number, key, size)
-            key += size
+def row_groups(segment: Part) -> list[RowGroup]:
+    known, groups, start = _metadata(segment), [], 0
+    for number in range(known.num_row_groups):
+        if size := known.row_group(number).num_rows:
+            groups.append(RowGroup(segment, number, start, size))
+        start += size
+    return groups
 
 
-def each(read: Callable[[RowGroup], T], groups: Iterable[RowGroup]) -> list[T]:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(read, groups))
+def has_no(group: RowGroup, column: str) -> bool:
+    """Whether the file's own statistics say that a column is null throughout."""
+    chunks = _metadata(group.segment).row_group(group.number)
+    found = (chunks.column(n) for n in range(chunks.num_columns))
+    return all(c.statistics and c.statistics.null_count == group.size for c in found if c.path_in_schema == column)
 
 
-@lru_cache(maxsize=8192)
-def _leaves(segment: Path) -> frozenset[str]:
+def each(work: Callable[[A], T], items: Sequence[A]) -> Iterator[T]:
+    """In order, and several at once. It does not run far ahead of its caller, or the results would pile up."""
+    if len(items) < 2:
+        yield from map(work, items)
+        return
+    pending: deque[Future[T]] = deque()
+    for item in items:
+        pending.append(_pool(os.getpid()).submit(work, item))
+        if len(pending) > 2 * _THREADS:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork has none of its parent's threads."""
+    return ThreadPoolExecutor(_THREADS)
+
+
+@lru_cache(maxsize=1024)
+def _metadata(segment: Part) -> "pq.FileMetaData":
+    import pyarrow.parquet as pq
+
+    return pq.read_metadata(segment.verified())
+
+
+@lru_cache(maxsize=1024)
+def _leaves(segment: Part) -> frozenset[str]:
     """The columns and fields that it has, named as `find` names them."""
-    paths = [column.path.replace(".list.element", "") for column in metadata(segment).schema]
+    paths = [column.path.replace(".list.element", "") for column in _metadata(segment).schema]
     return frozenset([*paths, *(path.partition(".")[0] for path in paths)])
 
 

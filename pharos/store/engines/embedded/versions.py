@@ -1,37 +1,42 @@
 """Which rows a higher revision has replaced."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
-import duckdb
+import numpy as np
 import pyarrow as pa
 
-from pharos.common.errors import EngineError
+from pharos.store.columns.coded import Numbers
+from pharos.store.columns.ids import Hashes, Ids
+from pharos.store.engines.embedded.manifest import Part
+from pharos.store.engines.embedded.segments import each
+from pharos.store.engines.embedded.snapshot import Snapshot
 
-# Past this, DuckDB spills to disk.
-_MEMORY_LIMIT = "1500MB"
 
+def outranked(snapshot: Snapshot, arrived: Sequence[Part]) -> Numbers:
+    """The sorted keys of rows that are no longer current, now that `arrived` are the last of the segments."""
 
-def outranked(segments: Sequence[Path], superseded: Sequence[Path], arrived: Sequence[Path]) -> pa.Table:
-    """The keys of rows that are no longer current, now that `arrived` are among the segments."""
-    files = {"segments": segments, "arrived": arrived} | ({"superseded": superseded} if superseded else {})
-    query = f"""
-        WITH rivals AS MATERIALIZED (
-            FROM (SELECT (file_index::BIGINT << 32) + file_row_number AS row_key, case_id, revision
-                  FROM read_parquet($segments))
-            {"ANTI JOIN read_parquet($superseded) USING (row_key)" if superseded else ""}
-            SEMI JOIN read_parquet($arrived) USING (case_id))
-        SELECT row_key FROM rivals
-        WHERE case_id IN (SELECT case_id FROM rivals GROUP BY case_id HAVING count(*) > 1)
-        QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY revision DESC, row_key DESC) > 1
-        ORDER BY row_key"""
-    with (
-        tempfile.TemporaryDirectory(prefix="pharos-") as spill,
-        duckdb.connect(config={"memory_limit": _MEMORY_LIMIT, "temp_directory": spill}) as db,
-    ):
-        db.execute("SET enable_external_file_cache = false; SET enable_progress_bar = false")
-        try:
-            return db.sql(query, params={name: list(map(str, paths)) for name, paths in files.items()}).to_arrow_table()
-        except (duckdb.IOException, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
-            raise EngineError(f"Cannot read the cases in {segments[0].parent}: {error}") from error
+    def hashed(segment: Part) -> Hashes:
+        return np.asarray(snapshot.columns(segment)("id_hash"))
+
+    new = Ids(np.concatenate(list(each(hashed, arrived))))
+
+    def suspects(segment: Part) -> tuple[Part, Numbers, Hashes]:
+        rows = np.flatnonzero(new.may_hold(hashed(segment)) & snapshot.current(segment)).astype(np.int32)
+        return segment, rows, hashed(segment)[rows]
+
+    found = list(each(suspects, snapshot.manifest.segments))
+    in_order = np.sort(np.concatenate([hashes for *_, hashes in found]))
+    repeated = Ids(in_order[1:][in_order[1:] == in_order[:-1]])
+
+    def rivals(item: tuple[Part, Numbers]) -> pa.Table:
+        segment, rows = item
+        keys = rows.astype(np.int64) + (segment.number << 32)
+        return snapshot.read(segment, rows, ["case_id", "revision"]).append_column("key", pa.array(keys))
+
+    wanted = [(segment, rows[repeated.may_hold(hashes)]) for segment, rows, hashes in found]
+    if not (parts := list(each(rivals, [item for item in wanted if len(item[1])]))):
+        return np.empty(0, np.int64)
+    table = pa.concat_tables(parts).combine_chunks()
+    cases, keys = np.asarray(table["case_id"].chunk(0).dictionary_encode().indices), np.asarray(table["key"])
+    ranked = np.lexsort((keys, np.asarray(table["revision"]), cases))
+    return np.sort(keys[ranked[:-1][cases[ranked[:-1]] == cases[ranked[1:]]]])

@@ -1,0 +1,67 @@
+"""A cache file: some facts and named tables, each with a checksum, of which one can be read without the others."""
+
+import json
+import os
+import struct
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
+
+from pharos.common.files import replacing
+from pharos.records.base import FORMAT
+
+# The length and the checksum of the index, which is JSON. The tables follow it, as Arrow streams.
+_HEAD = struct.Struct("<QQ")
+
+
+class Pack(NamedTuple):
+    facts: dict[str, Any]
+    tables: dict[str, pa.Table]
+
+
+def write(path: Path, facts: Mapping[str, Any], tables: Mapping[str, pa.Table]) -> None:
+    """A home that cannot be written to is only slower."""
+    parts, places, offset = [], {}, 0
+    for name, table in tables.items():
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, table.schema) as stream:
+            stream.write_table(table)
+        parts.append(part := sink.getvalue())
+        places[name], offset = (offset, part.size, xxh3_64_intdigest(part)), offset + part.size
+    index = json.dumps({"of": _identity(path), "facts": facts, "places": places}).encode()
+    with suppress(OSError), replacing(path, durable=False) as scratch:
+        # Some hold cases.
+        scratch.touch(0o600)
+        with scratch.open("wb") as file:
+            file.writelines([_HEAD.pack(len(index), xxh3_64_intdigest(index)), index, *parts])
+
+
+def read(path: Path, *names: str) -> Pack | None:
+    """None unless the facts and these tables are just as they were written."""
+    with suppress(OSError, struct.error), path.open("rb", buffering=0) as file:
+        length, checksum = _HEAD.unpack(file.read(_HEAD.size))
+        text = file.read(min(length, os.fstat(file.fileno()).st_size))
+        if xxh3_64_intdigest(text) != checksum:
+            return None
+        index = json.loads(text)
+        if index["of"] != _identity(path) or not index["places"].keys() >= set(names):
+            return None
+        tables = {}
+        for name in names:
+            offset, size, checksum = index["places"][name]
+            file.seek(_HEAD.size + length + offset)
+            part = pa.allocate_buffer(size)
+            if file.readinto(part) != size or xxh3_64_intdigest(part) != checksum:
+                return None
+            tables[name] = pa.ipc.open_stream(part).read_all()
+        return Pack(index["facts"], tables)
+    return None
+
+
+def _identity(path: Path) -> str:
+    """A sound file in another's place, or of another format, is no use either."""
+    return f"{path.name} {FORMAT}"

@@ -1,0 +1,60 @@
+"""A flat column as arrays of numbers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pharos.records.cases.categories import WORKED_OUT
+
+Columns = Callable[[str], pa.Array]
+"""Gives a stored column of some cases by its name."""
+Numbers = NDArray[np.signedinteger]
+Mask = NDArray[np.bool_]
+
+
+class Entries(NamedTuple):
+    """Each value of each case, in the order of the cases."""
+
+    rows: Numbers
+    codes: Numbers
+    values: pa.Array
+
+
+def coded(columns: Columns, name: str, rows: Numbers | None = None) -> pa.Array:
+    """A column of text or of lists of text, a category or a period: of these rows, or else of all."""
+    work_out, stored = WORKED_OUT.get(name, (encoded, (name,)))
+    return work_out(*(columns(each) if rows is None else columns(each).take(rows) for each in stored))
+
+
+def encoded(column: pa.Array) -> pa.Array:
+    if pa.types.is_list(column.type):
+        if pa.types.is_dictionary(column.type.value_type):
+            return column
+        return pa.ListArray.from_arrays(column.offsets, column.values.dictionary_encode())
+    return column.dictionary_encode() if pa.types.is_string(column.type) else column
+
+
+def entries(column: pa.Array) -> Entries:
+    rows = np.arange(len(column), dtype=np.int32)
+    if pa.types.is_list(column.type):
+        rows, column = np.repeat(rows, np.diff(np.asarray(column.offsets))), column.flatten()
+    codes = column.indices
+    if codes.null_count:
+        rows, codes = rows[np.asarray(codes.is_valid())], codes.drop_null()
+    return Entries(rows, np.asarray(codes), column.dictionary)
+
+
+def matches(keys: Numbers, others: Numbers, size: int) -> tuple[Numbers, Numbers]:
+    """A join: each two places at which `keys` and the sorted `others` hold the same number, which is below `size`."""
+    lengths = np.bincount(others, minlength=size)
+    repeats = lengths[keys]
+    shifts = np.cumsum(lengths)[keys] - np.cumsum(repeats)
+    left = np.repeat(np.arange(len(keys)), repeats)
+    return left, shifts[left] + np.arange(len(left))
+
+
+def true(answers: pa.Array) -> Mask:
+    return np.asarray(answers.fill_null(False))

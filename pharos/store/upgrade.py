@@ -1,0 +1,130 @@
+"""Bringing what an older PHAROS stored up to date, by itself, when a home is first opened.
+
+Each engine upgrades its own files or indices. This does the rest, for both and for backups. A migration changes only
+the records that still need it, so one that was killed is simply run again. Add a new one; never edit an old one.
+"""
+
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pharos.common.clock import Clock
+from pharos.common.errors import Busy, Damaged, ReadOnly
+from pharos.records.base import FORMAT, Record
+from pharos.records.holding import Holding
+from pharos.records.remark import Remark
+from pharos.records.source import Source
+from pharos.store import lease
+from pharos.store.engines.base import Engine, Row, check_format
+from pharos.store.engines.repository import Repository
+
+Json = dict[str, Any]
+Read = Callable[[str], Iterable[Json]]
+"""Gives the records of a kind."""
+Migration = Callable[[Read], Iterator[tuple[str, Json]]]
+"""Yields the kind and new content of each record that must change."""
+
+_PATIENCE_SECONDS = 600
+
+
+class Format(Record):
+    """The migrations that a store has been through. One without this record is taken to have had none."""
+
+    kind: ClassVar[str] = "format"
+    id: str = "store"
+    number: int = 1
+
+
+def _what_the_last_run_saw(read: Read) -> Iterator[tuple[str, Json]]:
+    """A watch named its extracts only by their data cut. Their cases are a baseline, and later ones are news."""
+    sources = {source["id"]: source for source in read("source")}
+    for watch in read("watch"):
+        if watch.get("extracts") or not (source := sources.get(watch["id"])):
+            continue
+        fingerprints = [extract["fingerprint"] for extract in source["extracts"]]
+        for seen in range(len(fingerprints), 0, -1):
+            if hashlib.sha256(" ".join(sorted(fingerprints[:seen])).encode()).hexdigest()[:16] == watch["data_cut"]:
+                then = Source.model_validate(source | {"extracts": source["extracts"][:seen]})
+                coverage = [period.model_dump(mode="json") for period in then.coverage]
+                yield "watch", watch | {"extracts": fingerprints[:seen], "coverage": coverage}
+                break
+
+
+def _narratives_that_add_reactions(read: Read) -> Iterator[tuple[str, Json]]:
+    """Records are now looked up by this field."""
+    from pharos.records.narrative import NarrativeReview
+
+    for review in read("narrative"):
+        if "adds_reactions" not in review:
+            yield "narrative", review | {"adds_reactions": NarrativeReview.model_validate(review).adds_reactions}
+
+
+MIGRATIONS: tuple[tuple[int, Migration], ...] = ((2, _what_the_last_run_saw), (2, _narratives_that_add_reactions))
+"""In order, each with the format that it leads to."""
+
+
+def migrations_after(number: int) -> list[Migration]:
+    return [migration for target, migration in MIGRATIONS if target > number]
+
+
+def upgrade(engine: Engine, data_folder: Path, clock: Clock) -> int | None:
+    """Returns the format that the store had, if this changed anything in it. A read-only store is read as it is."""
+    records, deadline = Repository(engine.records), time.monotonic() + _PATIENCE_SECONDS
+    while (found := records.get(Format, "store") or Format()).number != FORMAT and engine.records.kinds():
+        check_format(f"The store ({engine.description})", found.number)
+        try:
+            with lease.hold(records, "upgrade", "upgrade", clock):
+                return _upgrade(engine, records, data_folder)
+        except ReadOnly:
+            break
+        except Busy:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+    return None
+
+
+def mark_as_current(records: Repository) -> None:
+    """For a store that was empty when it was opened, and is about to be filled."""
+    if not records.get(Format, "store"):
+        records.save_all([Format(number=FORMAT)])
+
+
+def _upgrade(engine: Engine, records: Repository, data_folder: Path) -> int | None:
+    found = records.get(Format, "store") or Format()
+    older = [source for source in records.scan(Source) if source.extracts and not _is_vouched_for(records, source)]
+    store = engine.records
+    for migration in migrations_after(found.number):
+        for kind, record in list(migration(lambda kind: (json.loads(row.json) for row in store.scan(kind, {})))):
+            stored = store.read(kind, record["id"])
+            store.write(kind, [Row(record["id"], json.dumps(record), stored and stored.token)])
+    if older:
+        text = (
+            f"The store was upgraded from format {found.number} to {FORMAT}, which an older PHAROS cannot open. The "
+            "next run takes the cases that earlier runs had seen as its baseline. Please make a new backup."
+        )
+        records.save_all([Remark(id=f"format {FORMAT}", text=text)])
+        shutil.rmtree(data_folder / "embeddings", ignore_errors=True)
+    for source in older:
+        # It is reported to whoever asks for its cases, and must not stop the deliveries.
+        with suppress(Damaged):
+            _vouch_for(engine, source, data_folder)
+    had, found.number = found.number, FORMAT
+    records.save(found)
+    return had if older else None
+
+
+def _is_vouched_for(records: Repository, source: Source) -> bool:
+    """A holding that has no state yet is that of a killed upgrade."""
+    holding = records.get(Holding, source.id)
+    return bool(holding and holding.state)
+
+
+def _vouch_for(engine: Engine, source: Source, data_folder: Path) -> None:
+    shutil.rmtree(data_folder / "cache" / source.id, ignore_errors=True)
+    engine.cases.add(source.id, [])
