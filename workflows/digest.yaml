@@ -6,5 +6,5 @@ at: "07:00"
 timezone: UTC
 to: [slack, safety_lead]
 
-# The most signals listed under one heading, here and in summaries. The rest are counted.
+# The most lines under one heading, here and in notices and summaries. The rest are counted.
 lines: 10

@@ -37,13 +37,13 @@ def page(wording: Wording, told: Sequence[Told]) -> Message:
     page = page_of(signal, delivery)
     tier = Tier(paged_tier(delivery.tier or signal.tier))
     drugs = sorted({*(each.drug for each in signals), *page.co_suspects})
-    subject = f"{tier}: {' + '.join(drugs)} – {finding(signal)}"
+    subject = f"{tier}: {some(drugs, 4)} – {finding(signal)}"
     against = [Line(text=reason.text) for reason in signal.reasons if reason.bearing == "against"]
     favour = [Line(text=r.text) for r in signal.reasons if r.bearing == "for" and r.code not in _IN_FIGURES]
     of_one = f" ({signal.drug})" * (len(drugs) > 1)
     parts = [
         Part(lines=[*_news(signal, page, drugs), *_figures(signal, page, of_one)]),
-        *(wording.listing("Each product has its own signal", signals, tiered, len(signals)) if told[1:] else ()),
+        *(wording.listing("Each has its own signal. The button or ticket answers for all", signals, tiered, len(signals)) if told[1:] else ()),
         Part(heading=f"For it{of_one}", lines=favour[:_REASONS]),
         Part(heading=f"Against it{of_one}", lines=against or [Line(text="The checks found nothing against it.")]),
         Part(heading="What to do", lines=_actions(signals)),

@@ -91,7 +91,7 @@ def shared_page(home, *drugs, **fields):
 
 def test_co_suspects_are_one_page_to_each_address_and_one_escalation(team, services, clock):
     home = team(products=[{"name": "ALPHA"}, {"name": "BETA"}, {"name": "GAMMA", "safety_lead": "gamma@example.org"}])
-    ids, subject = shared_page(home, "ALPHA", "BETA", "GAMMA"), "CRITICAL: ALPHA + BETA + GAMMA – Blindness"
+    ids, subject = shared_page(home, "ALPHA", "BETA", "GAMMA"), "CRITICAL: ALPHA, BETA, GAMMA – Blindness"
     services.slack.faults = ["drop"]
     herald.deliver(home)
     assert not herald.deliver(home, at_once=True).failed
@@ -123,7 +123,7 @@ def test_a_shared_page_counts_once_towards_a_summary(home, services):
     for n in range(6):
         shared_page(home, "A", "B", reaction=f"Reaction {n}")
     herald.deliver(home)
-    assert services.slack.texts == ["CRITICAL: A + B + C + D + E + F + G – Blindness", "6 new pages: 6 CRITICAL"]
+    assert services.slack.texts == ["CRITICAL: A, B, C, D and 3 more – Blindness", "6 new pages: 6 CRITICAL"]
 
 
 @pytest.mark.parametrize(
