@@ -67,7 +67,9 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
         "From now on, a page means news.",
         parts=[
             *[Part(heading="Taken in, deaths first", lines=lines)] * (len(rows) > 1),
-            *wording.listing(f"Open signals{f' ({spread})' * bool(spread)}, the most urgent first", ranked(signals), tiered),
+            *wording.listing(
+                f"Open signals{f' ({spread})' * bool(spread)}, the most urgent first", ranked(signals), tiered
+            ),
         ],
         footer=[cutoffs((notice.source, notice.cutoff) for notice, _ in rows), "The whole queue: pharos signals list"],
         link=wording.console,

@@ -1,3 +1,0 @@
-from pharos.agents.herald.channels.slack.blocks import ACKNOWLEDGE
-
-__all__ = ["ACKNOWLEDGE"]
