@@ -14,7 +14,7 @@ from tests.support.findings import make_notice, make_signal
 
 @pytest.fixture(params=["announced", "not yet announced"])
 def noticed(request, make_home):
-    home = make_home(products=[{"name": "ALPHA"}, {"name": "BETA"}])
+    home = make_home(products=[{"name": name} for name in ("ALPHA", "BETA", "GAMMA")])
     load(home, [case("7001", "ALPHA", "Coma"), case("7002", "ALPHA", "Fall"), case("8001", "BETA", "Syncope")])
     home.records.save(make_signal(home, "ALPHA", "Coma", case_ids=["7002"]))
     cases = [

@@ -48,7 +48,7 @@ def make_signal(home, drug="CARDIVEX", reaction="Blindness", tier=Tier.CRITICAL,
 
 def paged(home, signal, why_now=WHY_NOW):
     page = Page(at=home.clock(), tier=signal.tier, why_now=why_now)
-    signal.paged, signal.pages, signal.last_heard = True, [*signal.pages, page], signal.standing
+    signal.paged, signal.pages = True, [*signal.pages, page]
     return Outcome(signal=signal, page=page)
 
 

@@ -33,7 +33,7 @@ class Problem(Value):
 def attention(home: Home) -> list[str]:
     """All that keeps silence from meaning that all is well, for `status`, the console and the digest alike."""
     sources, last_run = home.sources(), home.records.last(Run)
-    found = [problem.text for problem in problems(home)]
+    found = [*home.damage(), *(problem.text for problem in problems(home))]
     found += [text for source in sources for text in _unwatched(home, source)]
     if not sources:
         found.append("No cases are stored yet. Begin with `pharos ingest PATH` or `pharos fetch faers`.")

@@ -29,7 +29,7 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
         faults = _each(
             home,
             {
-                "Checking the clock": lambda: _check_clock(home),
+                "Checking the store and the clock": lambda: _check(home),
                 "Reading Jira": lambda: _poll(router, at_once),
                 "Escalating": lambda: _escalate(router),
                 "The daily reminder": lambda: _remind(router),
@@ -64,7 +64,10 @@ def _each(home: Home, steps: dict[str, Callable[[], None]]) -> list[str]:
     return faults
 
 
-def _check_clock(home: Home) -> None:
+def _check(home: Home) -> None:
+    """Damaged cases stop the runs, but what is owed or due can still be sent."""
+    for text in home.damage():
+        alert_operator(home, f"damage {home.clock().date()} {text}", text)
     if jobs.put_right(home):
         for text in jobs.clock_faults(home):
             alert_operator(home, f"clock {home.clock().date()}", text)

@@ -15,11 +15,13 @@ from pharos.common.errors import EngineError, InputError
 from pharos.documents import approval
 from pharos.records.draft import Draft, content_hash
 from pharos.records.figures import Tier
+from pharos.records.remark import Remark
 from pharos.records.review import State
 from pharos.records.run import Outcome, Run, VolumeSpike
 from pharos.records.source import Ingested, Period, Source
 from pharos.review import decisions
 from pharos.store.audit import verify
+from tests.support import cases
 from tests.support.command import pharos
 from tests.support.findings import CUTOFF, make_signal, page, store, told
 from tests.support.services import LEAD, OPERATOR, VP, Service, toml
@@ -159,6 +161,25 @@ def test_the_operator_hears_once_a_day_that_the_store_is_unreadable(team, servic
         with pytest.raises(EngineError):
             tick(team())
     assert [to for to, _ in services.mail.subjects] == [OPERATOR] * 2
+
+
+def test_lost_cases_are_told_daily_while_pages_still_go_out(team, services, clock):
+    cases.load(home := team(), [cases.case(1, "CARDIVEX", "Rash")])
+    page(home, tier=Tier.HIGH)
+    for file in home.data_folder.rglob("*.parquet"):
+        file.unlink()
+    for _ in range(2):
+        tick(team())
+    assert [to for to, _ in services.mail.subjects] == [LEAD, OPERATOR]
+    assert ".parquet" in services.mail.text(OPERATOR)
+    assert ".parquet" in herald.attention(team())[0]
+
+
+def test_what_an_upgrade_left_to_be_said_is_told_once(home, services):
+    home.records.save(Remark(id="retired", text="A setting was commented out."))
+    tick(home)
+    assert services.mail.subjects == [(OPERATOR, "Needs attention: A setting was commented out.")]
+    assert not list(home.records.scan(Remark))
 
 
 def test_the_operator_hears_of_a_broken_workflow(home, services, workflow):
