@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from functools import partial
-from typing import Protocol
 
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.staleness import check_unchanged
@@ -45,19 +44,6 @@ class Ruling:
             raise UsageError(f"Say whether the {self.outcome} is important.")
         if self.important and not is_risk:
             raise UsageError("Only a potential or identified risk can be important.")
-
-
-class Swept(Protocol):
-    @property
-    def unanswered_since(self) -> datetime | None: ...
-
-    @property
-    def deaths(self) -> int: ...
-
-
-def sweepable(signal: Swept) -> bool:
-    """Whether "select all" may take it. An unanswered page or a death must be picked by a person."""
-    return not (signal.unanswered_since or signal.deaths)
 
 
 def choices(signal: Signal) -> tuple[State, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from pharos.accounts.rights import Principal, Right
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import nearest_names, one_line, product_key
 from pharos.home import Home
@@ -32,17 +33,20 @@ def raise_signal(
     case_ids: Sequence[str] = (),
     source: str | None = None,
     group: bool = False,
+    by: Principal | None = None,
 ) -> Signal:
     """A pair has one signal: if it has one already, the reason is added to that, which reopens it if it had ended.
 
-    A new one has no figures until it is renewed.
+    A new one has no figures until it is renewed. `by` may be limited to some products.
     """
     if origin == Origin.DETECTION:
         raise UsageError(f"A person cannot raise a signal as detected. Use one of: {', '.join(Origin.of_people())}.")
     reason = checked(reason, needed="Give the reason for raising the signal.")
     raising = Raising(at=home.clock(), actor=actor, origin=origin, reason=reason, reference=checked(reference))
     datasets = [home.dataset(source)] if source else [home.dataset(each.id) for each in home.sources()]
-    watched = find_product(home, product, datasets)
+    watched = _product(home, product, datasets)
+    if by:
+        by.require(Right.DECIDE, watched.key)
     level, name = _reaction(home, reaction, datasets, group)
     if case_ids := list(dict.fromkeys(filter(None, map(str.strip, case_ids)))):
         raising.source, raising.case_ids = _holder(datasets, watched, case_ids), case_ids
@@ -84,7 +88,7 @@ def adopt(home: Home) -> None:
             _move(home, signal.id, best)
 
 
-def find_product(home: Home, name: str, datasets: Sequence["Dataset"]) -> Product:
+def _product(home: Home, name: str, datasets: Sequence["Dataset"]) -> Product:
     """A watched product by any of its names, or else a drug that some case names."""
     from rapidfuzz import fuzz, process
 

@@ -1,105 +1,71 @@
-"""The queue, a signal, and its review."""
+"""Decisions on one signal or many, its owner, and comments."""
 
-from collections.abc import Callable
 from datetime import date
-from typing import Annotated, get_args
+from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Response
+from fastapi import APIRouter, Form, Response
 
-from pharos.accounts.rights import Right
-from pharos.accounts.users import reviewers
-from pharos.common.errors import PharosError
-from pharos.console import queue
-from pharos.console.charts import SignalChart, signal_picture
-from pharos.console.context import Desk, Reviewer, Viewer
-from pharos.console.pages import page, submit
-from pharos.console.pagination import Paging
-from pharos.evidence import literature
-from pharos.evidence.similar import similar_signals
-from pharos.records.figures import Tier
-from pharos.records.review import State
+from pharos.common.errors import Conflict, UsageError
+from pharos.common.wording import counted
+from pharos.console.context import Desk, Reviewer
+from pharos.console.forms import saved
+from pharos.console.review_panels import ruling_of
+from pharos.records.signal import Signal, bulk
 from pharos.review import decisions
+from pharos.review.sweep import swept
 
 router = APIRouter()
 Text = Annotated[str, Form()]
-
-
-@router.get("/")
-def queue_page(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> Response:
-    found = queue.read_queue(desk, filters)
-    paging = Paging(len(found.ranked), filters.page)
-    return page(
-        desk.request,
-        "queue",
-        queue=found,
-        filters=filters,
-        paging=paging,
-        signals=queue.rows(desk.home, paging.of(found.ranked)),
-        sources=desk.home.sources(),
-        problems=desk.problems(),
-        tiers=reversed(Tier),
-        states=State,
-    )
-
-
-@router.get("/signals/{signal_id}")
-def signal_page(desk: Viewer, signal_id: str) -> Response:
-    return _show(desk, signal_id)
-
-
-@router.get("/signals/{signal_id}/charts/{name}.svg")
-def signal_chart(desk: Viewer, signal_id: str, name: SignalChart, narrow: bool = False) -> Response:
-    return signal_picture(desk.signal(signal_id), name).response(narrow)
-
-
-@router.get("/signals/{signal_id}/similar")
-def similar(desk: Viewer, signal_id: str) -> Response:
-    signal = desk.signal(signal_id)
-    found = similar_signals(desk.home, [signal], sees=desk.who.sees)
-    return page(desk.request, "similar", signal=signal, similar=found[signal.id])
+Day = Annotated[date | None, Form()]
 
 
 @router.post("/signals/{signal_id}/decision")
-def decide(
-    desk: Reviewer, signal_id: str, state: Annotated[State, Form()], seen: Annotated[int, Form()], reason: Text = ""
-) -> Response:
-    def action() -> None:
-        decisions.decide(desk.home, signal_id, state, desk.who.name, reason, seen=seen)
-
-    return _act(desk, signal_id, "decided", action, state=state, reason=reason)
+def decide(desk: Reviewer, signal_id: str, seen: Annotated[int, Form()], state: Text = "", reason: Text = "") -> Response:
+    decisions.decide_all(desk.home, {desk.signal(signal_id).id: seen}, ruling_of(state, reason), desk.who.name)
+    return saved(desk.request, "Your decision is recorded.")
 
 
 @router.post("/signals/{signal_id}/owner")
-def assign(desk: Reviewer, signal_id: str, owner: Text = "", due: Annotated[date | None, Form()] = None) -> Response:
-    return _act(
-        desk, signal_id, "assigned", lambda: decisions.assign(desk.home, signal_id, owner, desk.who.name, due=due)
-    )
+def assign(desk: Reviewer, signal_id: str, owner: Text = "", due: Day = None, seen: Text = "") -> Response:
+    decisions.assign(desk.home, desk.signal(signal_id).id, owner, desk.who.name, due=due, clear_due=True, seen=seen)
+    return saved(desk.request, "The owner and due date are saved.")
 
 
 @router.post("/signals/{signal_id}/comments")
 def comment(desk: Reviewer, signal_id: str, text: Text = "") -> Response:
-    return _act(
-        desk, signal_id, "commented", lambda: decisions.comment(desk.home, signal_id, text, desk.who.name), text=text
-    )
+    decisions.comment(desk.home, desk.signal(signal_id).id, text, desk.who.name)
+    return saved(desk.request, "Your comment is saved.")
 
 
-def _act(desk: Desk, signal_id: str, done: str, action: Callable[[], object], **typed: str) -> Response:
-    """What was typed survives a refusal."""
-    signal = desk.signal(signal_id)
-    return submit(action, f"/signals/{signal.id}?done={done}", lambda error: _show(desk, signal.id, error, **typed))
+@router.post("/decisions")
+def decide_many(
+    desk: Reviewer,
+    signal: Annotated[list[str], Form(default_factory=list)],
+    state: Text = "",
+    reason: Text = "",
+    everything: Text = "",
+    seen: Text = "",
+) -> Response:
+    """`signal` has the ticked ones, as ID:REVISION. `seen` has those that "select all" stood for, as ID:STATE."""
+    ruling, ticked = ruling_of(state, reason), _by_id(signal)
+    if not all(map(str.isdecimal, ticked.values())):
+        raise UsageError("The form is damaged. Open the queue again.")
+    chosen = {desk.signal(id).id: int(revision) for id, revision in ticked.items()}
+    offered = _as_shown(desk, _by_id(seen.split(","))) if everything else []
+    if not (chosen := swept(offered, ruling) | chosen):
+        raise UsageError(f"None of these can become {ruling.state}." if offered else "Tick a signal, or select all.")
+    decisions.decide_all(desk.home, chosen, ruling, desk.who.name)
+    left = sum(each.id not in chosen for each in offered)
+    rest = f" It does not apply to {left:,} of those selected, which stay as they were." if left else ""
+    return saved(desk.request, f"Your decision is recorded for {counted(len(chosen), 'signal')}.{rest}")
 
 
-def _show(desk: Desk, signal_id: str, error: PharosError | None = None, **typed: str) -> Response:
-    signal = desk.signal(signal_id)
-    return page(
-        desk.request,
-        "signal",
-        error,
-        signal=signal,
-        typed=typed,
-        pictures={name: signal_picture(signal, name) for name in get_args(SignalChart)},
-        choices=decisions.choices(signal),
-        reviewers=reviewers(desk.home, signal.drug) if desk.who.may(Right.DECIDE) else [],
-        reports=desk.reports(signal_id=signal.id),
-        search=literature.for_signal(desk.home, signal),
-    )
+def _by_id(marks: list[str]) -> dict[str, str]:
+    return {id: mark for id, _, mark in (each.partition(":") for each in marks) if id}
+
+
+def _as_shown(desk: Desk, states: dict[str, str]) -> list[Signal]:
+    signals = [each for each in desk.home.records.scan(Signal, bulk(), id=list(states)) if desk.who.sees(each.drug)]
+    if moved := next((each for each in signals if each.state != states[each.id]), None):
+        raise Conflict(f"{moved.name} has changed since you opened the queue: {decisions.last_step(moved)}.")
+    return signals

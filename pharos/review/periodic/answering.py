@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.staleness import check_unchanged, stamp
-from pharos.common.wording import counted
+from pharos.common.wording import counted, one_line
 from pharos.home import Home
 from pharos.records.cases.names import tidy
 from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, SignOff
@@ -15,6 +15,8 @@ from pharos.records.review import Origin
 from pharos.review.changes import checked
 from pharos.review.periodic.reading import Line, lines
 from pharos.review.raising import raise_signal
+
+_RECOUNTED = "The review has been counted again since you opened it. Nothing was saved: check, and save again."
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,10 @@ def answer(home: Home, review: PeriodicReview, replies: Sequence[Reply], actor: 
     return _record(home, review, [(_line_for(home, by_reaction, reply), reply) for reply in replies], actor)
 
 
-def accept_routine(home: Home, review: PeriodicReview, actor: str) -> PeriodicReview:
-    """Give its proposed answer to each pair that waits and needs no look."""
+def accept_routine(home: Home, review: PeriodicReview, actor: str, *, seen: str | None = None) -> PeriodicReview:
+    """Give its proposed answer to each pair that waits and needs no look. `seen` is the `counts` that were shown."""
+    if seen and seen != review.counts:
+        raise Conflict(_RECOUNTED)
     routine = [(line, line.proposal) for line in lines(home, review) if line.routine and line.proposal]
     return _record(home, review, [(line, Reply(line.pair.reaction, given)) for line, given in routine], actor)
 
@@ -84,7 +88,7 @@ def _record(home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Re
         if any(stored.answers.get(line.pair.key) != line.answer for line, _ in replies):
             raise Conflict("Someone has just answered one of these pairs. Nothing was saved: check, and save again.")
         for line, reply in replies:
-            given = Answer(at=home.clock(), actor=actor, disposition=reply.disposition, comment=reply.comment.strip())
+            given = Answer(at=home.clock(), actor=actor, disposition=reply.disposition, comment=one_line(reply.comment))
             stored.answers[line.pair.key] = given
         stored.answered = len(stored.answers)
         # Comments stay out of the log, since they may quote a case.
@@ -93,11 +97,13 @@ def _record(home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Re
         stored.pending_audit.append(home.audit.event(actor, "periodic review answered", stored.id, old=old, new=new))
 
     _check_open(review)
+    # A page comes back whole, and what it leaves as it was keeps its author.
+    replies = [(line, reply) for line, reply in replies if not _repeats(line.answer, reply)]
     # First, so that a crash cannot leave a pair that is called a signal without one.
     for line, reply in replies:
         if reply.disposition == Disposition.SIGNAL and line.proposal is not Disposition.SIGNAL:
             pair, found = line.pair, counted(line.pair.new["cases"], "new case")
-            reason = reply.comment.strip() or f"Periodic review {review.number} found {found}."
+            reason = one_line(reply.comment) or f"Periodic review {review.number} found {found}."
             origin = Origin.PERIODIC_REVIEW
             raise_signal(
                 home, review.drug, pair.reaction, origin, reason, actor, reference=review.id, source=pair.source
@@ -105,11 +111,15 @@ def _record(home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Re
     return _change(home, review, change) if replies else review
 
 
+def _repeats(given: Answer | None, reply: Reply) -> bool:
+    return given is not None and (given.disposition, given.comment) == (reply.disposition, one_line(reply.comment))
+
+
 def _change(home: Home, review: PeriodicReview, change: Callable[[PeriodicReview], None]) -> PeriodicReview:
     def guarded(stored: PeriodicReview) -> None:
         _check_open(stored)
         if stored.counts != review.counts:
-            raise Conflict("The review has just been counted again. Nothing was saved: check, and save again.")
+            raise Conflict(_RECOUNTED)
         change(stored)
 
     changed = home.records.update(PeriodicReview, review.id, guarded)

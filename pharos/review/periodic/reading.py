@@ -91,6 +91,13 @@ def caveats(home: Home, review: PeriodicReview) -> list[str]:
     return [*stale, *(caveat for extent in review.extents for caveat in extent.caveats)]
 
 
+def exported(home: Home, review: PeriodicReview, actor: str) -> pa.Table:
+    """For a file. Its comments are patient-level, so this is logged."""
+    table = as_table(review, lines(home, review))
+    home.audit.append(home.audit.event(actor, "periodic review read", review.id, new={"pairs": len(table)}))
+    return table
+
+
 def as_table(review: PeriodicReview, shown: list[Line]) -> pa.Table:
     """A row says which review and data it is from, so that it can be filed or filtered on its own."""
     about: dict[str, Any] = {"drug": review.drug, "review": review.id}
@@ -100,9 +107,9 @@ def as_table(review: PeriodicReview, shown: list[Line]) -> pa.Table:
     return pa.Table.from_pylist([extents[line.pair.source] | about | _row(line) for line in shown], _TABLE)
 
 
-def new_cases(records: Repository, review: PeriodicReview, pair: Pair) -> list[str]:
+def new_cases(records: Repository, review: PeriodicReview, source: str, reaction: str) -> list[str]:
     """The ids behind a pair's count of new cases, newest first."""
-    own = (pc.field("source") == pair.source) & (pc.field("reaction") == pair.reaction) & pc.field("new")
+    own = (pc.field("source") == source) & (pc.field("reaction") == reaction) & pc.field("new")
     found = events_in(records, review).filter(own).sort_by([("received", "descending"), ("case_id", "ascending")])
     return list(found["case_id"].to_pylist())
 

@@ -1,0 +1,91 @@
+"""What the review's parts of the queue, a signal's page and a case's page need to be shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pharos.accounts.rights import Right
+from pharos.accounts.users import reviewers
+from pharos.common.errors import UsageError
+from pharos.console.context import Desk
+from pharos.console.queue_cache import Entry
+from pharos.records.case_review import Causality
+from pharos.records.review import ActionKind, Conclusion, State
+from pharos.records.signal import Signal
+from pharos.review import decisions
+from pharos.review.attachments import MAX_BYTES, attachments
+from pharos.review.decisions import Ruling
+from pharos.review.history import history
+from pharos.review.series import Member, Series, reviewed_series
+from pharos.review.sweep import sweepable
+
+# One list box offers every way to close, so that none takes a second field.
+_CLOSINGS: dict[str, tuple[Conclusion, bool | None]] = {
+    "refuted on evaluation": (Conclusion.REFUTED, None),
+    "potential risk, not important": (Conclusion.POTENTIAL_RISK, False),
+    "important potential risk": (Conclusion.POTENTIAL_RISK, True),
+    "identified risk, not important": (Conclusion.IDENTIFIED_RISK, False),
+    "important identified risk": (Conclusion.IDENTIFIED_RISK, True),
+}
+# Keeps the form small, and the request short.
+MOST_SWEPT = 1000
+
+
+def ruling_of(choice: str, reason: str) -> Ruling:
+    if choice in _CLOSINGS:
+        return Ruling(State.CLOSED, reason, *_CLOSINGS[choice])
+    if choice not in list(State):
+        raise UsageError("Choose a decision.")
+    return Ruling(State(choice), reason)
+
+
+def signal_panels(desk: Desk, signal: Signal) -> dict[str, Any]:
+    reads, decides = desk.who.may(Right.READ_CASES), desk.who.may(Right.DECIDE)
+    attached = attachments(desk.home.records, signal.id) if reads else []
+    # A validated signal is closed with its outcome, and an acknowledgement has its own button.
+    hidden = (State.ACKNOWLEDGED, State.REFUTED, *([State.CLOSED] if signal.validated else []))
+    return {
+        "choices": [state for state in decisions.choices(signal) if state not in hidden],
+        "closings": list(_CLOSINGS) if decisions.takes_outcome(signal) else [],
+        "reviewers": reviewers(desk.home, signal.drug) if decides else [],
+        "events": history(signal, attached),
+        "attached": [each for each in attached if not each.removed],
+        "series": reviewed_series(desk.home, signal) if reads else None,
+        "action_kinds": list(ActionKind),
+        "most_megabytes": MAX_BYTES >> 20,
+    }
+
+
+def bulk_panel(entries: Sequence[Entry]) -> dict[str, Any]:
+    """`entries` are all that pass the queue's filters. Their states go along, to learn of a colleague's decision."""
+    live = [entry for entry in entries if not entry.state.ended]
+    able = list(filter(sweepable, live))
+    return {"sweep": [f"{e.id}:{e.state}" for e in able[:MOST_SWEPT]], "sweepable": len(able), "unswept": len(live) - len(able)}
+
+
+@dataclass(frozen=True)
+class Place:
+    """A case within a signal's series."""
+
+    series: Series
+    index: int
+    categories = tuple(Causality)
+
+    @property
+    def member(self) -> Member:
+        return self.series.members[self.index]
+
+    def step(self, by: int) -> Member | None:
+        return self.series.members[self.index + by] if 0 <= self.index + by < len(self.series.members) else None
+
+    @property
+    def next_waiting(self) -> Member | None:
+        members = self.series.members
+        return next((each for each in (*members[self.index + 1 :], *members[: self.index]) if each.waiting), None)
+
+
+def place_of(desk: Desk, signal: Signal | None, source: str, case_id: str) -> Place | None:
+    if signal is None:
+        return None
+    series = reviewed_series(desk.home, signal, stamped=[(source, case_id)])
+    return next((Place(series, n) for n, each in enumerate(series.members) if each.key == (source, case_id)), None)

@@ -1,0 +1,80 @@
+"""A signal's series of cases, and the judgement of each."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from pharos.console.context import LISTED, Case, CaseReader, Desk, Reviewer
+from pharos.console.forms import saved
+from pharos.console.pages import page, url
+from pharos.console.pagination import PageNumber, Paging
+from pharos.console.review_panels import place_of
+from pharos.console.review_schemas import Judged, MemberRow
+from pharos.console.schemas import Paged, paged
+from pharos.records.case_review import Causality
+from pharos.records.signal import Signal
+from pharos.review.causality import judge_case
+from pharos.review.series import CaseKey, Member, reviewed_series
+
+router = APIRouter(prefix="/signals/{signal_id}")
+api = APIRouter(prefix="/api/v1/signals/{signal_id}", tags=["v1"])
+Text = Annotated[str, Form()]
+
+
+@router.get("/cases")
+def series_page(desk: CaseReader, signal_id: str, status: str = "", number: PageNumber = 1) -> Response:
+    signal = desk.signal(signal_id)
+    series = reviewed_series(desk.home, signal)
+    members = [member for member in series.members if status in ("", member.status)]
+    paging = Paging(len(members), number)
+    shown = paging.of(members)
+    cases = _listed(desk, signal, shown)
+    return page(desk.request, "series", signal=signal, series=series, status=status, paging=paging, shown=shown, cases=cases)
+
+
+@router.post("/judgements")
+def judge(
+    desk: Reviewer,
+    signal_id: str,
+    source: Text,
+    id: Text,
+    category: Annotated[Causality | None, Form()] = None,
+    excluded: Text = "",
+    comment: Text = "",
+    seen: Text = "",
+) -> Response:
+    """Goes on to the next case that waits."""
+    signal, given = desk.signal(signal_id), {"excluded": excluded, "comment": comment, "source": source, "seen": seen}
+    member = judge_case(desk.home, signal, id, desk.who.name, category=category, **given)
+    place = place_of(desk, signal, source, id)
+    if following := place and place.next_waiting:
+        to = url("/case", source=following.source, id=following.case_id, signal=signal.id)
+        return saved(desk.request, f"The last case is saved as {member.status}. This is the next that waits.", to)
+    return saved(desk.request, "Every case has been read.", f"/signals/{signal.id}/cases")
+
+
+@api.get("/judgements", response_model=Paged[MemberRow])
+def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) -> object:
+    """The reviewed series: the cases that people added, and then the signal's own, each with its judgement."""
+    signal = desk.signal(signal_id)
+    members = reviewed_series(desk.home, signal).members
+    paging = Paging(len(members), number, 200)
+    desk.log("cases listed", signal.id, source=signal.source, cases=len(paging.of(members)))
+    return paged(paging, paging.of(members))
+
+
+@api.post("/judgements", response_model=MemberRow)
+def judge_a_case(desk: Reviewer, signal_id: str, judged: Judged) -> object:
+    return judge_case(desk.home, desk.signal(signal_id), actor=desk.who.name, **dict(judged))
+
+
+def _listed(desk: Desk, signal: Signal, members: Sequence[Member]) -> dict[CaseKey, Case]:
+    """Less those withdrawn since the signal was weighed."""
+    found = {}
+    for source in sorted({member.source for member in members}):
+        dataset = desk.dataset(source)
+        cases = dataset.cases([member.case_id for member in members if member.source == source], LISTED).to_pylist()
+        desk.log_reading(dataset, "cases listed", signal.id, len(cases))
+        found |= {(source, case["case_id"]): case for case in cases}
+    return found

@@ -1,0 +1,123 @@
+"""The periodic review's pages. Its comments may quote a case, so a viewer has none of them."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+from starlette.datastructures import FormData
+
+from pharos.accounts.rights import Right
+from pharos.common.errors import NotFound, UsageError
+from pharos.common.wording import counted, product_key
+from pharos.console.context import LISTED, CaseReader, Desk, Needs, Reviewer
+from pharos.console.forms import saved
+from pharos.console.pages import TableFormat, download_table, page
+from pharos.console.pagination import PageNumber, Paging
+from pharos.operations.periodic_review import start_review
+from pharos.records.periodic_review import Disposition, PeriodicReview
+from pharos.review.periodic import answering, reading
+from pharos.review.periodic.answering import Reply
+from pharos.review.periodic.schedule import standings
+
+router = APIRouter(prefix="/periodic")
+SignsOff = Annotated[Desk, Depends(Needs(Right.SIGN_OFF))]
+Text = Annotated[str, Form()]
+View = Literal["waiting", "answered", "all"]
+_PAIRS_A_PAGE = 50
+
+
+def own_review(desk: Desk, review_id: str) -> PeriodicReview:
+    review = desk.home.records.get(PeriodicReview, review_id.upper())
+    if review is None or not desk.who.sees(review.drug):
+        raise NotFound(f"There is no periodic review {review_id} among your products.")
+    return review
+
+
+async def _fields(request: Request) -> FormData:
+    return await request.form()
+
+
+@router.get("")
+def products_page(desk: CaseReader, drug: str = "") -> Response:
+    found = [each for each in standings(desk.home) if desk.who.sees(each.drug) and product_key(drug) in ("", each.drug)]
+    reviews = desk.home.records.scan(PeriodicReview, ["answers"], drug=[each.drug for each in found]) if drug else ()
+    every = {product.key: product.review_every for product in desk.home.settings.products}
+    return page(desk.request, "periodic/products", standings=found, every=every, reviews=list(reviews), drug=drug)
+
+
+@router.post("")
+def start(desk: Reviewer, drug: Text, since: Annotated[date | None, Form()] = None) -> Response:
+    desk.who.require(Right.DECIDE, drug)
+    review = start_review(desk.home, drug, desk.who.name, since=since)
+    return saved(desk.request, "The cases are counted.", f"/periodic/{review.id}")
+
+
+@router.get("/{review_id}")
+def review_page(desk: CaseReader, review_id: str, view: View | None = None, q: str = "", number: PageNumber = 1) -> Response:
+    review = own_review(desk, review_id)
+    lines = reading.lines(desk.home, review)
+    matching = [line for line in lines if q.strip().upper() in line.pair.reaction]
+    views = {
+        "waiting": [line for line in matching if line.waiting],
+        "answered": [line for line in matching if line.answer],
+        "all": matching,
+    }
+    view = view or ("waiting" if review.answered < review.pairs else "answered")
+    paging = Paging(len(views[view]), number, _PAIRS_A_PAGE)
+    return page(
+        desk.request,
+        "periodic/review",
+        review=review,
+        views=views,
+        view=view,
+        q=q,
+        paging=paging,
+        routine=sum(line.routine for line in lines),
+        caveats=reading.caveats(desk.home, review),
+        dispositions=list(Disposition),
+        progress=answering.progress_stamp(review),
+    )
+
+
+@router.get("/{review_id}/cases")
+def new_cases_page(desk: CaseReader, review_id: str, source: str, reaction: str, number: PageNumber = 1) -> Response:
+    review, dataset = own_review(desk, review_id), desk.dataset(source)
+    ids = reading.new_cases(desk.home.records, review, dataset.source.id, reaction)
+    paging = Paging(len(ids), number)
+    cases = dataset.cases(paging.of(ids), LISTED).to_pylist()
+    desk.log_reading(dataset, "cases listed", review.id, len(cases))
+    return page(desk.request, "periodic/cases", review=review, source=source, reaction=reaction, paging=paging, cases=cases)
+
+
+@router.get("/{review_id}/pairs.{format}")
+def export(desk: CaseReader, review_id: str, format: TableFormat) -> Response:
+    review = own_review(desk, review_id)
+    return download_table(reading.exported(desk.home, review, desk.who.name), review.id, format)
+
+
+@router.post("/{review_id}/answers")
+def answer(desk: Reviewer, review_id: str, form: Annotated[FormData, Depends(_fields)], rest: Text = "") -> Response:
+    """Each pair has the fields `disposition.KEY`, `comment.KEY` and `seen.KEY`. `rest` is for those left empty."""
+    review, replies = own_review(desk, review_id), []
+    for key in (name.removeprefix("disposition.") for name in form if name.startswith("disposition.")):
+        source, _, reaction = key.partition("/")
+        chosen, comment = str(form[f"disposition.{key}"]) or rest, str(form.get(f"comment.{key}", ""))
+        if chosen in list(Disposition):
+            replies.append(Reply(reaction, Disposition(chosen), comment, source, str(form.get(f"seen.{key}", ""))))
+        elif chosen or comment.strip():
+            raise UsageError(f"Choose a disposition for {reaction}.")
+    answering.answer(desk.home, review, replies, desk.who.name)
+    return saved(desk.request, "Your answers are recorded.")
+
+
+@router.post("/{review_id}/routine")
+def accept_routine(desk: Reviewer, review_id: str, seen: Text = "") -> Response:
+    before = own_review(desk, review_id)
+    after = answering.accept_routine(desk.home, before, desk.who.name, seen=seen)
+    return saved(desk.request, f"The proposal is recorded for {counted(after.answered - before.answered, 'pair')}.")
+
+
+@router.post("/{review_id}/sign-off")
+def sign_off(desk: SignsOff, review_id: str, note: Text = "", seen: Text = "") -> Response:
+    answering.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note, seen=seen)
+    return saved(desk.request, "The review is signed off.")

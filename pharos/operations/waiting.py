@@ -1,0 +1,98 @@
+"""What waits for one person: signals, actions, cases to read again, periodic reviews and documents."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from pharos.accounts.rights import Principal, Right
+from pharos.common.wording import counted, one_line
+from pharos.documents.waiting import waiting_for as waiting_reports
+from pharos.home import Home
+from pharos.records.case_review import CaseReview
+from pharos.records.review import State
+from pharos.records.signal import Signal
+from pharos.review import queue
+from pharos.review.actions import open_actions
+from pharos.review.periodic.schedule import standings
+from pharos.review.series import reviewed_series
+
+Kind = Literal["emerging issue", "page", "action", "signal", "cases", "periodic review", "document"]
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: Kind
+    # The id of a signal, review or report; the product's name for a review that is not started.
+    subject: str
+    title: str
+    # It may quote a person, and so is patient-level.
+    note: str
+    # Its page in the console.
+    path: str
+    due: date | None = None
+
+
+def waiting_for(home: Home, who: Principal) -> list[Task]:
+    """Emerging issues and unanswered pages first, and then by due date."""
+    if not who.may(Right.DECIDE):
+        return []
+    tasks = [*_actions(home, who), *_signals(home, who), *_periodic_reviews(home, who)]
+    tasks += [
+        Task("document", each.report.id, each.report.caption, each.note, f"/reports/{each.report.id}")
+        for each in waiting_reports(home, who)
+    ]
+    return sorted(tasks, key=lambda task: (task.kind != "emerging issue", task.kind != "page", task.due or date.max))
+
+
+def _is_own(who: Principal, owner: str | None) -> bool:
+    return (owner or "").lower() == who.name.lower()
+
+
+def _actions(home: Home, who: Principal) -> Iterator[Task]:
+    """An emerging issue waits for everyone who sees its product, since its days run whoever is away."""
+    for signal, action in open_actions(home.records):
+        path = f"/signals/{signal.id}#actions"
+        if not who.sees(signal.drug):
+            continue
+        if signal.emerging and signal.emerging.action == action.number:
+            note = f"{action.owner} is to notify the authorities."
+            yield Task("emerging issue", signal.id, signal.name, note, path, action.due)
+        elif _is_own(who, action.owner):
+            yield Task("action", signal.id, signal.name, f"{action.number}. {one_line(action.text)}", path, action.due)
+
+
+def _signals(home: Home, who: Principal) -> Iterator[Task]:
+    in_hand = []
+    for signal in queue.signals(home):
+        own, path = _is_own(who, signal.owner), f"/signals/{signal.id}"
+        if not who.sees(signal.drug):
+            continue
+        if signal.unanswered_since and (own or not signal.owner):
+            note = f"Paged on {signal.unanswered_since:%Y-%m-%d}, and not yet answered."
+            yield Task("page", signal.id, signal.name, note, path, signal.due)
+        elif own and not signal.state.ended:
+            yield Task("signal", signal.id, signal.name, f"It is yours, and {signal.state}.", path, signal.due)
+        elif own and signal.state is State.CLOSED and signal.validated and not signal.outcome:
+            yield Task("signal", signal.id, signal.name, "It was validated, and closed without an outcome.", path)
+        if own and not signal.state.ended:
+            in_hand.append(signal.id)
+    judged = {review.signal_id for review in home.records.scan(CaseReview, ["judgements"], signal_id=in_hand)}
+    for signal in home.records.scan(Signal, id=sorted(judged)):
+        if again := reviewed_series(home, signal).tally["read again"]:
+            note = f"A follow-up has changed {counted(again, 'case')} that had been read."
+            yield Task("cases", signal.id, signal.name, note, f"/signals/{signal.id}/cases?status=read+again")
+
+
+def _periodic_reviews(home: Home, who: Principal) -> Iterator[Task]:
+    for standing in standings(home):
+        review, note = standing.open, ""
+        if review and review.answered < review.pairs:
+            note = f"{review.answered:,} of {counted(review.pairs, 'pair')} answered."
+        elif review and who.may(Right.SIGN_OFF):
+            note = "It is ready to be signed off."
+        elif not review and standing.is_due(home.clock().date()):
+            note = "It is due, and not started."
+        if note and who.sees(standing.drug):
+            subject = review.id if review else standing.drug
+            yield Task("periodic review", subject, standing.drug, note, standing.path, standing.due)

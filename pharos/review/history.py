@@ -1,0 +1,63 @@
+"""Everything that has happened to a signal, in order: for its page, the terminal and an inspector."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from pharos.records.attachment import Attachment
+from pharos.records.review import Decision
+from pharos.records.signal import Signal
+
+
+class Event(NamedTuple):
+    at: datetime
+    what: str
+    # Empty for what PHAROS did.
+    actor: str = ""
+    # With an actor, it is what they wrote, and so patient-level.
+    text: str = ""
+
+
+def history(signal: Signal, attached: Sequence[Attachment] = ()) -> list[Event]:
+    """Oldest first. `signal` is whole."""
+    return sorted([*_of_review(signal), *_of_actions(signal), *_of_attachments(attached)], key=lambda event: event.at)
+
+
+def _of_review(signal: Signal) -> Iterator[Event]:
+    if signal.opened_as != "raised":
+        yield Event(signal.opened_at, f"Opened as {signal.opened_as}")
+    for page in signal.pages:
+        yield Event(page.at, f"Paged as {page.tier}", text=page.why_now)
+    for raising in signal.raisings:
+        cases = f"Cases: {', '.join(raising.case_ids)}" if raising.case_ids else ""
+        text = "\n".join(filter(None, (raising.reason, raising.reference, cases)))
+        yield Event(raising.at, f"Raised (origin: {raising.origin})", raising.actor, text)
+    for step in signal.history:
+        yield Event(step.at, _decided(step), step.actor, step.reason)
+    for each in signal.assignments:
+        due = f", due {each.due}" if each.due else ", with no due date"
+        yield Event(each.at, f"Assigned to {each.owner or 'nobody'}{due}", each.actor)
+    for comment in signal.comments:
+        yield Event(comment.at, "Comment", comment.actor, comment.text)
+
+
+def _of_actions(signal: Signal) -> Iterator[Event]:
+    if issue := signal.emerging:
+        yield Event(issue.at, "Declared an emerging safety issue", issue.actor, issue.reason)
+    for action in signal.actions:
+        name = f"Action {action.number} ({action.kind})"
+        yield Event(action.at, f"{name} added", action.actor, action.text)
+        if done := action.done:
+            yield Event(done.at, f"{name} {done.word}", done.actor, done.note)
+
+
+def _of_attachments(attached: Sequence[Attachment]) -> Iterator[Event]:
+    for each in attached:
+        kind = "Link" if each.url else "File"
+        yield Event(each.at, f"{kind} attached", each.actor, each.name)
+        if removed := each.removed:
+            yield Event(removed.at, f"{kind} removed", removed.actor, f"{each.name}: {removed.note}")
+
+
+def _decided(step: Decision) -> str:
+    return "Page answered" if step.old == step.state and not step.outcome else step.verdict.capitalize()
