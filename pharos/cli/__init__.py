@@ -13,15 +13,38 @@ from pharos.common.errors import PharosError
 
 # Each has an `app`.
 _MODULES = (
-    *("start", "fetch", "ingest", "drugs", "run", "operations", "signals", "serve", "evidence"),
-    *("narratives", "reports", "screen", "backtest", "accounts", "audit", "backup", "kibana"),
+    *("start", "fetch", "ingest", "drugs", "run", "operations", "signals", "notices", "periodic", "serve"),
+    *(
+        "evidence",
+        "narratives",
+        "reports",
+        "screen",
+        "backtest",
+        "accounts",
+        "audit",
+        "backup",
+        "kibana",
+        "waiting",
+        "trail",
+    ),
 )
 # The help screen follows a user's path.
 _PANELS = {
     "Begin": ("demo", "init", "doctor"),
     "Load cases": ("fetch", "ingest", "drugs"),
     "Watch": ("run", "status", "nightly", "tick", "schedule"),
-    "Review": ("signals", "serve", "literature", "narratives", "report", "reports"),
+    "Review": (
+        "waiting",
+        "signals",
+        "notices",
+        "periodic",
+        "serve",
+        "literature",
+        "narratives",
+        "report",
+        "reports",
+        "trail",
+    ),
     "Explore": ("screen", "ask", "backtest"),
     "Administer": ("users", "tokens", "audit", "backup", "restore", "migrate", "kibana"),
 }

@@ -10,7 +10,7 @@ import typer
 
 from pharos.accounts.rights import local_user
 from pharos.common.progress import Progress, silent
-from pharos.common.wording import number
+from pharos.common.wording import number, one_line
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -22,6 +22,7 @@ _SHORT = 16
 TIER_STYLES = {"CRITICAL": "bold red", "HIGH": "bold yellow", "MONITORING": "", "NONE": "dim"}
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+SignalId = Annotated[str, typer.Argument(metavar="ID", help="The signal's id.")]
 SourceName = Annotated[str | None, typer.Option("--source", help="The source, when more than one is loaded.")]
 
 
@@ -92,7 +93,7 @@ def print_rows(rows: Sequence[Mapping[str, object]]) -> None:
 def _cell(value: object) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return number(value)
-    return ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
+    return one_line(", ".join(value) if isinstance(value, list) else "" if value is None else str(value))
 
 
 def labelled_rows() -> "Table":

@@ -1,100 +1,120 @@
 """The commands under `pharos signals` that record a person's answer."""
 
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.cli.common import Json, actor, open_home, print_json
+from pharos.cli.common import Json, SignalId, actor, open_home, print_json
+from pharos.common.wording import one_line
+from pharos.review.typed import choice, day
 
 if TYPE_CHECKING:
-    from pharos.home import Home
     from pharos.records.signal import Signal
 
 commands = typer.Typer()
 
-Id = Annotated[str, typer.Argument(metavar="ID")]
-Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="One signal or several.", show_default=False)]
 Reason = Annotated[str, typer.Option("--reason", help="Why. It is kept in the signal's history and the audit log.")]
+AllOf = Annotated[
+    str | None,
+    typer.Option(metavar="PRODUCT", help="All its open signals too, except unanswered pages and those with deaths."),
+]
+_PRINTED = {"id", "drug", "reaction", "state", "owner", "due", "outcome", "important"}
 
 
 @commands.command()
-def ack(ids: Ids, reason: Reason = "", json: Json = False) -> None:
+def ack(ids: Ids = None, reason: Reason = "", all_of: AllOf = None, json: Json = False) -> None:
     """Say that you have seen a page, which stops its escalation."""
-    _decide(ids, "acknowledged", reason, json)
+    _decide(ids, all_of, json, "acknowledged", reason)
 
 
 @commands.command()
-def review(ids: Ids, reason: Reason = "", json: Json = False) -> None:
+def review(ids: Ids = None, reason: Reason = "", all_of: AllOf = None, json: Json = False) -> None:
     """Take a signal under review. With a reason, this also reopens one that was decided."""
-    _decide(ids, "under review", reason, json)
+    _decide(ids, all_of, json, "under review", reason)
 
 
 @commands.command()
-def validate(ids: Ids, reason: Reason, json: Json = False) -> None:
+def validate(reason: Reason, ids: Ids = None, all_of: AllOf = None, json: Json = False) -> None:
     """Record that the evidence warrants further analysis."""
-    _decide(ids, "validated", reason, json)
+    _decide(ids, all_of, json, "validated", reason)
 
 
 @commands.command()
-def dismiss(ids: Ids, reason: Reason, json: Json = False) -> None:
+def dismiss(reason: Reason, ids: Ids = None, all_of: AllOf = None, json: Json = False) -> None:
     """Record a signal as non-validated: the evidence does not warrant further analysis."""
-    _decide(ids, "non-validated", reason, json)
+    _decide(ids, all_of, json, "non-validated", reason)
 
 
 @commands.command()
-def refute(ids: Ids, reason: Reason, json: Json = False) -> None:
-    """Record that a validated signal was assessed and found not to be causal."""
-    _decide(ids, "refuted", reason, json)
+def refute(reason: Reason, ids: Ids = None, json: Json = False) -> None:
+    """Record that a validated signal was assessed, and that causality cannot be established at present."""
+    _decide(ids, None, json, "refuted", reason)
 
 
 @commands.command()
-def close(ids: Ids, reason: Reason, json: Json = False) -> None:
-    """Close a signal. It stays quiet until its cases double, its tier rises, or there is a first death."""
-    _decide(ids, "closed", reason, json)
+def close(
+    reason: Reason,
+    ids: Ids = None,
+    outcome: Annotated[
+        str | None, typer.Option(help="refuted, potential-risk or identified-risk. It also validates the signal.")
+    ] = None,
+    important: Annotated[
+        bool | None, typer.Option("--important/--not-important", help="Needed for a risk.", show_default=False)
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Close a signal, with the outcome of its evaluation."""
+    _decide(ids, None, json, "closed", reason, outcome, important)
 
 
 @commands.command()
 def assign(
-    id: Id,
-    owner: Annotated[str, typer.Argument(help='A name, or "" for nobody.')],
-    due: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day by which to decide.")] = None,
+    id: SignalId,
+    owner: Annotated[str, typer.Argument(help='A reviewer\'s account, or "" for nobody.')],
+    due: Annotated[str | None, typer.Option(metavar="DATE", help='The day by which to decide, or "" for none.')] = None,
     json: Json = False,
 ) -> None:
     """Give a signal an owner, and a due date."""
     from pharos.review import decisions
 
-    _each([id], lambda home, id: decisions.assign(home, id, owner, actor(), due=due.date() if due else None), json)
+    clear = due is not None and due.strip().lower() in ("", "none")
+    by = day(due) if due and not clear else None
+    print_changed([decisions.assign(open_home(), id, owner, actor(), due=by, clear_due=clear)], json)
 
 
 @commands.command()
-def comment(id: Id, text: str, json: Json = False) -> None:
+def comment(id: SignalId, text: Annotated[str, typer.Argument(help="The comment.")], json: Json = False) -> None:
     """Add a comment. It is sent to no channel."""
     from pharos.review import decisions
 
-    _each([id], lambda home, id: decisions.comment(home, id, text, actor()), json)
+    print_changed([decisions.comment(open_home(), id, text, actor())], json)
 
 
-def _decide(ids: list[str], state: str, reason: str, json: bool) -> None:
-    from pharos.records.review import State
-    from pharos.review import decisions
-
-    _each(ids, lambda home, id: decisions.decide(home, id, State(state), actor(), reason), json)
-
-
-def _each(ids: list[str], change: Callable[["Home", str], "Signal"], json: bool) -> None:
-    from pharos.common.wording import one_line
-    from pharos.records.signal import Signal
-
-    home = open_home()
-    # A mistyped id stops the command before anything is recorded.
-    known = [home.records.require(Signal, id).id for id in dict.fromkeys(id.strip().upper() for id in ids)]
-    changed = []
-    for id in known:
-        changed.append(signal := change(home, id))
-        if not json:
-            facts = [signal.state, signal.owner and f"with {signal.owner}", f"due {signal.due}" if signal.due else ""]
-            print(one_line(f"{signal.id} {signal.name}: {', '.join(filter(None, facts))}"))
+def print_changed(signals: Sequence["Signal"], json: bool) -> None:
     if json:
-        print_json([each.model_dump(include={"id", "drug", "reaction", "state", "owner", "due"}) for each in changed])
+        return print_json([signal.model_dump(include=_PRINTED) for signal in signals])
+    for signal in signals:
+        standing = signal.ending.verdict if signal.ending else signal.state
+        facts = [standing, signal.owner and f"with {signal.owner}", f"due {signal.due}" if signal.due else ""]
+        print(one_line(f"{signal.id} {signal.name}: {', '.join(filter(None, facts))}"))
+    return None if signals else print("No signal could take this decision, and so none has changed.")
+
+
+def _decide(
+    ids: list[str] | None,
+    all_of: str | None,
+    json: bool,
+    state: str,
+    reason: str,
+    outcome: str | None = None,
+    important: bool | None = None,
+) -> None:
+    from pharos.records.review import Conclusion, State
+    from pharos.review.decisions import Ruling, decide_all
+    from pharos.review.sweep import selected
+
+    ruling = Ruling(State(state), reason, choice(Conclusion, outcome, "outcome") if outcome else None, important)
+    home = open_home()
+    print_changed(decide_all(home, selected(home, ids or (), all_of, ruling), ruling, actor()), json)

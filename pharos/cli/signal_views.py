@@ -1,6 +1,7 @@
 """Signals on a terminal."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from rich.table import Column, Table
 from rich.text import Text
@@ -8,12 +9,16 @@ from rich.text import Text
 from pharos.charts import sparkline_text
 from pharos.cli.common import TIER_STYLES, labelled_rows, terminal
 from pharos.common.wording import counted, figure
+from pharos.records.attachment import Attachment
 from pharos.records.signal import Signal
+from pharos.records.source import Source
+from pharos.review.history import history
+from pharos.review.queue import claim
 
 _MARKS = {"for": ("+", "green"), "against": ("-", "red"), "context": ("·", "dim")}
 
 
-def print_queue(signals: Sequence[Signal]) -> None:
+def print_queue(signals: Sequence[Signal], sources: Sequence[Source] = (), today: date = date.min) -> None:
     if not signals:
         return
     table = Table(
@@ -27,15 +32,17 @@ def print_queue(signals: Sequence[Signal]) -> None:
         box=None,
         pad_edge=False,
     )
+    cuts = {source.id: source.data_cut for source in sources}
     for signal in signals:
         why = "paged" if signal.paged else "held back" if signal.held_back else "rising" if signal.rise else ""
+        dated = signal.data_cut and cuts.get(signal.source, signal.data_cut) != signal.data_cut
         table.add_row(
             signal.id,
             Text(signal.tier, TIER_STYLES[signal.tier]),
-            _title(signal),
-            f"{signal.measures.cases:,}",
+            _title(signal) + (f" (figures to {signal.cutoff})" if dated else ""),
+            f"{signal.measures.cases:,}" if signal.data_cut else "-",
             figure(signal.measures.prr) if signal.measures.prr is not None else "-",
-            why or signal.opened_as.replace("rising", "rose"),
+            claim(signal, today) or why or signal.opened_as.replace("rising", "rose"),
             signal.state,
         )
     terminal().print(table)
@@ -62,7 +69,7 @@ def print_summary(signal: Signal) -> None:
     if signal.weekly:
         weekly = [week.cases for week in signal.weekly]
         rows.add_row("Weekly", f"{sparkline_text(signal.weekly, len(weekly))} peak {max(weekly):,}")
-    rows.add_row("Data", f"{signal.source}, up to {signal.cutoff}")
+    rows.add_row("Data", f"{signal.source}, up to {signal.cutoff}" if signal.data_cut else "none yet")
     console.print(rows)
     chain = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
     for reason in signal.reasons:
@@ -70,7 +77,7 @@ def print_summary(signal: Signal) -> None:
     console.print(chain)
 
 
-def print_signal(signal: Signal, literature: str) -> None:
+def print_signal(signal: Signal, literature: str, attached: Sequence[Attachment]) -> None:
     print_summary(signal)
     rows = labelled_rows()
     rows.add_row("Priority", f"{signal.priority:g}: {signal.priority_text}")
@@ -78,19 +85,22 @@ def print_signal(signal: Signal, literature: str) -> None:
         rows.add_row("Label", Text(" ".join(filter(None, (f"{listing.status}.", listing.sentence, listing.note)))))
     rows.add_row("Literature", Text(literature))
     review = [f"{name} {value}" for name, value in (("owner", signal.owner), ("due", signal.due)) if value]
-    rows.add_row("Review", Text(", ".join([signal.state, *review])))
-    events = [(signal.opened_at, f"Opened as {signal.opened_as}.")]
-    events += [(page.at, f"Paged as {page.tier}: {page.why_now}") for page in signal.pages]
-    events += [(step.at, f"{step.state.capitalize()} by {step.actor}. {step.reason}") for step in signal.history]
-    events += [(comment.at, f"{comment.actor}: {comment.text}") for comment in signal.comments]
-    for at, text in sorted(events, key=lambda event: event[0]):
-        rows.add_row(f"{at:%Y-%m-%d %H:%M}", Text(text))
+    rows.add_row("Review", Text(", ".join([signal.ending.verdict if signal.ending else signal.state, *review])))
+    for action in signal.actions:
+        rows.add_row(f"Action {action.number}", Text(f"{action.kind}: {action.standing}"))
+    for each in attached:
+        if not each.removed:
+            rows.add_row("Attached", Text(f"{each.id} {each.url or each.name}"))
+    for event in history(signal, attached):
+        who = f" by {event.actor}" if event.actor else ""
+        rows.add_row(f"{event.at:%Y-%m-%d %H:%M}", Text(f"{event.what}{who}. {event.text}"))
     for delivery in signal.deliveries:
         rows.add_row(
             "Delivery", Text(f"{delivery.purpose} to {delivery.address}: {delivery.state} {delivery.error or ''}")
         )
     newest = ", ".join(signal.case_ids[:10])
-    rows.add_row("Case ids", Text(f"{newest} ({counted(len(signal.case_ids), 'case')}, newest first; all with --json)"))
+    more = f"({counted(len(signal.case_ids), 'case')}, newest first; all with --json)"
+    rows.add_row("Case ids", Text(f"{newest} {more}" if newest else "none"))
     terminal().print(rows)
 
 

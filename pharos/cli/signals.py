@@ -1,12 +1,13 @@
-"""`pharos signals list` and `show`."""
+"""`pharos signals`: `list`, `show` and `open` are here."""
 
 from typing import Annotated
 
 import typer
 
-from pharos.cli import review
-from pharos.cli.common import Json, SourceName, open_home, print_json, warn
-from pharos.common.wording import product_key
+from pharos.cli import review, signal_work
+from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, warn
+from pharos.common.wording import counted, product_key
+from pharos.review.typed import choice
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True)
@@ -20,58 +21,98 @@ def list_signals(
     drug: Annotated[str | None, typer.Option(help="Only this product's.")] = None,
     state: Annotated[str | None, typer.Option(help="Only those in this state, or `open` for all not ended.")] = None,
     paged: Annotated[bool, typer.Option("--paged", help="Only those that were paged.")] = False,
-    limit: Annotated[
-        int | None, typer.Option(min=1, help="How many.", show_default=f"{_SCREENFUL}; all in JSON")
-    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="How many.", show_default="a few; all in JSON")] = None,
     source: SourceName = None,
     json: Json = False,
 ) -> None:
-    """The signals, highest priority first."""
+    """The signals that cannot wait, and then the highest priorities. JSON is in order of priority alone."""
     from pharos.agents.herald import attention
-    from pharos.common.errors import UsageError
     from pharos.records.review import State
-    from pharos.review.queue import listed, signals
+    from pharos.review import queue
 
-    states = {each.value: [each] for each in State} | {"open": [each for each in State if not each.ended]}
-    if state and state.lower() not in states:
-        raise UsageError(f"There is no state `{state}`. Use one of: {', '.join(states)}.")
+    states = list(State)
+    if state:
+        states = [s for s in State if not s.ended] if state.lower() == "open" else [choice(State, state, "state")]
     home = open_home()
-    found = [
-        signal
-        for signal in signals(home)
-        if (not drug or signal.drug == product_key(drug))
-        and (not source or signal.source == source.lower())
-        and (not state or signal.state in states[state.lower()])
-        and (signal.paged or not paged)
-    ]
+    where = {"drug": product_key(drug or ""), "source": (source or "").lower()}
+    everything = queue.signals(home, **{name: value for name, value in where.items() if value})
+    found = [signal for signal in everything if signal.state in states and (signal.paged or not paged)]
     if json:
-        print_json([listed(signal) for signal in found[:limit]])
+        print_json([queue.listed(signal) for signal in found[:limit]])
     else:
         from pharos.cli.signal_views import print_queue
 
-        shown = found[: limit or _SCREENFUL]
-        print_queue(shown)
-        print(f"{len(shown):,} of {len(found):,} signals. For one of them: pharos signals show ID")
+        today = home.clock().date()
+        shown = queue.pressing_first(found, today)[: limit or _SCREENFUL]
+        shown = shown if limit or state or paged else queue.morning(found, today)
+        print_queue(shown, home.sources(), today)
+        more = f"; {len(found) - len(shown):,} more with --limit {len(found)}" if len(found) > len(shown) else ""
+        print(f"{len(shown):,} of {counted(len(found), 'signal')}{more}. For one of them: pharos signals show ID")
+    if drug and not everything and home.settings.product(drug) not in home.settings.products:
+        warn(f"{where['drug']} is not a watched product.")
     for problem in attention(home):
         warn(problem)
 
 
 @commands.command()
-def show(signal_id: Annotated[str, typer.Argument(metavar="ID")], json: Json = False) -> None:
+def show(signal_id: SignalId, json: Json = False) -> None:
     """One signal: its figures, its reasons and what has been done about it."""
+    from pharos.agents.pipeline import renewed
     from pharos.evidence import literature
-    from pharos.records.signal import Signal
+    from pharos.review.attachments import attachments
+    from pharos.review.changes import find_signal
     from pharos.review.queue import listed
 
     home = open_home()
-    signal = home.records.require(Signal, signal_id.strip().upper())
-    search = literature.for_signal(home, signal)
+    (signal,) = renewed(home, [find_signal(home, signal_id)])
+    search, attached = literature.for_signal(home, signal), attachments(home.records, signal.id)
     if json:
-        print_json(signal.model_dump(mode="json") | listed(signal) | {"literature": search})
+        print_json(signal.model_dump(mode="json") | listed(signal) | {"literature": search, "attachments": attached})
     else:
         from pharos.cli.signal_views import print_signal
 
-        print_signal(signal, search.summary)
+        print_signal(signal, search.summary, attached)
+
+
+@commands.command("open")
+def open_signal(
+    product: Annotated[str, typer.Option("--product", "--drug", help="A watched product, or a drug that cases name.")],
+    reaction: Annotated[str, typer.Option(help="A term, which no case need have, or a group.")],
+    origin: Annotated[str, typer.Option(help="regulator, literature, case, study or other.")],
+    reason: Annotated[str, typer.Option(help="Why it is a signal.")],
+    reference: Annotated[str, typer.Option(help="The authority's procedure number, or the article's citation.")] = "",
+    case: Annotated[list[str] | None, typer.Option(help="A case that it rests on. Can be repeated.")] = None,
+    group: Annotated[bool, typer.Option("--group", help="Mean the group, where a term has the same name.")] = False,
+    source: Annotated[str | None, typer.Option(help="Its source.", show_default="where it has most cases")] = None,
+    json: Json = False,
+) -> None:
+    """Raise a signal from a regulator, an article or a single case. If the pair has one, the reason joins that."""
+    from pharos.agents.pipeline import renewed
+    from pharos.records.review import Origin
+    from pharos.review.queue import listed
+    from pharos.review.raising import raise_signal, remarks
+
+    home, named = open_home(), choice(Origin, origin, "origin")
+    signal = raise_signal(
+        home,
+        product,
+        reaction,
+        named,
+        reason,
+        actor(),
+        reference=reference,
+        case_ids=case or (),
+        source=source,
+        group=group,
+    )
+    (signal,) = renewed(home, [signal])
+    if json:
+        print_json(listed(signal) | signal.model_dump(mode="json", include={"opened_as", "raisings"}))
+    else:
+        review.print_changed([signal], json=False)
+    for remark in remarks(home, signal):
+        warn(remark)
 
 
 commands.add_typer(review.commands)
+commands.add_typer(signal_work.commands)

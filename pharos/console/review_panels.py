@@ -8,7 +8,6 @@ from pharos.accounts.rights import Right
 from pharos.accounts.users import reviewers
 from pharos.common.errors import UsageError
 from pharos.console.context import Desk
-from pharos.console.queue_cache import Entry
 from pharos.records.case_review import Causality
 from pharos.records.review import ActionKind, Conclusion, State
 from pharos.records.signal import Signal
@@ -56,11 +55,15 @@ def signal_panels(desk: Desk, signal: Signal) -> dict[str, Any]:
     }
 
 
-def bulk_panel(entries: Sequence[Entry]) -> dict[str, Any]:
+def bulk_panel(entries: Sequence[Signal]) -> dict[str, Any]:
     """`entries` are all that pass the queue's filters. Their states go along, to learn of a colleague's decision."""
     live = [entry for entry in entries if not entry.state.ended]
     able = list(filter(sweepable, live))
-    return {"sweep": [f"{e.id}:{e.state}" for e in able[:MOST_SWEPT]], "sweepable": len(able), "unswept": len(live) - len(able)}
+    return {
+        "sweep": [f"{e.id}:{e.state}" for e in able[:MOST_SWEPT]],
+        "sweepable": len(able),
+        "unswept": len(live) - len(able),
+    }
 
 
 @dataclass(frozen=True)

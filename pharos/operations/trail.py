@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from pathlib import Path
 
 from pydantic import JsonValue
 
+from pharos.common.files import check_ending, replacing
 from pharos.common.wording import counted, moment
 from pharos.documents import store
 from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Table
@@ -18,10 +20,22 @@ from pharos.records.draft import Draft
 from pharos.records.review import State
 from pharos.records.signal import Signal
 from pharos.review.attachments import attachments
+from pharos.review.changes import find_signal
 from pharos.review.history import Event, history
 
 Span = tuple[str, datetime, datetime | None]
 """A stage, its start, and its end if it has one."""
+
+
+def write_trail(home: Home, id: str, path: Path, actor: str) -> None:
+    """Of a signal or a report, by its id."""
+    format: Format = "pdf" if check_ending(path, (".pdf", ".docx")) == ".pdf" else "docx"
+    if id.strip().upper().startswith("R-"):
+        file = report_trail(home, store.find(home, id), format, actor)
+    else:
+        file = signal_trail(home, find_signal(home, id), format, actor)
+    with replacing(path) as scratch:
+        scratch.write_bytes(file)
 
 
 def signal_trail(home: Home, signal: Signal, format: Format, actor: str) -> bytes:
@@ -52,7 +66,7 @@ def report_trail(home: Home, report: Draft, format: Format, actor: str) -> bytes
     return _file(home, report.series, f"Trail of {latest.caption}", blocks, entries, format, actor)
 
 
-def duration(span: timedelta) -> str:
+def _duration(span: timedelta) -> str:
     hours, minutes = divmod(max(span, timedelta()) // timedelta(minutes=1), 60)
     days, hours = divmod(hours, 24)
     return f"{days:,} d {hours} h" if days else f"{hours} h {minutes} min" if hours else f"{minutes} min"
@@ -117,7 +131,7 @@ def _entries(home: Home, subjects: Sequence[str]) -> list[AuditEntry]:
 
 def _durations(spans: Iterable[Span], now: datetime) -> list[Block]:
     rows = [
-        [name, _time(start), _time(end) if end else "still open", duration((end or now) - start)]
+        [name, _time(start), _time(end) if end else "still open", _duration((end or now) - start)]
         for name, start, end in spans
     ]
     table = Table(header=["Stage", "From", "To", "Took"], rows=rows, widths=[7, 2, 2, 1.5], align="lllr")
@@ -127,7 +141,7 @@ def _durations(spans: Iterable[Span], now: datetime) -> list[Block]:
 def _steps(events: Iterable[Event]) -> list[Block]:
     ordered = sorted(events, key=lambda event: event.at)
     rows = [
-        [_time(event.at), duration(event.at - before.at), event.actor or "PHAROS", event.what, event.text]
+        [_time(event.at), _duration(event.at - before.at), event.actor or "PHAROS", event.what, event.text]
         for before, event in pairwise([*ordered[:1], *ordered])
     ]
     header = ["When", "After", "Who", "What", "In their words"]
@@ -157,7 +171,9 @@ def _file(
     now, head = home.clock(), home.audit.head()
     lines = [f"{id}, printed for {actor} on {moment(now)}. All times are in UTC."]
     lines += [f"The audit log then ended with entry {int(head.id)}, hash {head.hash}."] if head else []
-    stamp = Stamp(title=title, approved=True, standing="TRAIL", lines=lines, footer=["Holds patient-level data", id], at=now)
+    stamp = Stamp(
+        title=title, approved=True, standing="TRAIL", lines=lines, footer=["Holds patient-level data", id], at=now
+    )
     part = Part(title=title, running=id, landscape=True, blocks=[*blocks, *_log(entries)])
     file = to_file(home, Document(parts=[part]), stamp, format)
     home.audit.append(home.audit.event(actor, "trail read", id, new={"format": format}))
@@ -166,7 +182,9 @@ def _file(
 
 def _in_words(value: JsonValue) -> str:
     if isinstance(value, dict):
-        return "; ".join(f"{name.replace('_', ' ')}: {text}" for name, each in value.items() if (text := _in_words(each)))
+        return "; ".join(
+            f"{name.replace('_', ' ')}: {text}" for name, each in value.items() if (text := _in_words(each))
+        )
     if isinstance(value, list):
         return ", ".join(map(_in_words, value))
     return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from pharos.accounts.rights import Principal, Right
+from pharos.accounts.rights import Principal, Right, Role
+from pharos.accounts.users import find_account, principal_of
 from pharos.common.wording import counted, one_line
 from pharos.documents.waiting import waiting_for as waiting_reports
 from pharos.home import Home
@@ -31,6 +32,12 @@ class Task:
     # Its page in the console.
     path: str
     due: date | None = None
+
+
+def person_named(home: Home, name: str) -> Principal:
+    """With their account's rights. Someone who has none works at the command line, where there are no limits."""
+    account = find_account(home, name)
+    return principal_of(account) if account else Principal(name, Role.ADMIN)
 
 
 def waiting_for(home: Home, who: Principal) -> list[Task]:

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import date, datetime
 from enum import StrEnum
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pharos.records.audit import Audited
 from pharos.records.base import Record, Value
@@ -61,6 +61,10 @@ class PeriodicReview(Audited):
     # By the pair's key. Lists omit them.
     answers: dict[str, Answer] = {}
     sign_off: SignOff | None = None
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"answers", "counts", "data_cuts", "pending_audit", "unlogged"})
 
 
 class ReviewedCases(Record):

@@ -133,6 +133,10 @@ class Action(Step):
     def overdue(self, today: date) -> bool:
         return self.done is None and self.due < today
 
+    @property
+    def standing(self) -> str:
+        return f"{self.done.word} by {self.done.actor}" if self.done else f"with {self.owner}, due {self.due}"
+
 
 class EmergingIssue(Step):
     """A declaration under GVP IX.C.2. The authorities must be told by `due`, which is the action of this number."""

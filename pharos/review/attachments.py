@@ -3,11 +3,12 @@
 import base64
 import hashlib
 import uuid
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
-from pharos.common.errors import EngineError, NotFound, UsageError
+from pharos.common.errors import EngineError, InputError, NotFound, UsageError
 from pharos.common.wording import one_line
 from pharos.home import Home
 from pharos.records.attachment import Attachment, AttachmentPart
@@ -15,8 +16,8 @@ from pharos.records.review import Completion
 from pharos.review.changes import checked
 from pharos.store.engines.repository import Repository
 
-# What mail servers commonly let through, which is how such files reach a team.
-MAX_BYTES = 25 << 20
+# About what mail servers let through, which is how such files reach a team.
+MAX_BYTES = 20 << 20
 _PART_BYTES = 512 << 10
 _LONGEST_NAME = 255
 
@@ -26,15 +27,20 @@ def attachments(records: Repository, signal_id: str) -> list[Attachment]:
     return sorted(records.scan(Attachment, signal_id=signal_id), key=lambda each: each.at)
 
 
-def check_size(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise UsageError(f"{name} is over the limit of {MAX_BYTES >> 20} MB. Keep it elsewhere, and attach a link.")
-    if not size:
-        raise UsageError(f"{name} is empty.")
+def attach(home: Home, signal_id: str, path_or_link: str, actor: str) -> Attachment:
+    if "://" in path_or_link:
+        return attach_link(home, signal_id, path_or_link, actor)
+    if not (path := Path(path_or_link).expanduser()).is_file():
+        raise InputError(path, "there is no such file. A link begins with https:// or http://")
+    with path.open("rb") as file:
+        return attach_file(home, signal_id, path.name, file.read(MAX_BYTES + 1), actor)
 
 
 def attach_file(home: Home, signal_id: str, name: str, content: bytes, actor: str) -> Attachment:
-    check_size(name, len(content))
+    if len(content) > MAX_BYTES:
+        raise UsageError(f"{name} is over the limit of {MAX_BYTES >> 20} MB. Keep it elsewhere, and attach a link.")
+    if not content:
+        raise UsageError(f"{name} is empty.")
     attachment, starts = _new(home, signal_id, name, actor), range(0, len(content), _PART_BYTES)
     attachment.size, attachment.sha256, attachment.parts = (
         len(content),
@@ -65,7 +71,7 @@ def attach_link(home: Home, signal_id: str, url: str, actor: str, name: str = ""
 
 def find_attachment(records: Repository, signal_id: str, id: str) -> Attachment:
     attachment = records.get(Attachment, id.strip().upper())
-    if not attachment or attachment.signal_id != signal_id or attachment.removed:
+    if not attachment or attachment.signal_id != signal_id.strip().upper() or attachment.removed:
         raise NotFound(f"{signal_id} has no attachment {id}.")
     return attachment
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import date
-from typing import Any, Protocol
+from typing import Any
 
 from pharos.home import Home
-from pharos.records.figures import Tier
 from pharos.records.review import State
 from pharos.records.signal import Signal, bulk
 
@@ -16,23 +15,12 @@ _LISTED |= {"origin", "outcome", "important"}
 MORNING = 15
 
 
-class Ranked(Protocol):
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def priority(self) -> float: ...
-
-    @property
-    def tier(self) -> Tier: ...
-
-
 def signals(home: Home, **where: str) -> list[Signal]:
     """Highest priority first. They are read without their series and case ids, and cannot be saved."""
     return ranked(home.records.scan(Signal, omit=bulk(but=["reasons"]), **where))
 
 
-def rank(signal: Ranked) -> tuple[float, int, str]:
+def rank(signal: Signal) -> tuple[float, int, str]:
     """The one order of signals. Any other order breaks its ties by this."""
     return -signal.priority, -signal.tier.rank, signal.id
 
@@ -50,6 +38,11 @@ def claim(signal: Signal, today: date) -> str | None:
     if any(action.overdue(today) for action in signal.actions) or (signal.due and signal.due < today):
         return "overdue"
     return "raised" if signal.origin != "detection" and signal.state is State.NEW else None
+
+
+def pressing_first(queue: Iterable[Signal], today: date) -> list[Signal]:
+    """The order in which people are shown signals."""
+    return sorted(queue, key=lambda signal: (not claim(signal, today), rank(signal)))
 
 
 def morning(queue: Iterable[Signal], today: date) -> list[Signal]:

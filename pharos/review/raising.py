@@ -75,6 +75,22 @@ def raise_signal(
     return signal
 
 
+def remarks(home: Home, signal: Signal) -> list[str]:
+    """What to tell the person who has just raised this signal."""
+    from rapidfuzz import fuzz, process
+
+    if signal.opened_as != "raised" or len(signal.raisings) > 1:
+        return ["This pair had a signal already. Your reason is added to it."]
+    if signal.level != "term" or not signal.source:
+        return []
+    terms = home.dataset(signal.source).stored_terms
+    if signal.reaction in terms:
+        return []
+    near = process.extract(signal.reaction, list(terms), scorer=fuzz.WRatio, score_cutoff=88, limit=3)
+    advice = nearest_names([name for name, _, _ in near])
+    return [f"No case in source {signal.source} has the term {signal.reaction}.{advice}"]
+
+
 def adopt(home: Home) -> None:
     """Move each raised signal whose source has no case of its product to one that has. It keeps its id."""
     raised = home.records.scan(Signal, bulk(), opened_as="raised")

@@ -57,6 +57,16 @@ class Member:
             return "not read"
         return "read again" if self.read_again else self.judgement.category or "excluded"
 
+    @property
+    def row(self) -> dict[str, Any]:
+        given = dict(self.judgement or {})
+        about = {"source": self.source, "case_id": self.case_id, "basis": self.basis, "status": self.status}
+        return (
+            about
+            | {name: given.get(name) for name in ("category", "excluded", "comment", "at")}
+            | {"by": given.get("actor")}
+        )
+
 
 @dataclass(frozen=True)
 class Series:

@@ -1,8 +1,6 @@
 """What "select all" may take."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from typing import Protocol
 
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import product_key
@@ -12,17 +10,9 @@ from pharos.review.decisions import Ruling, allows
 from pharos.review.queue import signals
 
 
-class Swept(Protocol):
-    @property
-    def unanswered_since(self) -> datetime | None: ...
-
-    @property
-    def deaths(self) -> int: ...
-
-
-def sweepable(signal: Swept) -> bool:
-    """An unanswered page, or a signal with deaths, must be picked by a person."""
-    return not (signal.unanswered_since or signal.deaths)
+def sweepable(signal: Signal) -> bool:
+    """An unanswered page, a signal with deaths or an emerging issue must be picked by a person."""
+    return not (signal.unanswered_since or signal.deaths or signal.notification_owed)
 
 
 def swept(signals: Iterable[Signal], ruling: Ruling) -> dict[str, int]:
@@ -30,7 +20,7 @@ def swept(signals: Iterable[Signal], ruling: Ruling) -> dict[str, int]:
     return {
         signal.id: signal.revision
         for signal in signals
-        if sweepable(signal) and not (signal.state.ended or signal.notification_owed) and allows(signal, ruling)
+        if sweepable(signal) and not signal.state.ended and allows(signal, ruling)
     }
 
 

@@ -33,7 +33,9 @@ def add(
 
 @router.post("/actions/{number}/owner")
 def reassign(desk: Reviewer, signal_id: str, number: int, due: Day, owner: Text = "", seen: Text = "") -> Response:
-    actions.reassign_action(desk.home, desk.signal(signal_id).id, number, desk.who.name, owner=owner, due=due, seen=seen)
+    actions.reassign_action(
+        desk.home, desk.signal(signal_id).id, number, desk.who.name, owner=owner, due=due, seen=seen
+    )
     return saved(desk.request, "The action is changed.")
 
 

@@ -3,8 +3,7 @@
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Body, Form, Request, Response, UploadFile
-from starlette.concurrency import run_in_threadpool
+from fastapi import APIRouter, Body, Form, Response, UploadFile
 
 from pharos.common.errors import UsageError
 from pharos.console.context import CaseReader, Desk, Reviewer
@@ -52,15 +51,15 @@ def list_attachments(desk: CaseReader, signal_id: str) -> object:
 
 
 @api.post("/files", response_model=AttachmentRow)
-async def attach_file(desk: Reviewer, request: Request, signal_id: str, name: str = "") -> object:
-    """The request's body is the file."""
-    signal = await run_in_threadpool(desk.signal, signal_id)
-    content = await request.body()
-    return await run_in_threadpool(attachments.attach_file, desk.home, signal.id, name, content, desk.who.name)
+def attach_file(desk: Reviewer, signal_id: str, file: UploadFile) -> object:
+    id = desk.signal(signal_id).id
+    return attachments.attach_file(desk.home, id, file.filename or "", file.file.read(), desk.who.name)
 
 
 @api.post("/links", response_model=AttachmentRow)
-def attach_link(desk: Reviewer, signal_id: str, url: Annotated[str, Body()], name: Annotated[str, Body()] = "") -> object:
+def attach_link(
+    desk: Reviewer, signal_id: str, url: Annotated[str, Body()], name: Annotated[str, Body()] = ""
+) -> object:
     return attachments.attach_link(desk.home, desk.signal(signal_id).id, url, desk.who.name, name)
 
 

@@ -30,7 +30,9 @@ def series_page(desk: CaseReader, signal_id: str, status: str = "", number: Page
     paging = Paging(len(members), number)
     shown = paging.of(members)
     cases = _listed(desk, signal, shown)
-    return page(desk.request, "series", signal=signal, series=series, status=status, paging=paging, shown=shown, cases=cases)
+    return page(
+        desk.request, "series", signal=signal, series=series, status=status, paging=paging, shown=shown, cases=cases
+    )
 
 
 @router.post("/judgements")

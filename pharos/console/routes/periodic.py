@@ -10,8 +10,9 @@ from pharos.accounts.rights import Right
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import counted, product_key
 from pharos.console.context import LISTED, CaseReader, Desk, Needs, Reviewer
+from pharos.console.downloads import TableFormat, download_table
 from pharos.console.forms import saved
-from pharos.console.pages import TableFormat, download_table, page
+from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
 from pharos.operations.periodic_review import start_review
 from pharos.records.periodic_review import Disposition, PeriodicReview
@@ -53,7 +54,9 @@ def start(desk: Reviewer, drug: Text, since: Annotated[date | None, Form()] = No
 
 
 @router.get("/{review_id}")
-def review_page(desk: CaseReader, review_id: str, view: View | None = None, q: str = "", number: PageNumber = 1) -> Response:
+def review_page(
+    desk: CaseReader, review_id: str, view: View | None = None, q: str = "", number: PageNumber = 1
+) -> Response:
     review = own_review(desk, review_id)
     lines = reading.lines(desk.home, review)
     matching = [line for line in lines if q.strip().upper() in line.pair.reaction]
@@ -86,7 +89,9 @@ def new_cases_page(desk: CaseReader, review_id: str, source: str, reaction: str,
     paging = Paging(len(ids), number)
     cases = dataset.cases(paging.of(ids), LISTED).to_pylist()
     desk.log_reading(dataset, "cases listed", review.id, len(cases))
-    return page(desk.request, "periodic/cases", review=review, source=source, reaction=reaction, paging=paging, cases=cases)
+    return page(
+        desk.request, "periodic/cases", review=review, source=source, reaction=reaction, paging=paging, cases=cases
+    )
 
 
 @router.get("/{review_id}/pairs.{format}")

@@ -30,7 +30,9 @@ def list_periodic_reviews(desk: CaseReader) -> object:
 def start_periodic_review(
     desk: Reviewer,
     drug: Annotated[str, Body()],
-    since: Annotated[date | None, Body(description="For a first review: earlier cases were reviewed elsewhere.")] = None,
+    since: Annotated[
+        date | None, Body(description="For a first review: earlier cases were reviewed elsewhere.")
+    ] = None,
 ) -> object:
     """If one is open, its cases are counted again."""
     desk.who.require(Right.DECIDE, drug)

@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from pharos.accounts.rights import Right
-from pharos.agents.pipeline import renewed
 from pharos.console.context import Desk, Reviewer
 from pharos.console.forms import saved
 from pharos.console.pages import page
@@ -13,7 +12,7 @@ from pharos.console.review_schemas import Raised
 from pharos.console.schemas import SignalWhole
 from pharos.records.review import Origin
 from pharos.records.signal import Signal
-from pharos.review.raising import raise_signal
+from pharos.review.raising import raise_signal, remarks
 
 router = APIRouter()
 api = APIRouter(prefix="/api/v1", tags=["v1"])
@@ -38,8 +37,7 @@ def raise_by_form(
 ) -> Response:
     asked = {"product": product, "reaction": reaction, "origin": origin, "reason": reason, "reference": reference}
     signal = _raise(desk, Raised.model_validate(asked | {"case_ids": cases.split(",")}))
-    fresh = signal.opened_as == "raised" and len(signal.raisings) == 1
-    news = "The signal is raised." if fresh else "This pair had a signal already. Your reason is added to it."
+    news = " ".join(["The signal is raised.", *remarks(desk.home, signal)])
     return saved(desk.request, news, f"/signals/{signal.id}")
 
 
@@ -53,4 +51,4 @@ def _raise(desk: Desk, asked: Raised) -> Signal:
     # Before the name is looked up, since a refusal names the products that are near it.
     desk.who.require(Right.DECIDE, asked.product)
     signal = raise_signal(desk.home, actor=desk.who.name, by=desk.who, **dict(asked))
-    return renewed(desk.home, [signal])[0]
+    return desk.renewed(signal.id)

@@ -20,7 +20,9 @@ Day = Annotated[date | None, Form()]
 
 
 @router.post("/signals/{signal_id}/decision")
-def decide(desk: Reviewer, signal_id: str, seen: Annotated[int, Form()], state: Text = "", reason: Text = "") -> Response:
+def decide(
+    desk: Reviewer, signal_id: str, seen: Annotated[int, Form()], state: Text = "", reason: Text = ""
+) -> Response:
     decisions.decide_all(desk.home, {desk.signal(signal_id).id: seen}, ruling_of(state, reason), desk.who.name)
     return saved(desk.request, "Your decision is recorded.")
 

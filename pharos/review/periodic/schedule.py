@@ -26,6 +26,13 @@ class Standing:
         """Its page in the console."""
         return f"/periodic/{self.open.id}" if self.open else f"/periodic?drug={quote(self.drug, safe='')}"
 
+    @property
+    def row(self) -> dict[str, object]:
+        review, signed = self.open, self.last_signed and self.last_signed.sign_off
+        progress = {name: review and getattr(review, name) for name in ("answered", "pairs")}
+        dates = {"last_signed_off": signed and signed.at.date(), "due": self.due}
+        return {"drug": self.drug, **dates, "open": review and review.id, **progress}
+
     def is_due(self, today: date) -> bool:
         return self.due is not None and self.due <= today
 

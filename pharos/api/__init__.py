@@ -1,6 +1,5 @@
 """PHAROS from Python. Answers are Arrow tables, from the code that the command line and the console run."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -11,29 +10,29 @@ from typing import TypedDict, Unpack
 import pyarrow as pa
 
 from pharos import screen as screening
+from pharos.api.caveats import DataWarning, warn
+from pharos.api.periodic import Periodic
+from pharos.api.reviewing import Reviewing, Texts
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import product_key
 from pharos.home import Home
 from pharos.records.cases.schema import CASE
-from pharos.records.signal import Signal, bulk
-from pharos.review.queue import ranked
+from pharos.review import queue
 from pharos.screen.names import Names
 from pharos.screen.request import Role
 from pharos.screen.scores import MEASURES
 from pharos.sources.funnel import Funnel
 
-Texts = str | Sequence[str]
+__all__ = ["DataWarning", "Pharos"]
+
 _SIGNAL = pa.schema(
     dict.fromkeys(("id", "source", "drug", "reaction", "level", "tier", "state", "owner"), pa.string())
     | {"paged": pa.bool_(), "priority": pa.float64(), "opened_at": pa.timestamp("us", "UTC"), "cutoff": pa.date32()}
     | dict.fromkeys(("cases", "drug_cases", "reaction_cases", "total_cases", "serious_cases", "deaths"), pa.int64())
     | dict.fromkeys(MEASURES, pa.float64())
     | {"held_back": pa.string(), "reasons": pa.list_(pa.string())}
+    | {"origin": pa.string(), "outcome": pa.string(), "important": pa.bool_()}
 )
-
-
-class DataWarning(UserWarning):
-    """Figures are missing or may mislead. It says what the command line says on stderr."""
 
 
 class FilterOptions(TypedDict, total=False):
@@ -62,7 +61,7 @@ class ScreenOptions(FilterOptions, total=False):
     together_with: Texts
 
 
-class Pharos:
+class Pharos(Reviewing):
     """A home: the folder given, else `$PHAROS_HOME`, else the current one."""
 
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
@@ -83,7 +82,7 @@ class Pharos:
         """As `pharos screen`: with no drug named, the watched products."""
         request = screening.Request.of(drugs=drugs, **options)
         table = screening.screen(self.home.dataset(source), self.home.settings, request)
-        _warn(screening.notes(table))
+        warn(screening.notes(table))
         return table
 
     def cases(
@@ -108,28 +107,26 @@ class Pharos:
             *(names.reactions([reaction], "term").values() if reaction else ()),
             *(names.reactions([group], "group").values() if group else ()),
         )
-        _warn([*dataset.source.caveats, *names.notes])
+        warn([*dataset.source.caveats, *names.notes])
         return dataset.find(replace(selection, text=text), columns, limit)
 
     def signals(self, drug: str | None = None) -> pa.Table:
-        """Every signal, ended ones too, highest priority first."""
+        """Every signal, ended ones too, highest priority first. `cutoff` says as of when its figures are."""
         from pharos.agents.herald import attention
 
-        _warn(attention(self.home))
-        signals = self.home.records.scan(
-            Signal, omit=bulk(but=["reasons"]), **({"drug": product_key(drug)} if drug else {})
-        )
+        warn(attention(self.home))
         rows = [
-            dict(signal) | dict(signal.measures) | {"reasons": [reason.text for reason in signal.reasons]}
-            for signal in ranked(signals)
+            dict(signal)
+            | dict(signal.measures)
+            | {
+                "reasons": [reason.text for reason in signal.reasons],
+                "outcome": signal.outcome,
+                "important": signal.important,
+            }
+            for signal in queue.signals(self.home, **({"drug": product_key(drug)} if drug else {}))
         ]
         return pa.Table.from_pylist(rows, _SIGNAL)
 
-    def signal(self, id: str) -> Signal:
-        """One signal, whole."""
-        return self.home.records.require(Signal, id.strip().upper())
-
-
-def _warn(notes: Sequence[str]) -> None:
-    for note in notes:
-        warnings.warn(note, DataWarning, stacklevel=3)
+    @property
+    def periodic(self) -> Periodic:
+        return Periodic(self.home)

@@ -1,0 +1,141 @@
+"""The part of `Pharos` that records what people decide, under the name in `PHAROS_USER` or else the login name."""
+
+from collections.abc import Sequence
+from datetime import date
+from os import PathLike, fspath
+from pathlib import Path
+
+import pyarrow as pa
+
+from pharos.accounts.rights import local_user
+from pharos.agents.pipeline import renewed
+from pharos.home import Home
+from pharos.operations import waiting
+from pharos.records.attachment import Attachment
+from pharos.records.case_review import Causality
+from pharos.records.review import ActionKind, Conclusion, Origin, State
+from pharos.records.signal import Signal
+from pharos.review import actions, attachments, decisions
+from pharos.review.causality import judge_case
+from pharos.review.changes import find_signal
+from pharos.review.raising import raise_signal
+from pharos.review.series import reviewed_series
+from pharos.review.sweep import selected
+from pharos.review.typed import choice, day
+
+Texts = str | Sequence[str]
+_MEMBER = pa.schema(
+    dict.fromkeys(("source", "case_id", "basis", "status", "category", "excluded", "comment", "by"), pa.string())
+    | {"at": pa.timestamp("us", "UTC")}
+)
+
+
+def several(texts: Texts) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts
+
+
+class Reviewing:
+    home: Home
+
+    def signal(self, id: str) -> Signal:
+        """One signal, whole, with its figures brought up to date."""
+        return renewed(self.home, [find_signal(self.home, id)])[0]
+
+    def open_signal(
+        self,
+        product: str,
+        reaction: str,
+        *,
+        origin: str,
+        reason: str,
+        reference: str = "",
+        cases: Texts = (),
+        group: bool = False,
+        source: str | None = None,
+    ) -> Signal:
+        """As `pharos signals open`."""
+        named, who = choice(Origin, origin, "origin"), local_user()
+        raised = raise_signal(
+            self.home,
+            product,
+            reaction,
+            named,
+            reason,
+            who,
+            reference=reference,
+            case_ids=several(cases),
+            source=source,
+            group=group,
+        )
+        return self.signal(raised.id)
+
+    def decide(
+        self,
+        ids: Texts,
+        state: str,
+        reason: str = "",
+        *,
+        outcome: str | None = None,
+        important: bool | None = None,
+        all_of: str | None = None,
+    ) -> list[Signal]:
+        """Move signals to a state. An outcome goes with `closed`."""
+        conclusion = choice(Conclusion, outcome, "outcome") if outcome else None
+        ruling = decisions.Ruling(choice(State, state, "state"), reason, conclusion, important)
+        return decisions.decide_all(self.home, selected(self.home, several(ids), all_of, ruling), ruling, local_user())
+
+    def assign(self, id: str, owner: str | None, due: date | str | None = None, *, clear_due: bool = False) -> Signal:
+        return decisions.assign(self.home, id, owner, local_user(), due=day(due) if due else None, clear_due=clear_due)
+
+    def comment(self, id: str, text: str) -> Signal:
+        return decisions.comment(self.home, id, text, local_user())
+
+    def case_review(self, id: str) -> pa.Table:
+        """A signal's cases, with those that reviewers added, and the judgement of each."""
+        members = reviewed_series(self.home, self.signal(id)).members
+        return pa.Table.from_pylist([member.row for member in members], _MEMBER)
+
+    def judge(
+        self, id: str, case_id: str, category: str | None = None, *, exclude: str | None = None, comment: str = ""
+    ) -> None:
+        """Give a case a WHO-UMC category, or else a reason to exclude it."""
+        given = choice(Causality, category, "category") if category else None
+        judge_case(self.home, self.signal(id), case_id, local_user(), category=given, excluded=exclude, comment=comment)
+
+    def add_action(self, id: str, text: str, *, owner: str, due: date | str, kind: str = "other") -> Signal:
+        named = choice(ActionKind, kind, "kind of action")
+        return actions.add_action(self.home, id, text, local_user(), owner=owner, due=day(due), kind=named)
+
+    def change_action(self, id: str, number: int, *, owner: str | None = None, due: date | str | None = None) -> Signal:
+        return actions.reassign_action(self.home, id, number, local_user(), owner=owner, due=day(due) if due else None)
+
+    def finish_action(self, id: str, number: int, note: str = "", *, cancel: bool = False) -> Signal:
+        return actions.finish_action(self.home, id, number, local_user(), note, cancel=cancel)
+
+    def declare_emerging(self, id: str, reason: str, *, owner: str | None = None) -> Signal:
+        return actions.declare_emerging(self.home, id, reason, local_user(), owner=owner)
+
+    def attach(self, id: str, file_or_link: str | PathLike[str]) -> Attachment:
+        return attachments.attach(self.home, find_signal(self.home, id).id, fspath(file_or_link), local_user())
+
+    def attachments(self, id: str) -> list[Attachment]:
+        """Removed ones too."""
+        return attachments.attachments(self.home.records, find_signal(self.home, id).id)
+
+    def read_attachment(self, id: str, attachment_id: str) -> bytes:
+        found = attachments.find_attachment(self.home.records, id, attachment_id)
+        return attachments.read_file(self.home, found, local_user())
+
+    def remove_attachment(self, id: str, attachment_id: str, reason: str) -> None:
+        found = attachments.find_attachment(self.home.records, id, attachment_id)
+        attachments.remove(self.home, found, reason, local_user())
+
+    def waiting(self, person: str | None = None) -> list[waiting.Task]:
+        """As `pharos waiting`."""
+        return waiting.waiting_for(self.home, waiting.person_named(self.home, person or local_user()))
+
+    def trail(self, id: str, out: str | PathLike[str]) -> None:
+        """As `pharos trail`."""
+        from pharos.operations.trail import write_trail
+
+        write_trail(self.home, id, Path(out).expanduser(), local_user())

@@ -1,0 +1,135 @@
+"""`pharos periodic`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.common.wording import counted
+from pharos.review.typed import choice, day
+
+if TYPE_CHECKING:
+    from pharos.records.periodic_review import PeriodicReview
+    from pharos.review.periodic.reading import Line
+
+app = typer.Typer()
+commands = typer.Typer(name="periodic", help="Each product's periodic review of its new cases.", no_args_is_help=True)
+app.add_typer(commands)
+
+Name = Annotated[str, typer.Argument(metavar="PRODUCT", help="A product, for its latest review; or a review's id.")]
+_SCREENFUL = 40
+
+
+@commands.command("list")
+def list_reviews(json: Json = False) -> None:
+    """When each product's review is due, and how far an open one has come."""
+    from pharos.review.periodic.schedule import standings
+
+    rows = [standing.row for standing in standings(open_home())]
+    print_json(rows) if json else print_rows(rows) if rows else print("No product is watched.")
+
+
+@commands.command()
+def start(
+    product: Annotated[str, typer.Argument(help="A watched product.")],
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="For a first review: earlier cases were reviewed elsewhere.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Start a product's next review or, if one is open, count its cases again."""
+    from pharos.operations.periodic_review import start_review
+
+    review = start_review(open_home(), product, actor(), since=day(since) if since else None)
+    _print_progress(review, json)
+    for extent in review.extents:
+        for caveat in extent.caveats:
+            warn(caveat)
+
+
+@commands.command()
+def show(
+    name: Name,
+    limit: Annotated[int, typer.Option(min=1, help="How many pairs to print. JSON and files have all.")] = _SCREENFUL,
+    out: Annotated[Path | None, typer.Option(help="Write every pair to this .xlsx, .csv or .parquet file.")] = None,
+    json: Json = False,
+) -> None:
+    """The pairs with new cases, new beside total: those that wait first, and of them the gravest."""
+    from pharos.common.tables.write import write_table
+    from pharos.review.periodic import reading
+
+    home = open_home()
+    review = reading.find_review(home, name)
+    if out:
+        write_table(reading.exported(home, review, actor()), out)
+    lines = reading.lines(home, review)
+    if json:
+        print_json(review.summary | {"rows": reading.as_table(review, lines).to_pylist()})
+    else:
+        new = sorted((line for line in lines if line.pair.is_new), key=lambda line: not line.waiting)
+        if new and not out:
+            print_rows([_row(line, len(review.extents) > 1) for line in new[:limit]])
+            print(f"{len(new) - limit:,} more with --limit {len(new)}.\n" * (len(new) > limit), end="")
+        _print_progress(review, json=False)
+    for caveat in reading.caveats(home, review):
+        warn(caveat)
+
+
+@commands.command()
+def answer(
+    name: Name,
+    reactions: Annotated[list[str], typer.Argument(metavar="REACTION...", help="One term or several.")],
+    disposition: Annotated[
+        str, typer.Option("--as", help="no-signal, listed, indication-or-disease, monitor or signal.")
+    ],
+    comment: Annotated[str, typer.Option(help="It is shown again in the next review.")] = "",
+    source: SourceName = None,
+    json: Json = False,
+) -> None:
+    """Give pairs a disposition. `signal` raises one, unless one is in hand."""
+    from pharos.records.periodic_review import Disposition
+    from pharos.review.periodic import answering, reading
+
+    home, given = open_home(), choice(Disposition, disposition, "disposition")
+    replies = [answering.Reply(reaction, given, comment, source) for reaction in reactions]
+    _print_progress(answering.answer(home, reading.find_review(home, name), replies, actor()), json)
+
+
+@commands.command()
+def accept(name: Name, json: Json = False) -> None:
+    """Accept the proposals, except for deaths, designated and targeted events, and what is newly disproportionate."""
+    from pharos.review.periodic import answering, reading
+
+    home = open_home()
+    _print_progress(answering.accept_routine(home, reading.find_review(home, name), actor()), json)
+
+
+@commands.command()
+def sign_off(
+    name: Name, note: Annotated[str, typer.Option(help="Kept with the review.")] = "", json: Json = False
+) -> None:
+    """Finish a review whose pairs are all answered. Its cases then count as seen."""
+    from pharos.review.periodic import answering, reading
+
+    home = open_home()
+    _print_progress(answering.sign_off(home, reading.find_review(home, name), actor(), note), json)
+
+
+def _print_progress(review: "PeriodicReview", json: bool) -> None:
+    if json:
+        return print_json(review.summary)
+    cases = ", ".join(
+        f"{each.new_cases:,} new of {counted(each.cases, 'case')} in {each.source}" for each in review.extents
+    )
+    signed = f" Signed off by {review.sign_off.actor} on {review.sign_off.at:%Y-%m-%d}." if review.sign_off else ""
+    progress = f"{review.answered:,} of {counted(review.pairs, 'pair')} answered."
+    return print_plain(f"{review.id} {review.drug}, review {review.number}: {cases}.", progress + signed)
+
+
+def _row(line: "Line", with_source: bool) -> dict[str, object]:
+    pair = line.pair
+    counts = {name: f"{pair.new[name]}/{pair.total[name]}" for name in ("cases", "serious", "fatal")}
+    given = line.answer.disposition if line.answer else f"({line.proposal})?" if line.proposal else "?"
+    names = {"reaction": pair.reaction} | ({"source": pair.source} if with_source else {})
+    return {**names, **counts, "flags": pair.flags, "disposition": given}
