@@ -1,7 +1,7 @@
 """Choices and days, as people type them at a prompt or pass them from Python."""
 
 import re
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import TypeVar
 
@@ -22,7 +22,7 @@ def day(typed: date | str) -> date:
     if isinstance(typed, date):
         return typed.date() if isinstance(typed, datetime) else typed
     try:
-        return datetime.strptime(typed.strip(), "%Y-%m-%d").date()
+        return datetime.strptime(typed.strip(), "%Y-%m-%d").replace(tzinfo=UTC).date()
     except ValueError:
         raise UsageError(f"`{typed}` is no date. Write it as 2026-08-20.") from None
 
