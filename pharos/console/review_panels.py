@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from starlette.datastructures import FormData
 
 from pharos.accounts.rights import Right
 from pharos.accounts.users import reviewers
@@ -28,6 +31,14 @@ _CLOSINGS: dict[str, tuple[Conclusion, bool | None]] = {
 }
 # Keeps the form small, and the request short.
 MOST_SWEPT = 1000
+
+
+async def _posted(request: Request) -> FormData:
+    return await request.form()
+
+
+Posted = Annotated[FormData, Depends(_posted)]
+"""For a form that has fields for each of its rows."""
 
 
 def ruling_of(choice: str, reason: str) -> Ruling:

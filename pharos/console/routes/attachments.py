@@ -29,8 +29,8 @@ def attach(desk: Reviewer, signal_id: str, file: UploadFile | None = None, link:
     return saved(desk.request, "It is attached.")
 
 
-@router.get("/attachments/{attachment_id}")
-@api.get("/attachments/{attachment_id}")
+@router.get("/attachments/{attachment_id}/file")
+@api.get("/attachments/{attachment_id}/file")
 def read_attachment(desk: CaseReader, signal_id: str, attachment_id: str) -> Response:
     """Always as a download, so that a page or a script in it is never run."""
     attachment = _find(desk, signal_id, attachment_id)

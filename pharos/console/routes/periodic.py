@@ -3,8 +3,7 @@
 from datetime import date
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Form, Request, Response
-from starlette.datastructures import FormData
+from fastapi import APIRouter, Depends, Form, Response
 
 from pharos.accounts.rights import Right
 from pharos.common.errors import NotFound, UsageError
@@ -14,6 +13,7 @@ from pharos.console.downloads import TableFormat, download_table
 from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
+from pharos.console.review_panels import Posted
 from pharos.operations.periodic_review import start_review
 from pharos.records.periodic_review import Disposition, PeriodicReview
 from pharos.review.periodic import answering, reading
@@ -32,10 +32,6 @@ def own_review(desk: Desk, review_id: str) -> PeriodicReview:
     if review is None or not desk.who.sees(review.drug):
         raise NotFound(f"There is no periodic review {review_id} among your products.")
     return review
-
-
-async def _fields(request: Request) -> FormData:
-    return await request.form()
 
 
 @router.get("")
@@ -101,7 +97,7 @@ def export(desk: CaseReader, review_id: str, format: TableFormat) -> Response:
 
 
 @router.post("/{review_id}/answers")
-def answer(desk: Reviewer, review_id: str, form: Annotated[FormData, Depends(_fields)], rest: Text = "") -> Response:
+def answer(desk: Reviewer, review_id: str, form: Posted, rest: Text = "") -> Response:
     """Each pair has the fields `disposition.KEY`, `comment.KEY` and `seen.KEY`. `rest` is for those left empty."""
     review, replies = own_review(desk, review_id), []
     for key in (name.removeprefix("disposition.") for name in form if name.startswith("disposition.")):

@@ -9,7 +9,7 @@ from pharos.common.errors import Conflict, UsageError
 from pharos.common.wording import counted
 from pharos.console.context import Desk, Reviewer
 from pharos.console.forms import saved
-from pharos.console.review_panels import ruling_of
+from pharos.console.review_panels import Posted, ruling_of
 from pharos.records.signal import Signal, bulk
 from pharos.review import decisions
 from pharos.review.sweep import swept
@@ -41,19 +41,13 @@ def comment(desk: Reviewer, signal_id: str, text: Text = "") -> Response:
 
 @router.post("/decisions")
 def decide_many(
-    desk: Reviewer,
-    signal: Annotated[list[str], Form(default_factory=list)],
-    state: Text = "",
-    reason: Text = "",
-    everything: Text = "",
-    seen: Text = "",
+    desk: Reviewer, form: Posted, state: Text = "", reason: Text = "", everything: Text = "", seen: Text = ""
 ) -> Response:
-    """`signal` has the ticked ones, as ID:REVISION. `seen` has those that "select all" stood for, as ID:STATE."""
-    ruling, ticked = ruling_of(state, reason), _by_id(signal)
-    if not all(map(str.isdecimal, ticked.values())):
-        raise UsageError("The form is damaged. Open the queue again.")
-    chosen = {desk.signal(id).id: int(revision) for id, revision in ticked.items()}
-    offered = _as_shown(desk, _by_id(seen.split(","))) if everything else []
+    """Each ticked `signal` has its revision in `seen.ID`. `seen` has those that "select all" stood for."""
+    ruling = ruling_of(state, reason)
+    ticked = {desk.signal(str(id)).id: str(form.get(f"seen.{id}", "")) for id in form.getlist("signal")}
+    chosen = {id: int(revision) if revision.isdecimal() else None for id, revision in ticked.items()}
+    offered = _as_shown(desk, seen) if everything else []
     if not (chosen := swept(offered, ruling) | chosen):
         raise UsageError(f"None of these can become {ruling.state}." if offered else "Tick a signal, or select all.")
     decisions.decide_all(desk.home, chosen, ruling, desk.who.name)
@@ -62,11 +56,8 @@ def decide_many(
     return saved(desk.request, f"Your decision is recorded for {counted(len(chosen), 'signal')}.{rest}")
 
 
-def _by_id(marks: list[str]) -> dict[str, str]:
-    return {id: mark for id, _, mark in (each.partition(":") for each in marks) if id}
-
-
-def _as_shown(desk: Desk, states: dict[str, str]) -> list[Signal]:
+def _as_shown(desk: Desk, seen: str) -> list[Signal]:
+    states = {id: state for id, _, state in (each.partition(":") for each in seen.split(","))}
     signals = [each for each in desk.home.records.scan(Signal, bulk(), id=list(states)) if desk.who.sees(each.drug)]
     if moved := next((each for each in signals if each.state != states[each.id]), None):
         raise Conflict(f"{moved.name} has changed since you opened the queue: {decisions.last_step(moved)}.")

@@ -41,7 +41,7 @@ def _decisions(scene):
             REVIEWER,
             {"state": "under review", "seen": 1},
             True,
-            invalid={"state": "non-validated", "reason": " "},
+            invalid={"state": "non-validated", "reason": ""},
             meanwhile=lambda home: decisions.decide(home, id, State.ACKNOWLEDGED, "assessor", ""),
         ),
         "POST /signals/{signal_id}/owner": Call(
@@ -54,9 +54,9 @@ def _decisions(scene):
         "POST /signals/{signal_id}/comments": Call(REVIEWER, {"text": SCRIPT}, True, invalid={"text": "x" * 20_001}),
         "POST /decisions": Call(
             REVIEWER,
-            {"signal": f"{one}:0", "state": "validated", "reason": SCRIPT},
+            {"signal": one, f"seen.{one}": 0, "state": "validated", "reason": SCRIPT},
             True,
-            invalid={"reason": " "},
+            invalid={"reason": ""},
             meanwhile=lambda home: decisions.decide(home, one, State.UNDER_REVIEW, "assessor", ""),
         ),
         "GET /raise": Call(REVIEWER),
@@ -130,10 +130,12 @@ def _attachments(scene):
         f"POST {base}": Call(
             REVIEWER, {"link": "https://example.org/a"}, True, invalid={"link": "javascript:alert(1)"}
         ),
-        f"GET {base}/{{attachment_id}}": Call(REVIEWER, {}, True),
-        f"POST {base}/{{attachment_id}}/remove": Call(REVIEWER, why, True, places=second, invalid={"reason": " "}),
+        f"GET {base}/{{attachment_id}}/file": Call(REVIEWER, {}, True),
+        f"POST {base}/{{attachment_id}}/remove": Call(
+            REVIEWER, why, True, places=second, invalid={"reason": "x" * 20_001}
+        ),
         f"GET /api/v1{base}": Call(REVIEWER, {}, True),
-        f"GET /api/v1{base}/{{attachment_id}}": Call(REVIEWER, {}, True),
+        f"GET /api/v1{base}/{{attachment_id}}/file": Call(REVIEWER, {}, True),
         f"POST /api/v1{base}/{{attachment_id}}/remove": Call(REVIEWER, why, True, 200, third),
         "POST /api/v1/signals/{signal_id}/files": Call(REVIEWER, {}, True, 200, files=FILE),
         "POST /api/v1/signals/{signal_id}/links": Call(REVIEWER, {"url": "https://example.org/b"}, True, 200),
