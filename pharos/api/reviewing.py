@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from pharos.accounts.rights import local_user
-from pharos.agents.pipeline import renewed
 from pharos.home import Home
 from pharos.operations import waiting
+from pharos.operations.current import current_signal
 from pharos.records.attachment import Attachment
 from pharos.records.case_review import Causality
 from pharos.records.review import ActionKind, Conclusion, Origin, State
@@ -39,7 +39,7 @@ class Reviewing:
 
     def signal(self, id: str) -> Signal:
         """One signal, whole, with its figures brought up to date."""
-        return renewed(self.home, [find_signal(self.home, id)])[0]
+        return current_signal(self.home, id)
 
     def open_signal(
         self,

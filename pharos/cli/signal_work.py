@@ -26,12 +26,11 @@ Why = Annotated[str, typer.Option("--reason", help="Why.")]
 @commands.command()
 def cases(id: SignalId, json: Json = False) -> None:
     """A signal's cases, with those that reviewers added, and the judgement of each."""
-    from pharos.agents.pipeline import renewed
-    from pharos.review.changes import find_signal
+    from pharos.operations.current import current_signal
     from pharos.review.series import reviewed_series
 
     home = open_home()
-    series = reviewed_series(home, renewed(home, [find_signal(home, id)])[0])
+    series = reviewed_series(home, current_signal(home, id))
     rows = [member.row for member in series.members]
     if json:
         return print_json(rows)
@@ -58,13 +57,12 @@ def judge(
     json: Json = False,
 ) -> None:
     """Give one of a signal's cases a WHO-UMC category, or exclude it."""
-    from pharos.agents.pipeline import renewed
+    from pharos.operations.current import current_signal
     from pharos.records.case_review import Causality
     from pharos.review.causality import judge_case
-    from pharos.review.changes import find_signal
 
     home, given = open_home(), choice(Causality, category, "category") if category else None
-    (signal,) = renewed(home, [find_signal(home, id)])
+    signal = current_signal(home, id)
     member = judge_case(home, signal, case, actor(), category=given, excluded=exclude, comment=comment, source=source)
     print_json(member.row) if json else print_plain(f"{signal.id}, case {member.case_id}: {member.status}")
 

@@ -57,14 +57,13 @@ def list_signals(
 @commands.command()
 def show(signal_id: SignalId, json: Json = False) -> None:
     """One signal: its figures, its reasons and what has been done about it."""
-    from pharos.agents.pipeline import renewed
     from pharos.evidence import literature
+    from pharos.operations.current import current_signal
     from pharos.review.attachments import attachments
-    from pharos.review.changes import find_signal
     from pharos.review.queue import listed
 
     home = open_home()
-    (signal,) = renewed(home, [find_signal(home, signal_id)])
+    signal = current_signal(home, signal_id)
     search, attached = literature.for_signal(home, signal), attachments(home.records, signal.id)
     if json:
         print_json(signal.model_dump(mode="json") | listed(signal) | {"literature": search, "attachments": attached})
@@ -87,7 +86,7 @@ def open_signal(
     json: Json = False,
 ) -> None:
     """Raise a signal from a regulator, an article or a single case. If the pair has one, the reason joins that."""
-    from pharos.agents.pipeline import renewed
+    from pharos.operations.current import current_signal
     from pharos.records.review import Origin
     from pharos.review.queue import listed
     from pharos.review.raising import raise_signal, remarks
@@ -105,7 +104,7 @@ def open_signal(
         source=source,
         group=group,
     )
-    (signal,) = renewed(home, [signal])
+    signal = current_signal(home, signal.id)
     if json:
         print_json(listed(signal) | signal.model_dump(mode="json", include={"opened_as", "raisings"}))
     else:

@@ -1,0 +1,10 @@
+"""A signal as a person should be shown it."""
+
+from pharos.home import Home
+from pharos.records.signal import Signal
+from pharos.review.changes import find_signal
+
+
+def current_signal(home: Home, id: str) -> Signal:
+    """Whole, and with the figures of the data as it is now."""
+    return find_signal(home, id)
