@@ -15,7 +15,19 @@ _TRUSTED_FOR = timedelta(minutes=1)
 _MOST_FOLLOWED = 500
 
 
-_USED = {"id", "state", "owner", "due", "origin", "actions", "emerging", "unanswered_since", "held_back", "priority"}
+_USED = {
+    "deaths",
+    "state",
+    "owner",
+    "due",
+    "origin",
+    "actions",
+    "emerging",
+    "unanswered_since",
+    "held_back",
+    "priority",
+}
+
 _UNUSED = [name for name, field in Signal.model_fields.items() if name not in _USED and not field.is_required()]
 
 

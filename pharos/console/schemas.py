@@ -10,7 +10,17 @@ from pharos.console.pagination import Paging
 from pharos.records.draft import DraftState, Form, Signature
 from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
-from pharos.records.review import Comment, Decision, State
+from pharos.records.review import (
+    Action,
+    Assignment,
+    Comment,
+    Conclusion,
+    Decision,
+    EmergingIssue,
+    Origin,
+    Raising,
+    State,
+)
 from pharos.records.signal import Page, Signal, SignalLevel
 
 T = TypeVar("T")
@@ -56,6 +66,9 @@ class SignalRow(Reply):
     held_back: str | None
     reasons: list[Reason]
     listing: Listedness | None
+    origin: Origin
+    outcome: Conclusion | None
+    important: bool | None
 
 
 class SignalWhole(SignalRow):
@@ -70,11 +83,16 @@ class SignalWhole(SignalRow):
     # Null for a viewer: what people write may name a case.
     history: list[Decision] | None
     comments: list[Comment] | None
+    raisings: list[Raising] | None
+    assignments: list[Assignment] | None
+    actions: list[Action] | None
+    emerging: EmergingIssue | None
 
     @classmethod
     def of(cls, signal: Signal, who: Principal) -> Self:
         whole = cls.model_validate(signal)
-        return whole if who.may(Right.READ_CASES) else whole.model_copy(update={"history": None, "comments": None})
+        written = ("history", "comments", "raisings", "assignments", "actions", "emerging")
+        return whole if who.may(Right.READ_CASES) else whole.model_copy(update=dict.fromkeys(written))
 
 
 class Pair(Measures):

@@ -24,7 +24,7 @@ def tour(person, home, scene, methods=("GET", "POST"), **form):
         if method == "GET":
             yield route, call, person.get(call.address(route, scene), headers=headers)
         elif path.startswith("/api/"):
-            yield route, call, person.post(path, json=call.values, headers=headers)
+            yield route, call, person.post(path, json=call.values, files=call.files, headers=headers)
         else:
             yield route, call, person.submit(path, files=call.files, **call.values | form)
 

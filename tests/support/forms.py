@@ -30,7 +30,7 @@ def fields(form, kinds=None):
     return found
 
 
-def filled(form, **values):
+def filled(form, /, **values):
     """Hidden fields stay as the page gave them."""
     typed = {name: list(map(str, v)) if isinstance(v, list) else [str(v)] for name, v in values.items()}
     return fields(form) | typed | fields(form, ["hidden"])

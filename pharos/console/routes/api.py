@@ -1,21 +1,18 @@
 """The JSON API, under the same roles as the pages. A signature needs a password, and so has no route here."""
 
-from datetime import date
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Query
 
 from pharos import screen
 from pharos.accounts.rights import Principal
 from pharos.console import audit_view, exploring, queue
-from pharos.console.context import Admin, CaseReader, Reviewer, Viewer
+from pharos.console.context import Admin, CaseReader, Viewer
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.reports import report_file
 from pharos.console.schemas import CaseRow, Paged, Pair, ReportRow, SignalRow, SignalWhole, Standing, paged
 from pharos.records.audit import AuditEntry
-from pharos.records.review import State
 from pharos.records.signal import Level
-from pharos.review import decisions
 
 router = APIRouter(prefix="/api/v1", tags=["v1"])
 Typed = Annotated[str, Query(max_length=500, description="The beginning of a name.")]
@@ -53,33 +50,6 @@ def list_signal_cases(desk: CaseReader, signal_id: str, number: PageNumber = 1) 
     signal = desk.signal(signal_id)
     paging = Paging(len(signal.case_ids), number, _SIZE)
     return paged(paging, desk.cases_of(signal, paging))
-
-
-@router.post("/signals/{signal_id}/decision")
-def decide_signal(
-    desk: Reviewer,
-    signal_id: str,
-    state: Annotated[State, Body()],
-    reason: Annotated[str, Body()] = "",
-    seen: Annotated[int | None, Body(description="The `revision` that you read; 409 if it has moved on.")] = None,
-) -> SignalWhole:
-    signal = decisions.decide(desk.home, desk.signal(signal_id).id, state, desk.who.name, reason, seen=seen)
-    return SignalWhole.of(signal, desk.who)
-
-
-@router.post("/signals/{signal_id}/owner")
-def assign_signal(
-    desk: Reviewer, signal_id: str, owner: Annotated[str, Body()], due: Annotated[date | None, Body()] = None
-) -> SignalWhole:
-    """An empty owner leaves the signal with nobody."""
-    return SignalWhole.of(
-        decisions.assign(desk.home, desk.signal(signal_id).id, owner, desk.who.name, due=due), desk.who
-    )
-
-
-@router.post("/signals/{signal_id}/comments")
-def comment_on_signal(desk: Reviewer, signal_id: str, text: Annotated[str, Body(embed=True)]) -> SignalWhole:
-    return SignalWhole.of(decisions.comment(desk.home, desk.signal(signal_id).id, text, desk.who.name), desk.who)
 
 
 @router.get("/screen", response_model=Paged[Pair])

@@ -9,7 +9,7 @@ from pharos.console.context import CaseReader, Reviewer
 from pharos.console.downloads import TableFormat, basis, download_table
 from pharos.console.forms import saved
 from pharos.console.pages import page, redirect
-from pharos.console.pagination import PageNumber, Paging
+from pharos.console.review_panels import place_of
 from pharos.documents.drafts import CaseForm
 from pharos.documents.medicines import medicines
 from pharos.evidence import narratives
@@ -17,13 +17,6 @@ from pharos.records.narrative import Verdict
 
 router = APIRouter()
 Text = Annotated[str, Form(max_length=20_000)]
-
-
-@router.get("/signals/{signal_id}/cases")
-def signal_cases(desk: CaseReader, signal_id: str, number: PageNumber = 1) -> Response:
-    signal = desk.signal(signal_id)
-    paging = Paging(len(signal.case_ids), number)
-    return page(desk.request, "cases", signal=signal, paging=paging, cases=desk.cases_of(signal, paging))
 
 
 @router.get("/signals/{signal_id}/cases.{format}")
@@ -38,12 +31,14 @@ def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Respo
 def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "") -> Response:
     dataset = desk.dataset(source)
     case = desk.case(dataset, id)
+    own = desk.signal(signal) if signal else None
     return page(
         desk.request,
         "case",
         case=case,
         source=dataset.source.id,
-        signal=desk.signal(signal) if signal else None,
+        signal=own,
+        place=place_of(desk, own, dataset.source.id, id),
         medicines=medicines(case),
         reading=narratives.read(desk.home, dataset, case),
     )

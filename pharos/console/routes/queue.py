@@ -9,6 +9,7 @@ from pharos.console.context import Viewer
 from pharos.console.pages import page, url
 from pharos.console.pagination import Paging
 from pharos.console.place import remember
+from pharos.console.review_panels import bulk_panel
 from pharos.records.figures import Tier
 from pharos.records.review import State
 from pharos.review.queue import claim
@@ -33,6 +34,7 @@ def queue_page(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> Resp
         problems=desk.problems(),
         tiers=reversed(Tier),
         states=State,
+        **bulk_panel(found.ranked),
     )
     address = url("/", **filters.model_dump(mode="json", exclude_defaults=True))
     remember(response, address, [entry.id for entry in found.ranked], paging.start)

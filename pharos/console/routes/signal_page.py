@@ -4,14 +4,12 @@ from typing import get_args
 
 from fastapi import APIRouter, Response
 
-from pharos.accounts.rights import Right
-from pharos.accounts.users import reviewers
 from pharos.console.charts import SignalChart, signal_picture
 from pharos.console.context import Viewer
 from pharos.console.pages import page
+from pharos.console.review_panels import signal_panels
 from pharos.evidence import literature
 from pharos.evidence.similar import similar_signals
-from pharos.review import decisions
 
 router = APIRouter()
 
@@ -23,10 +21,8 @@ def signal_page(desk: Viewer, signal_id: str) -> Response:
         desk.request,
         "signal",
         signal=signal,
-        typed={},
         pictures={name: signal_picture(signal, name) for name in get_args(SignalChart)},
-        choices=decisions.choices(signal),
-        reviewers=reviewers(desk.home, signal.drug) if desk.who.may(Right.DECIDE) else [],
+        **signal_panels(desk, signal),
         reports=desk.reports(signal_id=signal.id),
         search=literature.for_signal(desk.home, signal),
     )
