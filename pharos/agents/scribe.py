@@ -1,7 +1,7 @@
-"""SCRIBE drafts documents and stores them as reports. A person completes, approves and submits them.
+"""SCRIBE drafts documents and stores them as reports. People complete, approve and submit them.
 
-Drafting gives the report's current version, which is a new one only if the content has changed.
-`pharos.documents` has the rest: `store.reports` lists them, `render.render` makes a file, `approval` signs.
+Drafting gives the report's current version, which is a new one only if the content has changed or, with `anew`, the
+last was approved. A signal is drafted from as it is given: `pharos.operations.reports` brings it up to date first.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,19 +11,22 @@ from datetime import date, timedelta
 import pyarrow as pa
 
 from pharos.common.errors import Busy, NotFound, UsageError, cause
-from pharos.common.wording import product_key
-from pharos.documents.drafts import CaseForm, Drafter
+from pharos.documents.drafts import Drafter
 from pharos.documents.listing import listing_table
+from pharos.documents.psur import compose_psur, last_written
 from pharos.documents.series import MOST_CASES, CaseSeries, arranged, read_series
-from pharos.documents.store import Composed, keep
+from pharos.documents.store import keep
 from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
-from pharos.records.draft import Draft
+from pharos.records.cases.selection import AnyOf
+from pharos.records.draft import CaseForm, Draft
 from pharos.records.signal import Signal
 from pharos.records.source import DAY, Period
+from pharos.review.raising import find_product
 from pharos.store.dataset import Dataset
 
 NAME = "SCRIBE"
+_YEARS = range(1900, 2200)
 
 
 def summarise(home: Home, signals: Sequence[Signal]) -> list[str]:
@@ -39,7 +42,7 @@ def summarise(home: Home, signals: Sequence[Signal]) -> list[str]:
 
 
 def draft_assessments(home: Home, signals: Sequence[Signal]) -> list[str]:
-    """Store each signal's assessment, with at most two queries a source. Never raises: returns what failed."""
+    """Store each signal's assessment, reading a source's cases once for all. Never raises: returns what failed."""
     failures: list[str] = []
     for source in sorted({signal.source for signal in signals}):
         with _noting(failures, f"The assessments for source {source}"):
@@ -51,66 +54,96 @@ def draft_assessments(home: Home, signals: Sequence[Signal]) -> list[str]:
     return failures
 
 
-def summary(home: Home, signal: Signal, actor: str) -> Draft:
-    return _kept(home, Drafter(home).summary(signal), actor)
+def summary(home: Home, signal: Signal, actor: str, *, anew: bool = False) -> Draft:
+    return keep(home, [Drafter(home).summary(signal)], actor, anew=anew)[0]
 
 
-def assessment(home: Home, signal: Signal, actor: str) -> Draft:
-    dataset = _settled(home, signal.source)
-    (series,) = _read(home, dataset, [signal], actor)
-    return _kept(home, Drafter(home).assessment(series, dataset.source), actor)
+def assessment(home: Home, signal: Signal, actor: str, *, anew: bool = False) -> Draft:
+    dataset = _settled(home, signal.source) if signal.source else None
+    (series,) = _read(home, dataset, [signal], actor) if dataset else [CaseSeries(signal)]
+    return keep(home, [Drafter(home).assessment(series, dataset.source if dataset else None)], actor, anew=anew)[0]
 
 
 def line_listing(home: Home, signal: Signal, actor: str) -> pa.Table:
     """All the signal's cases, for `pharos.common.tables.write.write_table`. Patient-level, and not stored."""
-    dataset = _settled(home, signal.source)
+    dataset = _holding_cases(home, signal)
     (series,) = _read(home, dataset, [signal], actor, most=None)
     for case in series.cases if home.settings.deidentify.exports else ():
         case["narrative"] = outgoing(home, case["narrative"], dataset)
     return listing_table(series, dataset.source)
 
 
-def signal_forms(home: Home, form: CaseForm, signal: Signal, actor: str, most: int = MOST_CASES) -> Draft:
+def signal_forms(
+    home: Home, form: CaseForm, signal: Signal, actor: str, most: int = MOST_CASES, *, anew: bool = False
+) -> Draft:
     """One report, with a form for each of the signal's most informative cases."""
-    dataset = _settled(home, signal.source)
-    (series,) = _read(home, dataset, [signal], actor, min(most, MOST_CASES))
-    return _kept(home, Drafter(home).signal_forms(form, series, dataset.source), actor)
+    dataset, most = _holding_cases(home, signal), min(most, MOST_CASES)
+    (series,) = _read(home, dataset, [signal], actor, most)
+    return keep(home, [Drafter(home).signal_forms(form, series, dataset.source, most)], actor, anew=anew)[0]
 
 
 def case_form(
-    home: Home, form: CaseForm, case_id: str, actor: str, source: str | None = None, product: str | None = None
+    home: Home,
+    form: CaseForm,
+    case_id: str,
+    actor: str,
+    source: str | None = None,
+    product: str | None = None,
+    *,
+    signal: Signal | None = None,
+    replacing: Draft | None = None,
 ) -> Draft:
-    """`product` is the suspect to put first, and to file the report under for accounts limited to products."""
+    """The product comes first, and the report is filed under it.
+
+    That is the signal's, or the one named, or else the first watched one among the case's suspects.
+    """
     dataset = _settled(home, source)
-    case, drug, names = dataset.case(case_id.strip()), None, None
-    if product:
-        drug, names = product_key(product), dataset.product(home.settings.product(product))
-        if not set(names.values) & set(case[names.column]):
-            raise NotFound(f"{drug} is not a suspect in case {case['case_id']}.")
-    _log_reading(home, dataset, actor, {case["case_id"]: [case["case_id"]]})
-    return _kept(home, Drafter(home).case_form(form, arranged([case], names)[0], dataset.source, drug), actor)
+    case, named = dataset.case(case_id.strip()), signal.drug if signal else product
+    suspected: dict[str, AnyOf] = {}
+    for each in [home.settings.product(named)] if named else home.settings.products:
+        names = dataset.product(each)
+        if not set(names.values).isdisjoint(case[names.column]):
+            suspected[each.key] = names
+        elif named:
+            raise NotFound(f"{each.key} is not a suspect in case {case['case_id']}.")
+    drug = min(suspected, key=lambda key: set(suspected[key].values).isdisjoint(case["primary_drugs"]), default=None)
+    (case,) = arranged([case], suspected[drug] if drug else None, signal.terms if signal else ())
+    _log_reading(home, dataset, actor, {case["case_id"]: 1})
+    draft = Drafter(home).case_form(form, case, dataset.source, drug, signal.id if signal else None)
+    return keep(home, [draft], actor, anew=replacing is not None, forerunner=replacing)[0]
 
 
 def psur(
-    home: Home, product: str, actor: str, source: str | None = None, start: date | None = None, end: date | None = None
+    home: Home,
+    product: str,
+    actor: str,
+    source: str | None = None,
+    start: date | None = None,
+    end: date | None = None,
+    *,
+    anew: bool = False,
 ) -> Draft:
     """`end` is the data lock point, by default the source's cut-off. The interval is by default the year up to it."""
-    dataset, watched, drug = _settled(home, source), home.settings.product(product), product_key(product)
-    if not dataset.product(watched).values:
-        nearest = ", ".join(dataset.drug_names.nearest(product))
-        raise NotFound(f"No case names {drug} as a suspect." + (f" The nearest names: {nearest}." if nearest else ""))
+    dataset = _settled(home, source)
+    covered = find_product(home, product, [dataset])
     if not dataset.source.cutoff:
         raise UsageError(f"The cases of source {dataset.source.id} have no dates, and so there is no interval.")
     end = end or dataset.source.cutoff
+    if end.year not in _YEARS:
+        raise UsageError(f"The data lock point {end} is not a likely date.")
     after = end + DAY
     start = start or after.replace(year=after.year - 1, day=1) + timedelta(days=after.day - 1)
     if start > end:
         raise UsageError(f"The interval begins on {start}, after its end on {end}.")
-    return _kept(home, Drafter(home).psur(dataset, watched, drug, Period(start=start, end=end)), actor)
+    period = Period(start=start, end=end)
+    draft = compose_psur(home, dataset, covered, period)
+    return keep(home, [draft], actor, anew=anew, forerunner=last_written(home, covered.key, period))[0]
 
 
-def _kept(home: Home, draft: Composed, actor: str) -> Draft:
-    return keep(home, [draft], actor)[0]
+def _holding_cases(home: Home, signal: Signal) -> Dataset:
+    if not signal.source:
+        raise NotFound(f"{signal.id} has no cases: no source is loaded for it.")
+    return _settled(home, signal.source)
 
 
 def _settled(home: Home, source: str | None) -> Dataset:
@@ -124,20 +157,17 @@ def _read(
     home: Home, dataset: Dataset, signals: Sequence[Signal], actor: str, most: int | None = MOST_CASES
 ) -> list[CaseSeries]:
     found = read_series(home, dataset, signals, most)
-    _log_reading(home, dataset, actor, {each.signal.id: [case["case_id"] for case in each.cases] for each in found})
+    _log_reading(home, dataset, actor, {each.signal.id: len(each.cases) + len(each.added) for each in found})
     return found
 
 
-def _log_reading(home: Home, dataset: Dataset, actor: str, read: dict[str, list[str]]) -> None:
+def _log_reading(home: Home, dataset: Dataset, actor: str, read: dict[str, int]) -> None:
     source = dataset.source
-    home.audit.append(
-        *(
-            home.audit.event(
-                actor, "cases read", subject, new={"source": source.id, "cases": len(ids)}, cutoff=source.cutoff
-            )
-            for subject, ids in read.items()
-        )
-    )
+    events = [
+        home.audit.event(actor, "cases read", subject, new={"source": source.id, "cases": cases}, cutoff=source.cutoff)
+        for subject, cases in read.items()
+    ]
+    home.audit.append(*events)
 
 
 @contextmanager

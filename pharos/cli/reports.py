@@ -8,27 +8,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_rows, terminal, warn
+from pharos.cli import writing
+from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.cli.writing import ReportId, as_listed, open_reports, show
 from pharos.common.errors import UsageError
-from pharos.common.files import check_ending, replacing
-from pharos.common.wording import product_key
+from pharos.common.files import check_ending
 
 if TYPE_CHECKING:
-    from pharos.documents.drafts import CaseForm
-    from pharos.home import Home
-    from pharos.records.draft import Draft
-    from pharos.records.signal import Signal
+    from pharos.operations.reports import Reports
 
 app = typer.Typer()
-stored = typer.Typer(help="List, export and submit the stored drafts.", no_args_is_help=True)
+stored = typer.Typer(help="List, write, export and submit the stored drafts.", no_args_is_help=True)
+stored.add_typer(writing.app)
 app.add_typer(stored, name="reports")
 
 _FILES, _LISTINGS = (".pdf", ".docx"), (".xlsx", ".csv")
-_UNLISTED = {"content", "pending_audit", "unlogged"}
 
 SignalId = Annotated[str | None, typer.Option("--signal", metavar="ID", help="A signal.")]
 ProductName = Annotated[str | None, typer.Option("--product", metavar="NAME", help="A product.")]
-ReportId = Annotated[str, typer.Argument(metavar="ID", help="As in `reports list`.")]
 
 
 class Kind(StrEnum):
@@ -75,45 +72,56 @@ def report(
         raise UsageError("--since and --until are for `report psur`.")
     _check_endings(out or [], _FILES + _LISTINGS if signal_id else _FILES)
 
-    from pharos.agents import scribe
-    from pharos.common.tables.write import write_table
-
-    home, who = open_home(), actor()
-    signal = _signal(home, signal_id, product, source) if signal_id else None
-    if signal:
-        product, source = signal.drug, signal.source
-    if kind == Kind.PSUR:
-        drafted = scribe.psur(home, product or "", who, source, since and since.date(), until and until.date())
-    elif kind in (Kind.MEDWATCH, Kind.CIOMS):
-        form: CaseForm = "medwatch" if kind == Kind.MEDWATCH else "cioms"
-        if signal and not case:
-            drafted = scribe.signal_forms(home, form, signal, who, limit)
-        else:
-            drafted = scribe.case_form(home, form, case or "", who, source, product)
-    else:
-        assert signal
-        drafted = (scribe.assessment if kind == Kind.ASSESSMENT else scribe.summary)(home, signal, who)
+    reports = open_reports()
+    drafted = reports.draft(
+        kind.value,
+        signal=signal_id,
+        case=case,
+        product=product,
+        source=source,
+        since=since and since.date(),
+        until=until and until.date(),
+        limit=limit,
+    )
     for path in out or []:
-        if signal and path.suffix.lower() in _LISTINGS:
-            write_table(scribe.line_listing(home, signal, who), path)
+        if signal_id and path.suffix.lower() in _LISTINGS:
+            reports.export_listing(signal_id, path)
         else:
-            _write(home, drafted, path)
-    _show(drafted, out or [], as_json)
+            _write(reports, drafted.id, path)
+    show(drafted, as_json, out or [])
 
 
 @stored.command("list")
-def list_reports(signal_id: SignalId = None, product: ProductName = None, as_json: Json = False) -> None:
+def list_reports(
+    words: Annotated[
+        list[str] | None, typer.Argument(help="To look for: a reaction, a case, a person, a state.")
+    ] = None,
+    signal_id: SignalId = None,
+    product: ProductName = None,
+    as_json: Json = False,
+) -> None:
     """Every version of every draft, the newest first."""
-    from pharos.documents.store import reports
+    from pharos.documents import store
 
     where = {"signal_id": signal_id, "drug": product}
-    found = reports(open_home(), **{field: product_key(value) for field, value in where.items() if value})
+    found = store.search(open_home(), " ".join(words or []), **where)
     if as_json:
-        print_json([each.model_dump(exclude=_UNLISTED) for each in found])
+        print_json([as_listed(each) for each in found])
     elif not found:
-        print("No reports. Draft one with `pharos report`.")
+        print("No report fits." if words else "No reports. Draft one with `pharos report`.")
     else:
-        print_rows([{"report": r.id, "state": r.state, "data_to": r.cutoff, "title": r.title} for r in found])
+        print_rows([{"report": r.id, "state": r.state, "data_to": r.data_to, "title": r.caption} for r in found])
+
+
+@stored.command()
+def waiting(as_json: Json = False) -> None:
+    """The reports that wait for you: to approve, revise, confirm, complete or submit."""
+    found = open_reports().waiting()
+    if as_json:
+        print_json([vars(each) | {"report": as_listed(each.report)} for each in found])
+        return
+    lines = [f"{each.report.id}, to {each.task}: {each.report.caption}\n  {each.note}" for each in found]
+    print_plain(*lines or [f"No report waits for {actor()}."])
 
 
 @stored.command()
@@ -123,26 +131,34 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a stored version to a file, with its signatures."""
-    from pharos.records.draft import Draft
-
     _check_endings(out, _FILES)
-    home = open_home()
-    found = home.records.require(Draft, _spelt(report_id))
+    reports = open_reports()
+    found = reports.get(report_id)
     for path in out:
-        _write(home, found, path)
-    _show(found, out, as_json)
+        _write(reports, found.id, path)
+    show(found, as_json, out)
+
+
+@stored.command()
+def redraft(report_id: ReportId, as_json: Json = False) -> None:
+    """Draft a report again from today's data and reviews. Its text stays. An approved one gets a new version."""
+    show(open_reports().redraft(report_id), as_json)
 
 
 @stored.command()
 def submit(report_id: ReportId, as_json: Json = False) -> None:
     """Ask for approval. An approver signs in the console, with a password."""
-    from pharos.documents import approval
-
-    _show(approval.submit(open_home(), _spelt(report_id), actor()), [], as_json)
+    show(open_reports().submit(report_id), as_json)
 
 
-def _spelt(report_id: str) -> str:
-    return report_id.strip().upper().replace("-V", "-v")
+@stored.command("return")
+def send_back(
+    report_id: ReportId,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="What must change. The writers see it.")],
+    as_json: Json = False,
+) -> None:
+    """Send a submitted report back to its writers."""
+    show(open_reports().send_back(report_id, reason), as_json)
 
 
 def _check_endings(paths: list[Path], endings: tuple[str, ...]) -> None:
@@ -150,27 +166,8 @@ def _check_endings(paths: list[Path], endings: tuple[str, ...]) -> None:
         check_ending(path, endings)
 
 
-def _signal(home: "Home", signal_id: str, product: str | None, source: str | None) -> "Signal":
-    from pharos.records.signal import Signal
-
-    signal = home.records.require(Signal, signal_id.strip().upper())
-    if product_key(product or signal.drug) != signal.drug or (source or signal.source).lower() != signal.source:
-        raise UsageError(f"{signal.id} is about {signal.drug} in source {signal.source}.")
-    return signal
-
-
-def _write(home: "Home", report: "Draft", path: Path) -> None:
-    from pharos.documents.render import render
-
-    with replacing(path) as scratch, warnings.catch_warnings(record=True) as noted:
-        scratch.write_bytes(render(home, report, "pdf" if path.suffix.lower() == ".pdf" else "docx", actor()))
+def _write(reports: "Reports", report_id: str, path: Path) -> None:
+    with warnings.catch_warnings(record=True) as noted:
+        reports.export(report_id, path)
     for each in noted:
         warn(f"{path}: {each.message}")
-
-
-def _show(report: "Draft", files: list[Path], as_json: bool) -> None:
-    if as_json:
-        print_json(report.model_dump(exclude=_UNLISTED) | {"files": files})
-        return
-    lines = [f"{report.id} ({report.state}): {report.title}", *(f"Wrote {path}" for path in files)]
-    terminal().print("\n".join(lines), soft_wrap=True)

@@ -1,6 +1,6 @@
 """From draft to signature, and whom to tell on the way. The caller has checked who `actor` is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, UsageError
 from pharos.common.wording import counted, some
+from pharos.documents.sections import Section
 from pharos.documents.store import intact, reports, sections_of
 from pharos.documents.writing import MAX_TEXT
 from pharos.home import Home
@@ -75,7 +76,7 @@ def approve(
             raise _AlreadyDone
         _live(home, report)
         if meaning == "approval":
-            if reasons := obstacles(report, actor, home.settings.documents):
+            if reasons := obstacles(sections_of(report), actor, home.settings.documents):
                 raise UsageError(f"Report {report.id} cannot be approved. {' '.join(reasons)}")
             report.state = DraftState.APPROVED
         at = home.clock()
@@ -86,9 +87,9 @@ def approve(
     return _change(home, report_id, actor, "report signed", change)
 
 
-def obstacles(report: Draft, approver: str, settings: DocumentSettings) -> list[str]:
-    """Why this person cannot approve the report as it is."""
-    found, reasons = sections_of(report), []
+def obstacles(found: Sequence[Section], approver: str, settings: DocumentSettings) -> list[str]:
+    """Why this person cannot approve a report with these sections."""
+    reasons = []
     if gaps := [section.title for section in found if not section.written]:
         reasons.append(f"It has {counted(len(gaps), 'gap')}: {some(gaps, 3)}.")
     if moved := [section.title for section in found if section.moved]:

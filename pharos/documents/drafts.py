@@ -1,104 +1,86 @@
-"""Each kind of document, from the facts that its template needs."""
+"""The documents about a signal or a case, from the facts that their templates need."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
-from typing import Literal
 
 from pharos.common.errors import NotFound
 from pharos.common.wording import counted
 from pharos.documents.compose import Composer
 from pharos.documents.description import Document, Part
 from pharos.documents.medicines import Row
-from pharos.documents.periodic import entries
+from pharos.documents.rates import exposed
 from pharos.documents.series import CaseSeries
 from pharos.documents.store import Composed
-from pharos.documents.tabulation import tabulate, uncovered
 from pharos.evidence import literature
 from pharos.home import Home
 from pharos.llm import prose
-from pharos.records.draft import Form
+from pharos.records.draft import FORM_NAMES, CaseForm, Form
 from pharos.records.signal import Signal
-from pharos.records.source import Period, Source
-from pharos.settings import Product
-from pharos.store.dataset import Dataset
+from pharos.records.source import Source
 
-CaseForm = Literal["medwatch", "cioms"]
-
-_FORM_NAMES = {"medwatch": "MedWatch 3500A", "cioms": "CIOMS I"}
 # A summary of fewer cases than this tells of single patients.
 _AGGREGATE_CASES = 5
 
 
 class Drafter:
+    """One for each batch of documents."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self._composer = Composer(home.path, home.settings.documents.organisation)
 
     def summary(self, signal: Signal) -> Composed:
-        document = self._document(self._composer.parts("summary", signal=signal))
-        return _about(signal, "summary", "Signal summary", document)
+        return _about(signal, "summary", self._document(self._composer.parts("summary", signal=signal)))
 
-    def assessment(self, series: CaseSeries, source: Source) -> Composed:
+    def assessment(self, series: CaseSeries, source: Source | None) -> Composed:
+        """A signal that a person raised may have no source."""
         signal, narrative = series.signal, self._composer.text("series", series=series).strip()
         evidence = signal.model_dump(include={"drug", "reaction", "tier", "measures", "rise", "reasons"})
         aggregate = len(series.outlines) >= _AGGREGATE_CASES
-        written = prose.write(self._home, "scribe", evidence, narrative, aggregate=aggregate, subject=signal.id)
-        search = literature.for_signal(self._home, signal)
         parts = self._composer.parts(
-            "assessment", series=series, source=source, narrative=narrative, prose=written, search=search
+            "assessment",
+            series=series,
+            source=source,
+            narrative=narrative,
+            prose=prose.write(self._home, "scribe", evidence, narrative, aggregate=aggregate, subject=signal.id),
+            search=literature.for_signal(self._home, signal),
+            exposed=source and exposed(self._home.settings.product(signal.drug).exposure, source.coverage),
         )
-        draft = _about(signal, "assessment", "Signal assessment", self._document(parts, series.cases))
-        return replace(draft, quotes_reviewers=bool(signal.history))
+        draft = _about(signal, "assessment", self._document(parts, [*series.cases, *series.added]))
+        return replace(draft, quotes_reviewers=True)
 
-    def signal_forms(self, form: CaseForm, series: CaseSeries, source: Source) -> Composed:
-        signal = series.signal
-        if not series.cases:
-            raise NotFound(f"All the cases of {signal.id} have been withdrawn.")
-        title = f"{_FORM_NAMES[form]} for {counted(len(series.cases), 'case')}"
-        return _about(signal, form, title, self._forms(form, series.cases, source), source)
+    def signal_forms(self, form: CaseForm, series: CaseSeries, source: Source, most: int) -> Composed:
+        cases = [*(case for case in series.added if case["source"] == source.id), *series.cases][:most]
+        if not cases:
+            raise NotFound(f"{series.signal.id} has no live case, and so there is no form to draft.")
+        document = self._forms(form, cases, source, keyed=True)
+        draft = _about(series.signal, form, document, f" for {counted(len(cases), 'case')}")
+        return replace(draft, cutoff=source.cutoff, data_cut=source.data_cut)
 
-    def case_form(self, form: CaseForm, case: Row, source: Source, drug: str | None) -> Composed:
-        return Composed(
+    def case_form(
+        self, form: CaseForm, case: Row, source: Source, drug: str | None, signal_id: str | None = None
+    ) -> Composed:
+        draft = Composed(
             form=form,
             subject=f"case {case['case_id']} {drug or ''}",
-            title=f"{_FORM_NAMES[form]} for one case" + (f" of {drug}" if drug else ""),
+            title="",
             document=self._forms(form, [case], source),
             source=source.id,
             cutoff=source.cutoff,
             data_cut=source.data_cut,
             drug=drug,
+            signal_id=signal_id,
+            case_id=case["case_id"],
         )
+        # The series tells it from other cases' forms without naming the case.
+        return replace(draft, title=f"{FORM_NAMES[form]} {draft.series}: one case" + (f" of {drug}" if drug else ""))
 
-    def psur(self, dataset: Dataset, product: Product, drug: str, period: Period) -> Composed:
-        source = dataset.source
-        signals = list(self._home.records.scan(Signal, ("case_ids", "deliveries"), source=source.id, drug=drug))
-        covered = entries(signals, period, source.cutoff or period.end)
-        parts = self._composer.parts(
-            "psur",
-            drug=drug,
-            period=period,
-            source=source,
-            due=period.end + timedelta(days=70 if (period.end - period.start).days < 366 else 90),
-            tabulation=tabulate(dataset, dataset.product(product), period),
-            uncovered=uncovered(source, period),
-            entries=covered,
-            screened=bool(signals) or product in self._home.settings.products,
-        )
-        return Composed(
-            form="psur",
-            subject=f"{drug} {period.start} {period.end}",
-            title=f"PSUR/PBRER: {drug}, {period.start} to {period.end}",
-            document=self._document(parts),
-            source=source.id,
-            cutoff=source.cutoff,
-            data_cut=source.data_cut,
-            drug=drug,
-            quotes_reviewers=any(entry.place in ("ongoing", "closed") for entry in covered),
-        )
-
-    def _forms(self, form: CaseForm, cases: Sequence[Row], source: Source) -> Document:
-        parts = [part for case in cases for part in self._composer.parts(form, case=case, source=source)]
+    def _forms(self, form: CaseForm, cases: Sequence[Row], source: Source, keyed: bool = False) -> Document:
+        parts = [
+            part.model_copy(update={"key": case["case_id"]}) if keyed else part
+            for case in cases
+            for part in self._composer.parts(form, case=case, source=source)
+        ]
         document = self._document(parts, cases)
         if form == "medwatch":
             document.paper = "us-letter"
@@ -109,16 +91,17 @@ class Drafter:
         return Document(paper=paper, parts=parts, case_ids=[case["case_id"] for case in cases])
 
 
-def _about(signal: Signal, form: Form, title: str, document: Document, cut: Source | None = None) -> Composed:
-    """It names the data cut that the signal was weighed on, unless all in it is from another."""
+def _about(signal: Signal, form: Form, document: Document, extent: str = "") -> Composed:
+    """It names the data cut that the signal was weighed on."""
     return Composed(
         form=form,
         subject=signal.id,
-        title=f"{title}: {signal.drug} and {signal.reaction}",
+        title=f"{FORM_NAMES[form]}{extent}: {signal.drug} and {signal.reaction}",
         document=document,
         source=signal.source,
-        cutoff=(cut or signal).cutoff,
-        data_cut=(cut or signal).data_cut,
+        cutoff=signal.cutoff if signal.source else None,
+        data_cut=signal.data_cut,
         drug=signal.drug,
         signal_id=signal.id,
+        any_source=signal.opened_as == "raised",
     )

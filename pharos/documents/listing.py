@@ -6,13 +6,14 @@ from pharos.documents.medicines import Row
 from pharos.documents.series import CaseSeries
 from pharos.documents.wording import OUTCOMES, REPORTERS, country, listed
 from pharos.records.source import Source
+from pharos.review.series import Member
 
 _COPIED = ("case_id", "version", "report_date", "event_date", "age_years", "sex", "weight_kg", "serious")
 
 
 def listing_table(series: CaseSeries, source: Source) -> pa.Table:
     cut = {"source": source.id, "cutoff": source.cutoff, "data_cut": source.data_cut}
-    return pa.Table.from_pylist([_line(case) | cut for case in series.cases])
+    return pa.Table.from_pylist([_line(case) | _review(series.member(case)) | cut for case in series.cases])
 
 
 def _line(case: Row) -> Row:
@@ -27,8 +28,16 @@ def _line(case: Row) -> Row:
         "dechallenge": product["dechallenge"],
         "rechallenge": product["rechallenge"],
         "suspect_drugs": listed(drug.name for drug in case["suspects"]),
-        "doses": listed(f"{drug.name}: {drug.dose}" for drug in case["suspects"] if drug.dose),
+        "doses": listed(f"{drug.name}: {course.text}" for drug in case["suspects"] for course in drug.courses),
         "other_drugs": listed(drug.name + f" [{drug.remark}]" * bool(drug.remark) for drug in case["concomitants"]),
         "sender": case["sender"],
         "narrative": case["narrative"],
+    }
+
+
+def _review(member: Member | None) -> Row:
+    judged = member.judgement if member else None
+    return {
+        "review": member and member.status,
+        "review_comment": listed([judged.excluded, judged.comment]) if judged else "",
     }

@@ -5,11 +5,13 @@ They are found in the description, so a gap in a team's own template is a sectio
 
 import hashlib
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import count, takewhile
 
+from pharos.common.errors import NotFound
+from pharos.common.wording import some
 from pharos.documents.description import GAP, Band, Block, Boxes, Document, Heading, Paragraph, Part, Table
 from pharos.records.draft import Edit
 
@@ -61,14 +63,21 @@ def sections(document: Document, edits: Iterable[Edit] = ()) -> list[Section]:
     history = defaultdict(list)
     for edit in edits:
         history[edit.key].append(edit)
-    found, repeats = [], Counter[str]()
+    found: dict[str, Section] = {}
     for number, part in enumerate(document.parts):
         for section in _of_part(number, part):
-            key = _slug(f"{part.key} {section.key}")
-            repeats[key] += 1
-            key += f"-{repeats[key]}" if repeats[key] > 1 else ""
-            found.append(replace(section, key=key, history=history[key]))
-    return found
+            name = _slug(f"{part.key} {section.key}")
+            key = next(key for n in count(1) if (key := f"{name}-{n}" if n > 1 else name) not in found)
+            found[key] = replace(section, key=key, history=history[key])
+    return list(found.values())
+
+
+def pick(found: Sequence[Section], keys: Sequence[str]) -> list[Section]:
+    """Refuses a key that none has."""
+    by_key = {section.key: section for section in found}
+    if unknown := [key for key in keys if key not in by_key]:
+        raise NotFound(f"The report has no section `{unknown[0]}`. It has: {some(list(by_key), 40) or 'none'}.")
+    return [by_key[key] for key in keys]
 
 
 def _of_part(number: int, part: Part) -> Iterator[Section]:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from itertools import repeat
 from statistics import median
@@ -19,12 +20,24 @@ from pharos.records.cases import profile
 from pharos.records.cases.schema import DRUG
 from pharos.records.cases.selection import AnyOf
 from pharos.records.signal import Signal
+from pharos.review.series import Member, Series, reviewed_series
 from pharos.store.dataset import Dataset
 
 MOST_CASES = 100
 
 _READ_WHOLE = 5_000
-_FLAT = ("case_id", "age_years", "age_group", "sex", "reporter", "serious", "outcomes", "suspect_drugs")
+_FLAT = (
+    "case_id",
+    "report_date",
+    "report_kind",
+    "age_years",
+    "age_group",
+    "sex",
+    "reporter",
+    "serious",
+    "outcomes",
+    "suspect_drugs",
+)
 _ANSWERS = {True: "Yes", False: "No"}
 _NOT_REPORTED, _UNANSWERED = "Not reported", "Not reported, or does not apply"
 
@@ -33,9 +46,24 @@ _NOT_REPORTED, _UNANSWERED = "Not reported", "Not reported, or does not apply"
 class CaseSeries:
     signal: Signal
     # Each live case's flat columns and its profile for the product, the most informative first.
-    outlines: list[Row]
+    outlines: list[Row] = field(default_factory=list)
     # The first of them, whole and `arranged`.
-    cases: list[Row]
+    cases: list[Row] = field(default_factory=list)
+    review: Series = field(default_factory=lambda: Series([]))
+    # Whole too: those that reviewers added, which are in none of the counts. Each has its `source`.
+    added: list[Row] = field(default_factory=list)
+
+    def member(self, case: Row) -> Member | None:
+        """What reviewers made of it."""
+        return self._members.get((case.get("source", self.signal.source), case["case_id"]))
+
+    @cached_property
+    def _members(self) -> dict[tuple[str, str], Member]:
+        return {(member.source, member.case_id): member for member in self.review.members}
+
+    @property
+    def post_marketing_days(self) -> list[date | None]:
+        return [case["report_date"] for case in self.outlines if case["report_kind"] != "trial"]
 
     @property
     def withdrawn(self) -> int:
@@ -95,8 +123,21 @@ def read_series(home: Home, dataset: Dataset, signals: Sequence[Signal], most: i
     series = []
     for signal, cases in zip(signals, outlines, strict=True):
         told = [whole[case["case_id"]] | {"product": case["product"]} for case in cases[:most]]
-        series.append(CaseSeries(signal, cases, arranged(told, products[signal.drug], signal.terms)))
+        review = reviewed_series(home, signal)
+        added = _read_added(home, signal, review.added[:most])
+        series.append(CaseSeries(signal, cases, arranged(told, products[signal.drug], signal.terms), review, added))
     return series
+
+
+def _read_added(home: Home, signal: Signal, members: Sequence[Member]) -> list[Row]:
+    added = []
+    for source in sorted({member.source for member in members}):
+        dataset = home.dataset(source)
+        product = dataset.product(home.settings.product(signal.drug))
+        table = dataset.cases([member.case_id for member in members if member.source == source])
+        rows = zip(table.to_pylist(), profile.profile(table, product).to_pylist(), strict=True)
+        added += arranged([case | {"product": fact, "source": source} for case, fact in rows], product, signal.terms)
+    return added
 
 
 def arranged(cases: Sequence[Row], product: AnyOf | None = None, terms: Collection[str] = ()) -> list[Row]:
@@ -122,7 +163,7 @@ def _distinct(lists: Iterable[Iterable[str]]) -> list[str]:
 
 
 def _worth(case: Row) -> int:
-    """How much a case can tell an assessor about cause and harm. docs/documents.md lists these points."""
+    """How much a case can tell an assessor about cause and harm. The points are guesses."""
     points = (
         (6, case["rechallenge"] is not None),
         (4, "DE" in case["outcomes"]),

@@ -29,6 +29,8 @@ class Stamp:
 def stamp(report: Draft) -> Stamp:
     signed = [f"Signed by {s.name} on {_moment(s.at)}. Meaning: {s.meaning}." for s in report.signatures]
     cut = f"Source {report.source}, data to {report.cutoff or 'an unknown date'}, cut {report.data_cut}"
+    if not report.data_cut:
+        cut = "No data has been weighed for it"
     privacy = " · Holds patient-level data" if report.patient_level else ""
     return Stamp(
         title=report.caption,
@@ -40,7 +42,7 @@ def stamp(report: Draft) -> Stamp:
             f"Content SHA-256 {report.content_hash}",
         ],
         footer=[f"{cut}{privacy}", " · ".join([report.id, f"content {report.content_hash[:16]}", *signed[-1:]])],
-        at=max([report.created_at, *(step.at for step in (*report.signatures, *report.edits))]),
+        at=max([report.created_at, *(each.at for each in report.signatures), *(each.at for each in report.edits)]),
     )
 
 

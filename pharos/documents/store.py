@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from pydantic import JsonValue
+
 from pharos.common.errors import Conflict, EngineError, NotFound
+from pharos.common.wording import product_key
 from pharos.documents.description import Document
 from pharos.documents.sections import Section, sections
 from pharos.home import Home
@@ -36,10 +39,13 @@ class Composed:
     period: Period | None = None
     # A reviewer's words may name a case.
     quotes_reviewers: bool = False
+    # A signal that a person raised can move to another source, and its documents go with it.
+    any_source: bool = False
 
     @property
     def series(self) -> str:
-        return "R-" + hashlib.sha256(f"{self.form}\n{self.source}\n{self.subject}".encode()).hexdigest()[:10].upper()
+        source = "" if self.any_source else self.source
+        return "R-" + hashlib.sha256(f"{self.form}\n{source}\n{self.subject}".encode()).hexdigest()[:10].upper()
 
 
 def keep(
@@ -77,14 +83,15 @@ def save(home: Home, pairs: Sequence[tuple[Draft | None, Draft]], actor: str) ->
     for last, report in pairs:
         if last and last.state.live:
             old, last.state = last.state, DraftState.SUPERSEDED
-            change = {"old": {"state": old}, "new": {"state": last.state, "detail": report.id}}
-            last.pending_audit.append(
-                home.audit.event(actor, "report superseded", last.id, cutoff=last.cutoff, **change)
+            new: JsonValue = {"state": last.state, "detail": report.id}
+            event = home.audit.event(
+                actor, "report superseded", last.id, old={"state": old}, new=new, cutoff=last.cutoff
             )
+            last.pending_audit.append(event)
             closing.append(last)
     lost = {report.series for report in home.records.save_all(closing)}
     home.audit.settle([report for report in closing if report.series not in lost])
-    lost |= {report.series for report in home.records.save_all([new for _, new in pairs if new.series not in lost])}
+    lost |= {report.series for report in home.records.save_all([each for _, each in pairs if each.series not in lost])}
     home.audit.settle([report for _, report in pairs if report.series not in lost])
     return [report for _, report in pairs if report.series in lost]
 
@@ -103,6 +110,22 @@ def reports(home: Home, state: str | Sequence[str] = (), **where: str | Sequence
     found = [report for report in found if not states or report.state in states]
     # Versions of one series stay in order even where two machines' clocks disagree.
     return sorted(found, key=lambda report: (-newest[report.series].created_at.timestamp(), report.series))
+
+
+def search(home: Home, words: str = "", **where: str | None) -> list[Draft]:
+    """`where` holds a `signal_id` or a `drug`, as a person may type it."""
+    return matching(reports(home, **{field: product_key(value) for field, value in where.items() if value}), words)
+
+
+def matching(found: Sequence[Draft], words: str) -> list[Draft]:
+    """Those with each of the words in their title, ids, source, state, or the name of someone who worked on them."""
+
+    def text(report: Draft) -> str:
+        people = (report.created_by, *report.authors, *(signature.name for signature in report.signatures))
+        about = (report.caption, report.id, report.signal_id or "", report.source, report.state)
+        return " ".join((*about, *people)).casefold()
+
+    return [report for report in found if all(word in text(report) for word in words.casefold().split())]
 
 
 def latest(home: Home, series: str) -> Draft:

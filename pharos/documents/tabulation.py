@@ -1,67 +1,86 @@
-"""A product's reactions in an interval and since the beginning, by seriousness: a PSUR's section 6.3."""
+"""A product's reactions by kind of report and by each event's seriousness: a PSUR's sections 6.2 and 6.3."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from pharos.records.cases.selection import AnyOf
+from pharos.documents.reported import Kind, Reported, Seriousness
 from pharos.records.source import DAY, Period, Source
-from pharos.store.dataset import Dataset
-
-_KINDS = 3  # Serious, non-serious, and not stated.
 
 
 @dataclass(frozen=True)
-class Line:
-    """Cases that are serious, non-serious and of unstated seriousness."""
+class Counts:
+    """Each is the serious, the non-serious, and those of unstated seriousness."""
 
-    name: str
     interval: list[int]
     cumulative: list[int]
 
 
 @dataclass(frozen=True)
+class Line:
+    """Of a term, an organ class or all the cases. `interval` and `cumulative` are of all post-marketing reports."""
+
+    name: str
+    # By kind of report, then interval and cumulative, then seriousness.
+    counts: NDArray[np.int64]
+
+    @property
+    def spontaneous(self) -> Counts:
+        return self._of(Kind.SPONTANEOUS)
+
+    @property
+    def solicited(self) -> Counts:
+        return self._of(Kind.SOLICITED)
+
+    @property
+    def trial(self) -> Counts:
+        return self._of(Kind.TRIAL)
+
+    @property
+    def interval(self) -> list[int]:
+        return self._of(Kind.SPONTANEOUS, Kind.SOLICITED).interval
+
+    @property
+    def cumulative(self) -> list[int]:
+        return self._of(Kind.SPONTANEOUS, Kind.SOLICITED).cumulative
+
+    def _of(self, *kinds: Kind) -> Counts:
+        return Counts(*self.counts[list(kinds)].sum(axis=0).tolist())
+
+
+Classes = list[tuple[Line, list[Line]]]
+"""Each system organ class, as the sum of its terms, and those terms. Terms without a class come last, unnamed."""
+
+
+@dataclass(frozen=True)
 class Tabulation:
     cases: Line
-    # Each system organ class, as the sum of its terms, and those terms. Without MedDRA there is one, with no name.
-    classes: list[tuple[Line, list[Line]]]
+    # The terms with a spontaneous reaction or a serious solicited one; and those with a serious event in a trial.
+    classes: Classes
+    trials: Classes
 
 
-def tabulate(dataset: Dataset, product: AnyOf, period: Period) -> Tabulation:
-    cases = dataset.find(dataset.everything.where(product), ("report_date", "serious", "terms"))
-    # A report up to the cut-off counts all that `screen` does, with the cases whose date is missing or beyond it.
-    if dataset.source.cutoff and period.end < dataset.source.cutoff:
-        cases = cases.filter(pc.less_equal(cases["report_date"], period.end))
-    inside = pc.and_(
-        pc.greater_equal(cases["report_date"], period.start), pc.less_equal(cases["report_date"], period.end)
+def tabulate(reported: Reported, period: Period) -> Tabulation:
+    recent = reported.within([period])
+    # A solicited report is of any event that befell the patient. It is a reaction unless the company rules that out.
+    events = reported.events.filter((reported.kinds[reported.events.rows] != Kind.SOLICITED) | reported.events.related)
+    terms = _count(
+        events.terms, len(reported.terms), reported.kinds[events.rows], events.seriousness, recent[events.rows]
     )
-    recent = np.asarray(inside.fill_null(False))
-    kinds = np.asarray(pc.invert(cases["serious"]).cast(pa.int64()).fill_null(2))
+    lines = [Line(*line) for line in zip(reported.terms, terms, strict=True)]
+    (cases,) = _count(np.zeros(len(recent), np.int64), 1, reported.kinds, reported.seriousness, recent)
 
-    lists = cases["terms"].combine_chunks()
-    stored = lists.flatten().dictionary_encode()
-    names, preferred = np.unique(
-        [dataset.vocabulary.preferred(term) for term in stored.dictionary.to_pylist()], return_inverse=True
+    def classed(shown: Callable[[Line], object]) -> Classes:
+        return _classed([line for line in lines if shown(line)], reported.organ_classes)
+
+    return Tabulation(
+        Line("Cases", cases),
+        classed(lambda line: any(line.spontaneous.cumulative) or line.solicited.cumulative[Seriousness.SERIOUS]),
+        classed(lambda line: line.trial.cumulative[Seriousness.SERIOUS]),
     )
-    # Two spellings of one preferred term in a case count once.
-    pairs = np.unique(np.asarray(pc.list_parent_indices(lists)) * len(names) + preferred[np.asarray(stored.indices)])
-    rows, terms = np.divmod(pairs, len(names) or 1)
-    interval, cumulative = (
-        np.bincount((terms * _KINDS + kinds[rows])[kept], minlength=len(names) * _KINDS).reshape(-1, _KINDS).tolist()
-        for kept in (recent[rows], slice(None))
-    )
-    lines = [Line(*line) for line in zip(names.tolist(), interval, cumulative, strict=True)]
-
-    def organ_class(line: Line) -> tuple[bool, str]:
-        name = dataset.vocabulary.organ_classes.get(line.name, "")
-        return not name, name
-
-    groups = [(name, list(group)) for (_, name), group in groupby(sorted(lines, key=organ_class), organ_class)]
-    totals = (np.bincount(chosen, minlength=_KINDS).tolist() for chosen in (kinds[recent], kinds))
-    return Tabulation(Line("Cases", *totals), [(_sum(name, group), group) for name, group in groups])
 
 
 def uncovered(source: Source, period: Period) -> list[Period]:
@@ -75,5 +94,22 @@ def uncovered(source: Source, period: Period) -> list[Period]:
     return [days for days in missing if days.start <= days.end]
 
 
-def _sum(name: str, lines: list[Line]) -> Line:
-    return Line(name, *np.sum([(line.interval, line.cumulative) for line in lines], axis=0).tolist())
+def _count(
+    names: NDArray[np.int64],
+    size: int,
+    kinds: NDArray[np.int64],
+    seriousness: NDArray[np.int64],
+    recent: NDArray[np.bool_],
+) -> NDArray[np.int64]:
+    shape = (size, len(Kind), len(Seriousness))
+    cells = np.ravel_multi_index((names, kinds, seriousness), shape)
+    return np.stack([np.bincount(each, minlength=np.prod(shape)).reshape(shape) for each in (cells[recent], cells)], 2)
+
+
+def _classed(lines: Sequence[Line], organ_classes: Mapping[str, str]) -> Classes:
+    def organ_class(line: Line) -> tuple[bool, str]:
+        name = organ_classes.get(line.name, "")
+        return not name, name
+
+    groups = [(name, list(group)) for (_, name), group in groupby(sorted(lines, key=organ_class), organ_class)]
+    return [(Line(name, np.sum([line.counts for line in group], axis=0)), group) for name, group in groups]

@@ -1,5 +1,6 @@
 """The reports that wait for one person."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -9,6 +10,7 @@ from pharos.common.wording import counted
 from pharos.documents.store import reports
 from pharos.home import Home
 from pharos.records.draft import Draft, DraftState
+from pharos.settings.documents import DocumentSettings
 
 Task = Literal["approve", "revise", "confirm", "complete", "submit"]
 
@@ -23,15 +25,19 @@ class Waiting:
 
 
 def waiting_for(home: Home, who: Principal) -> list[Waiting]:
+    return waiting_among(reports(home), who, home.settings.documents)
+
+
+def waiting_among(listed: Iterable[Draft], who: Principal, settings: DocumentSettings) -> list[Waiting]:
     """The longest wait first: what this person could approve, and the drafts that they wrote in or submitted."""
     if not who.may(Right.READ_CASES):
         return []
     name, found = who.name.lower(), []
-    for report in reports(home):
+    for report in listed:
         if not who.sees(report.drug or ""):
             continue
         if report.state.waiting and who.may(Right.SIGN):
-            if home.settings.documents.writer_may_approve or name not in report.writers:
+            if settings.writer_may_approve or name not in report.writers:
                 since = report.submitted_at or report.created_at
                 found.append(Waiting(report, "approve", f"Submitted by {report.submitted_by}.", since))
         elif report.state == DraftState.DRAFT and name in report.authors:

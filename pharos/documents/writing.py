@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from pharos.common.errors import Conflict, NotFound, UsageError
-from pharos.common.wording import some
+from pharos.common.errors import Conflict, UsageError
 from pharos.documents import store
 from pharos.documents.description import writable
-from pharos.documents.sections import Section
+from pharos.documents.sections import Section, pick
 from pharos.home import Home
 from pharos.records.draft import Answer, Draft, DraftState, Edit
 
@@ -79,9 +78,7 @@ def altered(entries: Mapping[str, Entry], shown: Sequence[Edit]) -> dict[str, En
 def _edits(
     home: Home, sections: Sequence[Section], changes: Changes, actor: str, stored: Sequence[Edit], seen: int | None
 ) -> list[Edit]:
-    by_key = {section.key: section for section in sections}
-    if unknown := [key for key in (*changes.entries, *changes.confirm) if key not in by_key]:
-        raise NotFound(f"The report has no section `{unknown[0]}`. It has: {some(list(by_key), 40) or 'none'}.")
+    pick(sections, [*changes.entries, *changes.confirm])
     unseen = {edit.key: edit for edit in stored[seen:]} if seen is not None else {}
     edits = []
     for section in sections:

@@ -134,6 +134,10 @@ class Draft(Audited):
         return f"{FORM_NAMES[self.form]}: case {self.case_id}" + (f", {self.drug}" if self.drug else "")
 
     @property
+    def data_to(self) -> date | None:
+        return self.period.end if self.period else self.cutoff
+
+    @property
     def sealed(self) -> bool:
         """Others have been shown it as it is, so more writing begins the next version."""
         return bool(self.submitted_at or self.signatures) or self.state != DraftState.DRAFT

@@ -1,20 +1,29 @@
+from datetime import date
 from unittest.mock import patch
 
 import pytest
 
+from pharos.accounts.rights import Principal, Role
 from pharos.agents import scribe
 from pharos.common.errors import Busy
+from pharos.documents.render import render
 from pharos.documents.store import reports
+from pharos.evidence import narratives
 from pharos.llm.prose import Prose
+from pharos.operations.reports import Reports
 from pharos.records.audit import AuditEntry
+from pharos.records.case_review import Causality
 from pharos.records.literature import Article, Search
-from pharos.records.review import State
+from pharos.records.review import Conclusion, Origin, State
+from pharos.records.signal import Signal
 from pharos.records.source import Source
-from pharos.review import decisions
+from pharos.review import actions, decisions
+from pharos.review.causality import judge_case
+from pharos.review.raising import adopt, raise_signal
 from pharos.screen import screen
 from pharos.screen.request import Request
-from tests.support.cases import load, tombstone
-from tests.support.documents import blocks, story
+from tests.support.cases import case, load, tombstone
+from tests.support.documents import blocks, pdf_pages, story, table, under
 
 
 def text(report):
@@ -57,7 +66,7 @@ def test_it_says_when_the_cases_have_changed_since_the_signal_was_weighed(home):
 
 def test_the_literature_is_quoted_or_marked_as_not_searched(home):
     signal = story(home)
-    assert "has not been searched" in text(scribe.assessment(home, signal, "writer"))
+    assert "has not searched the literature" in text(scribe.assessment(home, signal, "writer"))
     article = Article(pmid="1", title="A case", sentence="Sight was lost.", retracted=True)
     now = home.clock()
     home.records.save(
@@ -132,3 +141,44 @@ def test_reviewers_words_are_kept_from_viewers_even_with_every_case_withdrawn(ho
     decided = decisions.decide(home, signal.id, State.CLOSED, "reviewer", "Case 77001 was a duplicate.")
     report = scribe.assessment(home, decided, "writer")
     assert "77001" in report.content and report.patient_level
+
+
+def test_the_case_review_stands_beside_the_unaltered_count(home, engine):
+    signal = story(home)
+    dataset = load(home, [case("TOLD", "CARDIVEX", "Rash", narrative="She developed blindness.")])
+    (finding,) = narratives.read(home, dataset, dataset.case("TOLD")).findings
+    narratives.decide(home, Principal("ann", Role.REVIEWER), "fda", "TOLD", finding.id, "accepted")
+    for case_id in ("FULL", "P1", "TOLD"):
+        judge_case(home, signal, case_id, "ann", category=Causality.PROBABLE, comment=f"About {case_id}.")
+    judge_case(home, signal, "LAW", "ann", excluded="Duplicate of FULL")
+    load(home, [case("P1", "CARDIVEX", "Blindness", version=2, outcomes=["DE"])])
+    report = scribe.assessment(home, signal, "writer")
+    assert [row for row in table(report, "WHO-UMC category") if row[-1] != "0"] == [
+        ["Probable", "1", "1", "2"],
+        ["Excluded", "1", "0", "1"],
+        ["To be read again, after a follow-up", "1", "0", "1"],
+        ["Not read", "9", "0", "9"],
+        ["All", "12", "1", "13"],
+    ]
+    assert table(report, "Excluded case") == [["LAW", "Duplicate of FULL", "ann"]]
+    assert "count is 12 cases" in text(report) and "About TOLD." in text(report)
+    listing = {row["case_id"]: row["review"] for row in scribe.line_listing(home, signal, "writer").to_pylist()}
+    assert (listing["FULL"], listing["LAW"]) == ("probable", "excluded")
+
+
+def test_a_raised_signal_needs_no_source_and_keeps_its_text_when_it_gets_one(home):
+    signal = raise_signal(home, "cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", "ann", reference="EPITT 1")
+    actions.add_action(home, signal.id, "Answer PRAC.", "ann", owner="ann", due=date(2026, 9, 1))
+    ruling = decisions.Ruling(State.CLOSED, "Weighed.", Conclusion.POTENTIAL_RISK, important=False)
+    decisions.decide_all(home, {signal.id: None}, ruling, "ann")
+    work = Reports(home, "ann")
+    report = work.write(work.draft("assessment", signal=signal.id).id, {"conclusion": "It may be so."})
+    assert "PRAC asks." in under(report, "1.") and "origin: regulator · EPITT 1" in report.content
+    assert "closed as a potential risk" in under(report, "6.") and "Answer PRAC." in under(report, "6.")
+    for each in (report, work.draft("summary", signal=signal.id)):
+        assert "No cases have been counted" in pdf_pages(render(home, each, "pdf", "ann"))[0]
+    story(home)
+    adopt(home)
+    assert home.records.require(Signal, signal.id).source == "fda"
+    again = work.draft("assessment", signal=signal.id)
+    assert (again.series, again.edits) == (report.series, report.edits)

@@ -128,3 +128,26 @@ def test_partial_dates_and_young_ages_stay_as_exact_as_they_are():
 @given(st.integers(1, 10**6), st.integers(1, 10**6))
 def test_some_is_never_shown_as_none_or_all(part, rest):
     assert percent(part, part + rest) not in ("0%", "100%")
+
+
+def test_each_dose_keeps_its_own_dates(home):
+    doses = [drug("A", seq, dose_text=dose) for seq, dose in enumerate(["5 mg", "10 mg", "5 mg"], 1)]
+    one = case(1, doses, "Rash", therapies=[{"drug_seq": seq, "start": f"202{seq}"} for seq in (3, 1, 2)])
+    boxes = items(form(home, one))
+    assert boxes["C2"].text == "#1 5 mg; #2 10 mg; #3 5 mg"
+    assert boxes["C3"].text == "#1 from 2021; #2 from 2022; #3 from 2023"
+    assert "5 mg, from 2021; 10 mg, from 2022; 5 mg, from 2023" in boxes["B5"].text
+
+
+def test_a_form_is_filed_under_the_watched_suspect_and_has_a_title_of_its_own(make_home):
+    home = make_home(products=[{"name": "Absent"}, {"name": "Cardivex"}])
+    load(home, [case(name, "A, CARDIVEX", "Rash") for name in ("ONE", "TWO")])
+    one, two = (scribe.case_form(home, "medwatch", name, "writer") for name in ("ONE", "TWO"))
+    assert (one.drug, items(one)["C1"].text) == ("CARDIVEX", "CARDIVEX")
+    assert one.title != two.title and one.caption == "MedWatch 3500A: case ONE, CARDIVEX"
+
+
+def test_a_companys_form_has_its_case_number(home, data):
+    ingest(home, [data / "company" / "own_export.csv"], source="own")
+    for kind, box in (("medwatch", "G8"), ("cioms", "24b")):
+        assert items(scribe.case_form(home, kind, "ACM-00605", "writer"))[box].text == "ACM-00605"

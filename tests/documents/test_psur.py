@@ -1,63 +1,123 @@
+import csv
 from collections import Counter
 from datetime import date
 
 import pytest
+from pydantic import ValidationError
 
 from pharos.agents import scribe
 from pharos.common.errors import NotFound, UsageError
-from pharos.documents.periodic import entries
-from pharos.documents.tabulation import tabulate, uncovered
+from pharos.documents import approval
+from pharos.documents.periodic import overview
+from pharos.documents.tabulation import uncovered
+from pharos.operations.reports import Reports
+from pharos.records.review import ActionKind, Conclusion, Origin, State
 from pharos.records.signal import Signal
 from pharos.records.source import Period
-from pharos.review import decisions
+from pharos.review import actions, decisions
+from pharos.review.raising import raise_signal
 from pharos.screen import screen
 from pharos.screen.request import Request
-from pharos.settings import Product
 from pharos.sources.ingest import ingest
 from pharos.vocabulary.reactions import Vocabulary
 from tests.support.cases import case, load
-from tests.support.documents import blocks, story
+from tests.support.documents import blocks, complete, story, table, under
 
 YEAR = Period(start="2026-01-01", end="2026-12-31")
+REACTIONS = "All spont., cum."
 
 
-def gaps(report):
-    return " ".join(block.text for block in blocks(report, "paragraph") if block.style == "gap")
+def close(home, signal, outcome, important=None):
+    ruling = decisions.Ruling(State.CLOSED, "Weighed.", outcome, important)
+    decisions.decide_all(home, {signal.id: None}, ruling, "reviewer")
+
+
+def events(*said):
+    return [dict(zip(("term", "serious", "related"), each, strict=False)) for each in said]
 
 
 def test_the_tabulation_parts_interval_from_cumulative_and_serious_from_not(home, engine):
     story(home)
     report = scribe.psur(home, "cardivex", "writer")
     assert report.title == "PSUR/PBRER: CARDIVEX, 2025-07-01 to 2026-06-30"
-    assert blocks(report, "table")[-1].rows[1:] == [
-        ["BLINDNESS", "5", "0", "7", "5", "0", "7", "12"],
-        ["HEADACHE", "1", "0", "0", "1", "0", "0", "1"],
-        ["NAUSEA", "0", "0", "0", "0", "8", "0", "8"],
+    assert table(report, REACTIONS)[1:] == [
+        ["BLINDNESS", "5", "5", "0", "0", "7", "7", "12", "0", "0"],
+        ["HEADACHE", "1", "1", "0", "0", "0", "0", "1", "0", "0"],
+        ["NAUSEA", "0", "0", "0", "8", "0", "0", "8", "0", "0"],
     ]
     earlier = scribe.psur(home, "cardivex", "writer", end=date(2025, 12, 31))
-    assert [row[0] for row in blocks(earlier, "table")[-1].rows] == ["All reactions", "NAUSEA"]
-    assert not report.patient_level
+    assert [row[0] for row in table(earlier, REACTIONS)] == ["All reactions", "NAUSEA"]
+    assert earlier.data_to == date(2025, 12, 31) and not report.patient_level
+
+
+def test_each_event_counts_by_its_own_seriousness_and_its_kind_of_report(home):
+    home.vocabulary = Vocabulary(synonyms={"SIGHTLESS": "BLINDNESS"}, organ_classes={"BLINDNESS": "EYE"})
+    said = {
+        1: ("spontaneous", events(("Blindness", False), ("Sightless", True), ("Ache", False))),
+        2: (None, events(("Blindness",))),
+        3: ("solicited", events(("Blindness", True), ("Rash", False), ("Fall", True, False))),
+        4: ("trial", events(("Stroke", True), ("Ache", False))),
+    }
+    load(home, [case(n, "A", report_kind=kind, reactions=each, serious=True) for n, (kind, each) in said.items()])
+    report = scribe.psur(home, "a", "writer")
+    assert table(report, REACTIONS) == [
+        ["EYE", "2", "2", "0", "0", "2", "1", "1"],
+        ["BLINDNESS", "2", "2", "0", "0", "2", "1", "1"],
+        ["No system organ class", "0", "0", "1", "1", "1", "0", "0"],
+        ["ACHE", "0", "0", "1", "1", "1", "0", "0"],
+    ]
+    assert table(report, "Serious, cumulative")[1:] == [["STROKE", "1"]]
+    assert "does not grade them singly: 1 event." in report.content
+
+
+@pytest.mark.parametrize(("start", "end"), [("2026-01-01", "2026-12-31"), ("2025-10-01", "2026-03-31")])
+def test_a_companys_tabulation_equals_a_count_from_its_export(make_home, engine, data, start, end):
+    home, file = make_home(products=[{"name": "Humira"}]), data / "company" / "own_export.csv"
+    ingest(home, [file], source="own")
+    expected = {}
+    for row in csv.DictReader(file.read_text().splitlines()):
+        kind, serious, received = row["Report Type"], row["Serious"] == "Yes", row["Initial Receipt Date"]
+        own, asked = kind == "Spontaneous", kind == "Patient Support Programme" and serious
+        if received <= end and (own or asked):
+            now = received >= start
+            cells = [own and serious and now, own and serious, own and not serious and now, own and not serious]
+            for name in (row["Event SOC"].upper(), row["Event PT"].upper()):
+                sums = zip(expected.get(name, [0] * 7), [*cells, own, asked and now, asked], strict=True)
+                expected[name] = [before + one for before, one in sums]
+    report = Reports(home, "writer").draft("psur", product="humira", since=start, until=end)
+    assert {name: list(map(int, cells)) for name, *cells in table(report, REACTIONS)} == expected
+    assert expected["NAUSEA"][:2] == [0, 0] and len(expected) > 8
 
 
 def test_real_counts_equal_screen(home, data):
     ingest(home, [data / "faers" / "2025q4_1000"])
     dataset, start = home.dataset(), date(2025, 11, 1)
-    rows = blocks(scribe.psur(home, "prednisone", "writer", start=start), "table")[-1].rows[1:]
-    for filters, columns in (({}, slice(4, 7)), ({"since": start}, slice(1, 4))):
-        table = screen(dataset, home.settings, Request(drugs="prednisone", min_cases=1, **filters))
-        assert len(table) > 20
+    rows = table(scribe.psur(home, "prednisone", "writer", start=start), REACTIONS)[1:]
+    for filters, columns in (({}, slice(-3, -2)), ({"since": start}, slice(1, -3, 2))):
+        found = screen(dataset, home.settings, Request(drugs="prednisone", min_cases=1, **filters))
+        assert len(found) > 20
         counted = +Counter({row[0]: sum(map(int, row[columns])) for row in rows})
-        assert counted == {row["reaction"]: row["cases"] for row in table.to_pylist()}
+        assert counted == {row["reaction"]: row["cases"] for row in found.to_pylist()}
 
 
-def test_terms_go_under_their_class_and_two_spellings_count_once(home):
-    home.vocabulary = Vocabulary(synonyms={"SIGHTLESS": "BLINDNESS"}, organ_classes={"BLINDNESS": "EYE"})
-    dataset = load(home, [case(1, "A", "Blindness, Sightless, Ache"), case(2, "A", "Sightless", serious=True)])
-    classes = tabulate(dataset, dataset.product(Product(name="A")), YEAR).classes
-    assert [(total.name, total.cumulative, [term.name for term in terms]) for total, terms in classes] == [
-        ("EYE", [1, 0, 1], ["BLINDNESS"]),
-        ("", [0, 0, 1], ["ACHE"]),
+def test_a_rate_counts_cases_and_exposure_on_the_same_days(make_home):
+    used = [{"start": "2026-01-01", "end": "2026-01-10", "amount": 500}]
+    used += [{"start": "2026-01-11", "end": "2026-01-30", "amount": 2000}]
+    home = make_home(products=[{"name": "A", "exposure": used}])
+    days = ["2025-12-31", "2026-01-05", "2026-01-11", "2026-01-20"]
+    cases = [case(day, "A", "Rash", day, serious=day == days[-1]) for day in days]
+    load(home, [*cases, case(9, "A", "Rash", days[1], report_kind="trial")], covers=(days[0], days[-1]))
+    report = scribe.psur(home, "a", "writer", start=date(2026, 1, 6), end=date(2026, 1, 31))
+    assert table(report, "Patient-years") == [
+        ["01-Jan-2026 to 10-Jan-2026", "500", "1", "2.00", "0", "0.00"],
+        ["11-Jan-2026 to 20-Jan-2026", "1,000*", "2", "2.00", "1", "1.00"],
+        ["Interval: 06-Jan-2026 to 20-Jan-2026", "1,250*", "2", "1.60", "1", "0.80"],
+        ["Cumulative: 01-Jan-2026 to 20-Jan-2026", "1,500*", "3", "2.00", "1", "0.67"],
     ]
+    assert table(report, "Interval rate") == [["RASH", "2", "1.60", "3", "2.00"]]
+    for wrong, cause in (({"start": "2026-01-10"}, "overlap"), ({"unit": "doses"}, "one unit")):
+        with pytest.raises(ValidationError, match=cause):
+            make_home(products=[{"name": "A", "exposure": [used[0], used[1] | wrong]}])
 
 
 def test_missing_data_and_missing_screening_never_read_as_all_clear(home):
@@ -67,10 +127,12 @@ def test_missing_data_and_missing_screening_never_read_as_all_clear(home):
         ("2026-04-01", "2026-06-30"),
         ("2026-10-01", "2026-12-31"),
     ]
-    marked = gaps(scribe.psur(home, "a", "writer", start=YEAR.start, end=YEAR.end))
-    assert "no data from 01-Apr-2026 to 30-Jun-2026" in marked
-    assert "say nothing about its safety" in marked
-    assert blocks(scribe.psur(home, "a", "writer", end=date(2020, 2, 29)), "table")[-1].rows == []
+    report = scribe.psur(home, "a", "writer", start=YEAR.start, end=YEAR.end)
+    # They are no gaps, and so stay whatever is written.
+    said = " ".join(block.text for block in blocks(report, "paragraph") if block.style == "body")
+    assert "no data from 01-Apr-2026 to 30-Jun-2026" in said
+    assert "say nothing about its safety" in said
+    assert table(scribe.psur(home, "a", "writer", end=date(2020, 2, 29)), REACTIONS) == []
 
 
 def test_a_signal_stands_as_it_did_at_the_lock_point(home, clock):
@@ -80,19 +142,61 @@ def test_a_signal_stands_as_it_did_at_the_lock_point(home, clock):
         decisions.decide(home, signal.id, state, "reviewer", f"Reason for {state}.")
 
     def places(start, end):
-        found = entries([home.records.require(Signal, signal.id)], Period(start=start, end=end), date(2030, 1, 1))
-        return [(entry.place, entry.new) for entry in found]
+        found = overview([home.records.require(Signal, signal.id)], Period(start=start, end=end), date(2030, 1, 1))
+        return [(entry.place, entry.new, entry.late_breaking) for entry in found.entries]
 
-    assert places("2026-01-01", "2026-07-31") == [("late", False)]
-    assert places("2026-01-01", "2026-08-31") == [("candidate", False)]
-    assert places("2026-01-01", "2026-09-30") == [("ongoing", True)]
-    assert places("2026-10-01", "2026-12-31") == [("closed", False)]
+    assert places("2026-01-01", "2026-07-31") == [("late", True, True)]
+    assert places("2026-01-01", "2026-08-31") == [("candidate", False, True)]
+    assert places("2026-01-01", "2026-09-30") == [("ongoing", True, True)]
+    assert places("2026-10-01", "2026-12-31") == [("closed", False, False)]
     assert places("2027-01-01", "2027-12-31") == []
 
     report = scribe.psur(home, "cardivex", "writer")
-    assert blocks(report, "table")[-1].rows[0][:4] == ["BLINDNESS", "Aug-2026", "Closed, new, refuted", "Oct-2026"]
-    assert "Reason for refuted." in report.content
-    assert report.patient_level
+    assert table(report, "Signal term")[0][:4] == ["BLINDNESS", "Aug-2026", "Refuted; new", "Oct-2026"]
+    assert "Reason for refuted." in under(report, "16.2") and report.patient_level
+    late = under(scribe.psur(home, "cardivex", "writer", end=date(2026, 3, 31)), "14.")
+    assert "refuted" in late and "new" not in late.split()
+
+
+def test_it_covers_the_products_signals_of_every_source_and_origin(home):
+    found = story(home)
+    load(home, [case("OWN", "CARDIVEX", "Rash")], source="own", background=False)
+    asked = raise_signal(home, "cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", "reviewer")
+    decisions.decide(home, asked.id, State.VALIDATED, "reviewer", "Plausible.")
+    close(home, found, Conclusion.IDENTIFIED_RISK, important=True)
+    task = {"owner": "ann", "due": date(2026, 9, 1), "kind": ActionKind.LABEL_VARIATION}
+    actions.add_action(home, found.id, "Add to 4.8.", "reviewer", **task)
+    actions.finish_action(home, found.id, 1, "ann", "Filed.")
+    report = scribe.psur(home, "cardivex", "writer", "own")
+    for section in ("15.", "16.2"):
+        assert all(words in under(report, section) for words in ("HICCUPS", "BLINDNESS", "important identified risk"))
+    assert [(row[4], row[7]) for row in table(report, "Signal term")] == [
+        ("Case reports (fda)", "Label variation: Add to 4.8. (Done 04-Aug-2026)"),
+        ("Regulator", "None recorded"),
+    ]
+    assert "Filed." in under(report, "3.") and "BLINDNESS" in under(report, "16.1")
+
+
+def test_an_approved_assessments_conclusion_is_not_asked_for_again(home):
+    signal, work = story(home), Reports(home, "writer")
+    close(home, signal, Conclusion.REFUTED)
+    key = f"16.2-{signal.id.lower()}"
+    psur = work.draft("psur", product="cardivex")
+    assert work.sections(psur.id, [key])[0].conclusion
+    assessment = complete(work, work.draft("assessment", signal=signal.id), "Diabetes explains it.")
+    approval.approve(home, assessment.id, "lead", assessment.content_hash)
+    psur = work.redraft(psur.id)
+    assert key not in [section.key for section in work.sections(psur.id)]
+    assert "Diabetes explains it." in under(psur, "16.2")
+
+
+def test_the_next_psur_starts_from_the_last_ones_text(home):
+    story(home)
+    work = Reports(home, "writer")
+    first = complete(work, work.draft("psur", product="cardivex", until="2025-12-31"))
+    second = work.draft("psur", product="cardivex", since="2026-01-01")
+    assert work.sections(second.id, ["1"])[0].state == "moved" and work.get(first.id).state == "draft"
+    assert {each.key for each in work.sections(work.confirm(second.id).id) if each.moved} == {"summary", "18", "19"}
 
 
 def test_a_candidate_is_shown_but_not_as_a_validated_signal(home):
@@ -100,12 +204,14 @@ def test_a_candidate_is_shown_but_not_as_a_validated_signal(home):
     report = scribe.psur(home, "cardivex", "writer")
     assert "no validated signal for this product" in report.content
     assert "Appendix 2" not in report.content
-    assert blocks(report, "table")[1].rows[0][:3] == ["BLINDNESS", "Aug-2026", "new"]
+    assert table(report, "Detected")[0][:4] == ["BLINDNESS", "Case reports (fda)", "Aug-2026", "not yet reviewed"]
 
 
 def test_a_wrong_request_names_its_cause(home):
     story(home)
-    with pytest.raises(NotFound, match="nearest names: CARDIVEX"):
+    with pytest.raises(NotFound, match="nearest names are CARDIVEX"):
         scribe.psur(home, "cardivax", "writer")
     with pytest.raises(UsageError, match="after its end"):
         scribe.psur(home, "cardivex", "writer", start=date(2027, 1, 1))
+    with pytest.raises(UsageError, match="not a likely date"):
+        scribe.psur(home, "cardivex", "writer", end=date.max)

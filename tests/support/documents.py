@@ -2,6 +2,7 @@
 
 import io
 from datetime import date, timedelta
+from itertools import chain
 
 import docx
 import pyarrow as pa
@@ -97,6 +98,30 @@ def story(home, extra=()):
 def blocks(report, kind):
     parts = Document.model_validate_json(report.content).parts
     return [block for part in parts for block in part.blocks if block.type == kind]
+
+
+def table(report, column):
+    """The rows of the first table that has this column."""
+    return next(each.rows for each in blocks(report, "table") if column in each.header)
+
+
+def under(report, number):
+    """All the words of the section whose heading begins so."""
+    found, level = [], None
+    for block in Document.model_validate_json(report.content).parts[0].blocks:
+        if block.type == "heading" and level and block.level <= level:
+            break
+        if block.type == "heading" and block.text.startswith(f"{number} "):
+            level = block.level
+        if level:
+            found += [*getattr(block, "items", []), *chain(*getattr(block, "rows", [])), getattr(block, "text", "")]
+    return " ".join(found)
+
+
+def complete(work, report, conclusion="The balance is unchanged."):
+    """Leaves no gap. `work` is a `Reports`."""
+    work.write(report.series, {each.key: conclusion for each in work.sections(report.series) if each.conclusion})
+    return work.mark(report.series, "not applicable", "Nothing to report.")
 
 
 def items(report):

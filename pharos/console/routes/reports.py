@@ -1,71 +1,98 @@
-"""Drafts: making, reading, signing and downloading them."""
+"""Reports: drafting, finding, reading, signing and downloading them."""
 
-from collections.abc import Callable
+from datetime import date
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, Query, Response
 
-from pharos.accounts.rights import Right
 from pharos.accounts.users import printed_name
-from pharos.agents import scribe
-from pharos.common.errors import NotFound, PharosError
+from pharos.common.errors import NotFound
+from pharos.console import drafting
 from pharos.console.charts import Picture
-from pharos.console.context import Approver, Desk, Reviewer, Viewer
-from pharos.console.pages import download, page, redirect, submit
+from pharos.console.context import Approver, Viewer, Writer
+from pharos.console.drafting import Wanted
+from pharos.console.forms import saved
+from pharos.console.pages import download, page, redirect
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.passwords import confirm_password
-from pharos.documents import approval
-from pharos.documents.description import Document, Figure
+from pharos.documents import approval, store
+from pharos.documents.filling import filled
 from pharos.documents.render import MEDIA_TYPES, Format, render
-from pharos.documents.store import intact
-from pharos.records.draft import Draft, Meaning
+from pharos.documents.sections import sections
+from pharos.documents.waiting import waiting_among
+from pharos.operations.reports import Reports
+from pharos.records.draft import CaseForm, DraftState, Meaning
 
 router = APIRouter()
-Text = Annotated[str, Form(max_length=20_000)]
+Text = Annotated[str, Form()]
+Day = Annotated[date | None, Form()]
+View = Literal["all", "yours", "waiting", "approved", "superseded"]
 
 
 @router.get("/reports")
-def report_list(desk: Viewer, view: Literal["all", "waiting", "approved"] = "all", number: PageNumber = 1) -> Response:
-    reports = desk.reports()
+def report_list(
+    desk: Viewer, view: View = "all", q: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
+) -> Response:
+    reports = store.matching(desk.reports(), q)
+    tasks = {each.report.id: each for each in waiting_among(reports, desk.who, desk.home.settings.documents)}
     views = {
-        "all": reports,
+        "all": [report for report in reports if report.state != DraftState.SUPERSEDED],
+        "yours": [each.report for each in tasks.values()],
         "waiting": [report for report in reports if report.state.waiting],
-        "approved": [report for report in reports if report.state == "approved"],
+        "approved": [report for report in reports if report.state == DraftState.APPROVED],
+        "superseded": [report for report in reports if report.state == DraftState.SUPERSEDED],
     }
-    paging = Paging(len(views[view]), number)
-    sources = [source.id for source in desk.home.sources()]
-    return page(desk.request, "reports", views=views, view=view, paging=paging, products=desk.products, sources=sources)
+    # A PSUR is usually of the company's own cases.
+    sources = [source.id for source in sorted(desk.home.sources(), key=lambda source: not source.own)]
+    found = {"views": views, "view": view, "q": q, "tasks": tasks, "paging": Paging(len(views[view]), number)}
+    return page(desk.request, "reports", products=desk.products, sources=sources, **found)
 
 
 @router.post("/reports/psur")
-def draft_psur(desk: Reviewer, product: Text, source: Text = "") -> Response:
-    desk.who.require(Right.DECIDE, product)
-    return redirect(f"/reports/{scribe.psur(desk.home, product, desk.who.name, source or None).id}")
+def draft_psur(desk: Writer, product: Text, source: Text = "", since: Day = None, until: Day = None) -> Response:
+    wanted = Wanted(form="psur", product=product, source=source or None, since=since, until=until)
+    return redirect(f"/reports/{drafting.draft(desk, wanted).id}")
 
 
 @router.post("/signals/{signal_id}/drafts")
 def draft_for_signal(
-    desk: Reviewer, signal_id: str, form: Annotated[Literal["summary", "assessment", "medwatch", "cioms"], Form()]
+    desk: Writer, signal_id: str, form: Annotated[Literal["summary", "assessment", "medwatch", "cioms"], Form()]
 ) -> Response:
-    home, signal, actor = desk.home, desk.signal(signal_id), desk.who.name
-    if form == "summary":
-        report = scribe.summary(home, signal, actor)
-    elif form == "assessment":
-        report = scribe.assessment(home, signal, actor)
-    else:
-        report = scribe.signal_forms(home, form, signal, actor)
-    return redirect(f"/reports/{report.id}")
+    return redirect(f"/reports/{drafting.draft(desk, Wanted(form=form, signal=signal_id)).id}")
+
+
+@router.post("/case/drafts")
+def draft_for_case(
+    desk: Writer, source: Text, id: Text, form: Annotated[CaseForm, Form()], signal: Text = ""
+) -> Response:
+    wanted = Wanted(form=form, case=id, source=source, signal=signal or None)
+    return redirect(f"/reports/{drafting.draft(desk, wanted).id}")
 
 
 @router.get("/reports/{report_id}")
 def report_page(desk: Viewer, report_id: str) -> Response:
-    return _show(desk, report_id)
+    report = desk.report(report_id)
+    drafted, versions = store.document_of(report), desk.reports(series=report.series)
+    drafting.log_reading(desk, report, drafted, "html")
+    report.state = next(each.state for each in versions if each.id == report.id)
+    found = sections(drafted, report.edits)
+    return page(
+        desk.request,
+        "report",
+        report=report,
+        document=filled(drafted, found),
+        figures=drafting.figures(drafted),
+        versions=versions,
+        sections=found,
+        obstacles=approval.obstacles(found, desk.who.name, desk.home.settings.documents),
+        newer_data=any(each.id == report.source and each.data_cut != report.data_cut for each in desk.home.sources()),
+    )
 
 
 @router.get("/reports/{report_id}/figures/{number}.svg")
 def figure(desk: Viewer, report_id: str, number: int, narrow: bool = False) -> Response:
     report = desk.report(report_id)
-    figures = dict(enumerate(_figures(_document(report))))
+    figures = dict(enumerate(drafting.figures(store.document_of(report))))
     if number not in figures:
         raise NotFound(f"Report {report.id} has no such figure.")
     return Picture(f"{report.content_hash} {number}", figures[number].chart).response(narrow)
@@ -78,46 +105,30 @@ def report_file(desk: Viewer, report_id: str, format: Format = "pdf") -> Respons
     return download(render(desk.home, report, format, desk.who.name), f"{report.id}.{format}", MEDIA_TYPES[format])
 
 
+@router.post("/reports/{report_id}/redraft")
+def redraft(desk: Writer, report_id: str) -> Response:
+    report = Reports(desk.home, desk.who.name).redraft(desk.report(report_id).id)
+    news = "Nothing has changed since it was drafted." if report.id == report_id else "This is the latest version."
+    return saved(desk.request, news, f"/reports/{report.id}")
+
+
 @router.post("/reports/{report_id}/submit")
-def submit_report(desk: Reviewer, report_id: str) -> Response:
-    return _act(desk, report_id, "submitted", lambda: approval.submit(desk.home, report_id, desk.who.name))
+def submit_report(desk: Writer, report_id: str) -> Response:
+    approval.submit(desk.home, desk.report(report_id).id, desk.who.name)
+    return saved(desk.request, "The draft now waits for approval.", f"/reports/{report_id}")
 
 
 @router.post("/reports/{report_id}/return")
 def return_report(desk: Approver, report_id: str, reason: Text = "") -> Response:
-    return _act(desk, report_id, "returned", lambda: approval.send_back(desk.home, report_id, desk.who.name, reason))
+    approval.send_back(desk.home, desk.report(report_id).id, desk.who.name, reason)
+    return saved(desk.request, "The draft has been sent back.", f"/reports/{report_id}")
 
 
 @router.post("/reports/{report_id}/sign")
 def sign(
     desk: Approver, report_id: str, content_hash: Text, meaning: Annotated[Meaning, Form()], password: Text = ""
 ) -> Response:
-    def signed() -> None:
-        account = confirm_password(desk.request, desk.who.name, password)
-        approval.approve(desk.home, report_id, printed_name(account), content_hash, meaning)
-
-    return _act(desk, report_id, "signed", signed)
-
-
-def _act(desk: Desk, report_id: str, done: str, action: Callable[[], object]) -> Response:
     report = desk.report(report_id)
-    return submit(action, f"/reports/{report.id}?done={done}", lambda error: _show(desk, report.id, error))
-
-
-def _show(desk: Desk, report_id: str, error: PharosError | None = None) -> Response:
-    report = desk.report(report_id)
-    document = _document(report)
-    if report.patient_level:
-        desk.log("report read", report.id, format="html", state=report.state, cases=len(document.case_ids))
-    versions = desk.reports(series=report.series)
-    return page(
-        desk.request, "report", error, report=report, document=document, figures=_figures(document), versions=versions
-    )
-
-
-def _document(report: Draft) -> Document:
-    return Document.model_validate_json(intact(report).content)
-
-
-def _figures(document: Document) -> list[Figure]:
-    return [block for part in document.parts for block in part.blocks if isinstance(block, Figure)]
+    account = confirm_password(desk.request, desk.who.name, password)
+    approval.approve(desk.home, report.id, account.id, content_hash, meaning, printed_name(account))
+    return saved(desk.request, "Your signature is recorded.", f"/reports/{report.id}")

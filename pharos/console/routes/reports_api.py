@@ -1,0 +1,145 @@
+"""Reports in the JSON API. A signature needs a password, and so has no route here."""
+
+from datetime import date, datetime
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Body, Query
+from pydantic import BaseModel, ConfigDict, Field
+
+from pharos.accounts.rights import Right
+from pharos.console import drafting
+from pharos.console.context import Approver, Desk, Viewer, Writer
+from pharos.console.pagination import PageNumber, Paging
+from pharos.console.routes.reports import report_file
+from pharos.console.schemas import Paged, Reply, paged
+from pharos.documents import approval, store, writing
+from pharos.documents.waiting import Task, waiting_for
+from pharos.documents.writing import Changes, Entry
+from pharos.operations.reports import Reports
+from pharos.records.draft import Draft, DraftState, Edit, Form, Signature
+from pharos.records.source import Period
+
+api = APIRouter(prefix="/api/v1/reports", tags=["v1"])
+_SIZE = 200
+
+
+class ReportRow(Reply):
+    id: str
+    form: Form
+    title: str
+    source: str
+    drug: str | None
+    signal_id: str | None
+    case_id: str | None
+    period: Period | None
+    cutoff: date | None
+    state: DraftState
+    created_at: datetime
+    created_by: str
+    content_hash: str
+    patient_level: bool
+    signatures: list[Signature]
+
+
+class SectionRow(Reply):
+    key: str
+    title: str
+    prompt: str
+    conclusion: bool
+    state: str = Field(description="gap, written, unknown, not applicable, or moved: its figures have changed.")
+    figures: str
+    written: Edit | None
+    history: list[Edit]
+
+
+class ReportWhole(ReportRow):
+    # Null for a viewer: an approver's reason may name a case.
+    returned: str | None
+    writers: list[str]
+    revision: int = 0
+    sections: list[SectionRow] = []
+
+    @classmethod
+    def of(cls, report: Draft, reads_cases: bool = True) -> Self:
+        sections = [SectionRow.model_validate(section) for section in store.sections_of(report)]
+        more = {"revision": len(report.edits), "sections": sections} | ({} if reads_cases else {"returned": None})
+        return cls.model_validate(report).model_copy(update=more)
+
+
+class WaitingRow(Reply):
+    report: ReportRow
+    task: Task
+    note: str
+    since: datetime
+
+
+class Writing(BaseModel):
+    """It is saved whole or not at all."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    sections: dict[str, Entry] = Field({}, description="By key. For unknown or not applicable, the text is the reason.")
+    confirm: list[str] = Field([], description="The keys of moved sections whose text still holds.")
+    rest: Entry | None = Field(None, description="For every section that is still empty, conclusions aside.")
+    confirm_rest: bool = Field(False, description="Confirm every moved section, conclusions aside.")
+    seen: int | None = Field(
+        None, ge=0, description="The `revision` that you read; 409 if your sections changed since."
+    )
+
+
+@api.get("", response_model=Paged[ReportRow])
+def find_reports(
+    desk: Viewer, signal_id: str = "", q: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
+) -> object:
+    """Newest first. `q` is words to look for. A viewer is shown none that holds a case or written text."""
+    reports = store.matching(desk.reports(signal_id=signal_id.upper()) if signal_id else desk.reports(), q)
+    paging = Paging(len(reports), number, _SIZE)
+    return paged(paging, paging.of(reports))
+
+
+@api.post("")
+def draft_report(desk: Writer, wanted: drafting.Wanted) -> ReportWhole:
+    """Gives the current version, which is a new one only if the content has changed."""
+    return _read(desk, drafting.draft(desk, wanted))
+
+
+@api.get("/waiting", response_model=list[WaitingRow])
+def waiting_reports(desk: Writer) -> object:
+    """What waits for the token's account: to approve, revise, confirm, complete or submit."""
+    return waiting_for(desk.home, desk.who)
+
+
+@api.get("/{report_id}")
+def read_report(desk: Viewer, report_id: str) -> ReportWhole:
+    return _read(desk, desk.report(report_id))
+
+
+api.get("/{report_id}/file", name="download_report")(report_file)
+
+
+@api.post("/{report_id}/sections")
+def write_report(desk: Writer, report_id: str, body: Writing) -> ReportWhole:
+    """Gives the live version, which is a new one if the last had been submitted or signed."""
+    changes = Changes(body.sections, body.confirm, body.rest, body.confirm_rest)
+    return _read(desk, writing.write(desk.home, desk.report(report_id).id, changes, desk.who.name, body.seen))
+
+
+@api.post("/{report_id}/redraft")
+def redraft_report(desk: Writer, report_id: str) -> ReportWhole:
+    """From today's data and reviews. The text stays."""
+    return _read(desk, Reports(desk.home, desk.who.name).redraft(desk.report(report_id).id))
+
+
+@api.post("/{report_id}/submit")
+def submit_for_approval(desk: Writer, report_id: str) -> ReportRow:
+    return ReportRow.model_validate(approval.submit(desk.home, desk.report(report_id).id, desk.who.name))
+
+
+@api.post("/{report_id}/return")
+def send_report_back(desk: Approver, report_id: str, reason: Annotated[str, Body(embed=True)]) -> ReportRow:
+    return ReportRow.model_validate(approval.send_back(desk.home, desk.report(report_id).id, desk.who.name, reason))
+
+
+def _read(desk: Desk, report: Draft) -> ReportWhole:
+    drafting.log_reading(desk, report, store.document_of(report), "json")
+    return ReportWhole.of(report, desk.who.may(Right.READ_CASES))
