@@ -22,7 +22,7 @@ from pharos.records.cases.selection import AnyOf
 from pharos.records.draft import CaseForm, Draft
 from pharos.records.signal import Signal
 from pharos.records.source import DAY, Period
-from pharos.review.raising import find_product
+from pharos.review.raising import _product as find_product
 from pharos.store.dataset import Dataset
 
 NAME = "SCRIBE"

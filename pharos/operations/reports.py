@@ -21,7 +21,7 @@ from pharos.documents.writing import Changes, Entry
 from pharos.home import Home
 from pharos.records.draft import FORM_NAMES, Answer, Draft, Form
 from pharos.records.signal import Signal
-from pharos.review.raising import find_product
+from pharos.review.raising import _product as find_product
 
 
 class Reports:
