@@ -8,6 +8,7 @@ from pharos.agents import herald
 from pharos.console.app import create_app
 from pharos.records.audit import AuditEntry
 from tests.support.cases import case, load
+from tests.support.command import pharos
 from tests.support.console import Person
 from tests.support.findings import make_notice, make_signal
 
@@ -54,3 +55,13 @@ def test_a_viewer_sees_counts_and_a_limited_role_its_own_product(noticed):
     assert not linked(partner.get("/notices/run-1-fda?product=ALPHA"))
     assert not re.search("ALPHA|Coma", partner.get("/notices").text + partner.get("/notices/run-1-fda").text)
     assert Person(app, "stranger", "reviewer", ["GAMMA"]).get("/notices/run-1-fda").status_code == 404
+
+
+def test_the_command_lists_notices_and_their_cases(noticed):
+    (listed,) = pharos("notices", "--json").json
+    assert [(each["drug"], each["cases"]) for each in listed["products"]] == [("ALPHA", 3), ("BETA", 1)]
+    cases = pharos("notices", "run-1-fda", "--product", "alpha", "--json").json
+    assert [(each["case_id"], len(each["signals"])) for each in cases] == [("7002", 1), ("7003", 0), ("7001", 0)]
+    assert "run-1-fda" in pharos("notices").out
+    assert "1 of 4" in pharos("notices", "run-1-fda", "--limit", "1").err
+    pharos("notices", "none", expect=2)
