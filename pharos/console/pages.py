@@ -2,7 +2,6 @@
 
 import re
 import secrets
-from collections.abc import Callable
 from datetime import UTC, timedelta
 from urllib.parse import quote, unquote, urlencode
 
@@ -80,7 +79,7 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
 
     def here(path: str = quote(request.scope["path"]), **changes: object) -> str:
         """This address with other parameters, on its first page."""
-        kept = {name: query.getlist(name) for name in query if name not in ("page", "done", RESUME)}
+        kept = {name: query.getlist(name) for name in query if name not in ("page", RESUME)}
         return url(path, **kept | changes)
 
     frame = {
@@ -90,7 +89,6 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
         "path": request.url.path,
         "address": typed.page if typed and request.method == "POST" else here(page=query.get("page")),
         "showing": secrets.token_urlsafe(9),
-        "done": query.get("done"),
         "saved": unquote(request.cookies.get(SAVED_COOKIE, "")),
         "now": request.app.state.home.clock(),
         "here": here,
@@ -114,15 +112,6 @@ def _to_show_again(request: Request, person: str) -> Typed | None:
     """The form just posted, or one that waited for this person to log in."""
     waiting: Typed | None = getattr(request.state, "waiting", None)
     return typed_in(request) or (waiting if waiting and person and waiting.person in ("", person) else None)
-
-
-def submit(action: Callable[[], object], then: str, again: Callable[[PharosError], Response]) -> Response:
-    """Do what a form asks and move on, or show the form again with the cause."""
-    try:
-        action()
-    except PharosError as error:
-        return again(error)
-    return redirect(then)
 
 
 def redirect(to: str) -> Response:

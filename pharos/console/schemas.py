@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict
 
 from pharos.accounts.rights import Principal, Right
 from pharos.console.pagination import Paging
-from pharos.records.draft import DraftState, Form, Signature
 from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
 from pharos.records.review import (
@@ -112,21 +111,6 @@ class CaseRow(Reply):
     outcomes: list[str]
     suspect_drugs: list[str]
     terms: list[str]
-
-
-class ReportRow(Reply):
-    id: str
-    form: Form
-    title: str
-    source: str
-    drug: str | None
-    signal_id: str | None
-    state: DraftState
-    created_at: datetime
-    created_by: str
-    content_hash: str
-    patient_level: bool
-    signatures: list[Signature]
 
 
 class SourceRow(Reply):

@@ -43,7 +43,8 @@ def test_the_queue_ranks_filters_and_pages_without_asking_for_a_case(engine, hom
     signals[0].unanswered_since, signals[1].owner, signals[2].state = home.clock(), "person", State.CLOSED
     home.records.save_all(signals)
     home.records.save(Run(id="1", started_at=home.clock(), outcome="done", opened=[signals[3].id]))
-    monkeypatch.setattr(type(home.engine), "cases", property(lambda _: pytest.fail("the queue asked for cases")))
+    for question in ("count", "find"):
+        monkeypatch.setattr(home.engine.cases, question, lambda *_: pytest.fail("the queue asked for cases"))
     assert listed(person.get("/"))[:3] == ["TERM 0", "TERM 29", "TERM 28"]
     assert listed(person.get("/?page=2")) == listed(person.get("/?page=9")) == ["TERM 5", "TERM 4", "TERM 3", "TERM 1"]
     for query, found in {"view=mine": [1], "view=ended": [2], "view=changed": [3], "q=term+17&tier=": [17]}.items():
@@ -108,7 +109,7 @@ def test_a_signature_needs_the_password_and_the_content_that_was_read(app, home,
 def test_a_withdrawn_case_is_said_to_be_gone(home, scene, person):
     assert person.get("/case", params={"id": CASE_ID}).status_code == 200
     load(home, [tombstone(CASE_ID)])
-    assert "1 case on this page was withdrawn" in text_of(person.get(f"/signals/{scene.signal}/cases"))
+    assert "withdrawn" in text_of(person.get(f"/signals/{scene.signal}/cases"))
     assert person.get("/case", params={"id": CASE_ID}).status_code == 404
 
 

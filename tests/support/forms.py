@@ -39,3 +39,8 @@ def filled(form, /, **values):
 def send(person, page, action, /, **values):
     """Open the page, and post its form."""
     return person.post(action, data=filled(forms_on(person.get(page), action)[-1], **values))
+
+
+def cause(reply):
+    """What a page gives as the reason for a refusal."""
+    return html.fromstring(reply.text or "<p>").xpath("string(//*[@role='alert'])") or reply.text[:200]

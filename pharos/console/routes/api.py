@@ -9,8 +9,7 @@ from pharos.accounts.rights import Principal
 from pharos.console import audit_view, exploring, queue
 from pharos.console.context import Admin, CaseReader, Viewer
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.routes.reports import report_file
-from pharos.console.schemas import CaseRow, Paged, Pair, ReportRow, SignalRow, SignalWhole, Standing, paged
+from pharos.console.schemas import CaseRow, Paged, Pair, SignalRow, SignalWhole, Standing, paged
 from pharos.records.audit import AuditEntry
 from pharos.records.signal import Level
 
@@ -81,17 +80,6 @@ def suggest_drugs(desk: Viewer, q: Typed = "", source: str = "") -> list[str]:
 @router.get("/reactions")
 def suggest_reactions(desk: Viewer, q: Typed = "", source: str = "", level: Level = "term") -> list[str]:
     return exploring.suggest_reactions(desk, source, q, level)
-
-
-@router.get("/reports", response_model=Paged[ReportRow])
-def list_reports(desk: Viewer, signal_id: str = "", number: PageNumber = 1) -> object:
-    """Newest first. A viewer is shown none that holds a case."""
-    reports = desk.reports(signal_id=signal_id.upper()) if signal_id else desk.reports()
-    paging = Paging(len(reports), number, _SIZE)
-    return paged(paging, paging.of(reports))
-
-
-router.get("/reports/{report_id}/file")(report_file)
 
 
 @router.get("/audit", response_model=Paged[AuditEntry])

@@ -8,9 +8,8 @@ from pharos.agents import scribe
 from pharos.console.context import CaseReader, Reviewer
 from pharos.console.downloads import TableFormat, basis, download_table
 from pharos.console.forms import saved
-from pharos.console.pages import page, redirect
+from pharos.console.pages import page
 from pharos.console.review_panels import place_of
-from pharos.documents.drafts import CaseForm
 from pharos.documents.medicines import medicines
 from pharos.evidence import narratives
 from pharos.records.narrative import Verdict
@@ -57,10 +56,3 @@ def settle_finding(
     desk.case(dataset, id)
     narratives.decide(desk.home, desk.who, dataset.source.id, id, finding, verdict, reason)
     return saved(desk.request, f"The finding is {verdict}.")
-
-
-@router.post("/case/drafts")
-def draft_for_case(desk: Reviewer, source: Text, id: Text, form: Annotated[CaseForm, Form()]) -> Response:
-    dataset = desk.dataset(source)
-    product = next(iter(desk.own_suspects(dataset, desk.case(dataset, id))), None)
-    return redirect(f"/reports/{scribe.case_form(desk.home, form, id, desk.who.name, source, product).id}")
