@@ -40,10 +40,8 @@ def test_every_route_has_an_expectation(app, scene):
 def test_each_role_gets_what_it_may_and_no_more(role, app, home, scene):
     for route, call, reply in tour(Person(app, "person", role, password=PASSWORD), home, scene):
         if ROLES.index(role) >= ROLES.index(call.least):
-            assert reply.status_code == (call.status or (200 if route.startswith("GET") else 303)), (
-                route,
-                cause(reply),
-            )
+            usual = 200 if route.startswith(("GET", "POST /api/")) else 303
+            assert reply.status_code == (call.status or usual), (route, cause(reply))
             assert "/login?next" not in reply.headers.get("Location", ""), route
         elif role:
             assert reply.status_code == 403, route
