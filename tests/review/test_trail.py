@@ -1,0 +1,55 @@
+"""The trail for an inspector."""
+
+import pypdfium2
+
+from pharos import Pharos
+from pharos.agents import scribe
+from pharos.documents import approval
+from tests.support.cases import case, load
+from tests.support.command import pharos
+from tests.support.findings import page
+
+
+def text_of(path):
+    return " ".join(" ".join(sheet.get_textpage().get_text_range() for sheet in pypdfium2.PdfDocument(path)).split())
+
+
+def test_a_signals_trail_has_every_step_and_how_long_each_stage_took(home, clock, tmp_path, logged):
+    cut = load(home, [case(1, "CARDIVEX", "Blindness")]).source.data_cut
+    api, id = Pharos(), page(home, "CARDIVEX", "BLINDNESS", case_ids=["1"], data_cut=cut)
+    clock.advance(hours=2, minutes=5)
+    api.decide(id, "under review")
+    api.assign(id, "colleague", "2026-08-20")
+    api.judge(id, "1", "probable", comment="Recovered on stopping.")
+    api.attach(id, "https://example.org/article")
+    api.add_action(id, "Ask for the scans.", owner="colleague", due="2026-08-05", kind="more data")
+    clock.advance(days=3, hours=1)
+    api.finish_action(id, 1, "They came.")
+    api.decide(id, "closed", "#panic() is text.", outcome="potential risk", important=False)
+    pharos("trail", id.lower(), "--out", tmp_path / "trail.pdf")
+    text = text_of(tmp_path / "trail.pdf")
+    for words in (
+        "From the CRITICAL page to its answer 2026-08-04 06:00 2026-08-04 08:05 2 h 5 min",
+        "Under review 2026-08-04 08:05 2026-08-07 09:05 3 d 1 h",
+        "In all, from opening to its end 2026-08-04 06:00 2026-08-07 09:05 3 d 3 h",
+        "with colleague: late",
+        "Assigned to colleague, due 2026-08-20",
+        "Case 1: probable Recovered on stopping.",
+        "Link attached https://example.org/article",
+        "Closed as a potential risk #panic() is text.",
+        home.settings.fingerprint(),
+    ):
+        assert words in text
+    assert logged(id)[-1] == "trail read"
+
+
+def test_a_documents_trail_times_its_wait_for_approval(home, clock, tmp_path):
+    cut = load(home, [case(1, "CARDIVEX", "Blindness")]).source.data_cut
+    report = scribe.summary(home, Pharos().signal(page(home, "CARDIVEX", "BLINDNESS", data_cut=cut)), "assessor")
+    clock.advance(hours=1)
+    approval.submit(home, report.id, "assessor")
+    clock.advance(days=2)
+    Pharos().trail(report.series, tmp_path / "trail.pdf")
+    text = text_of(tmp_path / "trail.pdf")
+    assert "Version 1: being written 2026-08-04 06:00 2026-08-04 07:00 1 h 0 min" in text
+    assert "Version 1: waiting for approval 2026-08-04 07:00 still open 2 d 0 h" in text
