@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import pyarrow as pa
 
 from pharos import screen as screening
+from pharos.accounts.rights import local_user
 from pharos.api.caveats import DataWarning, warn
 from pharos.api.periodic import Periodic
 from pharos.api.reviewing import Reviewing, Texts
@@ -22,6 +23,9 @@ from pharos.screen.names import Names
 from pharos.screen.request import Role
 from pharos.screen.scores import MEASURES
 from pharos.sources.funnel import Funnel
+
+if TYPE_CHECKING:
+    from pharos.operations.reports import Reports
 
 __all__ = ["DataWarning", "Pharos"]
 
@@ -126,6 +130,13 @@ class Pharos(Reviewing):
             for signal in queue.signals(self.home, **({"drug": product_key(drug)} if drug else {}))
         ]
         return pa.Table.from_pylist(rows, _SIGNAL)
+
+    @property
+    def reports(self) -> "Reports":
+        """Drafting, writing and submitting documents. Signing is the console's."""
+        from pharos.operations.reports import Reports
+
+        return Reports(self.home, local_user())
 
     @property
     def periodic(self) -> Periodic:

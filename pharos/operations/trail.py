@@ -11,7 +11,7 @@ from pharos.common.files import check_ending, replacing
 from pharos.common.wording import counted, moment
 from pharos.documents import store
 from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Table
-from pharos.documents.render import Format
+from pharos.documents.render import Format, to_file
 from pharos.documents.stamp import Stamp
 from pharos.home import Home
 from pharos.records.audit import AuditEntry
@@ -168,8 +168,6 @@ def _log(entries: Sequence[AuditEntry]) -> list[Block]:
 def _file(
     home: Home, id: str, title: str, blocks: list[Block], entries: Sequence[AuditEntry], format: Format, actor: str
 ) -> bytes:
-    from pharos.documents.render import to_file
-
     now, head = home.clock(), home.audit.head()
     lines = [f"{id}, printed for {actor} on {moment(now)}. All times are in UTC."]
     lines += [f"The audit log then ended with entry {int(head.id)}, hash {head.hash}."] if head else []

@@ -44,7 +44,7 @@ def raise_signal(
     reason = checked(reason, needed="Give the reason for raising the signal.")
     raising = Raising(at=home.clock(), actor=actor, origin=origin, reason=reason, reference=checked(reference))
     datasets = [home.dataset(source)] if source else [home.dataset(each.id) for each in home.sources()]
-    watched = _product(home, product, datasets)
+    watched = find_product(home, product, datasets)
     if by:
         by.require(Right.DECIDE, watched.key)
     level, name = _reaction(home, reaction, datasets, group)
@@ -104,7 +104,7 @@ def adopt(home: Home) -> None:
             _move(home, signal.id, best)
 
 
-def _product(home: Home, name: str, datasets: Sequence["Dataset"]) -> Product:
+def find_product(home: Home, name: str, datasets: Sequence["Dataset"]) -> Product:
     """A watched product by any of its names, or else a drug that some case names."""
     from rapidfuzz import fuzz, process
 
@@ -191,3 +191,6 @@ def _move(home: Home, id: str, source: str) -> None:
         signal.source, signal.data_cut = source, ""
 
     change_signal(home, id, change)
+
+
+_product = find_product

@@ -1,7 +1,6 @@
 import pytest
 
 import pharos.api
-
 from pharos.records.audit import AuditEntry
 
 PRODUCTS = [

@@ -139,5 +139,7 @@ def test_the_list_is_a_mornings_worth_in_the_order_of_the_console(home):
     assert (len(shown), shown[0]) == (MORNING, paged)
     assert "17 more" in out
     person = Person(create_app(home), "person", "viewer")
-    assert [row["id"] for row in person.get("/api/v1/signals", headers=person.bearer).json()["items"]][:MORNING] == shown
+    assert [row["id"] for row in person.get("/api/v1/signals", headers=person.bearer).json()["items"]][
+        :MORNING
+    ] == shown
     assert [row["priority"] for row in pharos("signals", "list", "--json").json] == [99, *[5] * 30, 1]

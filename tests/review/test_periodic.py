@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-import openpyxl
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
 
 from pharos import DataWarning, Pharos
 from pharos.common.errors import Conflict, UsageError
@@ -129,12 +129,12 @@ def test_sources_stay_apart_and_a_first_review_can_begin_at_a_day(home, tmp_path
         api.periodic.answer("cardivex", "rash", "listed")
     api.periodic.answer("cardivex", "rash", "listed", "=SUM(A1)", source="fda")
     pharos("periodic", "show", "cardivex", "--out", tmp_path / "review.xlsx")
-    header, *cells = openpyxl.load_workbook(tmp_path / "review.xlsx").worksheets[0].iter_rows()
-    first = {name.value: cell for name, cell in zip(header, cells[0], strict=True)}
+    header, *cells = CalamineWorkbook.from_path(tmp_path / "review.xlsx").get_sheet_by_index(0).to_python()
+    first = dict(zip(header, cells[0], strict=True))
     wanted = {"source": "fda", "new_cases": 2, "total_cases": 5, "flags": "newly disproportionate"}
-    assert {name: first[name].value for name in wanted} == wanted
-    assert first["prr"].value == pytest.approx(api.screen("cardivex", source="fda")["prr"][0].as_py())
-    assert (first["comment"].value, first["comment"].data_type) == ("=SUM(A1)", "s")
+    assert {name: first[name] for name in wanted} == wanted
+    assert first["prr"] == pytest.approx(api.screen("cardivex", source="fda")["prr"][0].as_py())
+    assert first["comment"] == "=SUM(A1)"
 
 
 def test_a_misspelt_product_is_refused_and_one_without_cases_says_so(home):

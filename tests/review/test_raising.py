@@ -59,7 +59,9 @@ def test_a_single_case_joins_the_series_however_it_is_coded(home):
     load(home, [case(1, "CARDIVEX", "Rash"), case(2, "NEUROZAN, C:CARDIVEX", "Rash")])
     assert "No live case 2 has CARDIVEX as a suspect" in opened("cardivex", "Gout", "--case", 2, expect=2).err
     id = opened("cardivex", "Gout", "--case", 1, origin="case").json["id"]
-    assert [(row["case_id"], row["basis"]) for row in pharos("signals", "cases", id, "--json").json] == [("1", "raised")]
+    assert [(row["case_id"], row["basis"]) for row in pharos("signals", "cases", id, "--json").json] == [
+        ("1", "raised")
+    ]
 
 
 def test_a_pair_keeps_its_one_signal_and_an_ended_one_is_reopened(home):

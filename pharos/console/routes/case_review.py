@@ -24,7 +24,7 @@ Text = Annotated[str, Form()]
 
 @router.get("/cases")
 def series_page(desk: CaseReader, signal_id: str, status: str = "", number: PageNumber = 1) -> Response:
-    signal = desk.signal(signal_id)
+    signal = desk.renewed(signal_id)
     series = reviewed_series(desk.home, signal)
     members = [member for member in series.members if status in ("", member.status)]
     paging = Paging(len(members), number)
@@ -47,7 +47,7 @@ def judge(
     seen: Text = "",
 ) -> Response:
     """Goes on to the next case that waits."""
-    signal, given = desk.signal(signal_id), {"excluded": excluded, "comment": comment, "source": source, "seen": seen}
+    signal, given = desk.renewed(signal_id), {"excluded": excluded, "comment": comment, "source": source, "seen": seen}
     member = judge_case(desk.home, signal, id, desk.who.name, category=category, **given)
     place = place_of(desk, signal, source, id)
     if following := place and place.next_waiting:
@@ -59,7 +59,7 @@ def judge(
 @api.get("/judgements", response_model=Paged[MemberRow])
 def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) -> object:
     """The reviewed series: the cases that people added, and then the signal's own, each with its judgement."""
-    signal = desk.signal(signal_id)
+    signal = desk.renewed(signal_id)
     members = reviewed_series(desk.home, signal).members
     paging = Paging(len(members), number, 200)
     desk.log("cases listed", signal.id, source=signal.source, cases=len(paging.of(members)))
@@ -68,7 +68,7 @@ def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) ->
 
 @api.post("/judgements", response_model=MemberRow)
 def judge_a_case(desk: Reviewer, signal_id: str, judged: Judged) -> object:
-    return judge_case(desk.home, desk.signal(signal_id), actor=desk.who.name, **dict(judged))
+    return judge_case(desk.home, desk.renewed(signal_id), actor=desk.who.name, **dict(judged))
 
 
 def _listed(desk: Desk, signal: Signal, members: Sequence[Member]) -> dict[CaseKey, Case]:
