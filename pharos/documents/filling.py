@@ -24,7 +24,7 @@ def filled(document: Document, sections: Sequence[Section]) -> Document:
         blocks = document.parts[part].blocks
         match block := blocks[number]:
             case Boxes():
-                _fill(block.items[inner[0]], edit, section.moved)
+                _fill(block.items[inner[0]], edit, section)
             case Table():
                 block.rows[inner[0]][inner[1]] = f"[{GAP}: {_CONFIRM} {words(edit)}]" if section.moved else words(edit)
             case Paragraph():
@@ -33,8 +33,11 @@ def filled(document: Document, sections: Sequence[Section]) -> Document:
     return document
 
 
-def words(edit: Edit) -> str:
-    return edit.text if edit.answer == "text" else f"{edit.answer.capitalize()}: {edit.text}"
+def words(edit: Edit, wanted: str = "") -> str:
+    """`wanted` says what is unknown or does not apply, where the rest of a box is known."""
+    if edit.answer == "text":
+        return edit.text
+    return f"{edit.answer.capitalize()}{f' ({wanted})' if wanted else ''}: {edit.text}"
 
 
 def _paragraphs(edit: Edit, label: str, moved: bool) -> list[Block]:
@@ -43,9 +46,10 @@ def _paragraphs(edit: Edit, label: str, moved: bool) -> list[Block]:
     return [*blocks, Paragraph(text=_CONFIRM, style="gap")] if moved else blocks
 
 
-def _fill(item: Item, edit: Edit, moved: bool) -> None:
+def _fill(item: Item, edit: Edit, section: Section) -> None:
     """A choice that is written out is ticked. What the data gave stays, unless it was there to be shortened."""
-    names, rest = {name.casefold() for name, _ in item.choices}, words(edit)
+    partly_known = item.text or any(on for _, on in item.choices)
+    names, rest = {name.casefold() for name, _ in item.choices}, words(edit, section.prompt if partly_known else "")
     said = {each.strip().casefold() for each in rest.split(";")}
     numbered = {re.sub(r"(?<=#)\s*\d+$", "", each) for each in said}
     item.choices = [(name, on or name.casefold() in numbered) for name, on in item.choices]
@@ -53,13 +57,13 @@ def _fill(item: Item, edit: Edit, moved: bool) -> None:
         rest = ""
     kept = "" if item.gap.startswith(TOO_LONG) and edit.answer == "text" else item.text
     item.text = "\n".join(filter(None, [kept, rest]))
-    item.gap = f"{GAP}: {_CONFIRM}" if moved else ""
+    item.gap = f"{GAP}: {_CONFIRM}" if section.moved else ""
 
 
 def _credits(edits: Sequence[Edit], running: str) -> Part:
     titles = defaultdict(list)
     for edit in edits:
         titles[edit.at.date(), edit.by].append(edit.title)
-    rows = [[by, day(on), "; ".join(titles[on, by])] for on, by in sorted(titles)]
+    rows = [[by, day(on), "; ".join(titles[on, by]) if len(titles) > 1 else "All that are written"] for on, by in sorted(titles)]
     table = Table(header=["Last written by", "On", "Sections"], rows=rows, widths=[1.6, 1.2, 7], align="lll")
     return Part(title="Who wrote what", running=running.partition(":")[0], blocks=[table])

@@ -24,7 +24,7 @@
 
 #let paragraph(b) = {
   let label = if b.label != "" { text(size: 7.5pt, weight: "bold", fill: grey, b.label) + linebreak() }
-  if b.style == "gap" { block(width: 100%, fill: yellow, inset: 6pt, emph("[To complete: " + fit(b.text) + "]")) }
+  if b.style == "gap" { block(width: 100%, fill: yellow, inset: 6pt, label + emph("[To complete: " + fit(b.text) + "]")) }
   else if b.style == "note" { par(text(size: 7.5pt, fill: grey, label + fit(b.text))) }
   else if b.style == "quote" { block(stroke: (left: 2pt + pale), inset: (left: 8pt, y: 2pt), label + fit(b.text)) }
   else { par(label + fit(b.text)) }
