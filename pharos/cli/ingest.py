@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
+from pharos.cli.common import Json, actor, open_home, print_json, print_plain, progress_bars, warn
 from pharos.common.errors import UsageError
 from pharos.common.wording import counted
 
 if TYPE_CHECKING:
-    from pharos.sources.funnel import Funnel
+    from pharos.sources.extract import SetAside
+    from pharos.sources.funnel import ExtractRead, Funnel
 
 app = typer.Typer()
 _MOST_SHOWN = 12
@@ -26,6 +27,9 @@ def ingest(
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The last day covered, for part of a quarter.")
     ] = None,
     abandon: Annotated[bool, typer.Option("--abandon", help="Give up an interrupted ingest.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how the columns and first cases are read, and store nothing.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Store cases from FAERS, VAERS, openFDA, E2B, EudraVigilance or a table of your own."""
@@ -33,6 +37,11 @@ def ingest(
 
     if abandon == bool(paths):
         raise UsageError("Name the files, folders or zips to ingest, or else give --abandon.")
+    if dry_run:
+        if not paths:
+            raise UsageError("--dry-run shows how files are read, so it does not go with --abandon.")
+        _dry_run(paths, source, json)
+        return
     with progress_bars() as progress:
         last = until.date() if until else None
         if paths:
@@ -42,6 +51,45 @@ def ingest(
     show_funnel(funnel, json)
 
 
+def _dry_run(paths: list[Path], source: str | None, json: bool) -> None:
+    from pharos.common.clock import utc_now
+    from pharos.home import home_path
+    from pharos.settings.load import load_settings
+    from pharos.sources.ingest import recognise
+    from pharos.sources.preview import preview
+
+    extracts, unread = recognise(paths, load_settings(home_path()))
+    for extract in extracts:
+        extract.source = source or extract.source
+    previews = preview(extracts, utc_now())
+    _warn_unread(list(map(str, unread)))
+    if json:
+        print_json(previews)
+        return
+    for each in previews:
+        print_plain(_described(each.extract), *_columns(each.extract))
+        print_plain(*(line for case in each.first_cases for line in _case(case)))
+        _print_set_aside(each.lines_set_aside)
+        print(f"\nNothing was stored. An ingest would put this in source {each.extract.source}.\n")
+
+
+def _case(case: dict[str, Any]) -> list[str]:
+    def given(values: dict[str, Any], *names: str) -> str:
+        shown = {name: ", ".join(v) if isinstance(v := values[name], list) else v for name in names}
+        return "; ".join(f"{name} {value}" for name, value in shown.items() if value not in (None, ""))
+
+    dates = given(case, "version", "report_date", "latest_date", "report_kind")
+    patient = given(case, "age_years", "sex", "country", "serious", "outcomes")
+    drugs = [f"{drug['name']}: {given(drug, 'role', 'ingredients', 'lot')}" for drug in case["drugs"] or ()]
+    terms = [f"{each['term']}: {given(each, 'outcome', 'serious', 'listed')}" for each in case["reactions"] or ()]
+    return [
+        f"\nCase {case['case_id']}{' (withdrawn)' if case['withdrawn'] else ''}",
+        *(f"  {line}" for line in (dates, patient) if line),
+        *(f"  drug      {line.removesuffix(': ')}" for line in drugs),
+        *(f"  reaction  {line.removesuffix(': ')}" for line in terms),
+    ]
+
+
 def show_funnel(funnel: "Funnel", json: bool = False) -> None:
     if json:
         print_json(funnel)
@@ -49,19 +97,40 @@ def show_funnel(funnel: "Funnel", json: bool = False) -> None:
         print_funnel(funnel)
     else:
         print("Nothing new.")
-    _list([f"not read, being in no known format: {name}" for name in funnel.not_read], warn)
+    _warn_unread(funnel.not_read)
+
+
+def _warn_unread(names: list[str]) -> None:
+    _list([f"not read, being in no known format: {name}" for name in names], warn)
+
+
+def _described(extract: "ExtractRead") -> str:
+    return (
+        f"{extract.name}: {extract.format}"
+        + (f", {counted(extract.reports, 'report')}" if extract.reports else "")
+        + (f", {extract.periods[0].start} to {extract.periods[-1].end}" if extract.periods else "")
+        + (" (already stored)" if extract.already_stored else "")
+    )
+
+
+def _columns(extract: "ExtractRead") -> list[str]:
+    if not extract.columns:
+        return []
+    meanings: dict[str, list[str]] = {}
+    for name, titles in extract.columns.used.items():
+        meanings.setdefault(" + ".join(titles), []).append(name)
+    used = (titles if names == [titles] else f"{titles} (as {', '.join(names)})" for titles, names in meanings.items())
+    return [f"  Columns used: {', '.join(used)}", f"  Columns ignored: {', '.join(extract.columns.ignored) or 'none'}"]
+
+
+def _print_set_aside(lines: list["SetAside"]) -> None:
+    if lines:
+        print("\nLines set aside, and other notes:")
+        _list([f"  {line}" for line in sorted(lines, key=lambda line: not line.whole_report)])
 
 
 def print_funnel(funnel: "Funnel") -> None:
-    _list(
-        [
-            f"{extract.name}: {extract.format}"
-            + (f", {counted(extract.reports, 'report')}" if extract.reports else "")
-            + (f", {extract.periods[0].start} to {extract.periods[-1].end}" if extract.periods else "")
-            + (" (already stored)" if extract.already_stored else "")
-            for extract in funnel.extracts
-        ]
-    )
+    _list(["\n".join([_described(extract), *_columns(extract)]) for extract in funnel.extracts], print_plain)
     if not all(extract.already_stored for extract in funnel.extracts):
         listed = f" ({funnel.deletions_listed:,} ids were listed)" if funnel.deletions_listed else ""
         print(
@@ -72,9 +141,7 @@ def print_funnel(funnel: "Funnel") -> None:
             f"\n{funnel.live_cases:>12,}  live cases"
             f"\n{funnel.incomplete_cases:>12,}  of those lack a drug or a reaction"
         )
-    if funnel.lines_set_aside:
-        print("\nLines set aside:")
-        _list([f"  {line}" for line in sorted(funnel.lines_set_aside, key=lambda line: not line.whole_report)])
+    _print_set_aside(funnel.lines_set_aside)
     for held in funnel.sources:
         change = f" ({held.cases - held.cases_before:+,})" if held.cases != held.cases_before else ""
         cutoff = f", up to {held.cutoff}" if held.cutoff else ""

@@ -18,6 +18,7 @@ from pharos.sources.extract import Extract
 from pharos.sources.funnel import Funnel
 from pharos.sources.members import Member, members
 from pharos.sources.readers import READERS
+from pharos.sources.refusal import Causes
 
 _FORMATS = "FAERS ASCII, VAERS, openFDA JSON, E2B XML, a EudraVigilance listing or a table of cases"
 
@@ -70,12 +71,14 @@ def store(
     funnel = Funnel()
     # Beside the store, so that storing a file is a rename.
     with _changing(home), scratch_folder(home.data_folder / "staging") as scratch:
-        for done, (name, extract) in enumerate(zip(names, extracts, strict=True)):
-            progress("Reading", done, len(extracts))
-            if name not in batches:
-                source = home.records.get(Source, name) or Source(id=name, background=extract.background)
-                batches[name] = Batch(home, source, actor)
-            batches[name].read(extract, scratch, until)
+        with Causes() as causes:
+            for done, (name, extract) in enumerate(zip(names, extracts, strict=True)):
+                progress("Reading", done, len(extracts))
+                if name not in batches:
+                    source = home.records.get(Source, name) or Source(id=name, background=extract.background)
+                    batches[name] = Batch(home, source, actor)
+                with causes.caught():
+                    batches[name].read(extract, scratch, until)
         progress("Reading", len(extracts), len(extracts))
         for batch in batches.values():
             funnel.add(batch.commit(progress))

@@ -1,5 +1,6 @@
 """The words that people and registries use for codes, from `ingest/table.toml`. A word is trimmed, upper-case text."""
 
+import re
 from functools import cache
 
 import pyarrow as pa
@@ -17,6 +18,11 @@ def _words(kind: str) -> dict[str, str]:
 
 def word(kind: str, text: str) -> str | None:
     return _words(kind).get(header_key(text.removesuffix(".0")))
+
+
+def report_kind(text: str) -> str | None:
+    patterns = ingest_data("table")["report_kinds"]
+    return next((kind for kind, pattern in patterns.items() if re.search(pattern, text)), None)
 
 
 @cache

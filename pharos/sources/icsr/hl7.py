@@ -53,3 +53,8 @@ def coded(element: Element | None) -> tuple[str | None, Element | None]:
         elif tag == _VALUE:
             return code, child
     return code, None
+
+
+def bound(time: Element | None, side: str) -> str | None:
+    """An interval's `low` or `high`, which may be inside a `comp`."""
+    return None if time is None else attribute(next(time.iter(HL7 + side), None), "value")

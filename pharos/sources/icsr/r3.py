@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import IO
 
 from pharos.common.resources import ingest_data
-from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources.faers.layout import layout
 from pharos.sources.icsr.elements import Element, elements
-from pharos.sources.icsr.hl7 import HL7, attribute, below, children, coded, concept, text
+from pharos.sources.icsr.hl7 import HL7, attribute, below, bound, children, coded, concept, text
+from pharos.sources.icsr.r3_drugs import courses
 from pharos.sources.icsr.shape import Report
 
 _ICH = "2.16.840.1.113883.3.989.2.1."
@@ -125,7 +125,8 @@ def _assessment(assessment: Element, report: Report) -> None:
             elif code == "4":
                 for component in children(entry, "component"):
                     given = below(component, "substanceAdministration")
-                    patient["drug"].append(_drug(given) | {"drugcharacterization": roles.get(_key(below(given, "id")))})
+                    role_given = {"drugcharacterization": roles.get(_key(below(given, "id")))}
+                    patient["drug"] += [course | role_given for course in courses(given)]
             elif code in ("1", "3"):
                 name = "patientmedicalhistorytext" if code == "1" else "resultstestsprocedures"
                 found = (_finding(below(each, "observation")) for each in children(entry, "component"))
@@ -161,7 +162,7 @@ def _observation(code: str | None, value: Element | None, observation: Element, 
 
 
 def _reaction(observation: Element, meddra: Element | None, report: Report) -> Report:
-    onset = _bound(below(observation, "effectiveTime"), "low")
+    onset = bound(below(observation, "effectiveTime"), "low")
     reaction = {"reactionmeddrallt": concept(meddra), "reactionstartdate": onset}
     if not report.get("occurcountry"):
         report["occurcountry"] = attribute(below(observation, "location/locatedEntity/locatedPlace/code"), "code")
@@ -181,57 +182,3 @@ def _reaction(observation: Element, meddra: Element | None, report: Report) -> R
         elif code == "30":
             reaction["primarysourcereaction"] = value.text
     return reaction
-
-
-def _bound(time: Element | None, side: str) -> str | None:
-    """An interval's `low` or `high`, which may be inside a `comp`."""
-    return None if time is None else attribute(next(time.iter(HL7 + side), None), "value")
-
-
-def _drug(given: Element | None) -> Report:
-    product = below(given, "consumable/instanceOfKind/kindOfProduct")
-    substances = [below(each, "ingredientSubstance") for each in children(product, "ingredient")]
-    name, ingredients = _name(product), INGREDIENT_SEPARATOR.join(filter(None, map(_name, substances)))
-    # A code is stored only for want of any name, since as an ingredient it would hide the product's.
-    codes = [] if name or ingredients else [attribute(below(each, "code"), "code") for each in (product, *substances)]
-    drug: Report = {
-        "medicinalproduct": name or (codes[0] if codes else None),
-        "activesubstance": {"activesubstancename": ingredients or INGREDIENT_SEPARATOR.join(filter(None, codes[1:]))},
-        "coded": "1" if any(codes) else None,
-        "drugauthorizationnumb": attribute(below(product, "asManufacturedProduct/subjectOf/approval/id"), "extension"),
-    }
-    for relation in children(given, "outboundRelationship2"):
-        if (dosage := below(relation, "substanceAdministration")) is not None:
-            # Of several dosages the first is shown, and the therapy lasts until the last one ends.
-            fields = _dosage(dosage)
-            drug = fields | drug | {"drugenddate": fields["drugenddate"]}
-        elif (found := coded(below(relation, "observation")))[0] == "31" and drug.get(
-            "drugrecurreadministration"
-        ) != "1":
-            drug["drugrecurreadministration"] = attribute(found[1], "code")
-    for relation in children(given, "inboundRelationship"):
-        code, value = coded(relation[0] if len(relation) else None)
-        if relation.get("typeCode") == "CAUS":
-            drug["actiondrug"] = code
-        elif code == "19":
-            drug.setdefault("drugindication", concept(value))
-    return drug
-
-
-def _name(thing: Element | None) -> str | None:
-    return (text(below(thing, "name")) or "").strip() or attribute(below(thing, "code"), "displayName")
-
-
-def _dosage(dosage: Element) -> Report:
-    time, route, dose = below(dosage, "effectiveTime"), below(dosage, "routeCode"), below(dosage, "doseQuantity")
-    product = below(dosage, "consumable/instanceOfKind")
-    return {
-        "drugdosagetext": text(below(dosage, "text")),
-        "drugstartdate": _bound(time, "low"),
-        "drugenddate": _bound(time, "high"),
-        "drugadministrationroute": text(below(route, "originalText")) or concept(route),
-        "drugstructuredosagenumb": attribute(dose, "value"),
-        "drugstructuredosageunit": attribute(dose, "unit"),
-        "drugbatchnumb": text(below(product, "productInstanceInstance/lotNumberText")),
-        "drugdosageform": concept(below(product, "kindOfProduct/formCode")),
-    }

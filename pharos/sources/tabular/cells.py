@@ -17,6 +17,7 @@ from pharos.sources.extract import SetAside
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import layout
 from pharos.sources.lists import holds
+from pharos.sources.refusal import Causes
 from pharos.sources.tabular.dates import Dates
 
 _TEXT = pa.string()
@@ -24,8 +25,15 @@ _AMOUNT = re.compile(r"((?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:E[+-]?\d\d?)?) ?(\D*)")
 
 
 class Cells:
-    def __init__(self, file: object, rows: pa.Table, dates: Dates, notes: list[SetAside]) -> None:
-        self.file, self.rows, self.dates, self._notes = file, rows, dates, notes
+    def __init__(self, file: object, rows: pa.Table, dates: Dates, notes: list[SetAside], causes: Causes) -> None:
+        self.file, self.rows, self.dates, self._notes, self._causes = file, rows, dates, notes, causes
+
+    def of(self, rows: pa.Table) -> "Cells":
+        """Other rows of the same file."""
+        return Cells(self.file, rows, self.dates, self._notes, self._causes)
+
+    def replacing(self, **columns: pa.Array) -> "Cells":
+        return self.of(pa.table(dict(zip(self.rows.column_names, self.rows.columns, strict=True)) | columns))
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows.column_names
@@ -34,9 +42,10 @@ class Cells:
         return self.rows[column].combine_chunks() if column in self else pa.nulls(len(self.rows), _TEXT)
 
     def taking(self, rows: Any, **replaced: pa.Array) -> "Cells":
-        """These rows, or with `replaced`, those columns for them."""
-        table = pa.table(replaced | {LINE: self.rows[LINE].take(rows)}) if replaced else self.rows.take(rows)
-        return Cells(self.file, table, self.dates, self._notes)
+        """These rows, which are in order, or with `replaced`, those columns for them."""
+        if replaced:
+            return self.of(pa.table(replaced | {LINE: self.rows[LINE].take(rows)}))
+        return self if len(rows) == len(self.rows) else self.of(self.rows.take(rows))
 
     def read(
         self, column: str, convert: Callable[[str], object], type: pa.DataType = _TEXT, *, must_be: str | None = None
@@ -57,18 +66,25 @@ class Cells:
         if unread:
             lines = self.rows[LINE].filter(values.each(texts, unread.__contains__, pa.bool_()))
             if must_be:
-                text = texts[pc.index(self.rows[LINE], lines[0]).as_py()].as_py()
-                raise InputError(self.file, f"the {column} must be {must_be}", lines[0].as_py(), found=text[:24])
-            self.note(lines, f"the {column} is not understood, and is left empty")
+                text = texts.filter(values.each(texts, unread.__contains__, pa.bool_()))[0].as_py()
+                self.refuse(lines[:1], f"the {column} must be {must_be}", found=text[:24])
+            else:
+                self.note(lines, f"the {column} is not understood, and is left empty")
         return read
+
+    def refuse(self, lines: pa.Array, why: str, found: str | None = None) -> None:
+        """If there are such lines, the file is refused once it has been read, and its other faults are known."""
+        if len(lines):
+            self._causes.add(InputError(self.file, why, pc.min(lines).as_py(), found=found), (self.file, why))
 
     def note(self, lines: pa.Array, why: str, *, whole_report: bool = False) -> None:
         """Tell the user of something in these lines that is left out."""
         if len(lines):
             first = pc.min(lines).as_py()
-            self._notes.append(
-                SetAside(file=str(self.file), line=first, why=why, whole_report=whole_report, count=len(lines))
-            )
+            note = SetAside(file=str(self.file), line=first, why=why, whole_report=whole_report, count=len(lines))
+            # A column may be read twice.
+            if note not in self._notes:
+                self._notes.append(note)
 
     def word(self, column: str, kind: str | None = None, *, must_be: str | None = None) -> pa.Array:
         return self.read(column, partial(words.word, kind or column), must_be=must_be)
@@ -107,8 +123,9 @@ def kilograms(text: str) -> float | None:
 
 
 def version(text: str) -> int | None:
-    match = re.fullmatch(r"V?(\d{1,4})(?:\.0+)?", text)
-    return int(match[1]) if match else None
+    """`2`, `v2` or `Follow-up 2`. The initial report is 0."""
+    match = re.fullmatch(r"(?:V|VERSION|FU|F/U|FOLLOW[- ]?UP)?[ #-]*(\d{1,4})(?:\.0+)?", text)
+    return int(match[1]) if match else 0 if text == "INITIAL" else None
 
 
 def _within(number: str, factor: float | None, most: float) -> float | None:

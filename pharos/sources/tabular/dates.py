@@ -44,6 +44,7 @@ class Dates:
             return
         shown = [order for order in ("day-first", "month-first") if order in self._seen]
         if len(shown) == 2:
+            self._order = "either"
             cause = f"this date has the day first, and the one in line {self._seen['month-first']} has the month first"
             raise InputError(self._file, cause, self._seen["day-first"])
         if not shown and "either" in self._seen:
@@ -80,6 +81,9 @@ class Dates:
             return tuple(int(part) for part in match.groups() if part)
         if match := _YEAR_LAST.fullmatch(text):
             day, month = (match[1], match[3]) if self._order == "day-first" else (match[3], match[1])
+            # Such a file is refused, and reading goes on only to find its other faults.
+            if self._order == "either" and int(month) > 12:
+                day, month = month, day
             return _year(match[4]), int(month), int(day)
         if (match := _DAY_MONTH.fullmatch(text) or _MONTH_DAY.fullmatch(text)) and match["month"][:3] in _MONTHS:
             days = [int(match["day"])] if match["day"] else []

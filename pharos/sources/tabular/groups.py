@@ -1,5 +1,8 @@
 """Rows that belong to the same case."""
 
+from collections.abc import Sequence
+from copy import copy
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +18,12 @@ class Groups:
         coded = ids.dictionary_encode()
         self.ids, self.size = coded.dictionary, len(coded.dictionary)
         self.of_row: Rows = np.asarray(coded.indices, np.int64)
+
+    def taking(self, rows: Rows) -> "Groups":
+        """The same cases, with these rows."""
+        some = copy(self)
+        some.of_row = self.of_row[rows]
+        return some
 
     def places(self, ids: pa.Array) -> Rows:
         return np.asarray(pc.index_in(ids, self.ids), np.int64)
@@ -50,11 +59,16 @@ class Groups:
         return pc.if_else(pc.equal(whole, ""), None, whole)
 
 
-def distinct(table: pa.Table) -> tuple[Rows, Columns]:
-    """The rows without repeats, by their column `case` and then in order: each one's case, and its columns."""
-    keys = [name for name in table.column_names if table[name].null_count < len(table)] or ["case"]
-    numbered = table.select(keys).append_column("at", [np.arange(len(table))])
-    first = numbered.group_by(keys, use_threads=False).aggregate([("at", "min")])
-    order = first.select(["case", "at_min"]).sort_by([("case", "ascending"), ("at_min", "ascending")])
-    kept = table.take(order["at_min"])
-    return kept["case"].to_numpy(), {name: kept[name].combine_chunks() for name in kept.column_names}
+def distinct(table: pa.Table, highest: Sequence[str] = ()) -> tuple[Rows, Columns]:
+    """The rows without repeats, by their column `case` and then in order: each one's case, and its columns.
+
+    Rows that differ only in the columns `highest` are one, with the highest value in each.
+    """
+    given = [name for name in table.column_names if table[name].null_count < len(table)] or ["case"]
+    keys, merged = [name for name in given if name not in highest], [name for name in given if name in highest]
+    numbered = table.select(given).append_column("at", [np.arange(len(table))])
+    first = numbered.group_by(keys, use_threads=False).aggregate([("at", "min"), *((name, "max") for name in merged)])
+    first = first.take(np.lexsort((first["at_min"].to_numpy(), first["case"].to_numpy())))
+    kept = table.take(first["at_min"])
+    columns = {name: kept[name] for name in kept.column_names} | {name: first[f"{name}_max"] for name in merged}
+    return kept["case"].to_numpy(), {name: column.combine_chunks() for name, column in columns.items()}

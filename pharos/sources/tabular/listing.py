@@ -1,23 +1,20 @@
 """A EudraVigilance line listing: a row for each case, with its reactions and drugs packed into cells."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
-from pharos.common.tables.read import LINE
-from pharos.common.tables.read.header import Wanted
+from pharos.common.tables.read import LINE, header
 from pharos.records.cases.derive import Rows as Owners
 from pharos.records.cases.revision import revision
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
-from pharos.settings.sources import TableSettings
 from pharos.sources import words
 from pharos.sources.faers import values
 from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested
 from pharos.sources.tabular.cells import Cells
+from pharos.sources.tabular.columns import REQUIRED
 from pharos.sources.tabular.table import Rows
 
 SOURCE = "eudravigilance"
@@ -35,29 +32,27 @@ _DRUG = (
 class LineListing(Rows):
     format = "EudraVigilance listing"
 
-    @staticmethod
-    def headers(settings: TableSettings) -> Wanted:
-        return dict(ingest_data("eudravigilance")["headers"])
+    def wanted(self) -> header.Columns:
+        return header.Columns(self.name, ingest_data("eudravigilance")["headers"], REQUIRED)
 
-    def read(self) -> Iterator[pa.Table]:
-        for cells in self.cells():
-            size, received, literature = len(cells.rows), cells.day("date"), cells.free_text("literature")
-            yield pa.table(
-                {
-                    "case_id": cells.text("case_id"),
-                    "revision": revision(day=received.cast(pa.int32()).fill_null(0).to_numpy()),
-                    "report_date": received,
-                    "latest_date": received,
-                    "literature": literature,
-                    "report_sources": flagged({"LIT": holds(literature.is_valid())}, size),
-                    "reporter": cells.word("reporter"),
-                    "country": values.each(cells.text("country").dictionary_encode(), country_code),
-                    "age_group": cells.read("age_band", ingest_data("eudravigilance")["age_groups"].get),
-                    "sex": cells.word("sex"),
-                }
-                | self._reactions(cells, size)
-                | self._drugs(cells, size)
-            )
+    def cases(self, cells: Cells) -> pa.Table:
+        size, received, literature = len(cells.rows), cells.day("date"), cells.free_text("literature")
+        return pa.table(
+            {
+                "case_id": cells.text("case_id"),
+                "revision": revision(day=received.cast(pa.int32()).fill_null(0).to_numpy()),
+                "report_date": received,
+                "latest_date": received,
+                "literature": literature,
+                "report_sources": flagged({"LIT": holds(literature.is_valid())}, size),
+                "reporter": cells.word("reporter"),
+                "country": values.each(cells.text("country").dictionary_encode(), country_code),
+                "age_group": cells.read("age_band", ingest_data("eudravigilance")["age_groups"].get),
+                "sex": cells.word("sex"),
+            }
+            | self._reactions(cells, size)
+            | self._drugs(cells, size)
+        )
 
     def _items(self, cells: Cells, column: str, pattern: str) -> tuple[Owners, Cells]:
         """Each item's row, and its parts. Of an item in another form, such as one cut short, only the name is kept."""

@@ -4,36 +4,57 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import PurePath
 
-from pharos.common.errors import InputError, UsageError
-from pharos.common.tables.read import NoHeader, grid_parts
+from pharos.common.errors import InputError
+from pharos.common.resources import ingest_data
+from pharos.common.tables.read import NoHeader, read_parts
+from pharos.common.tables.read.header import Header, header_key
 from pharos.settings import Settings
+from pharos.settings.sources import TableSettings
 from pharos.sources.extract import Extract
 from pharos.sources.members import Member
+from pharos.sources.refusal import Causes
+from pharos.sources.tabular.columns import REQUIRED, CaseColumns
+from pharos.sources.tabular.dashboard import INGREDIENTS, DashboardExport
 from pharos.sources.tabular.listing import SOURCE, LineListing
-from pharos.sources.tabular.table import REQUIRED, OwnTable
+from pharos.sources.tabular.table import OwnTable, Rows
+from pharos.sources.tabular.unread import misgivings
 
 _TABLES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq"}
 
 
 def table_extracts(members: Sequence[Member], settings: Settings) -> list[Extract]:
     extracts: list[Extract] = []
-    own, listing = OwnTable.headers(settings.table), LineListing.headers(settings.table)
-    # One look serves both, since a workbook is slow to open.
-    wanted = {name: [*own[name], *listing[name]] for name in REQUIRED} | {"packed": listing["reaction"]}
-    for member in members:
-        is_table = PurePath(member.name.lower().removesuffix(".gz")).suffix in _TABLES
-        try:
-            with closing(grid_parts(member, wanted, REQUIRED)) as parts:
-                packed = "packed" in next(parts).column_names
-        except NoHeader as error:
-            if member.named and is_table:
-                advice = "Other headers can be named under [table.columns] in pharos.toml."
-                raise UsageError(f"{error}. {advice}") from None
-            continue
-        except InputError:
-            if is_table:
-                raise
-            continue
-        kind, source = (LineListing, SOURCE) if packed else (OwnTable, settings.sources.default)
-        extracts.append(kind(str(member), [member], source, background=False, settings=settings.table))
+    with Causes() as causes:
+        for member in members:
+            if header := _header(member, settings.table, causes):
+                kind = _kind(header)
+                source = SOURCE if kind is LineListing else settings.sources.default
+                extracts.append(kind(str(member), [member], source, background=False, settings=settings.table))
     return extracts
+
+
+def _header(member: Member, settings: TableSettings, causes: Causes) -> Header | None:
+    # One look serves every kind, since a workbook is slow to open.
+    listing = ingest_data("eudravigilance")["headers"]
+    columns = CaseColumns(str(member), settings, packed=listing["reaction"], **{n: listing[n] for n in REQUIRED})
+    is_table = PurePath(member.name.lower().removesuffix(".gz")).suffix in _TABLES
+    try:
+        with closing(read_parts(member, columns)) as parts:
+            next(parts)
+        return columns.headers[0]
+    except NoHeader as error:
+        if member.named and is_table:
+            advice = ". Other headers can be named under [table.columns] in pharos.toml."
+            causes.add(InputError(member, error.unquoted.removeprefix(f"{member}: ") + advice))
+            for cause in misgivings(str(member), columns.closest, settings) if columns.closest else ():
+                causes.add(cause)
+    except InputError as error:
+        if is_table:
+            causes.add(error)
+    return None
+
+
+def _kind(header: Header) -> type[Rows]:
+    if "packed" in header.places:
+        return LineListing
+    return DashboardExport if header_key(INGREDIENTS) in map(header_key, header.cells) else OwnTable

@@ -19,6 +19,7 @@ from pharos.sources.extract import Extract
 from pharos.sources.faers import values
 from pharos.sources.faers.table import too_many
 from pharos.sources.members import Member
+from pharos.sources.refusal import Causes
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.dates import Dates
 from pharos.sources.tabular.spill import by_case
@@ -38,11 +39,16 @@ class VaersYear(Extract):
     format = "VAERS"
     dated_by_first_receipt = True
     tables: dict[str, Member] = field(default_factory=dict)
+    causes: Causes = field(default_factory=Causes)
 
     def read(self) -> Iterator[pa.Table]:
         if missing := [kind for kind in _KINDS if kind not in self.tables]:
             cause = f"it has no VAERS{' or VAERS'.join(missing)} file. A year needs DATA, VAX and SYMPTOMS together"
             raise InputError(self.name, cause)
+        with self.causes:
+            yield from self._reports()
+
+    def _reports(self) -> Iterator[pa.Table]:
         # The narratives are nearly all of a year's size, so only they are read a part at a time.
         details = {kind: pa.concat_tables(self._parts(kind)) for kind in ("VAX", "SYMPTOMS")}
         seen = []
@@ -54,7 +60,7 @@ class VaersYear(Extract):
             self._check_joined(self._cells(kind, table), pa.chunked_array(seen, pa.string()))
 
     def _cells(self, kind: str, rows: pa.Table) -> Cells:
-        return Cells(self.tables[kind], rows, Dates(self.tables[kind], "month-first"), self.set_aside)
+        return Cells(self.tables[kind], rows, Dates(self.tables[kind], "month-first"), self.set_aside, self.causes)
 
     def _parts(self, kind: str) -> Iterator[pa.Table]:
         layout, total, unread = ingest_data("vaers"), 0, []

@@ -35,11 +35,12 @@ Total,3,,,3,,,,,,
         for case in cases.values()
     ] == [
         [["NAUSEA", "RASH"], 0.5, "F", "NA", True, ["DE"]],
-        [["EAR, NOSE AND THROAT INFECTION"], 45.5, None, "NA", False, []],
+        [["EAR, NOSE AND THROAT INFECTION"], 45.5, None, None, False, []],
         [[], None, None, None, None, []],
     ]
     assert [(note.line, note.why) for note in stored.funnel.lines_set_aside] == [
         (5, "the row is not a case"),
+        (3, "the country is taken to be missing, and not to be a code"),
         (4, "the age is not understood, and is left empty"),
     ]
 

@@ -12,7 +12,7 @@ from pharos.common.tables.read.header import LINE, Columns, NoHeader, Wanted
 from pharos.common.tables.read.parquet import read_parquet
 from pharos.common.tables.read.workbook import read_workbook
 
-__all__ = ["LINE", "NoHeader", "grid_parts", "read_grid"]
+__all__ = ["LINE", "NoHeader", "grid_parts", "read_grid", "read_parts"]
 
 
 def read_grid(file: File | Path, wanted: Wanted, required: Collection[str], *, bare: str | None = None) -> pa.Table:
@@ -36,7 +36,11 @@ def grid_parts(
     usual_encoding: str = "utf_8",
 ) -> Generator[pa.Table, None, None]:
     """As `read_grid`, a few megabytes at a time, and with only the columns that the file has. The first is empty."""
-    columns = Columns(str(file), wanted, required, bare)
+    return read_parts(file, Columns(str(file), wanted, required, bare), usual_encoding)
+
+
+def read_parts(file: File | Path, columns: Columns, usual_encoding: str = "utf_8") -> Generator[pa.Table, None, None]:
+    """As `grid_parts`, for a caller that also wants to know the headers, which it then finds in `columns`."""
     with opened(file) as stream:
         magic = stream.read(4)
         stream.seek(0)
@@ -48,12 +52,15 @@ def grid_parts(
 
 
 def _cleaned(part: pa.Table, columns: Columns) -> pa.Table:
-    """Without empty rows, or the header where it comes again, as in files that were joined."""
+    """Without empty rows, Markdown's fences and rules, or the header where it comes again, as in joined files."""
     cells, filled = {}, pa.repeat(False, len(part))
     for name in part.column_names[:-1]:
         text = pc.utf8_trim_whitespace(part[name])
         cells[name] = pc.if_else(pc.equal(text, ""), None, text)
         filled = pc.or_(filled, cells[name].is_valid())
+    first = pc.coalesce(*cells.values())
+    for mark in ("```", "~~~", "---", ":--"):
+        filled = pc.and_not(filled, pc.starts_with(first, mark).fill_null(False))
     if columns.titles:
         again = pa.repeat(True, len(part))
         for name, title in columns.titles.items():

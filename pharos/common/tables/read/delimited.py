@@ -27,7 +27,8 @@ def read_delimited(text: IO[str], columns: Columns) -> Iterator[pa.Table]:
     top = text.read(1 << 18).split("\n")[:HEADER_WITHIN]
     if top == [""] and columns.bare is None:
         raise NoHeader(columns.file, "this file is empty")
-    found = [(header, each) for each in _SEPARATORS if (header := columns.find(_cells(line, each) for line in top))]
+    used = [each for each in _SEPARATORS if any(each in line for line in top)] or [","]
+    found = [(header, each) for each in used if (header := columns.find(_cells(line, each) for line in top))]
     best, separator = max(found, key=lambda f: (len(f[0].places), len(f[0].cells)), default=(None, ""))
     header = columns.accept(best)
     text.seek(0)

@@ -25,6 +25,13 @@ class Header(NamedTuple):
     skip: int
     cells: Sequence[str]
     places: dict[str, int]
+    # The first rows below it, for a look at the columns that are not read.
+    sample: Sequence[Sequence[str]] = ()
+
+    def unread(self) -> dict[int, str]:
+        """The places and titles of the columns that nobody wants."""
+        read = set(self.places.values())
+        return {at: title.strip() for at, title in enumerate(self.cells) if at not in read and title.strip()}
 
     def table(self, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> pa.Table:
         cells = {name: pa.array([row[at] for row in rows], pa.string()) for name, at in self.places.items()}
@@ -38,23 +45,27 @@ def header_key(text: str) -> str:
 class Columns:
     """What is asked of one file."""
 
-    def __init__(self, file: str, wanted: Wanted, required: Collection[str], bare: str | None) -> None:
+    def __init__(self, file: str, wanted: Wanted, required: Collection[str], bare: str | None = None) -> None:
         self.file = file
         self.bare = bare
         # The required columns' headers, as the file spells them.
         self.titles: dict[str, str] = {}
+        # Those accepted so far, and failing any, the row that came closest.
+        self.headers: list[Header] = []
+        self.closest: Header | None = None
         self._wanted = {name: list(headers) for name, headers in wanted.items()}
-        self._keys = {name: [(header_key(h), h.endswith("*")) for h in hs] for name, hs in self._wanted.items()}
+        self.keys = {name: [(header_key(h), h.endswith("*")) for h in hs] for name, hs in self._wanted.items()}
         self._required = required
-        self._closest: dict[str, int] = {}
 
     def find(self, rows: Iterable[Sequence[str]]) -> Header | None:
         """The first row that has the required columns."""
+        rows = iter(rows)
         for skip, cells in enumerate(rows, 1):
-            places = self._places([header_key(cell) for cell in cells[:MAX_COLUMNS]])
+            places = self.places([header_key(cell) for cell in cells[:MAX_COLUMNS]])
             if places and all(name in places for name in self._required):
-                return Header(skip, cells, places)
-            self._closest = max(self._closest, places, key=len)
+                return Header(skip, cells, places, list(rows))
+            if len(places) > len(self.closest.places if self.closest else ()):
+                self.closest = Header(skip, cells, places)
         return None
 
     def accept(self, header: Header | None) -> Header:
@@ -67,12 +78,13 @@ class Columns:
             if keys.count(keys[at]) > 1:
                 raise InputError(self.file, f"two columns are headed `{header.cells[at]}`; rename one", header.skip)
         self.titles = {name: header.cells[header.places[name]].strip() for name in self._required}
+        self.headers.append(header)
         return header
 
-    def _places(self, keys: list[str]) -> dict[str, int]:
+    def places(self, keys: list[str]) -> dict[str, int]:
         places: dict[str, int] = {}
         present = {key: at for at, key in enumerate(keys) if key}
-        for name, accepted in self._keys.items():
+        for name, accepted in self.keys.items():
             for key, prefix in accepted:
                 found = (
                     next((at for k, at in present.items() if k.startswith(key)), None) if prefix else present.get(key)
@@ -83,6 +95,8 @@ class Columns:
         return places
 
     def _lacking(self) -> NoHeader:
-        missing = [name for name in self._required if name not in self._closest] or self._wanted
-        lacks = "; ".join(f"{name} (headed {' or '.join(self._wanted[name][:4])})" for name in missing)
+        found = self.closest.places if self.closest else {}
+        missing = [name for name in self._required if name not in found] or self._required
+        titles = {name: list(dict.fromkeys(self._wanted[name]))[:4] for name in missing}
+        lacks = "; ".join(f"{name} (headed {' or '.join(titles[name])})" for name in missing)
         return NoHeader(self.file, f"no column was found for {lacks.replace('*', '…')}")

@@ -1,0 +1,72 @@
+"""Cells that hold lists, and the cells beside them that hold lists in the same order."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.common.tables.read import LINE
+from pharos.common.tables.read.terms import BULLET
+from pharos.records.cases.derive import Rows
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR
+from pharos.sources import words
+from pharos.sources.lists import holds, places
+from pharos.sources.tabular.cells import Cells
+from pharos.sources.tabular.columns import BETWEEN_COLUMNS
+
+_LINE_BREAK = re.compile(r"(?:[ \t]*(?:\r|\n|_x000D_|<br ?/?>))+", re.IGNORECASE)
+_BULLET = re.compile(rf"^{BULLET}")
+# As Python and JSON write a list.
+_QUOTED_LIST = re.compile(r"""\[\s*(?:(?:"[^"]*"|'[^']*')\s*,?\s*)*\]""")
+_QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
+# One value in these columns says nothing of each of several items.
+_OF_ONE_ITEM = ("ingredients", "organ_class")
+
+
+class Lists:
+    def __init__(self, separator: str | None) -> None:
+        usual = r"[;,|] ?\n|[;|\n]|(?<=\s)[•▪‣◦●■]"
+        pattern = {None: usual, "none": "(?!)"}.get(separator) or re.escape(separator or "")
+        # Not inside brackets, as in AQUORAL [GLYCEROL;SILICON DIOXIDE].
+        self._separator = re.compile(rf"(?:{pattern})(?![^(\[\n]{{0,200}}[)\]](?<!\s\d\)))")
+
+    def split(self, texts: pa.Array) -> pa.ListArray:
+        """An item that is missing keeps its place."""
+        coded = texts.dictionary_encode()
+        lists = [
+            [item for cell in text.split(BETWEEN_COLUMNS) for item in self._items(cell)]
+            for text in coded.dictionary.to_pylist()
+        ]
+        return pa.array(lists, pa.list_(pa.string())).take(coded.indices)
+
+    def _items(self, cell: str) -> list[str | None]:
+        if _QUOTED_LIST.fullmatch(cell):
+            items = [double or single for double, single in _QUOTED.findall(cell)]
+        else:
+            items = self._separator.split(_LINE_BREAK.sub("\n", cell).strip("\n").rstrip(";|"))
+        bare = (_BULLET.sub("", item.strip()) for item in items)
+        return [None if words.is_missing(item.upper()) else item for item in bare]
+
+    def items(self, cells: Cells, column: str, beside: Sequence[str] = ()) -> tuple[Rows, Cells]:
+        """Each item of a column's lists, its row, and the items in the same place in the cells beside it."""
+        lists = self.split(cells.text(column))
+        rows, items = np.asarray(pc.list_parent_indices(lists), np.int64), {column: lists.flatten()}
+        count = pc.list_value_length(lists).fill_null(0).to_numpy()[rows]
+        for name in (name for name in beside if name in cells):
+            others = self.split(cells.text(name))
+            found = pc.list_value_length(others).fill_null(0).to_numpy()[rows]
+            # One value holds for every item.
+            unmatched = (found != count) & ((found != 1) | (name in _OF_ONE_ITEM))
+            if name in ("role", "suspected"):
+                wrong = cells.rows[LINE].take(rows[unmatched & (found > 0)])
+                cells.refuse(wrong, "this row does not have as many roles as drugs")
+            at = others.offsets.to_numpy()[rows] + np.where(found == count, places(rows), 0)
+            paired = others.values.take(pa.array(at, mask=unmatched))
+            # A lone item has all that is beside it: its several ingredients, or a dose with a semicolon.
+            between = INGREDIENT_SEPARATOR if name == "ingredients" else "; "
+            whole = pc.binary_join(pa.ListArray.from_arrays(others.offsets, others.values.fill_null("")), between)
+            items[name] = pc.if_else((count == 1) & (found > 1), whole.take(rows), paired)
+        named = np.flatnonzero(holds(items[column].is_valid()))
+        return rows[named], cells.taking(rows[named], **{name: item.take(named) for name, item in items.items()})

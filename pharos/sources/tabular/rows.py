@@ -1,0 +1,97 @@
+"""Giving each of a table's rows its case id, and setting aside those that are no case."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.common.resources import ingest_data
+from pharos.common.tables.read import LINE
+from pharos.records.cases.derive import Mask
+from pharos.sources.faers.table import too_many
+from pharos.sources.lists import holds
+from pharos.sources.tabular.cells import Cells
+
+_TOTAL = r"(?i)^((grand |sub-?)?totals?|sum)\b\D*$"
+_TOTAL_ALONE = r"(?i)^((grand |sub-?)?totals?|sum)\W*\d*$"
+_DITTO = ['"', "''", "〃", "”", "DITTO", "SAME"]
+_LONGEST_ID = 200
+# What a row takes from the one that it continues.
+_IDENTITY = ("case_id", "version", "date", "latest_date")
+# A row with one of these is a case's first.
+_OF_A_CASE = ("version", "date", "latest_date", "age", "sex", "country", "reporter", "company_case_id")
+
+
+class Ids:
+    """Takes a file's parts in order."""
+
+    def __init__(self) -> None:
+        self._previous: pa.Table | None = None
+        self._total = 0
+        self._nameless: list[pa.Array] = []
+
+    def named(self, cells: Cells) -> pa.Table:
+        part = self._continued(_with_plain_ids(cells.taking(_cases(cells))))
+        self._total += len(part)
+        if not part["case_id"].null_count:
+            return part
+        self._nameless += part[LINE].filter(part["case_id"].is_null()).chunks
+        return part.filter(part["case_id"].is_valid())
+
+    def finish(self, cells: Cells) -> None:
+        lines = pa.chunked_array(self._nameless, pa.int64())
+        if too_many(len(lines), self._total):
+            cause = f"{len(lines):,} rows have no case id; this is the first. If they go on with the case above them, "
+            cells.refuse(lines, cause + "fill the ids down")
+        cells.note(lines, "the row has no case id", whole_report=True)
+
+    def _continued(self, part: pa.Table) -> pa.Table:
+        """Some exports give a case's own cells only on its first row, and further drugs or reactions below."""
+        alike = self._previous is not None and self._previous.schema == part.schema
+        before, rows = (1, pa.concat_tables([self._previous, part])) if alike else (0, part)
+        if part["case_id"].null_count:
+            own = _any_given(rows, _OF_A_CASE)
+            blank = ~_any_given(rows, ("case_id",)) & ~own
+            head = np.maximum.accumulate(np.where(blank, 0, np.arange(len(rows))))
+            # A row with both a drug and a reaction may be a case that has lost its id, unless cases say more.
+            continues = blank & (own[head] | ~(_any_given(rows, ("drug",)) & _any_given(rows, ("reaction",))))
+            head = np.maximum.accumulate(np.where(continues, 0, np.arange(len(rows))))
+            for at, name in enumerate(rows.column_names):
+                if name in _IDENTITY:
+                    rows = rows.set_column(at, name, rows[name].take(head))
+        if len(part):
+            self._previous = rows.slice(len(rows) - 1)
+        return rows.slice(before)
+
+
+def _any_given(rows: pa.Table, columns: tuple[str, ...]) -> Mask:
+    given = [holds(rows[name].combine_chunks().is_valid()) for name in columns if name in rows.column_names]
+    return np.asarray(np.any([np.zeros(len(rows), bool), *given], axis=0))
+
+
+def _cases(cells: Cells) -> pa.Array:
+    """The places of the rows that are not a total, or a note under the table."""
+    ids, rows = cells.text("case_id"), cells.rows
+    remark = holds(pc.match_substring_regex(ids, _TOTAL))
+    if (empty := ~_any_given(rows, ("drug", "reaction", "withdrawn"))).any():
+        further = _any_given(rows, ("concomitant",))
+        remark |= empty & ~further & holds(pc.match_substring_regex(ids, r"\s|^\D*$").fill_null(True))
+    if ids.null_count:
+        for name in ("drug", "reaction"):
+            remark |= holds(pc.and_(ids.is_null(), pc.match_substring_regex(cells.text(name), _TOTAL_ALONE)))
+    cells.note(rows[LINE].filter(remark), "the row is not a case")
+    return pa.array(np.flatnonzero(~remark))
+
+
+def _with_plain_ids(cells: Cells) -> pa.Table:
+    part, ids = cells.rows, cells.text("case_id")
+    too_long = holds(pc.greater(pc.binary_length(ids), _LONGEST_ID))
+    if pc.all(pc.ascii_is_decimal(ids), min_count=0).as_py() and not too_long.any():
+        return part
+    cells.refuse(
+        part[LINE].filter(holds(pc.match_substring_regex(ids, r"^\d([.,]\d+)?[eE]\+\d+$"))),
+        "a spreadsheet has rounded this case id, as in 1.23E+11. Format the column as text and export again",
+    )
+    cells.refuse(part[LINE].filter(too_long), f"this case id is over {_LONGEST_ID} characters long")
+    ids = pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
+    missing = pc.is_in(pc.utf8_upper(ids), pa.array(ingest_data("table")["missing"] + _DITTO))
+    return part.set_column(part.column_names.index("case_id"), "case_id", pc.if_else(missing, None, ids))

@@ -1,0 +1,201 @@
+"""The shapes that real exports have. Each is read as the plain table is, or refused with its cause."""
+
+import tomllib
+
+import pytest
+
+from pharos.common.errors import UsageError
+from pharos.common.tables.read import delimited
+from tests.support.command import pharos
+
+WARFARIN = [(["WARFARIN"], ["OMEPRAZOLE"], ["ANAEMIA", "EPISTAXIS"]), (["WARFARIN"], [], ["RASH"])]
+ONE_ROW = "case_id,drug,reaction\n1,{},{}\n2,Warfarin,Rash\n"
+
+
+def pairs(cases):
+    """Each case's suspects, its other drugs, and its terms."""
+    return [
+        (sorted(c["suspect_drugs"]), sorted({*c["all_drugs"]} - {*c["suspect_drugs"]}), sorted(c["terms"]))
+        for _, c in sorted(cases.items())
+    ]
+
+
+SHAPES = {
+    "dashes": ONE_ROW.format('"- Warfarin (Suspect)\n- Omeprazole (Concomitant)"', '"- Epistaxis\r\n- Anaemia"'),
+    "numbers": ONE_ROW.format('"1) Suspect: Warfarin\n2) Non-suspect: Omeprazole"', '"1. Epistaxis\n2. Anaemia"'),
+    "bullets in a line": ONE_ROW.format("• Warfarin • Omeprazole – not suspected", "•Epistaxis •Anaemia"),
+    "html": ONE_ROW.format("Warfarin<br>Omeprazole [concomitant]", '"Epistaxis,<BR><BR>Anaemia"'),
+    "python": ONE_ROW.format("\"['Warfarin', 'Omeprazole (concomitant)']\"", "\"['Epistaxis', 'Anaemia']\""),
+    "numbered": "Case,Drug 1,Drug 1 role,Drug 2,Drug 2 role,PT_1,PT_2,PT_3\n"
+    "1,Warfarin,,Omeprazole,C,Epistaxis,None,Anaemia\n2,,,Warfarin,S,Rash,,\n",
+    "numbered from the second": "Case,Drug,Role,Drug2,Role2,Reaction,Reaction (2)\n"
+    "1,Omeprazole,C,Warfarin,S,Epistaxis,Anaemia\n2,Warfarin,S,,,Rash,<NA>\n",
+    "numbered by pandas": "case_id,drug,conmeds,reaction,reaction.1\n1,Warfarin,Omeprazole,Epistaxis,Anaemia\n"
+    "2,Warfarin,none,Rash,(blank)\n",
+    "continued": "Case,Date,Drug,Role,PT\n1,2026-01-05,Warfarin,S,Epistaxis\n,,Omeprazole,C,Anaemia\n"
+    "2,2026-01-06,Warfarin,S,Rash\n,,Total,,3\n",
+    "continued by dittos": "Case,Drug,Concomitant,PT\n1,Warfarin,,Epistaxis\n〃,,,Anaemia\n"
+    "-,,Omeprazole,\n2,Warfarin,,Rash\n",
+    "continued versions": "Case,Version,Drug,Role,PT\n1,1,Aspirin,S,Fall\n,,,,Pain\n1,2,Warfarin,S,Epistaxis\n"
+    ",,Omeprazole,C,Anaemia\n2,1,Warfarin,S,Rash\n",
+    "other drugs": "Case,Suspected medicines,Not suspected,PT\n1,Warfarin,Omeprazole,Epistaxis;Anaemia\n"
+    "2,Warfarin,,Rash\n",
+    "a flag against": "Case,Drug,Not suspected,PT\n1,Warfarin,No,Epistaxis\n1,Omeprazole,Yes,Anaemia\n"
+    "2,Warfarin,,Rash\n",
+    "a flag for": "Case,Drug,Suspected?,PT\n1,Warfarin;Omeprazole,Y;N,Epistaxis;Anaemia\n2,Warfarin,Y,Rash\n",
+    "a tick": "Case,Drug,Suspect,PT\n1,Warfarin,x,Epistaxis\n1,Omeprazole,,Anaemia\n2,Warfarin,,Rash\n",
+    "a later date": "case_id,date,drug,role,reaction\n1,2026-02-01,Warfarin,S,Epistaxis\n1,2026-01-05,Aspirin,S,Fall\n"
+    "1,2026-02-01,Omeprazole,C,Anaemia\n2,2026-01-05,Warfarin,S,Rash\n",
+    "a follow-up date": "case_id,date,follow-up date,drug,concomitant,reaction\n1,2026-01-05,,Aspirin,,Fall\n"
+    "1,2026-01-05,2026-02-01,Warfarin,Omeprazole,Epistaxis;Anaemia\n2,2026-01-05,,Warfarin,,Rash\n",
+    "withdrawn": "case_id,drug,concomitant,reaction,withdrawn\n1,Warfarin,Omeprazole,Epistaxis;Anaemia,no\n"
+    "2,Warfarin,,Rash,\nAB 3,Warfarin,,Rash,\nAB 3,,,,yes\n",
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("block", [1, 1 << 20])
+def test_each_shape_gives_the_same_cases(stored, write, monkeypatch, shape, block):
+    monkeypatch.setattr(delimited, "_BLOCK", block)
+    assert pairs(stored(write("a.csv", SHAPES[shape]))) == WARFARIN
+
+
+def test_a_list_of_headers_is_one_column(stored, write):
+    path = write(
+        "a.csv", "id,drug,conmeds,Main,Second event\n1,Warfarin,Omeprazole,Epistaxis,Anaemia\n2,Warfarin,,Rash,\n"
+    )
+    assert pairs(stored(path, table={"columns": {"reaction": ["Main", "Second event"]}})) == WARFARIN
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('case_id,drug,reaction\n1,"Warfarin, Aspirin",Rash\n2,Aspirin,Rash\n', "line 2: this drug has a comma"),
+        ('case_id,drug,reaction\n1,A,"Rash, Pain"\n1,B,"Rash, Pain"\n2,A,Pain\n', "line 2: this reaction has a comma"),
+        ("case_id,drug,reaction\n1,A,Rash\n,B,Pain\n,C,Cough\n", "line 3: 2 rows have no case id.*fill the ids down"),
+        ("case_id,drug,reaction,Art\n1,A,Rash,Concomitant\n", r'`Art` would not be read.*role = "Art"'),
+        ("case_id,drug,reaction,RoleInCase\n1,A,Rash,V\n", "`RoleInCase` would not be read"),
+        ("case_id,drug,reaction,Case Rev.\n1,A,Rash,2\n", 'version = "Case Rev."'),
+        ("case_id,drug,reaction,Status\n1,A,Rash,Nullified\n", 'withdrawn = "Status"'),
+        ("case_id,drug,PT,Other events\n1,A,Rash,Pain\n", r'reaction = \["PT", "Other events"\]'),
+        ("case_id,drug,PT,Reaction 2\n1,A,Rash,Pain\n", "further reactions"),
+        ("case_id,drug,PT,Co-suspect drug\n1,A,Rash,B\n", "further suspect drugs"),
+        ("case_id,drug,PT,Deceased?\n1,A,Rash,Y\n", 'death = "Deceased\\?"'),
+    ],
+)
+def test_what_could_change_a_count_is_refused(stored, write, text, cause):
+    with pytest.raises(UsageError, match=cause):
+        stored(write("a.csv", text))
+
+
+def test_harmless_columns_are_named_and_ignored(stored, write):
+    titles = ["MedDRA version", "Reporter role", "Follow-up required", "Verbatim term", "Cause of death", "Art"]
+    path = write("a.csv", f"Case No,drug,PT,{','.join(titles)}\n1,A,Rash,27.1,Nurse,Yes,Spots,Sepsis,Concomitant\n")
+    stored(path, table={"ignore": ["Art"]})
+    columns = stored.funnel.extracts[0].columns
+    assert columns.used == {"case_id": ["Case No"], "drug": ["drug"], "reaction": ["PT"]}
+    assert columns.ignored == titles
+
+
+def test_a_refusal_names_every_cause_in_every_file(write):
+    one = write("a.csv", 'case_id,drug,reaction,role,date,Rev\n1,A,"Rash,Pain",maybe,03/04/2026,1\n2,A,Rash,S,soon,1\n')
+    other = write("b.csv", "case_id,drug,reaction\n1.2E+11,A,Rash\n")
+    said = pharos("ingest", one, other, expect=2).err
+    causes = ["`Rev`", "has a comma", "the role must be", "day-first or month-first", "whole date", "has rounded"]
+    assert [cause for cause in causes if cause not in said] == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "country"),
+    [
+        ("1,A,Rash,5,NA\n2,A,Rash,6,DE", "NA"),
+        ("1,A,Rash,NA,NA\n2,A,Rash,6,DE", None),
+        ("1,A,Rash,5,NI\n2,A,Rash,,Peru", None),
+    ],
+)
+def test_na_is_namibia_only_where_it_can_mean_nothing_else(stored, write, rows, country):
+    assert stored(write("a.csv", f"case_id,drug,reaction,age,country\n{rows}"))["1"]["country"] == country
+
+
+def test_a_semicolon_joins_ingredients_where_roles_are_on_lines(stored, write):
+    case = stored(write("a.csv", 'case_id,drug,role,reaction\n1,"A;B\nC","Suspect\nConcomitant",Rash\n'))["1"]
+    assert [(drug["name"], drug["role"]) for drug in case["drugs"]] == [("A;B", "S"), ("C", "C")]
+
+
+@pytest.mark.parametrize(
+    ("roles", "primary"), [("", []), ("suspect;suspect", []), ("S;I", []), ("SS;PS", ["B"]), ("C", [])]
+)
+def test_no_primary_suspect_is_invented(stored, write, roles, primary):
+    assert stored(write("a.csv", f"case_id,drug,role,reaction\n1,A;B,{roles},Rash\n"))["1"]["primary_drugs"] == primary
+
+
+def test_the_dashboard_pairs_only_what_it_has_one_of(stored, write):
+    text = """Case ID\tSuspect Product Names\tSuspect Product Active Ingredients\tReason for Use\tReactions
+1\tKeytruda;Opdivo\tNivolumab;Pembrolizumab\tMelanoma\tColitis
+2\tKeytruda\tPembrolizumab\tLung neoplasm;Melanoma\tColitis
+3\tHerbal\t-\t-\tColitis
+"""
+    cases = stored(write("a.tsv", text))
+    assert [sorted(case["spellings"]) for _, case in sorted(cases.items())] == [
+        ["NIVOLUMAB\tNIVOLUMAB", "PEMBROLIZUMAB\tPEMBROLIZUMAB"],
+        ["KEYTRUDA\tPEMBROLIZUMAB"],
+        ["HERBAL\t"],
+    ]
+    assert [[each["drug_seq"] for each in cases[n]["indications"]] for n in "123"] == [[None], [1, 1], []]
+
+
+@pytest.fixture
+def awkward(stored, data):
+    def run(name):
+        folder = data / "awkward_tables" / name
+        settings = tomllib.loads(next((path.read_text() for path in folder.glob("pharos.toml")), ""))
+        return stored(folder / "cases.csv", **settings)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "drug", "term", "count"),
+    [
+        ("continuation-rows", "WARFARIN", "ANAEMIA", 12),
+        ("daen-export", "WARFARIN SODIUM", "EPISTAXIS", 2),
+        ("daen-export", "OMEPRAZOLE", "EPISTAXIS", 0),
+        ("dashboard-false-background", "PEMBROLIZUMAB", "COLITIS", 65),
+        ("numbered-reaction-columns", "MMR", "RASH", 3),
+        ("vigilyze-combination-in-list", "INSULIN DEGLUDEC;LIRAGLUTIDE", "NAUSEA", 1),
+    ],
+)
+def test_counts_in_the_awkward_samples(awkward, name, drug, term, count):
+    assert sum(drug in case["suspect_drugs"] and term in case["terms"] for case in awkward(name).values()) == count
+
+
+def test_the_sample_with_comma_lists(awkward):
+    with pytest.raises(UsageError, match="this reaction has a comma"):
+        awkward("comma-lists-with-follow-up")
+
+
+def test_the_sample_from_r(awkward):
+    assert [case["country"] for _, case in sorted(awkward("na-country-from-r").items())] == [None, "DE", None, "JP"]
+
+
+def test_the_sample_that_ranks_no_suspects(awkward):
+    assert not any(case["primary_drugs"] for case in awkward("invented-primary-suspect").values())
+
+
+def test_the_dashboard_samples(awkward, home):
+    assert awkward("dashboard-brand-lost")["90000001"]["spellings"] == ["KEYTRUDA\tPEMBROLIZUMAB"]
+    reasons = awkward("dashboard-indication-by-position")["90000003"]["indications"]
+    assert reasons == [{"drug_seq": None, "term": "HYPERTENSION"}, {"drug_seq": None, "term": "MELANOMA"}]
+    awkward("dashboard-false-background")
+    assert [(source.background, source.own) for source in home.sources()] == [(False, False)]
+
+
+def test_a_dry_run_shows_the_reading_and_stores_nothing(write, tmp_path):
+    path = write("a.csv", "Case No,Drugs,Role,PT,Site\nA-1,Warfarin;Aspirin,S;C,Rash,Leeds\n")
+    said = pharos("ingest", path, "--dry-run").out
+    assert "Columns used: Case No (as case_id), Drugs (as drug), Role (as role), PT (as reaction)" in said
+    assert "Columns ignored: Site" in said
+    assert "Case A-1\n  drug      WARFARIN: role S\n  drug      ASPIRIN: role C\n  reaction  RASH" in said
+    assert pharos("ingest", path, "--dry-run", "--json").json[0]["first_cases"][0]["case_id"] == "A-1"
+    assert not (tmp_path / "home" / "pharos-data").exists()
+    assert "Columns ignored: Site" in pharos("ingest", path).out
