@@ -1,4 +1,4 @@
-"""Ranking and stance on PHEE's case-report sentences (Sun et al., EMNLP 2022).
+"""Ranking on PHEE's case-report sentences (Sun et al., EMNLP 2022).
 
 The sentences of each case report stand for its abstract. Each drug and adverse effect that PHEE marks is a query.
 """
@@ -16,23 +16,15 @@ from pharos.records.literature import Article
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("phee", type=Path, help="a PHEE split, one JSON object a line")
-    abstracts, reports, stances = defaultdict(list), defaultdict(set), defaultdict(Counter)
+    abstracts, reports = defaultdict(list), defaultdict(set)
     for row in map(json.loads, parser.parse_args().phee.read_text(encoding="utf-8").splitlines()):
         abstracts[pmid := row["id"].split("_")[0]].append(row["context"])
         for event in (event for annotation in row["annotations"] for event in annotation["events"]):
-            treatment, adverse = event.get("Treatment", {}), event["event_type"] == "Adverse_event"
-            condition = event.get("Effect") if adverse else treatment.get("Disorder")
-            if not (condition and "Drug" in treatment):
-                continue
-            drug, term = treatment["Drug"]["text"][0][0].lower(), condition["text"][0][0].lower()
-            if len(term.split()) <= 3:
-                kind = "treated condition" if not adverse else "denied effect" if "Negated" in event else "effect"
-                found = Pair([drug], [term]).bearings(row["context"])
-                stances[kind][max(found).stance if found else "missed"] += 1
-                if kind == "effect":
+            treatment = event.get("Treatment", {})
+            if event["event_type"] == "Adverse_event" and "Effect" in event and "Drug" in treatment:
+                drug, term = treatment["Drug"]["text"][0][0].lower(), event["Effect"]["text"][0][0].lower()
+                if len(term.split()) <= 3 and "Negated" not in event:
                     reports[drug, term].add(pmid)
-    for kind, counts in stances.items():
-        print(f"{kind}: {counts.total()} pairs;", ", ".join(f"{name} {n}" for name, n in counts.most_common()))
     first = Counter[str]()
     for (drug, term), right in reports.items():
         # As from PubMed: the reports that name the drug.

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.cli.common import Json, SourceName, open_home, print_json, print_rows
+from pharos.cli.common import Json, SourceName, open_home, print_json, print_rows, warn
 from pharos.common.wording import nearest_names
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ def drugs(
     as_json: Json = False,
 ) -> None:
     """Show which spellings of a drug are counted, how many cases each brings, and the near misses that are not."""
+    from pharos.screen.unresolved import name_caveats
     from pharos.vocabulary.spellings import counted, describe, near_misses
 
     home = open_home()
@@ -30,9 +31,12 @@ def drugs(
     meanings = [describe(meaning) for meaning in names.meanings(product)]
     taken, missed = counted(names, product), near_misses(names, product)
     nearest = [] if cases else names.nearest(name)
+    notes = name_caveats(dataset, product)
+    for note in notes:
+        warn(note)
     if as_json:
         summary = {"drug": product.name, "source": dataset.source.id, "cases": cases, "meaning": " ".join(meanings)}
-        print_json(summary | {"counted": taken, "near_misses": missed, "nearest": nearest})
+        print_json(summary | {"counted": taken, "near_misses": missed, "nearest": nearest, "notes": notes})
         return
     if cases:
         print(*meanings, f"It is a suspect drug in {cases:,} cases of source {dataset.source.id}.", sep="\n")

@@ -47,7 +47,7 @@ def literature(
         print_plain(f"{signal.drug} and {signal.reaction}: {found.summary}")
         print_plain(*(f"  {each.hits:,} hits for {each.query}" for each in found.rounds))
         for article in found.articles:
-            marks = ", ".join(filter(None, ("RETRACTED" * article.retracted, article.design, article.stance)))
+            marks = ", ".join(filter(None, ("RETRACTED" * article.retracted, article.design)))
             print_plain("", f"{article.title} {article.journal} {article.year or ''} ({marks}) {article.url}")
             print_plain(*[f"  “{article.sentence}”"] * bool(article.sentence))
     if search and found.status != "searched":

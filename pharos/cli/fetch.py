@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pharos.cli.common import Json, actor, open_home, progress_bars
+from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
 from pharos.cli.ingest import show_funnel
 from pharos.cli.labels import commands as label_commands
-from pharos.common.errors import UsageError
+from pharos.common.errors import PharosError, UsageError
 
 if TYPE_CHECKING:
     from pharos.sources.funnel import Funnel
@@ -46,6 +46,25 @@ def openfda(
 
     route = None if bulk is None else "bulk" if bulk else "api"
     _fetch(fetch_openfda, json, route=route, since=since.date() if since else None)
+
+
+@fetch.command()
+def names(json: Json = False) -> None:
+    """FDA's lists of brands and ingredients: UNII names, Drugs@FDA and the Purple Book."""
+    from pharos.sources.fetch.names import fetch_names
+
+    home = open_home()
+    with progress_bars() as progress:
+        failures = fetch_names(home, progress=progress, actor=actor())
+    files = home.name_files
+    if home.settings.vocabulary.drug_names:
+        warn("The files that vocabulary.drug_names names are in use, instead of the downloaded ones.")
+    if json:
+        print_json({"names": len(files.dictionary()), "files": files.digests, "failed": failures})
+    elif files.paths:
+        print(f"{len(files.dictionary()):,} drug names are known, from {', '.join(files.digests)}.")
+    if failures:
+        raise PharosError("\n".join(failures))
 
 
 @fetch.command()

@@ -25,7 +25,7 @@ def _option(name: str, help: str, panel: str | None = None, metavar: str | None 
 @app.command()
 def screen(
     drug: Annotated[list[str] | None, _option("--drug", "A drug; repeat for more.", None, "NAME")] = None,
-    every: Annotated[bool, _option("--all", "Every drug, by its stored name.")] = False,
+    every: Annotated[bool, _option("--all", "Every ingredient.")] = False,
     reaction: Annotated[list[str] | None, _option("--reaction", "Only this term or group.", None, "NAME")] = None,
     groups: Annotated[bool, _option("--groups", "Reaction groups instead of terms.")] = False,
     min_cases: Annotated[int | None, _option("--min-cases", "Default 3; with --reaction, 0.", None, "N")] = None,
@@ -99,7 +99,9 @@ def screen(
     for note in screening.notes(whole):
         warn(note)
     if out:
-        write.write_table(table, out)
+        # Programs read the CSV by its columns, so its notes go to stderr alone.
+        about = {"Notes": " ".join(screening.notes(whole))} if out.suffix.lower() != ".csv" else {}
+        write.write_table(table, out, {name: text for name, text in about.items() if text})
     if forest:
         display.write_picture(display.forest_plot(table), forest)
     if json:

@@ -63,12 +63,6 @@ def country_names() -> dict[str, str]:
     return names | _NAMES
 
 
-def __getattr__(name: str) -> dict[str, str]:
-    if name == "COUNTRIES":
-        return country_names()
-    raise AttributeError(name)
-
-
 def country_name(code: str) -> str:
     """The code itself where it is unknown."""
     return country_names().get(code.upper(), code)

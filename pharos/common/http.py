@@ -11,6 +11,14 @@ from urllib.parse import urlsplit
 import orjson
 import requests
 import urllib3
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    stop_before_delay,
+    wait_exponential,
+)
 
 from pharos.common.clock import retry_after, utc_now
 from pharos.common.errors import PharosError
@@ -115,16 +123,20 @@ class Http:
 
 
 def retried(attempt: Callable[[], T], patience: float = math.inf) -> T:
-    deadline = time.monotonic() + patience
-    for failures in range(_ATTEMPTS - 1):
-        try:
-            return attempt()
-        except Interrupted as fault:
-            pause = max(fault.retry_after, FIRST_PAUSE * 2**failures)
-            if fault.retry_after > _LONGEST_PAUSE or time.monotonic() + pause > deadline:
-                raise
-            time.sleep(pause)
-    return attempt()
+    """After a fault that may pass, with growing pauses, or the longer one that the server asks for."""
+    backoff = wait_exponential(multiplier=FIRST_PAUSE)
+
+    def asked(state: RetryCallState) -> float:
+        fault = state.outcome.exception() if state.outcome else None
+        return fault.retry_after if isinstance(fault, Interrupted) else 0
+
+    return Retrying(
+        retry=retry_if_exception(lambda fault: isinstance(fault, Interrupted) and fault.retry_after <= _LONGEST_PAUSE),
+        wait=lambda state: max(asked(state), backoff(state)),
+        stop=stop_after_attempt(_ATTEMPTS) | stop_before_delay(patience),
+        sleep=time.sleep,
+        reraise=True,
+    )(attempt)
 
 
 def public(url: str) -> str:

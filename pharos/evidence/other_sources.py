@@ -22,6 +22,9 @@ Pair = tuple[Level, str]
 Bearing = Literal["for", "against", "context"]
 
 _VERDICTS: dict[Bearing, str] = {"for": "agrees", "against": "does not agree", "context": "is inconclusive"}
+_BYSTANDER = ", but source {} lists another product's cases, and has this one only where it was given alongside"
+# A listing is about a product that this share of its cases name. A guess.
+_SUBJECT_SHARE = 0.9
 
 
 class _Held(NamedTuple):
@@ -53,9 +56,13 @@ def across_sources(home: Home, source: str, product: Product, pairs: Mapping[Key
         if not there[0].drug_cases:
             continue
         total = dataset.total(dataset.everything, keep=True)
-        if dataset.source.background and total - there[0].drug_cases >= tiers.min_background:
+        if _is_bystander(dataset, product):
+            found = [held.reason("context", _BYSTANDER.format(dataset.source.id)) for held in there]
+        elif dataset.source.background and total - there[0].drug_cases >= tiers.min_background:
             margins = _counts(dataset, dataset.everything, asked)
             found = [_by_ratio(held, margin, total, tiers) for held, margin in zip(there, margins, strict=True)]
+        elif _is_bystander(home.dataset(source), product):
+            found = [held.reason("context", _BYSTANDER.format(source)) for held in there]
         else:
             here = here or _held(home.dataset(source), product, asked)
             found = [_by_share(held, own, tiers) for held, own in zip(there, here, strict=True)]
@@ -65,6 +72,17 @@ def across_sources(home: Home, source: str, product: Product, pairs: Mapping[Key
                 reason = held.reason("context", ", but some reactions are MedDRA codes, which need the dictionary")
             reasons[key].append(reason)
     return reasons
+
+
+def _is_bystander(dataset: Dataset, product: Product) -> bool:
+    """Whether the source is made of public listings, each of one product, and none of this one."""
+    if dataset.source.background or dataset.source.own:
+        return False
+    named, sizes = (
+        {row["extract"]: row["cases"] for row in dataset.count(cases, "extract", keep=True).to_pylist()}
+        for cases in (dataset.everything.where(dataset.product(product)), dataset.everything)
+    )
+    return all(cases < _SUBJECT_SHARE * sizes[extract] for extract, cases in named.items())
 
 
 def _held(dataset: Dataset, product: Product, pairs: Sequence[Pair]) -> list[_Held]:

@@ -1,4 +1,4 @@
-"""How far openFDA has been read."""
+"""How far FAERS, openFDA, the name files or the inbox have been read."""
 
 from datetime import date
 from typing import ClassVar
@@ -14,5 +14,7 @@ class Cursor(Record):
     begun: date | None = None
     # openFDA's own date of loading, as of the last whole walk.
     last_updated: str | None = None
-    # The bulk partitions that are stored, each with its count and size at the time.
+    # The FAERS quarters that are stored; or openFDA's bulk partitions, each with its count and size at the time.
     partitions: list[str] = []
+    # The name files in use, each with its SHA-256; or the inbox's folders of done files, each with its state.
+    files: dict[str, str] = {}

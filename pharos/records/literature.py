@@ -6,7 +6,6 @@ from typing import ClassVar, Literal
 from pharos.records.base import Record, Value
 
 Design = Literal["meta-analysis", "trial", "observational study", "case report", "review", "other"]
-Stance = Literal["supports", "contradicts", "mentions"]
 
 
 class Article(Value):
@@ -19,7 +18,6 @@ class Article(Value):
     retracted: bool = False
     # The sentence that bears on the pair, if the title or the abstract has one.
     sentence: str | None = None
-    stance: Stance | None = None
     # The sentence names this other term of the reaction's group, not the reaction.
     related_term: str | None = None
     found_at: datetime | None = None

@@ -15,6 +15,7 @@ from pharos.records.cases.selection import AnyOf
 from pharos.screen.caveats import noted, notes
 from pharos.screen.counts import Crossing
 from pharos.screen.scores import score
+from pharos.screen.unresolved import name_caveats
 from pharos.settings import Settings
 from pharos.statistics.arrays import Floats
 from pharos.statistics.ranking import auc
@@ -94,11 +95,11 @@ def score_controls(dataset: Dataset, settings: Settings, controls: list[Control]
     table = score(dataset, settings, counts.append_column("positive", pa.array(positive, pa.bool_())).drop_null())
     left_out = len(controls) - len(table)
     why = f"{left_out:,} of {len(controls):,} controls are left out, since no case has their drug or their outcome."
-    return noted(table, *dataset.source.caveats, *([why] if left_out else []))
+    return noted(table, *dataset.source.caveats, *name_caveats(dataset), *([why] if left_out else []))
 
 
 def _reported_as(dataset: Dataset, names: tuple[str, ...]) -> AnyOf:
-    found = dataset.drug_names.spellings.filter(pc.field("name").isin(names) | pc.field("drug").isin(names))
+    found = dataset.drug_names.reported.spellings.filter(pc.field("name").isin(names) | pc.field("drug").isin(names))
     return AnyOf("spellings", found["spelling"].to_pylist())
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pharos.records.cases.selection import AnyOf, Dimension, DrugColumn, Selection, Sets
 from pharos.records.signal import Level
+from pharos.screen.ingredients import every_ingredient
 from pharos.store.dataset import Dataset
 
 COUNTS = ("cases", "drug_cases", "reaction_cases", "total_cases")
@@ -19,7 +20,7 @@ COUNTS = ("cases", "drug_cases", "reaction_cases", "total_cases")
 
 @dataclass(frozen=True)
 class Crossing:
-    """Drugs by reactions, among some cases. Where `drugs` or `reactions` is None, all of them."""
+    """Drugs by reactions, among some cases. Where `drugs` or `reactions` is None, every ingredient or term."""
 
     dataset: Dataset
     selection: Selection
@@ -70,13 +71,18 @@ class Crossing:
         }
         return pa.table({name: pairs[name] for name in ("drug", "reaction", "cases")} | margins)
 
+    @cached_property
+    def _ingredients(self) -> dict[str, AnyOf]:
+        return every_ingredient(self.dataset.drug_names, self.role)
+
     def _for_each_drug(self, count: Callable[..., pa.Table], *by: Dimension) -> pa.Table:
-        if self.drugs is None:
+        drugs = self._ingredients if self.drugs is None else self.drugs
+        if self.drugs is None and all(drug == AnyOf(self.role, [name]) for name, drug in drugs.items()):
             return count(self.selection, self.role, *by).rename_columns({self.role: "drug"})
-        if len(self.drugs) != 1:
-            return count(self.selection, Sets("drug", self.drugs), *by)
+        if len(drugs) != 1:
+            return count(self.selection, Sets("drug", drugs), *by)
         # Selecting one drug's cases is much quicker than spreading all cases over a set.
-        ((name, drug),) = self.drugs.items()
+        ((name, drug),) = drugs.items()
         counts = count(self.selection.where(drug), *by)
         return counts.add_column(0, "drug", pa.repeat(name, len(counts)))
 

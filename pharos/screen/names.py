@@ -7,6 +7,7 @@ from pharos.common.wording import nearest_names
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.records.signal import Level
+from pharos.screen.unresolved import name_caveats
 from pharos.settings import Settings
 from pharos.store.dataset import Dataset
 
@@ -18,14 +19,22 @@ class Names:
 
     def drugs(self, names: Sequence[str], role: DrugColumn, *, needed: Callable[..., bool] = any) -> dict[str, AnyOf]:
         """Those that some case names. `needed` is `any` or `all`: with fewer found, `NotFound` is raised."""
-        found = {tidy(name): self._dataset.product(self._settings.product(name), role) for name in names}
+        products = [self._settings.product(name) for name in names]
+        resolved = self._dataset.drug_names.resolve_all(products, role)
+        found = {tidy(name): resolved[product.key] for name, product in zip(names, products, strict=True)}
+        doubts = name_caveats(self._dataset, *products, role=role) if products else []
         if role != "suspect_drugs":
             self.notes += [
                 f"{name} is a brand or a combination, and so is counted where it is any suspect drug."
                 for name, stored in found.items()
                 if stored.column != role and stored.values
             ]
-        return self._known(found, needed, lambda name: self._unknown(name, self._dataset.drug_names.nearest(name)))
+        try:
+            return self._known(found, needed, lambda name: self._unknown(name, self._dataset.drug_names.nearest(name)))
+        except NotFound as unknown:
+            raise NotFound("\n".join([str(unknown), *doubts])) from None
+        finally:
+            self.notes += doubts
 
     def reactions(self, names: Sequence[str], level: Level) -> dict[str, AnyOf]:
         vocabulary = self._dataset.vocabulary

@@ -1,4 +1,4 @@
-"""EBGM's prior for a source's cases, fitted once for each data cut."""
+"""EBGM's prior for a source's cases, fitted again only when it could have moved."""
 
 from collections.abc import Callable
 
@@ -10,6 +10,10 @@ from pharos.settings.statistics import StatisticsSettings
 from pharos.statistics.arrays import Floats, floats
 from pharos.statistics.ebgm import Prior
 from pharos.statistics.prior import FitFailed, fit, squash, with_empty_cells
+
+# A large source's prior outlives this much growth. A small one's moves sooner, and is quick to fit.
+GROWTH = 0.005
+LARGE_SOURCE = 100_000
 
 Table = tuple[Floats, Floats, Floats, Floats]
 """Each reported pair's cases and expected cases, then the margins that `with_empty_cells` takes."""
@@ -41,8 +45,11 @@ def cached_prior(whole: Crossing, settings: StatisticsSettings, kind: str, table
             return pa.table({"failure": [str(failure)]})
         return pa.Table.from_pylist([prior._asdict()])
 
-    key = ("prior", kind, whole.selection, whole.role, whole.dataset.merged_terms, settings.empty_cells)
-    (kept,) = whole.dataset.cached(repr(key), fitted).to_pylist()
+    names = whole.dataset.drug_names.reported.fingerprint
+    key = ("prior", kind, whole.selection, whole.role, names, whole.dataset.merged_terms, settings.empty_cells)
+    # One night can change much of a narrow selection.
+    lasts = whole.selection == whole.dataset.everything and whole.dataset.source.cases >= LARGE_SOURCE
+    (kept,) = whole.dataset.cached(repr(key), fitted, GROWTH if lasts else 0).to_pylist()
     if "failure" in kept:
         raise FitFailed(kept["failure"])
     return Prior(**kept)

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from pharos.common.countries import exact_country_code
+from pharos.common.countries import EU, EU_MEMBERS, exact_country_code
 from pharos.common.errors import UsageError
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
 from pharos.records.cases.selection import AnyOf, DrugColumn, Keyword, Selection
@@ -103,7 +103,7 @@ class Filters(Section):
 
     def narrow(self, selection: Selection) -> Selection:
         wanted: dict[Keyword, tuple[str, ...]] = {
-            "country": self.countries,
+            "country": (*self.countries, *EU_MEMBERS) if EU in self.countries else self.countries,
             "sex": self.sexes,
             "age_group": self.age_groups,
             "reporter": self.reporters,

@@ -11,14 +11,16 @@ import pyarrow.compute as pc
 from pharos.common.errors import UsageError
 from pharos.records.cases.selection import AnyOf
 from pharos.screen.adjusted import adjusted_columns
-from pharos.screen.caveats import noted
+from pharos.screen.caveats import filter_caveats, noted
 from pharos.screen.counts import COUNTS, Crossing, in_order
+from pharos.screen.ingredients import every_ingredient
 from pharos.screen.interactions import interactions
 from pharos.screen.names import Names
 from pharos.screen.priors import prior_of
 from pharos.screen.request import Request
 from pharos.screen.scores import appended, score
 from pharos.screen.strata import stratified
+from pharos.screen.unresolved import name_caveats
 from pharos.settings import Settings
 from pharos.statistics.arrays import Floats
 from pharos.statistics.ebgm import Prior
@@ -30,8 +32,9 @@ from pharos.store.dataset import Dataset
 def screen(dataset: Dataset, settings: Settings, request: Request) -> pa.Table:
     """A row for each pair, by drug and then reaction. `notes(table)` gives what a reader must be told."""
     names, role = Names(dataset, settings), request.drug_column
+    caveats = filter_caveats(dataset, request)
     whole = Crossing(dataset, request.narrow(dataset.everything), role)
-    drugs = _drugs(names, settings, request)
+    drugs = _drugs(dataset, names, settings, request)
     reactions = names.reactions(request.reactions, request.level) if request.reactions else None
     part = replace(whole, drugs=drugs, level=request.level, reactions=reactions)
     # As one object, a screen of everything and its prior share their count.
@@ -48,13 +51,16 @@ def screen(dataset: Dataset, settings: Settings, request: Request) -> pa.Table:
             table = _against_all(crossing, whole, settings, request, co_drugs)
     if not whole.total:
         names.notes.append("No case passes the filters.")
-    return noted(table, *dataset.source.caveats, *names.notes)
+    return noted(table, *caveats, *names.notes)
 
 
-def _drugs(names: Names, settings: Settings, request: Request) -> Mapping[str, AnyOf] | None:
+def _drugs(dataset: Dataset, names: Names, settings: Settings, request: Request) -> Mapping[str, AnyOf] | None:
     if request.drugs:
         return names.drugs(request.drugs, request.drug_column)
     if request.all_drugs:
+        names.notes += name_caveats(dataset, role=request.drug_column)
+        if any(product.synonyms or product.brand_only for product in settings.products):
+            return every_ingredient(dataset.drug_names, request.drug_column, settings.products)
         return None
     if not settings.products:
         raise UsageError("Name a drug with --drug, ask for --all, or list [[products]] in pharos.toml.")

@@ -13,11 +13,15 @@ class LabelSettings(Section):
 class LiteratureSettings(Section):
     # NCBI asks for an address. Nothing is searched without one, since a search names a product and a reaction.
     email: str | None = Field(None, pattern=r"^\S+@\S+$")
+    # NCBI's E-utilities, or a mirror of them.
     url: Url = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
+    # A search is not widened once it has this many articles with a sentence on the pair.
     enough: PositiveInt = 5
+    # How far a search may widen: 1 is the pair, 2 adds synonyms, 3 the reaction's group.
     rounds: int = Field(3, ge=1, le=3)
+    # After this many days, an open signal is searched again.
     refresh_days: PositiveInt = 30
-    # For one run or tick. What is left over waits for the next.
+    # How long one run or tick may search. What is left over waits for the next.
     budget_seconds: PositiveFloat = 120
 
 

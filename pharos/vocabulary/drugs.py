@@ -1,22 +1,20 @@
 """From a product's name to the stored drug names that count as it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.records.cases.names import tidy, tidy_all
-from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.settings import Product
-from pharos.vocabulary.ingredients import learn, read_names, split_spellings, stated_moieties
+from pharos.vocabulary.ingredients import DISPUTED, mixtures, split_ingredients
 from pharos.vocabulary.name_files import NameFiles
-from pharos.vocabulary.substances import components, forms, moieties, rules
-
-Keep = Callable[[str, Callable[[], pa.Table]], pa.Table]
+from pharos.vocabulary.reported import Keep, Reported
+from pharos.vocabulary.substances import components, forms, moieties
 
 
 @dataclass(frozen=True)
@@ -24,10 +22,14 @@ class Meaning:
     """What one name that a user gives stands for."""
 
     name: str
-    form: str
     # ingredient: with its salts. salt: that one. combination: these ingredients and no other. name: as reported.
     kind: Literal["ingredient", "salt", "combination", "name"]
     moieties: frozenset[str]
+    ingredients: tuple[str, ...]
+    # For a salt, its usual name.
+    form: str
+    # As in `Reader.read`. None for a name that nothing knows.
+    source: str | None
 
 
 class DrugNames:
@@ -39,11 +41,9 @@ class DrugNames:
         files: NameFiles | None = None,
     ) -> None:
         """`keep` caches a table. `ingredient_source` knows names that this source gives no ingredient for."""
-        self._count_by = count_by
-        self.files = files
-        self._ingredient_source = ingredient_source
-        self._keep: Keep = lambda key, compute: keep(f"drug names: {key} {rules()}", compute)
-        self.readings = cache(self._readings)
+        teacher = ingredient_source.reported if ingredient_source else None
+        self.reported: Reported = Reported(count_by, keep, teacher, files)
+        self._readings: dict[str, list[dict[str, Any]]] = {}
         self.meanings = cache(self._meanings)
         self._resolved = cache(self._resolve)
 
@@ -54,79 +54,66 @@ class DrugNames:
         """
         return self._resolved(product, role)
 
+    def resolve_all(self, products: Sequence[Product], role: DrugColumn = "suspect_drugs") -> dict[str, AnyOf]:
+        """By each product's key. Reading many names takes little longer than reading one."""
+        self.read(name for product in products for name in _names_of(product))
+        return {product.key: self.resolve(product, role) for product in products}
+
     def ingredients(self, product: Product) -> list[str]:
-        """The product's moieties, for a search of labels or literature."""
-        return sorted(self.meanings(product)[0].moieties)
+        """The product's ingredients, for a search of labels or literature."""
+        return list(self.meanings(product)[0].ingredients)
 
     def nearest(self, name: str, limit: int = 3) -> list[str]:
         """Stored names that the user may have meant."""
         from rapidfuzz import fuzz, process
 
-        wanted = tidy(name)
+        wanted, common = tidy(name), self.reported.commonest
         close = process.extract(wanted, self._common_list, scorer=fuzz.ratio, score_cutoff=70, limit=limit)
-        longer = self._common.filter(pc.match_substring(self._common, wanted))[:limit].to_pylist() if wanted else []
+        longer = common.filter(pc.match_substring(common, wanted))[:limit].to_pylist() if wanted else []
         return list(dict.fromkeys([*(found for found, _, _ in close), *longer]))[:limit]
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         """Ingredients and brands that begin so, the most reported first."""
-        return list(self._common.filter(pc.starts_with(self._common, tidy(prefix)))[:limit].to_pylist())
-
-    @cached_property
-    def spellings(self) -> pa.Table:
-        return split_spellings(self._count_by("spellings"))
-
-    @cached_property
-    def _stated(self) -> pa.Array:
-        own = self._keep("stated", lambda: stated_moieties(self.spellings))["moiety"].combine_chunks()
-        return pa.concat_arrays([own, self._ingredient_source._stated]) if self._ingredient_source else own
-
-    @cached_property
-    def _lessons(self) -> pa.Table:
-        own = self._keep("lessons", lambda: learn(self.spellings))
-        return pa.concat_tables([own, self._ingredient_source._lessons]) if self._ingredient_source else own
-
-    @cached_property
-    def _common(self) -> pa.Array:
-        def compute() -> pa.Table:
-            drugs, named = self._count_by("suspect_drugs"), self.spellings.filter(pc.field("name") != "")
-            names = [moieties(forms(drugs["suspect_drugs"].combine_chunks())), forms(named["name"].combine_chunks())]
-            cases = [drugs["cases"].combine_chunks(), named["cases"].combine_chunks()]
-            counts = pa.table({"name": pa.chunked_array(names), "cases": pa.chunked_array(cases)})
-            totals = counts.group_by("name").aggregate([("cases", "sum")])
-            return totals.sort_by([("cases_sum", "descending"), ("name", "ascending")]).select(["name"])
-
-        return self._keep("common", compute)["name"].combine_chunks()
+        common = self.reported.commonest
+        return list(common.filter(pc.starts_with(common, tidy(prefix)))[:limit].to_pylist())
 
     @cached_property
     def _common_list(self) -> list[str]:
-        return list(self._common.to_pylist())
+        return list(self.reported.commonest.to_pylist())
 
-    def _readings(self, role: DrugColumn) -> pa.Table:
-        def compute() -> pa.Table:
-            return read_names(self._count_by(role)[role].combine_chunks(), self._stated, self._lessons)
-
-        # What a ingredient_source knows changes apart from this source's data cut.
-        return compute() if self._ingredient_source else self._keep(role, compute)
+    def read(self, names: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
+        """The listed rows that `Reader.read` gives for each tidied name. A stored name has been read already."""
+        wanted = set(names)
+        if new := pa.array(wanted - self._readings.keys(), pa.string()):
+            stored = self.reported.readings("suspect_drugs")
+            tables = [stored.filter(pc.is_in(stored["name"], new))]
+            if unread := new.filter(pc.invert(pc.is_in(new, tables[0]["name"]))):
+                tables.append(self.reported.reader.read(unread))
+            found: dict[str, list[dict[str, Any]]] = {name: [] for name in new.to_pylist()}
+            for row in (row for table in tables for row in table.to_pylist() if row["listed"] and row["moiety"]):
+                found[row["name"]].append(row)
+            self._readings |= found
+        return {name: self._readings[name] for name in wanted}
 
     def _meanings(self, product: Product) -> list[Meaning]:
-        names = dict.fromkeys(map(tidy, (product.name, *product.synonyms)))
-        return [self._meaning(name, product.brand_only) for name in names]
+        names = _names_of(product)
+        readings = self.read(names)
+        return [self._meaning(name, readings[name], product.brand_only) for name in names]
 
-    def _meaning(self, name: str, brand_only: bool) -> Meaning:
-        form = forms(pa.array([name]))
-        moiety, text = moieties(form)[0].as_py(), form[0].as_py()
-        if pc.index(self._stated, moiety).as_py() >= 0:
-            found, lesson = frozenset([moiety]), -1
-        else:
-            lesson = pc.index(self._lessons["form"], text).as_py()
-            taught = self._lessons["ingredients"][lesson].as_py() if lesson >= 0 else None
-            found = frozenset(components(pa.array([taught or name]))["moiety"].to_pylist())
-            brand_only |= lesson >= 0 and not taught
-        if brand_only or not found:
-            return Meaning(name, text, "name", found)
-        if len(found) > 1:
-            return Meaning(name, text, "combination", found)
-        return Meaning(name, text, "ingredient" if lesson >= 0 or moiety == text else "salt", found)
+    def _meaning(self, name: str, rows: list[dict[str, Any]], brand_only: bool) -> Meaning:
+        held = {row["moiety"]: row["ingredient"] for row in rows}
+        first: dict[str, Any] = rows[0] if rows else {"form": name, "source": None}
+        facts = (frozenset(held), tuple(sorted(held.values())), first["form"], first["source"])
+        if not brand_only and held and first["source"] != DISPUTED:
+            is_salt = len(rows) == 1 and first["salt"] and first["form"] != first["ingredient"]
+            meaning = Meaning(name, "combination" if len(held) > 1 else "salt" if is_salt else "ingredient", *facts)
+            # Some brands are only ever written within a longer name, as VAERS writes them.
+            if self._stored(meaning, "suspect_drugs") or not self._is_in_brackets(name):
+                return meaning
+        return Meaning(name, "name", *facts)
+
+    def _is_in_brackets(self, name: str) -> bool:
+        return bool(pc.any(pc.match_substring(self.reported.spellings["name"], f"({name})")).as_py())
 
     def _resolve(self, product: Product, role: DrugColumn) -> AnyOf:
         meanings = self.meanings(product)
@@ -143,61 +130,46 @@ class DrugNames:
 
     def _stored(self, meaning: Meaning, role: DrugColumn) -> set[str]:
         """The stored names that hold the meaning's first moiety."""
-        readings = self.readings(role)
+        readings = self.reported.readings(role)
         found = readings.filter(pc.equal(readings["moiety"], min(meaning.moieties)))
         if meaning.kind == "salt":
-            found = found.filter(pc.starts_with(found["form"], meaning.form))
-        return set(found["stored"].to_pylist())
+            found = found.filter(pc.starts_with(moieties(found["form"]), moieties(pa.scalar(meaning.form)).as_py()))
+        return set(found["name"].to_pylist())
 
     def spellings_of(self, meaning: Meaning) -> pa.Table:
-        """The rows of `spellings` that count."""
+        """The rows of `Reported.spellings` that count."""
         if meaning.kind == "name":
             return self._named(meaning)
         rows = self._holding(self._stored(meaning, "suspect_drugs"))
         if meaning.kind != "combination":
             return rows
-        held = self._moieties_of(rows["drug"].combine_chunks())
-        return rows.filter(pa.array([each == meaning.moieties for each in held], pa.bool_()))
+        return rows.filter(pa.array([each == meaning.moieties for each in self._moieties_of(rows)], pa.bool_()))
 
     @cached_property
-    def _parts(self) -> tuple[pa.Array, pa.DictionaryArray]:
-        return _stored_names(self.spellings["drug"].combine_chunks())
+    def _parts(self) -> tuple[pa.Array, pa.Array]:
+        return split_ingredients(self.reported.spellings["drug"].combine_chunks())
 
     def _holding(self, stored: Collection[str]) -> pa.Table:
         rows, parts = self._parts
-        wanted = pc.is_in(parts.dictionary, pa.array(stored, pa.string())).take(parts.indices)
-        return self.spellings.take(rows.filter(wanted).unique())
+        return self.reported.spellings.take(rows.filter(pc.is_in(parts, pa.array(stored, pa.string()))).unique())
 
-    def _moieties_of(self, drugs: pa.Array) -> list[set[str]]:
-        rows, parts = _stored_names(drugs)
-        readings, known = self.readings("suspect_drugs"), dict[str, set[str]]()
-        for reading in readings.filter(
-            pc.and_(pc.is_in(readings["stored"], parts.dictionary), readings["apart"])
-        ).to_pylist():
-            known.setdefault(reading["stored"], set()).add(reading["moiety"])
-        held: list[set[str]] = [set() for _ in range(len(drugs))]
-        for row, part in zip(rows.to_pylist(), parts.to_pylist(), strict=True):
-            held[row] |= known.get(part, set())
-        return held
+    def _moieties_of(self, spellings: pa.Table) -> list[set[str]]:
+        return mixtures(spellings["drug"].combine_chunks(), self.reported.readings("suspect_drugs"))
 
     def _named(self, meaning: Meaning) -> pa.Table:
         """Reports under this name, or under a longer one with the same ingredients, such as HUMIRA CF."""
-        rows = self.spellings.filter(pc.match_substring(self.spellings["name"], meaning.name.partition(" ")[0]))
-        names = rows["name"].combine_chunks()
+        spellings, wanted = self.reported.spellings, forms(pa.array([meaning.name]))[0].as_py()
+        rows = spellings.filter(pc.match_substring(spellings["name"], meaning.name.partition(" ")[0]))
+        names = forms(rows["name"].combine_chunks())
         parts = components(names)
-        spelt_out = set(parts.filter(pc.equal(parts["form"], meaning.form))["row"].to_pylist())
-        held = self._moieties_of(rows["drug"].combine_chunks())
+        spelt_out = set(parts.filter(pc.equal(parts["form"], wanted))["row"].to_pylist())
+        spelt_out |= set(pc.indices_nonzero(pc.match_substring(rows["name"], f"({meaning.name})")).to_pylist())
         counted = [
-            row in spelt_out
-            or form == meaning.form
-            or (form.startswith(f"{meaning.form} ") and same == meaning.moieties)
-            for row, (form, same) in enumerate(zip(forms(names).to_pylist(), held, strict=True))
+            row in spelt_out or form == wanted or (form.startswith(f"{wanted} ") and same == meaning.moieties)
+            for row, (form, same) in enumerate(zip(names.to_pylist(), self._moieties_of(rows), strict=True))
         ]
         return rows.filter(pa.array(counted, pa.bool_()))
 
 
-def _stored_names(drugs: pa.Array) -> tuple[pa.Array, pa.DictionaryArray]:
-    """The names under which these drugs are stored, each with its drug's row."""
-    parts = pc.split_pattern(drugs, INGREDIENT_SEPARATOR)
-    names = parts.flatten().dictionary_encode()
-    return pc.list_parent_indices(parts), pa.DictionaryArray.from_arrays(names.indices, tidy_all(names.dictionary))
+def _names_of(product: Product) -> list[str]:
+    return list(dict.fromkeys(tidy_all(pa.array([product.name, *product.synonyms])).fill_null("").to_pylist()))

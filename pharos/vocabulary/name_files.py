@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pharos.common.errors import InputError
 from pharos.common.files import replacing
 from pharos.common.resources import resource
+
+if TYPE_CHECKING:
+    from pharos.vocabulary.dictionary import Dictionary
 
 
 class NameFiles:
@@ -28,7 +32,31 @@ class NameFiles:
     def fingerprint(self) -> str:
         """Changes when the files' content or the rules of spelling do. It reads a file only when that has changed."""
         rules = resource("ingest", "drug_names.toml").read_text("utf-8")
-        return _hash(rules, *sorted(map(self._digest, self.paths)))
+        return _hash(rules, *sorted(self.digests.values()))
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Each file's SHA-256, by its name."""
+        names = [path.name for path in self.paths]
+        return {path.name if names.count(path.name) == 1 else str(path): self._digest(path) for path in self.paths}
+
+    def dictionary(self) -> "Dictionary":
+        """Compiled when first needed, and kept."""
+        from pharos.vocabulary.dictionary import Dictionary
+
+        if not self.paths:
+            return Dictionary()
+        kept = self._cache / f"{self.fingerprint}.arrow"
+        with suppress(OSError, ValueError):
+            return Dictionary.from_bytes(kept.read_bytes())
+        from pharos.vocabulary.compiling import compile_names
+
+        dictionary = compile_names(self.paths)
+        with suppress(OSError), replacing(kept) as scratch:
+            for older in self._cache.glob("[!.]*.arrow"):
+                older.unlink()
+            scratch.write_bytes(dictionary.to_bytes())
+        return dictionary
 
     def _digest(self, path: Path) -> str:
         status = path.stat()

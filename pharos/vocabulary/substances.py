@@ -1,4 +1,4 @@
-"""What a drug name says by itself: its form (METFORMIN HYDROCHLORIDE) and its moiety (METFORMIN)."""
+"""What a drug name says by itself: its form (METFORMIN HYDROCHLORIDE), and the ingredient in that (METFORMIN)."""
 
 import re
 from typing import Any
@@ -18,46 +18,86 @@ def _any(*lists: str) -> str:
     return f"(?:{'|'.join(pattern for name in lists for pattern in rules()[name])})"
 
 
+def _salt() -> str:
+    return f"(?:{_any('multipliers')}?{_any('salts')})"
+
+
+def matches(names: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(names, pattern).fill_null(False)
+
+
 def _sub(names: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
     # Testing is several times quicker than replacing, and most names do not match.
-    matches = pc.match_substring_regex(names, pattern).fill_null(False)
-    if not matches.true_count:
+    found = matches(names, pattern)
+    if not found.true_count:
         return names
-    return pc.replace_with_mask(names, matches, pc.replace_substring_regex(names.filter(matches), pattern, replacement))
+    return pc.replace_with_mask(names, found, pc.replace_substring_regex(names.filter(found), pattern, replacement))
 
 
 def forms(names: pa.Array) -> pa.Array:
-    """Tidied names without strength, dosage form or water of crystallisation."""
+    """Tidied names without strength, dosage form or water of crystallisation, and in FAERS's spelling."""
     amount, unit = r"\d[\d.,]* ?", _any("units")
     strength = rf"(?:{amount}/ ?)*{amount}{unit}(?: ?/ ?(?:{amount})?(?:{unit}|HR?|DOSE))*"
-    names = _sub(names, rf"(?:,? (?:{strength}|\({strength}\)|{_any('forms', 'hydrates')}))+$")
-    variants = rf"\b(?:{'|'.join(rules()['same'])})\b"
-    respelt = pc.match_substring_regex(names, variants).fill_null(False)
-    some = names.filter(respelt)
-    usual = [
-        re.sub(variants, lambda found: rules()["same"][found[0]], name, flags=re.ASCII) for name in some.to_pylist()
+    names = _sub(names, rf"(?:,? (?:{strength}|\({strength}\)|{amount}/ ?{amount}|{_any('forms', 'hydrates')}))+$")
+    # Such a bracket says which substance it is, where others hold a brand, a maker or a remark.
+    names = _sub(names, r" \(((?:HUMAN|RECOMBINANT|RDNA|PORCINE|BOVINE|RABBIT|EQUINE)[A-Z ]*)\)", r" \1")
+    names = _sub(_respelt(names), r"^(?:ADO|FAM)[- ]([A-Z]+MAB)", r"\1")
+    swapped = _sub(names, rf"^(SODIUM|POTASSIUM|CALCIUM|MAGNESIUM) ({_any('after_cation')})$", r"\2 \1")
+    return names if swapped is names else pc.if_else(matches(swapped, f"^{_salt()} "), names, swapped)
+
+
+def _respelt(names: pa.Array) -> pa.Array:
+    usual = {re.sub("[- ]", "", variant): name for variant, name in rules()["same"].items()}
+    variants = rf"\b(?:{'|'.join(variant.replace('-', '[- ]?') for variant in rules()['same'])})\b"
+    found = matches(names, variants)
+    respelt = [
+        re.sub(variants, lambda variant: usual[re.sub("[- ]", "", variant[0])], name, flags=re.ASCII)
+        for name in names.filter(found).to_pylist()
     ]
-    names = pc.replace_with_mask(names, respelt, pa.array(usual, pa.string()))
-    return _sub(names, rf"^(SODIUM|POTASSIUM|CALCIUM|MAGNESIUM) ({_any('after_cation')})$", r"\2 \1")
+    return pc.replace_with_mask(names, found, pa.array(respelt, pa.string()))
 
 
-def moieties(forms: pa.Array) -> pa.Array:
-    """Forms without their salt, ester or biosimilar's suffix."""
-    bare = _sub(forms, rf"(?: {_any('salts', 'hydrates')})+$")
-    bare = pc.if_else(pc.match_substring_regex(bare, rf"^{_any('not_drugs', 'salts')}$"), forms, bare)
-    return _sub(bare, rf"({_any('suffixed')})-[A-Z]{{4}}$", r"\1")
+def without_salt(forms: pa.Array) -> pa.Array:
+    """The ingredient of each form: without its salt, its ester, or the affixes that FDA gives to biologicals."""
+    bare = _sub(forms, rf"(?: (?:{_salt()}|{_any('hydrates')}))+$")
+    bare = _sub(bare, rf"^([A-Z]{{5,}}{_any('before_any_salt')}) [A-Z]+ATE$", r"\1")
+    bare = pc.if_else(matches(bare, rf"^(?:{_any('not_drugs')}|{_salt()})$"), forms, bare)
+    # ALFA and BETA tell substances apart, however they are joined on.
+    bare = _sub(_sub(bare, r"-(ALFA|BETA)$", r" \1"), rf"({_any('suffixed')}) ?- ?[A-Z]{{4}}$", r"\1")
+    return renamed(_sub(bare, r"^(?:TBO|ZIV)-"), rules()["parents"])
+
+
+def renamed(names: pa.Array, new_names: dict[str, str]) -> pa.Array:
+    old, new = (pa.array(list(side), pa.string()) for side in (new_names, new_names.values()))
+    return pc.coalesce(new.take(pc.index_in(names, old)), names)
+
+
+def moieties(names: pa.Array) -> pa.Array:
+    """What is compared, and never shown: the same for an acid and its -ate, and for US and international spellings."""
+    for letters, usual in [*rules()["letters"], ["-", ""], [" ", ""]]:
+        names = pc.replace_substring(names, letters, usual)
+    return names
+
+
+def looks_like_ingredient(forms: pa.Array) -> pa.Array:
+    return matches(forms, rf"(?:{_any('stems')}|[A-Z] {_salt()})$")
 
 
 def components(names: pa.Array) -> pa.Table:
-    """The `form` and `moiety` of each substance that a name spells out, as in A/B, A AND B or BRAND (A).
+    """The `form` of each substance that a form spells out, as in A/B, A AND B or BRAND (A).
 
-    `row` is the name's place in `names`.
+    `row` is the name's place in `names`. A part is `bracketed` if it comes after the name's first opening bracket.
     """
-    names = forms(names)
-    apart = _sub(names, r" ?(?:[/+;&()\[\]]| AND | WITH ) ?", INGREDIENT_SEPARATOR * 2)
-    doubtful = pc.match_substring_regex(names, rf"(?:^|[ /(\[-]){_any('doubtful')}(?:$|[ /)\]])")
-    parts = pc.split_pattern(pc.if_else(doubtful, names, apart), INGREDIENT_SEPARATOR)
-    rows, found = pc.list_parent_indices(parts), parts.flatten()
-    several = pc.greater(pc.list_value_length(parts), 1).take(rows)
-    found = pc.replace_with_mask(found, several, forms(pc.utf8_trim(found.filter(several), " ,.")))
-    return pa.table({"row": rows, "form": found, "moiety": moieties(found)}).filter(pc.not_equal(found, ""))
+    doubtful = matches(names, rf"(?:^|[ /(\[-]){_any('doubtful')}(?:$|[ /)\]])")
+    marked = _sub(names, r"^([^(\[]+)[(\[]", "\\1(\n(")
+    apart = _sub(marked, r" ?(?:[/+;&()\[\]]| AND | WITH ) ?", INGREDIENT_SEPARATOR * 2)
+    halves = pc.split_pattern(pc.if_else(doubtful, names, apart), "\n")
+    name_of = pc.list_parent_indices(halves)
+    second = pc.not_equal(pa.arange(0, len(name_of)), halves.offsets.take(name_of))
+    parts = pc.split_pattern(halves.flatten(), INGREDIENT_SEPARATOR)
+    half_of, found = pc.list_parent_indices(parts), parts.flatten()
+    rows = name_of.take(half_of)
+    cut = pc.not_equal(found, names.take(rows))
+    if cut.true_count:
+        found = pc.replace_with_mask(found, cut, forms(pc.utf8_trim(found.filter(cut), " ,.")))
+    return pa.table({"row": rows, "form": found, "bracketed": second.take(half_of)}).filter(pc.not_equal(found, ""))

@@ -4,8 +4,9 @@ import pytest
 
 from pharos.evidence import literature
 from pharos.evidence.literature import queries
-from pharos.evidence.literature.pubmed import parse_hits, parse_papers
+from pharos.evidence.literature.pubmed import Paper, parse_hits, parse_papers
 from pharos.evidence.literature.ranking import Pair
+from pharos.records.literature import Article
 from pharos.records.review import State
 from tests.support.cases import case, load
 from tests.support.command import pharos
@@ -23,21 +24,11 @@ def test_real_replies_parse_whole(data):
     assert any("TERT" in paper.article.title for paper in papers)
 
 
-@pytest.mark.parametrize(
-    ("sentence", "stance"),
-    [
-        ("Cardivex-induced pancreatitis: a case report.", "supports"),
-        ("She developed pancreatitis after two weeks of cardivex.", "supports"),
-        ("Pancreatitis after cardivex has not been previously reported.", "supports"),
-        ("Cardivex was not associated with an increased risk of pancreatitis.", "contradicts"),
-        ("No cases of pancreatitis occurred with cardivex.", "contradicts"),
-        ("We aimed to assess whether cardivex causes pancreatitis.", "mentions"),
-        ("Heparin-induced pancreatitis treated with cardivex.", "mentions"),
-        ("Cardivex for the treatment of pancreatitis after surgery.", "mentions"),
-    ],
-)
-def test_stance(sentence, stance):
-    assert [each.stance for each in Pair(["CARDIVEX"], ["PANCREATITIS"]).bearings(sentence)] == [stance]
+def test_the_conclusion_is_quoted_and_no_side_is_claimed():
+    abstract = ["Cardivex may cause ileus. Cardivex is unlikely to cause ileus. Whether cardivex causes ileus is open."]
+    (article,) = Pair(["CARDIVEX"], ["ILEUS"]).rank([Paper(Article(pmid="1", title="A study."), abstract)])
+    assert article.sentence == "Cardivex is unlikely to cause ileus."
+    assert "stance" not in article.model_dump()
 
 
 def test_no_name_changes_what_a_query_means():
@@ -61,14 +52,13 @@ def test_ranks_types_and_summarises_then_keeps_it(engine, make_home, pubmed, clo
     pubmed.add(4, "Blindness after cardivex.", kind="Case Reports")
     literature.review(home, [signal := make_signal(home), make_signal(home, reaction="Rash", state=State.CLOSED)])
     found = literature.for_signal(home, signal)
-    assert [(a.pmid, a.design, a.stance, a.retracted) for a in found.articles] == [
-        ("4", "case report", "supports", False),
-        ("3", "trial", "contradicts", False),
+    assert [(a.pmid, a.design, a.sentence, a.retracted) for a in found.articles] == [
+        ("4", "case report", "Blindness after cardivex.", False),
+        ("3", "trial", "Cardivex did not increase blindness.", False),
         ("2", "review", None, False),
-        ("1", "case report", "supports", True),
+        ("1", "case report", "Cardivex-induced blindness.", True),
     ]
-    assert "Supporting a link: 1 (case report 1; PMID 4)" in found.summary
-    assert "Conflict" in found.summary
+    assert "With a sentence on the pair: 2 (case report 1, trial 1; PMID 4, 3)" in found.summary
     assert no_waiting[-1] > 0.2
     literature.review(home, [signal])
     assert len(pubmed.queries) == 1
@@ -93,7 +83,7 @@ def test_widens_to_synonyms_and_the_group_and_no_further(make_home, pubmed):
     ]
     found = literature.for_signal(home, signal)
     assert found.articles[0].related_term == "PRURIGO"
-    assert "Supporting" not in found.summary
+    assert "sentence on the pair" not in found.summary
 
 
 FAULTS = {
@@ -150,12 +140,21 @@ def test_the_weekly_search_misses_no_week_and_repeats_no_article(make_home, pubm
     assert [article.pmid for each in literature.news(home, start) for article in each.articles] == ["2"]
 
 
+def test_a_clock_that_was_once_ahead_ends_no_search(make_home, pubmed, clock):
+    home = make_home(literature=pubmed.settings, products=[{"name": "cardivex"}])
+    for days in (365, -365):
+        clock.advance(days=days)
+        literature.catch_up(home)
+    assert len(pubmed.queries) == 2
+    assert pubmed.requests[-1]["mindate"] < pubmed.requests[-1]["maxdate"]
+
+
 def test_command(home, pubmed):
     home.records.save(signal := make_signal(home))
     assert "Not searched" in pharos("literature", signal.id).out
     (home.path / "pharos.toml").write_text(toml({"literature": pubmed.settings}))
     pubmed.add(4, "Blindness after cardivex.")
-    assert "(other, supports) https://pubmed.ncbi.nlm.nih.gov/4/" in pharos("literature", signal.id, "--search").out
+    assert "(other) https://pubmed.ncbi.nlm.nih.gov/4/" in pharos("literature", signal.id, "--search").out
     pubmed.fault = FAULTS["outage"]
     out = pharos("literature", signal.id, "--search", expect=1).out
     assert "Not searched" in out

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
 from pharos.common.errors import InputError
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from pharos.home import Home
 
 Key = TypeVar("Key")
+# openFDA loads labels weekly.
+_FRESH_FOR = timedelta(days=7)
 
 
 def label_of(home: "Home", product: Product) -> Label | None:
@@ -22,6 +25,16 @@ def label_of(home: "Home", product: Product) -> Label | None:
     from pharos.evidence.labels.own import read_label
 
     return read_label(product.label)
+
+
+def aged_labels(home: "Home") -> list[Product]:
+    """The watched products whose label was fetched, and not lately."""
+    fetched = {label.id: label.fetched_at for label in home.records.scan(Label, omit=["passages"])}
+    return [
+        product
+        for product in home.settings.products
+        if not product.label and (at := fetched.get(product.key)) and not timedelta(0) <= home.clock() - at < _FRESH_FOR
+    ]
 
 
 def fingerprint(home: "Home") -> str:

@@ -1,12 +1,15 @@
 """Fetching each product's label from openFDA."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ValidationError
 
 from pharos.common.errors import InputError
 from pharos.common.http import FetchError, Http, Interrupted
+from pharos.common.wording import product_key
 from pharos.evidence.labels import label_of
 from pharos.evidence.labels.sections import ADVERSE_REACTIONS, SECTIONS
 from pharos.evidence.products import ProductNames
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from pharos.home import Home
 
 _CANDIDATES = 50
+_TITLE = re.compile(r"(.*) \(set (\S+)\), version .*")
 
 
 class Fetched(Value):
@@ -35,6 +39,8 @@ class _Names(Value):
     brand_name: list[str] = []
     generic_name: list[str] = []
     application_number: list[str] = []
+    # A list of one truth value, by the field reference a text, and absent from a repackager's copy.
+    is_original_packager: Any = None
 
 
 class _Candidate(Value, extra="allow"):
@@ -45,7 +51,12 @@ class _Candidate(Value, extra="allow"):
 
     @property
     def brand(self) -> str:
-        return next(iter(self.openfda.brand_name + self.openfda.generic_name), "Label")
+        return next(iter(self.openfda.brand_name + self.openfda.generic_name), "")
+
+    @property
+    def is_copy(self) -> bool:
+        """A repackager's. A label's names can vanish for a while, and then this is not known."""
+        return self.openfda != _Names() and "true" not in str(self.openfda.is_original_packager).lower()
 
     def passages(self) -> list[Passage]:
         texts: dict[str, Any] = self.model_extra or {}
@@ -56,41 +67,61 @@ class _Reply(Value):
     results: list[_Candidate]
 
 
-def fetch_labels(home: "Home", products: Sequence[Product], actor: str) -> Iterator[Fetched]:
+_Search = Callable[[str], list[_Candidate]]
+
+
+def fetch_labels(home: "Home", products: Sequence[Product], actor: str, with_others: bool = True) -> Iterator[Fetched]:
     """A failure leaves the stored label as it was. A team's own label is only checked."""
-    http, names, outage = Http(interval=0.3), ProductNames(home), None
+    search, names, outage = (
+        partial(_search, home.settings.fetch.openfda_url, Http(interval=0.3)),
+        ProductNames(home),
+        None,
+    )
+    pinned = {product_key(name): set_id for name, set_id in home.settings.labels.set_ids.items()}
     for product in products:
         try:
             if product.label and (own := label_of(home, product)):
                 yield Fetched(product=product.name, outcome="own", detail=own.title)
-            elif outage:
+                continue
+            if outage:
                 raise outage
-            else:
-                yield _store(home, product, _candidates(home, http, product, names.all(product)), actor)
+            stored = home.records.get(Label, product.key)
+            # Once chosen, a maker's label is followed through its versions, whichever rival was revised last.
+            found = _of_set(search, pinned.get(product.key) or _set_of(stored))
+            if product.key not in pinned and (with_others or not found or found[0].is_copy):
+                rivals = _by_name(search, names.all(product)[: 1 if product.brand_only else None])
+                found = sorted([*found, *rivals], key=lambda candidate: candidate.is_copy)
+            yield _store(home, product, stored, found, actor)
         except (FetchError, InputError) as error:
             outage = error if isinstance(error, Interrupted) else outage
             yield Fetched(product=product.name, outcome="failed", detail=str(error))
 
 
-def _candidates(home: "Home", http: Http, product: Product, names: Sequence[str]) -> list[_Candidate]:
-    """The best first: under the product's own name, with adverse reactions, the originator's, the newest."""
-    pinned = {name.upper(): set_id for name, set_id in home.settings.labels.set_ids.items()}
-    if set_id := pinned.get(product.key):
-        return _search(home, http, f'set_id:"{"-".join(WORD.findall(set_id))}"')
-    for name in names[:1] if product.brand_only else names:
+def _set_of(label: Label | None) -> str | None:
+    return found[2] if label and (found := _TITLE.fullmatch(label.title)) else None
+
+
+def _of_set(search: _Search, set_id: str | None) -> list[_Candidate]:
+    wanted = "-".join(WORD.findall(set_id or ""))
+    return [each for each in search(f'set_id:"{wanted}"') if each.set_id.lower() == wanted.lower()] if wanted else []
+
+
+def _by_name(search: _Search, names: Sequence[str]) -> list[_Candidate]:
+    """The best first. Makers' own labels are asked for first, since newer copies can fill a whole answer."""
+    for name in names:
         phrase = " ".join(WORD.findall(name.encode("ascii", "ignore").decode().replace("^", " ")))
-        found = _search(home, http, f'openfda.brand_name:"{phrase}" OR openfda.generic_name:"{phrase}"')
-        if fitting := [candidate for candidate in found if _is(name, candidate.openfda)]:
-            return sorted(fitting, key=_merit, reverse=True)
+        named = f'openfda.brand_name:"{phrase}" OR openfda.generic_name:"{phrase}"'
+        for query in (f"({named}) AND openfda.is_original_packager:true", named):
+            if fitting := _fitting(name, search(query)):
+                return sorted(fitting, key=_merit, reverse=True)
     return []
 
 
-def _search(home: "Home", http: Http, search: str) -> list[_Candidate]:
+def _search(site: str, http: Http, search: str) -> list[_Candidate]:
     key = secret("OPENFDA_API_KEY")
     params = {"search": search, "sort": "effective_time:desc", "limit": _CANDIDATES}
     auth = (key.get_secret_value(), "") if key else None
-    url = f"{home.settings.fetch.openfda_url}/drug/label.json"
-    reply = http.request("GET", url, params=params, auth=auth, accept=[404])
+    reply = http.request("GET", f"{site}/drug/label.json", params=params, auth=auth, accept=[404])
     if reply.status == 404 and b"NOT_FOUND" in reply.body:
         return []
     try:
@@ -99,36 +130,44 @@ def _search(home: "Home", http: Http, search: str) -> list[_Candidate]:
         raise FetchError(reply.url, "the answer is not a list of labels") from None
 
 
-def _is(name: str, names: _Names) -> bool:
+def _fitting(name: str, candidates: Sequence[_Candidate]) -> list[_Candidate]:
     """A search also finds the combinations that hold the ingredient, whose labels list the others' reactions."""
     import pyarrow as pa
 
-    from pharos.vocabulary.substances import components
+    from pharos.vocabulary.dictionary import Dictionary
+    from pharos.vocabulary.ingredients import Reader, mixtures
 
-    def moieties(text: str) -> set[str]:
-        return set(components(pa.array([text.upper()]))["moiety"].to_pylist())
+    texts = list({name, *(generic.upper() for each in candidates for generic in each.openfda.generic_name)})
+    drugs = pa.array([text.replace(", ", "/") for text in texts])
+    held = dict(zip(texts, mixtures(drugs, Reader(Dictionary(), pa.array([], pa.string())).read(drugs)), strict=True))
+    return [
+        each
+        for each in candidates
+        if name in map(str.upper, each.openfda.brand_name)
+        or any(held[generic.upper()] == held[name] for generic in each.openfda.generic_name)
+    ]
 
-    return name in map(str.upper, names.brand_name) or moieties(name) in map(moieties, names.generic_name)
 
-
-def _merit(candidate: _Candidate) -> tuple[bool, bool, str]:
+def _merit(candidate: _Candidate) -> tuple[bool, bool, bool, str]:
+    """Its maker's own, with adverse reactions, the originator's, the newest."""
     originator = any(number.startswith(("NDA", "BLA")) for number in candidate.openfda.application_number)
-    return ADVERSE_REACTIONS.openfda in (candidate.model_extra or {}), originator, candidate.effective_time
+    has_reactions = ADVERSE_REACTIONS.openfda in (candidate.model_extra or {})
+    return not candidate.is_copy, has_reactions, originator, candidate.effective_time
 
 
-def _store(home: "Home", product: Product, candidates: Sequence[_Candidate], actor: str) -> Fetched:
-    stored = home.records.get(Label, product.key)
-    if not candidates:
+def _store(home: "Home", product: Product, stored: Label | None, found: Sequence[_Candidate], actor: str) -> Fetched:
+    if not found:
         kept = f" {stored.title} stays in use." if stored else ""
         return Fetched(product=product.name, outcome="not found", detail=f"openFDA has no label for it alone.{kept}")
-    # Once chosen, a label is followed through its versions, whichever rival was revised last.
-    best = next((each for each in candidates if stored and each.set_id in stored.title), candidates[0])
-    title = f"{best.brand} (set {best.set_id}), version {best.version}"
-    others = {c.brand: c.set_id for c in reversed(candidates) if c.brand.upper() != best.brand.upper()}
-    if stored and stored.title == title:
-        return Fetched(product=product.name, outcome="unchanged", detail=title, others=others)
-    label, old = stored or Label(id=product.key, title=title), stored.title if stored else None
+    best, old = found[0], stored.title if stored else None
+    before = _TITLE.fullmatch(old or "")
+    brand = best.brand or (before[1] if before and before[2] == best.set_id else product.name)
+    title = f"{brand} (set {best.set_id}), version {best.version}"
+    others = {c.brand: c.set_id for c in reversed(found) if c.brand and c.brand.upper() != brand.upper()}
+    label = stored or Label(id=product.key, title=title)
     label.title, label.passages, label.fetched_at = title, best.passages(), home.clock()
     home.records.save(label)
+    if title == old:
+        return Fetched(product=product.name, outcome="unchanged", detail=title, others=others)
     home.audit.append(home.audit.event(actor, "label fetched", label.id, old=old, new=title))
     return Fetched(product=product.name, outcome="updated" if stored else "new", detail=title, others=others)

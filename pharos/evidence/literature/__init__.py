@@ -7,7 +7,9 @@ from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from pharos.common.clock import is_ahead
 from pharos.common.errors import Busy, UsageError, cause
+from pharos.evidence.literature.summary import summarise
 from pharos.records.literature import Search, Visit
 from pharos.records.review import State
 from pharos.records.signal import Signal
@@ -26,6 +28,8 @@ _WAITING = "its turn has not come yet"
 def for_signal(home: "Home", signal: Signal) -> Search:
     """What to show. It makes no request; `status` and `summary` say when there has been no search."""
     search = home.records.get(Search, signal.id) or _new(signal)
+    if search.status == "searched":
+        search.summary = summarise(search.articles, search.rounds)
     return search if search.tried_at else _not_searched(search, _WAITING if home.settings.literature.email else _OFF)
 
 
@@ -79,7 +83,7 @@ def _guarded(home: "Home", signals: Iterable[Signal], products: bool) -> None:
 
 def _visit_due(home: "Home") -> bool:
     now, last = home.clock(), home.records.get(Visit, "last")
-    if last and now - last.at < _BETWEEN_VISITS:
+    if last and now - last.at < _BETWEEN_VISITS and not is_ahead(last.at, now):
         return False
     visit = last or Visit(id="last", at=now)
     visit.at = now
@@ -103,7 +107,8 @@ def _signals_due(home: "Home", signals: Iterable[Signal]) -> list[tuple[Search, 
 
 
 def _due(home: "Home", search: Search, age: timedelta) -> bool:
-    return search.status == "not searched" or not search.searched_at or home.clock() - search.searched_at >= age
+    now, last = home.clock(), search.searched_at
+    return search.status == "not searched" or not last or now - last >= age or is_ahead(last, now)
 
 
 def _work(home: "Home", due: Sequence[tuple[Search, Signal | None]]) -> None:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from pharos.common.clock import is_ahead
 from pharos.evidence.literature import queries
 from pharos.evidence.literature.pubmed import Paper, PubMed
 from pharos.evidence.literature.ranking import Pair
@@ -45,7 +46,8 @@ class Searcher:
         """What PubMed took in since the last good search, however long ago that was."""
         now = self._home.clock()
         # NCBI's day is not ours, so the windows overlap.
-        since = search.searched_at - timedelta(days=1) if search.searched_at else now - timedelta(days=7)
+        last = search.searched_at
+        since = last - timedelta(days=1) if last and not is_ahead(last, now) else now - timedelta(days=7)
         query = queries.safety(self._names.all(self._home.settings.product(search.drug)))
         window = {"datetype": "edat", "mindate": f"{since:%Y/%m/%d}", "maxdate": f"{now:%Y/%m/%d}"}
         hits = self._pubmed.search(query, _READ_A_WEEK, **window)

@@ -12,22 +12,17 @@ def summarise(articles: Sequence[Article], rounds: Sequence[Round]) -> str:
     if not articles:
         return "PubMed has no article that names the pair. That is a gap in the evidence, not a sign of safety."
     standing = [article for article in articles if not article.retracted]
-    exact = [article for article in standing if not article.related_term]
-    supporting, contradicting = ([a for a in exact if a.stance == stance] for stance in ("supports", "contradicts"))
+    on_pair = [article for article in standing if article.sentence and not article.related_term]
     groups = {
-        "Supporting a link": supporting,
-        "Against a link": contradicting,
-        "Naming the pair and taking no side": [article for article in exact if article.stance == "mentions"],
+        "With a sentence on the pair": on_pair,
         "On related terms only": [article for article in standing if article.related_term],
         "Retracted, and not counted": [article for article in articles if article.retracted],
     }
     lines = [f"Articles read: {len(articles)}."]
     lines += [f"{name}: {_cite(group)}." for name, group in groups.items() if group]
-    if supporting and contradicting:
-        lines.append("Conflict: the articles disagree.")
-    if not (supporting or contradicting):
-        lines.append("Gap: no title or abstract says whether the two are linked.")
-    elif all(article.design in ("case report", "review", "other") for article in (*supporting, *contradicting)):
+    if not on_pair:
+        lines.append("Gap: no title or abstract names the two in one sentence.")
+    elif all(article.design in ("case report", "review", "other") for article in on_pair):
         lines.append("Gap: none of them is a trial, an observational study or a meta-analysis.")
     if unread := [each for each in rounds if each.hits > each.retrieved]:
         lines.append(f"Gap: of {unread[-1].hits:,} hits, only the {unread[-1].retrieved} most relevant were read.")

@@ -5,19 +5,18 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+import snowballstemmer
+
 WORD = re.compile(r"[^\W_]+(?:['’^]s\b)?")
 
 _SPELLINGS = [
     (re.compile(pattern), american)
     for pattern, american in (
         (r"['’^]s$", ""),
-        (r"(?<=\w{3})ies$", "y"),
         (r"(?<=\w{3})oses$", "osis"),
-        (r"(?<=\w\w[^siu])s$", ""),
-        (r"(?<=\w{3})e$", ""),
         (r"[ao]e(?=\w)", "e"),
         (r"(?<=\w{3})our", "or"),
-        (r"iz(?=ation|ed|ing)", "is"),
+        (r"(?<=\w{3})is(?=ation|ed|ing)", "iz"),
         ("leuc", "leuk"),
         ("sulph", "sulf"),
     )
@@ -46,20 +45,21 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”’)]?\s+(?=[^a-z\s])|\n\s*\n|[•�
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|U\.S|Drs?|Mrs?|Ms|Prof|St|No|Inc|approx|al|[bqt]\.i\.d)\.$")
 
 
-def _respelt(word: str) -> str:
+def _root(word: str) -> str:
     for pattern, american in _SPELLINGS:
         word = pattern.sub(american, word)
-    return word
+    # To the stemmer, hepatitis is hepatic and so any mention of the liver. A stemmer has state, so none is shared.
+    return word if word.endswith("itis") else str(snowballstemmer.stemmer("english").stemWord(word))
 
 
-_SAME = {_respelt(word): _respelt(line.split()[0]) for line in _SAME_WORDS for word in line.split()}
+_SAME = {_root(word): _root(line.split()[0]) for line in _SAME_WORDS for word in line.split()}
 
 
 @lru_cache(maxsize=1 << 17)
 def stem(word: str) -> str:
-    """The same for any case, accent and number, British and American spelling, and `renal` and `kidney`."""
+    """The same for any case, accent and ending, British and American spelling, and `renal` and `kidney`."""
     word = unicodedata.normalize("NFKD", word.casefold())
-    word = _respelt("".join(letter for letter in word if not unicodedata.combining(letter)))
+    word = _root("".join(letter for letter in word if not unicodedata.combining(letter)))
     return _SAME.get(word, word)
 
 

@@ -1,22 +1,22 @@
 """FDA's quarterly extracts: which are missing, and where they are."""
 
-import html
 import re
-from urllib.parse import urljoin
 
 from pharos.common.errors import InputError
 from pharos.common.http import FetchError, Http
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
+from pharos.records.cursor import Cursor
 from pharos.records.source import Source
 from pharos.settings.fetch import FAERS_SITE
-from pharos.sources.faers.quarters import FORMAT, SOURCE, Quarter
+from pharos.sources.faers.quarters import SOURCE, Quarter, whole_quarters
 from pharos.sources.fetch.download import download
 from pharos.sources.fetch.outcome import Outcome
+from pharos.sources.fetch.pages import links
 from pharos.sources.funnel import Funnel
 
 _INDEX = "/extensions/FPD-QDE-FAERS/FPD-QDE-FAERS.html"
-_LINK = re.compile(r"""href\s*=\s*["']?\s*([^"'\s>]*_ascii_(\d{4}q[1-4])\.zip[^"'\s>]*)""", re.IGNORECASE)
+_LINK = re.compile(r"_ascii_(\d{4}q[1-4])\.zip", re.IGNORECASE)
 _FIRST, _FIRST_MODERN = Quarter(2004, 1), Quarter(2012, 4)
 # Without an index, how far back to look for the newest quarter.
 _LOOK_BACK = 8
@@ -29,19 +29,22 @@ def fetch_faers(
     outcome, site = Outcome(), home.settings.fetch.faers_url
     with home.lease("fetch", "fetch"):
         held = held_quarters(home)
-        links = _listed(site) or _probed(site, Quarter.of(home.clock().date()).after(-1), held)
-        first = since or max(links).after(1 - home.settings.fetch.quarters)
-        for quarter in sorted(quarter for quarter in links if quarter >= first and quarter not in held):
+        urls = _listed(site) or _probed(site, Quarter.of(home.clock().date()).after(-1), held)
+        first = since or max(urls).after(1 - home.settings.fetch.quarters)
+        for quarter in sorted(quarter for quarter in urls if quarter >= first and quarter not in held):
             with outcome.step() as funnel:
-                funnel.add(_take(home, quarter, links[quarter], progress, actor))
+                funnel.add(_take(home, quarter, urls[quarter], progress, actor))
     return outcome.result()
 
 
 def held_quarters(home: Home) -> set[Quarter]:
-    """Those whose whole ASCII extract is stored."""
-    source = home.records.get(Source, SOURCE) or Source(id=SOURCE)
-    periods = [period for extract in source.extracts if extract.format == FORMAT for period in extract.periods]
-    return {quarter for period in periods if (quarter := Quarter.of(period.start)).period == period}
+    """Those that were fetched, or were ingested by hand and are too large to be a sample."""
+    fetched = {quarter for name in _cursor(home).partitions if (quarter := Quarter.named_in(name))}
+    return fetched.union(whole_quarters(home.records.get(Source, SOURCE) or Source(id=SOURCE)))
+
+
+def _cursor(home: Home) -> Cursor:
+    return home.records.get(Cursor, "faers") or Cursor(id="faers")
 
 
 def _take(home: Home, quarter: Quarter, url: str, progress: Progress, actor: str) -> Funnel:
@@ -56,6 +59,9 @@ def _take(home: Home, quarter: Quarter, url: str, progress: Progress, actor: str
         # FDA may mend it; the next fetch downloads it afresh.
         file.replace(file.with_suffix(".refused"))
         raise
+    cursor = _cursor(home)
+    cursor.partitions.append(str(quarter))
+    home.records.save(cursor)
     return funnel
 
 
@@ -64,14 +70,17 @@ def _file_name(quarter: Quarter) -> str:
 
 
 def _listed(site: str) -> dict[Quarter, str]:
-    page = Http(most_bytes=16 << 20, most_seconds=60).get(site + _INDEX, accept=(403, 404, 410))
-    links: dict[Quarter, str] = {}
-    for link, name in _LINK.findall(page.body.decode(errors="replace")):
-        url = urljoin(site + _INDEX, html.unescape(link))
-        if quarter := Quarter.named_in(name):
+    """Nothing if the index cannot be had, whatever the cause: the quarters themselves may still be there."""
+    try:
+        page = Http(most_bytes=16 << 20, most_seconds=60).get(site + _INDEX)
+    except FetchError:
+        return {}
+    found: dict[Quarter, str] = {}
+    for url in links(site + _INDEX, page.body):
+        if (named := _LINK.search(url)) and (quarter := Quarter.named_in(named[1])):
             # A mirror's copy of the index still names FDA's site.
-            links.setdefault(quarter, url.replace(f"{FAERS_SITE}/", f"{site}/", 1))
-    return links
+            found.setdefault(quarter, url.replace(f"{FAERS_SITE}/", f"{site}/", 1))
+    return found
 
 
 def _probed(site: str, last_ended: Quarter, held: set[Quarter]) -> dict[Quarter, str]:

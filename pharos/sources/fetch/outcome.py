@@ -18,7 +18,7 @@ class PartlyDone(PharosError):
 class Outcome:
     def __init__(self) -> None:
         self.funnel = Funnel()
-        self._failures: list[str] = []
+        self.failures: list[str] = []
 
     @contextmanager
     def step(self) -> Iterator[Funnel]:
@@ -26,11 +26,11 @@ class Outcome:
         try:
             yield self.funnel
         except (PharosError, OSError) as error:
-            self._failures.append(cause(error))
+            self.failures.append(cause(error))
             if isinstance(error, PartlyDone):
                 self.funnel.add(error.funnel)
 
     def result(self) -> Funnel:
-        if self._failures:
-            raise PartlyDone(list(dict.fromkeys(self._failures)), self.funnel)
+        if self.failures:
+            raise PartlyDone(list(dict.fromkeys(self.failures)), self.funnel)
         return self.funnel

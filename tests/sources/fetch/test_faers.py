@@ -42,6 +42,13 @@ def test_a_gap_and_a_part_of_a_quarter_are_filled(home, publish, tmp_path):
     assert (funnel.reports, funnel.sources[0].gaps, funnel.sources[0].cutoff) == (2, [], date(2026, 6, 30))
 
 
+def test_a_sample_of_a_quarter_is_not_the_quarter(home, fda, publish, tmp_path):
+    ingest(home, [quarter(tmp_path, "2026Q2", [case(1, "A", "Rash")])])
+    publish("2026Q2")
+    fetch_faers(home)
+    assert (sorted(stored(home)), fetch_faers(home).extracts) == (["1", "20262"], [])
+
+
 def test_a_site_without_an_index(make_home, fda, publish):
     home = make_home(fetch={"faers_url": fda.url, "quarters": 2})
     with pytest.raises(PharosError, match="no FAERS quarter"):
@@ -50,6 +57,18 @@ def test_a_site_without_an_index(make_home, fda, publish):
         publish(name, listed=False)
     fetch_faers(home)
     assert sorted(stored(home)) == ["20254", "20261"]
+
+
+def test_an_index_that_fails_is_done_without(make_home, fda, publish):
+    publish("2026Q2")
+    fda.faults[INDEX] = [answer(500)] * 5
+    assert fetch_faers(make_home(fetch={"faers_url": fda.url, "quarters": 1})).live_cases == 1
+
+
+def test_a_link_in_a_comment_is_no_link(home, fda, publish):
+    publish("2026Q1")
+    fda.files[INDEX] += b'<!-- <a href="/content/Exports/faers_ascii_2026q2.zip">Coming</a> -->'
+    assert fetch_faers(home).live_cases == 1
 
 
 def test_relative_links(home, fda, publish):

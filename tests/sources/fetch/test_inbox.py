@@ -1,10 +1,15 @@
+import shutil
+
 import pytest
 
 from pharos.common.errors import PharosError
+from pharos.home import Home
 from pharos.operations.nightly import nightly
+from pharos.records.cursor import Cursor
 from pharos.sources.fetch.nightly import gather
 from pharos.sources.ingest import ingest
 from tests.support.cases import case
+from tests.support.command import pharos
 from tests.support.faers import TABLES, quarter, stored, typed
 
 
@@ -32,6 +37,24 @@ def test_stored_files_move_on_and_refused_ones_stay(home, inbox):
         "done/2026-08-04/faers_ascii_2026q2-2.zip",
         "done/2026-08-04/faers_ascii_2026q2.zip",
     ]
+
+
+@pytest.mark.parametrize("keeps_list", [True, False])
+def test_what_came_since_a_backup_is_read_again_after_a_restore(home, inbox, clock, tmp_path, keeps_list):
+    for number in (1, 2, 3):
+        (inbox / "day.csv").write_text(f"case_id,drug,reaction,date\n{number},A,Rash,2026-08-0{number}\n")
+        gather(home)
+        clock.advance(days=1)
+        if number == 1:
+            pharos("backup", str(tmp_path / "backup.zip"))
+    shutil.rmtree(home.data_folder)
+    pharos("restore", str(tmp_path / "backup.zip"))
+    restored = Home(home.path, home.settings, clock)
+    if not keeps_list:
+        restored.records.delete(restored.records.require(Cursor, "inbox"))
+    gather(restored)
+    assert (restored.sources()[0].cases, len(list(inbox.rglob("*.csv")))) == (3, 3)
+    assert gather(restored).extracts == []
 
 
 def test_the_inbox_is_read_though_fda_is_down(make_home, fda, inbox):

@@ -1,0 +1,82 @@
+"""Brands whose ingredient nothing gives: they may hide a product's cases, and a count must say so."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.common.wording import counted, some
+from pharos.records.cases.selection import AnyOf, DrugColumn
+from pharos.settings import Product
+from pharos.store.dataset import Dataset
+
+# A source is a listing of one product if this share of its cases name it. A guess.
+_LISTING_SHARE = 0.95
+_EXAMPLES = 3
+
+
+def name_caveats(dataset: Dataset, *products: Product, role: DrugColumn = "suspect_drugs") -> list[str]:
+    """What must stand beside the counts of these products or, with none, of all ingredients."""
+    names = dataset.drug_names
+    unresolved = names.reported.unresolved(role)
+    if products and len(unresolved):
+        # A count of the reports under one name misses nothing, and no product hides behind its own names.
+        exposed = [names.resolve(product, role).values for product in products if not product.brand_only]
+        own = set(exposed[0]).intersection(*exposed) if exposed else unresolved["name"].to_pylist()
+        unresolved = _without(unresolved, list(own))
+    if not len(unresolved):
+        return []
+    cases = min(pc.sum(unresolved["cases"]).as_py(), dataset.total(dataset.everything, keep=True))
+    return [
+        f"Counts may be too low: in source {dataset.source.id}, {counted(len(unresolved), 'drug name')} in up to "
+        f"{counted(cases, 'case')} cannot be resolved to an ingredient, and may be brands "
+        f"({_examples(unresolved)}). {_remedy(dataset)}"
+    ]
+
+
+def hidden_products(dataset: Dataset, watched: Sequence[Product]) -> dict[str, str]:
+    """By key, the products that this source never names but may hold under a brand, and what to tell the operator.
+
+    A case that names another watched product is accounted for, and so is a listing of one known ingredient.
+    """
+    names = dataset.drug_names
+    found = names.resolve_all(watched)
+    absent = [product for product in watched if not found[product.key].values and not product.brand_only]
+    unresolved = names.reported.unresolved("suspect_drugs")
+    if not absent or not len(unresolved) or _is_listing(dataset):
+        return {}
+    strays = dataset.everything.where(AnyOf("suspect_drugs", unresolved["name"].to_pylist()))
+    strays = strays.without(*(stored for stored in found.values() if stored.values))
+    counts = dataset.count(strays, "suspect_drugs").rename_columns(["name", "cases"])
+    if not len(brands := counts.filter(pc.is_in(counts["name"], unresolved["name"]))):
+        return {}
+    examples = _examples(brands.sort_by([("cases", "descending"), ("name", "ascending")]))
+    cases = counted(dataset.total(strays), "case")
+    return {
+        product.key: f"The product {product.key} matches no case in source {dataset.source.id}, but may be hidden in "
+        f"{cases} under brands that cannot be resolved to an ingredient ({examples}). {_remedy(dataset)}"
+        for product in absent
+    }
+
+
+def _is_listing(dataset: Dataset) -> bool:
+    reported, counts = dataset.drug_names.reported, dataset.count(dataset.everything, "suspect_drugs", keep=True)
+    commonest = counts.sort_by([("cases", "descending")])["suspect_drugs"][0].as_py()
+    if commonest in reported.unresolved("suspect_drugs")["name"].to_pylist():
+        return False
+    cases = dataset.total(dataset.everything.where(dataset.product(Product(name=commonest))))
+    return cases >= _LISTING_SHARE * dataset.total(dataset.everything, keep=True)
+
+
+def _without(unresolved: pa.Table, names: list[str]) -> pa.Table:
+    return unresolved.filter(pc.invert(pc.is_in(unresolved["name"], pa.array(names, pa.string()))))
+
+
+def _examples(names: pa.Table) -> str:
+    return some(names["name"].to_pylist(), _EXAMPLES)
+
+
+def _remedy(dataset: Dataset) -> str:
+    if dataset.drug_names.reported.has_files:
+        return "If one is your product, add it to the product's `synonyms`."
+    return "Run `pharos fetch names` for FDA's lists of brands, or add `synonyms` to the product."

@@ -1,0 +1,85 @@
+"""What names mean in a source with no ingredients, and with no name files."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pharos.settings import Product
+from tests.support.names import names_of
+
+SAME = [
+    ["valproate", "valproic acid", "Sodium valproate", "divalproex sodium ER", "valproate semisodium"],
+    ["alendronic acid", "alendronate", "Alendronate sodium trihydrate", "alendronate sodium/colecalciferol"],
+    ["mycophenolic acid", "mycophenolate mofetil HCl", "mycophenolate sodium"],
+    ["folinic acid", "calcium folinate"],
+    ["trametinib", "trametinib dimethyl sulfoxide"],
+    ["erythromycin", "erythromycin estolate"],
+    ["trastuzumab", "trastuzumab-anns", "pertuzumab and trastuzumab"],
+    ["trastuzumab deruxtecan", "fam-trastuzumab deruxtecan-nxki"],
+    ["ado-trastuzumab emtansine", "trastuzumab emtansine"],
+    ["filgrastim", "tbo-filgrastim", "filgrastim-sndz"],
+    ["peg-filgrastim", "pegfilgrastim-jmdb"],
+    ["oestradiol", "estradiol valerate"],
+    ["ethinylestradiol", "ethinyl estradiol + drospirenone"],
+    ["sulphasalazine", "sulfasalazine"],
+    ["co-trimoxazole", "cotrimoxazole", "trimethoprim/sulphamethoxazole"],
+    ["co-amoxiclav", "amoxycillin and potassium clavulanate"],
+    ["isosorbide mononitrate"],
+    ["isosorbide dinitrate"],
+    ["sodium bicarbonate"],
+    ["potassium bicarbonate"],
+    ["tenofovir alafenamide", "tenofovir alafenamide fumarate"],
+    ["tenofovir"],
+    ["interferon-beta", "interferon beta"],
+    ["interferon"],
+    ["citalopram"],
+    ["escitalopram"],
+]
+NAMES = names_of([name for group in SAME for name in group])
+
+
+def found(names, name, **settings):
+    spellings = names.resolve(Product(name=name, **settings), "spellings").values
+    return {spelling.partition("\t")[0].lower() for spelling in spellings}
+
+
+@pytest.mark.parametrize("group", SAME, ids=lambda group: group[0])
+def test_a_name_finds_its_spellings_and_no_others(group):
+    assert found(NAMES, group[0]) == {name.lower() for name in group}
+
+
+def test_a_salt_means_that_salt():
+    assert found(NAMES, "valproate sodium") == {"sodium valproate"}
+    assert found(NAMES, "divalproex") == {"divalproex sodium er", "valproate semisodium"}
+    assert found(NAMES, "filgrastim-sndz") == {"filgrastim-sndz"}
+
+
+def test_a_combination_is_found_by_each_of_its_ingredients():
+    assert found(NAMES, "trimethoprim") == found(NAMES, "co-trimoxazole")
+    assert found(NAMES, "clavulanic acid") == found(NAMES, "co-amoxiclav")
+
+
+def test_vaccine_codes_match_exactly_and_a_brand_is_found_in_its_brackets():
+    reported = {
+        "DT": "DT ADSORBED (NO BRAND NAME)",
+        "DTP": "DTP (TRI-IMMUNOL)",
+        "DTPHIB": "DTP + HIB (TETRAMUNE)",
+        "RV": "ROTAVIRUS (ROTASHIELD)",
+        "RV5": "ROTAVIRUS (ROTATEQ)",
+        "FLUX": "INFLUENZA (SEASONAL) (NO BRAND NAME)",
+        "FLUX(H1N1)": "INFLUENZA (H1N1) (NO BRAND NAME)",
+        "COVID19": "COVID19 (COVID19 (MODERNA))",
+        "COVID19-2": "COVID19 (COVID19 (NOVAVAX BIVALENT))",
+        "MEN": "MENINGOCOCCAL (MENOMUNE-A/C)",
+    }
+    names = names_of([f"{name}={code}" for code, name in reported.items()])
+    assert all(found(names, code) == {name.lower()} for code, name in reported.items())
+    for brand, code in {"RotaShield": "RV", "Moderna": "COVID19", "Menomune-A/C": "MEN"}.items():
+        assert found(names, brand) == {reported[code].lower()}
+    assert not len(names.reported.unresolved("suspect_drugs"))
+
+
+@given(st.text("AB 1/\\()[]+-.,\n", min_size=1).filter(str.strip))
+def test_any_text_can_be_reported_and_asked_for(text):
+    assert found(names_of(["aspirin", text, f"x={text}"]), text) is not None
+    assert not found(NAMES, text)
