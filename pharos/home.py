@@ -1,22 +1,24 @@
 """A home: one team's settings, engine and audit log."""
 
+import logging
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pharos.common.clock import Clock, utc_now
-from pharos.common.errors import Damaged, NotFound, UsageError
-from pharos.records.base import FORMAT
+from pharos.common.errors import Damaged, NotFound, ReadOnly, UsageError
+from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.settings import Settings
-from pharos.settings.load import load_settings
+from pharos.settings.load import FILE_NAME, read_settings
+from pharos.settings.retired import RETIRED, comment_out
 from pharos.store import lease
 from pharos.store.audit.log import AuditLog
 from pharos.store.engines import open_engine
 from pharos.store.engines.repository import Repository
-from pharos.store.upgrade import mark_as_current, upgrade
+from pharos.store.upgrade import is_older, mark_as_current, upgrade
 from pharos.vocabulary.name_files import NameFiles
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ def home_path() -> Path:
 class Home:
     def __init__(self, path: Path | None = None, settings: Settings | None = None, clock: Clock = utc_now) -> None:
         self.path = path.absolute() if path else home_path()
-        self.settings = settings or load_settings(self.path)
+        self.settings, self._retired = (settings, []) if settings else read_settings(self.path)
         self.clock = clock
         self.data_folder = self.path / "pharos-data"
         self.engine = open_engine(self.settings.elasticsearch, self.data_folder)
@@ -40,10 +42,22 @@ class Home:
     def records(self) -> Repository:
         """A store of an older format is upgraded before its first record is read."""
         records = Repository(self.engine.records)
-        if had := upgrade(self.engine, self.data_folder, self.clock):
-            audit = AuditLog(records, self.clock, self.settings.fingerprint())
-            audit.append(audit.event("pharos", "store upgraded", old={"format": had}, new={"format": FORMAT}))
+        if is_older(self.engine):
+            upgrade(
+                self.engine, AuditLog(records, self.clock, self.settings.fingerprint()), self.data_folder, self.clock
+            )
+        for section, key in self._retired:
+            self._retire(records, section, key)
         return records
+
+    def _retire(self, records: Repository, section: str, key: str) -> None:
+        """The word is stored first, so that the line is never commented out unheard."""
+        path = self.path / FILE_NAME
+        text = f"The setting `{section}.{key}` in {path} is retired, and has no effect: {RETIRED[section, key]}."
+        with suppress(ReadOnly):
+            records.save_all([Remark(id=f"retired {section}.{key}", text=text)])
+        done = "It has been commented out." if comment_out(path, section, key) else "Please remove it."
+        logging.getLogger("pharos").warning("%s %s", text, done)
 
     @cached_property
     def audit(self) -> AuditLog:
@@ -77,6 +91,8 @@ class Home:
 
     def lease(self, name: str, purpose: str) -> AbstractContextManager[None]:
         """Ingests and runs share the lease `cases`, so that a run never counts cases that are changing."""
+        if name == "cases":
+            self.check()
         mark_as_current(self.records)
         return lease.hold(self.records, name, purpose, self.clock)
 

@@ -20,7 +20,7 @@ def verify(
     """Find any entry that was edited, removed or reordered."""
     from pharos.store.audit import verify
 
-    verdict = verify.verify(open_home().engine.records, head)
+    verdict = verify.verify_store(open_home().engine, head)
     if json:
         print_json({"whole": not verdict.faults, **vars(verdict)})
     elif verdict.faults:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
+from pharos.common.errors import UsageError
 
 if TYPE_CHECKING:
     from pharos.operations.backup.archive import Contents
@@ -31,10 +32,21 @@ def backup(
 
 
 @app.command()
-def restore(path: Annotated[Path, typer.Argument(help="A backup of either engine.")], as_json: Json = False) -> None:
-    """Fill an empty home from a backup."""
+def restore(
+    path: Annotated[Path | None, typer.Argument(help="A backup of either engine.")] = None,
+    cases: Annotated[
+        bool, typer.Option("--cases", help="Replace only this home's damaged cases, and keep all its records.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Fill an empty home from a backup, or mend a home whose cases are damaged."""
     from pharos.operations.backup import transfer
 
+    if cases:
+        _recover(path, as_json)
+        return
+    if not path:
+        raise UsageError("Name the backup to restore.")
     home = open_home()
     with progress_bars() as progress:
         contents = transfer.restore(home, path, actor(), progress)
@@ -52,6 +64,25 @@ def migrate(as_json: Json = False) -> None:
     with progress_bars() as progress:
         contents = transfer.migrate(home, actor(), progress)
     _tell("Copied", contents, f"to {home.engine.description}. The embedded store is as it was", as_json)
+
+
+def _recover(path: Path | None, as_json: bool) -> None:
+    from pharos.operations.backup.recovery import recover_cases
+
+    home = open_home()
+    with progress_bars() as progress:
+        sources = recover_cases(home, path, actor(), progress)
+    found = {each.id: {"cases": each.cases, "ingest_again": [e.name for e in each.unfinished]} for each in sources}
+    if as_json:
+        print_json(found)
+        return
+    for source in sources:
+        print(
+            f"Source {source.id} now holds {source.cases:,} cases. What was left is in {home.data_folder / 'damaged'}."
+        )
+        if source.unfinished:
+            print("Runs wait until these are ingested again, or given up with `pharos ingest --abandon`:")
+            print(*(f"  {extract.name}" for extract in source.unfinished), sep="\n")
 
 
 def _tell(verb: str, contents: "Contents", place: str, as_json: bool, **more: object) -> None:

@@ -33,7 +33,7 @@ class Damaged(EngineError):
     """A part of the store is missing, cut or altered."""
 
     def __init__(self, part: object, fault: str, way_back: str = "") -> None:
-        way_back = way_back or "Put back a good copy of it, or `pharos restore` a backup into an empty home."
+        way_back = way_back or "Put back a good copy, or `pharos restore` a backup into an empty home or index prefix."
         super().__init__(f"{part} {fault}. Nothing that is left was changed. {way_back}")
 
 

@@ -1,4 +1,4 @@
-"""Trying the engine and each channel, and saying how to mend what fails."""
+"""Verifying the store, trying each channel, and saying how to mend what fails."""
 
 import uuid
 from collections.abc import Callable, Iterator
@@ -8,17 +8,14 @@ from pharos.agents.herald.channels import folder
 from pharos.agents.herald.channels.base import Channel, Envelope
 from pharos.agents.herald.health import problems
 from pharos.agents.herald.routes import Router
-from pharos.common.errors import InputError, PharosError
+from pharos.common.errors import Damaged, InputError, PharosError, ReadOnly
 from pharos.common.wording import counted
 from pharos.home import Home
+from pharos.records.cases.selection import Selection
 from pharos.records.message import Message
+from pharos.records.source import Source
 from pharos.settings.workflows import load_workflows
-
-_SETTING_UP = {
-    "slack": "set PHAROS_SLACK_WEBHOOK_URL, or PHAROS_SLACK_BOT_TOKEN and `channel` under [slack]",
-    "jira": "set `url` and `project` under [jira], and PHAROS_JIRA_TOKEN",
-    "email": "set `host` and `sender` under [email], and `safety_lead` under [people]",
-}
+from pharos.store.audit.verify import verify
 
 
 class Check(NamedTuple):
@@ -30,6 +27,8 @@ class Check(NamedTuple):
 def examine(home: Home, send: bool = False) -> Iterator[Check]:
     """`send` also posts a test message to each Slack channel and mail address, but makes no Jira ticket."""
     yield (engine := _tried("engine", lambda: _engine(home)))
+    if engine.outcome == "ok":
+        yield _tried("audit log", lambda: _audit_log(home))
     try:
         router = Router(home)
         yield Check("workflows", "ok", "valid")
@@ -40,7 +39,7 @@ def examine(home: Home, send: bool = False) -> Iterator[Check]:
         if channel.set_up:
             yield _tried(name, channel.check)
         else:
-            yield Check(name, "not set up", f"its messages go to {folder.FOLDER}/; to use it, {_SETTING_UP[name]}")
+            yield Check(name, "not set up", f"its messages go to {folder.FOLDER}/; to use it, {channel.setting_up}")
     if router.channels["email"].set_up and not home.settings.people.vp:
         yield Check("people", "warning", "no `vp` is named under [people], so escalations go to the safety lead")
     if send:
@@ -61,10 +60,27 @@ def _tried(name: str, attempt: Callable[[], str]) -> Check:
 
 
 def _engine(home: Home) -> str:
-    store = home.engine.check()
-    with home.lease(f"doctor-{uuid.uuid4().hex}", "check"):
-        cases = sum(source.cases for source in home.sources())
-    return f"{store}; can be written to; {counted(cases, 'case')}"
+    sources, store = home.sources(), home.engine.check()
+    home.check()
+    for source in sources:
+        found = home.engine.cases.count(Selection(source.id, scope="live"))["cases"][0].as_py()
+        # Read again, since an ingest may have been at work.
+        now = home.records.require(Source, source.id)
+        if found != now.cases and now.token == source.token and not now.unfinished:
+            raise Damaged(f"Source {source.id}", f"has {found:,} cases, and should have {now.cases:,}")
+    try:
+        with home.lease(f"doctor-{uuid.uuid4().hex}", "check"):
+            pass
+    except ReadOnly as error:
+        raise ReadOnly(f"Every part is whole, but {error}") from error
+    return f"{store}; every part is whole; can be written to; {counted(sum(s.cases for s in sources), 'case')}"
+
+
+def _audit_log(home: Home) -> str:
+    verdict = verify(home.engine.records)
+    if verdict.faults:
+        raise PharosError(f"{verdict.faults[0]} `pharos audit verify` lists every fault.")
+    return f"whole, up to entry {verdict.entries:,}" if verdict.entries else "empty"
 
 
 def _test_message(channel: Channel, recipient: str) -> Callable[[], str]:

@@ -37,6 +37,7 @@ class Status(Value):
 
 
 def status(home: Home) -> Status:
+    home.check()
     sources, last_run, queue = home.sources(), home.records.last(Run), signals(home)
     return Status(
         engine=home.engine.description,

@@ -13,12 +13,18 @@ from pydantic_core import ErrorDetails
 
 from pharos.common.errors import InputError
 from pharos.settings import Settings
+from pharos.settings.retired import take_retired
 
 FILE_NAME = "pharos.toml"
 _FROM_ENVIRONMENT = ("url", "cloud_id", "ca_file", "index_prefix")
 
 
 def load_settings(home: Path) -> Settings:
+    return read_settings(home)[0]
+
+
+def read_settings(home: Path) -> tuple[Settings, list[tuple[str, str]]]:
+    """With the section and key of each retired setting that was passed over."""
     path = home / FILE_NAME
     try:
         text = path.read_text("utf-8-sig") if path.exists() else ""
@@ -27,14 +33,14 @@ def load_settings(home: Path) -> Settings:
         raise InputError(path, "this is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(path, f"this is not valid TOML: {error}") from None
-    variables: dict[object, str] = {}
+    retired, variables = take_retired(values), dict[object, str]()
     for key in _FROM_ENVIRONMENT:
         value = os.environ.get(variable := f"PHAROS_ELASTICSEARCH_{key.upper()}")
         if value and isinstance(values.setdefault("elasticsearch", {}), dict):
             values["elasticsearch"][key] = value
             variables["elasticsearch", key] = variable
     try:
-        return Settings.model_validate(values, context={"home": home})
+        return Settings.model_validate(values, context={"home": home}), retired
     except ValidationError as invalid:
         # A mistyped key also makes the right one missing; the former is the cause.
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")

@@ -25,7 +25,11 @@ _SMALL_INGEST = 50_000
 class HeldCases:
     """A `CaseStore`, on top of the engine's own. Without a data folder it keeps nothing."""
 
-    def __init__(self, stored: CaseStore, records: RecordStore, data_folder: Path | None) -> None:
+    def __init__(
+        self, stored: CaseStore, records: RecordStore, data_folder: Path | None, damaged: type[Damaged] = Damaged
+    ) -> None:
+        """`damaged` is the error that knows the engine's way back."""
+        self._damaged = damaged
         self.stored = stored
         self._records = Repository(records)
         self._data_folder = data_folder
@@ -42,7 +46,9 @@ class HeldCases:
             whole = bool(state) or not ((known := self._records.get(Source, source)) and known.cases)
         if not whole:
             fault = "is not as the last ingest left it" if state else "is missing"
-            raise Damaged(self.stored.place(source), f"{fault}, so the cases of source {source} cannot be counted")
+            raise self._damaged(
+                self.stored.place(source), f"{fault}, so the cases of source {source} cannot be counted"
+            )
         self._checked.add(source)
         return holding
 

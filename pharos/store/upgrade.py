@@ -20,6 +20,7 @@ from pharos.records.holding import Holding
 from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.store import lease
+from pharos.store.audit.log import AuditLog
 from pharos.store.engines.base import Engine, Row, check_format
 from pharos.store.engines.repository import Repository
 
@@ -72,21 +73,26 @@ def migrations_after(number: int) -> list[Migration]:
     return [migration for target, migration in MIGRATIONS if target > number]
 
 
-def upgrade(engine: Engine, data_folder: Path, clock: Clock) -> int | None:
-    """Returns the format that the store had, if this changed anything in it. A read-only store is read as it is."""
+def is_older(engine: Engine) -> bool:
+    """An empty store is not, and a newer one is refused."""
+    found = Repository(engine.records).get(Format, "store") or Format()
+    check_format(f"The store ({engine.description})", found.number)
+    return found.number < FORMAT and bool(engine.records.kinds())
+
+
+def upgrade(engine: Engine, audit: AuditLog, data_folder: Path, clock: Clock) -> None:
+    """It waits for another process that is doing the same. A read-only store is read as it is."""
     records, deadline = Repository(engine.records), time.monotonic() + _PATIENCE_SECONDS
-    while (found := records.get(Format, "store") or Format()).number != FORMAT and engine.records.kinds():
-        check_format(f"The store ({engine.description})", found.number)
+    while is_older(engine):
         try:
             with lease.hold(records, "upgrade", "upgrade", clock):
-                return _upgrade(engine, records, data_folder)
+                _upgrade(engine, audit, data_folder)
         except ReadOnly:
-            break
+            return
         except Busy:
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.2)
-    return None
 
 
 def mark_as_current(records: Repository) -> None:
@@ -95,36 +101,38 @@ def mark_as_current(records: Repository) -> None:
         records.save_all([Format(number=FORMAT)])
 
 
-def _upgrade(engine: Engine, records: Repository, data_folder: Path) -> int | None:
+def _upgrade(engine: Engine, audit: AuditLog, data_folder: Path) -> None:
+    store, records = engine.records, Repository(engine.records)
     found = records.get(Format, "store") or Format()
-    older = [source for source in records.scan(Source) if source.extracts and not _is_vouched_for(records, source)]
-    store = engine.records
     for migration in migrations_after(found.number):
         for kind, record in list(migration(lambda kind: (json.loads(row.json) for row in store.scan(kind, {})))):
             stored = store.read(kind, record["id"])
-            store.write(kind, [Row(record["id"], json.dumps(record), stored and stored.token)])
-    if older:
-        text = (
-            f"The store was upgraded from format {found.number} to {FORMAT}, which an older PHAROS cannot open. The "
-            "next run takes the cases that earlier runs had seen as its baseline. Please make a new backup."
-        )
-        records.save_all([Remark(id=f"format {FORMAT}", text=text)])
+            store.write(kind, [Row(record["id"], json.dumps(record), stored.token if stored else None)])
+    if older := [source for source in records.scan(Source) if source.extracts and not _is_vouched_for(records, source)]:
+        _announce(records, audit, found.number)
         shutil.rmtree(data_folder / "embeddings", ignore_errors=True)
     for source in older:
+        shutil.rmtree(data_folder / "cache" / source.id, ignore_errors=True)
         # It is reported to whoever asks for its cases, and must not stop the deliveries.
         with suppress(Damaged):
-            _vouch_for(engine, source, data_folder)
-    had, found.number = found.number, FORMAT
-    records.save(found)
-    return had if older else None
+            engine.cases.add(source.id, [])
+    found.number = FORMAT
+    records.save_all([found])
+
+
+def _announce(records: Repository, audit: AuditLog, had: int) -> None:
+    """Under ids of its own, so that it is said once however often the upgrade is begun."""
+    id = f"format {FORMAT}"
+    text = (
+        f"The store was upgraded from format {had} to {FORMAT}, which an older PHAROS cannot open. The next run takes "
+        "the cases that earlier runs had seen as its baseline. Please make a new backup."
+    )
+    records.save_all([Remark(id=id, text=text)])
+    event = audit.event("pharos", "store upgraded", old={"format": had}, new={"format": FORMAT})
+    audit.append(event.model_copy(update={"event_id": id}))
 
 
 def _is_vouched_for(records: Repository, source: Source) -> bool:
     """A holding that has no state yet is that of a killed upgrade."""
     holding = records.get(Holding, source.id)
     return bool(holding and holding.state)
-
-
-def _vouch_for(engine: Engine, source: Source, data_folder: Path) -> None:
-    shutil.rmtree(data_folder / "cache" / source.id, ignore_errors=True)
-    engine.cases.add(source.id, [])

@@ -40,6 +40,8 @@ def held(home):
 
 def assert_copied(before, after, action):
     *log, last = after.pop("audit")
+    if action == "store restored":
+        before = before | {"source": [source | {"breaks": ["2026-05-04"]} for source in before["source"]]}
     assert after | {"audit": log} == before
     assert (last["action"], last["previous"]) == (action, log[-1]["hash"])
     assert all(entry["hash"] == entry_hash(entry) for entry in log)

@@ -3,6 +3,8 @@
 import pytest
 
 from pharos.common.errors import InputError
+from pharos.home import Home
+from pharos.records.remark import Remark
 from pharos.settings import Settings
 from pharos.settings.load import load_settings
 
@@ -31,3 +33,19 @@ def test_a_products_own_people_are_read_as_the_teams_are(tmp_path):
     assert loaded(tmp_path, product.format("Lead <a@example.org>")).products[0].safety_lead == ("a@example.org",)
     with pytest.raises(InputError, match=r"line 3: .*not one mail address"):
         loaded(tmp_path, product.format("a@example.org, b@example.org"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[detection]\r\n  launch_cases=3\r\n", "[detection]\r\n  # Retired: launch_cases=3\r\n"),
+        ("\ufeffdetection.launch_cases = 3", "\ufeff# Retired: detection.launch_cases = 3"),
+        ("detection = {launch_cases = 3}", "detection = {launch_cases = 3}"),
+    ],
+)
+def test_a_retired_setting_is_commented_out_where_it_has_a_line_of_its_own(tmp_path, caplog, text, expected):
+    (path := tmp_path / "pharos.toml").write_bytes(text.encode())
+    path.chmod(0o640)
+    assert "`detection.launch_cases`" in Home(tmp_path).records.last(Remark).text
+    assert ("commented out" if text != expected else "Please remove it") in caplog.text
+    assert (path.read_bytes().decode(), path.stat().st_mode & 0o777) == (expected, 0o640)

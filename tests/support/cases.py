@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pharos.records.cases.revision import DELETED, revision
 from pharos.records.cases.schema import REPORT
+from pharos.records.cases.selection import Selection
 from pharos.records.source import Ingested, Period, Source
 from pharos.sources.staging import stage
 
@@ -62,5 +63,8 @@ def load(home, cases, source="fda", covers=None, background=True):
             at=home.clock(),
         )
     )
+    live, complete = (home.engine.cases.count(Selection(source, scope=scope)) for scope in ("live", "complete"))
+    state.cases = live["cases"][0].as_py()
+    state.incomplete_cases = state.cases - complete["cases"][0].as_py()
     home.records.save(state)
     return home.dataset(source)

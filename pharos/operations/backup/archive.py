@@ -1,8 +1,9 @@
 """A backup: one zip that is the same whichever engine it came from."""
 
+import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -11,24 +12,28 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import StringConstraints, ValidationError
 
-from pharos.common.errors import EngineError, InputError
+from pharos.common.errors import Busy, EngineError, InputError
 from pharos.common.files import replacing
 from pharos.common.progress import Progress
 from pharos.records.audit import AuditEntry
 from pharos.records.base import FORMAT, Value
 from pharos.records.cases.selection import Selection
 from pharos.records.holding import Holding
+from pharos.records.remark import Remark
 from pharos.records.source import Source
-from pharos.settings.load import FILE_NAME
 from pharos.sources.staging import ROW_GROUP
-from pharos.store.engines.base import CaseStore, Engine, check_format
+from pharos.store.engines.base import Engine, Row, check_format
+from pharos.store.engines.repository import Repository
+from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
-from pharos.store.upgrade import Format
+from pharos.store.upgrade import Format, Json, migrations_after
 
 CONTENTS = "contents.json"
 _ROWS_A_FILE = 4 * ROW_GROUP
-# These describe a running process, or one engine's own files.
-_OF_ONE_STORE = {Lease.kind, Holding.kind, Format.kind}
+# These describe a running process, one engine's own files, or what one home has done.
+_OF_ONE_STORE = {Lease.kind, Holding.kind, Format.kind, Remark.kind}
+# Downloaded files that counts depend on, by their folder in the data folder.
+NAMES = "names"
 
 # These names become paths.
 Name = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
@@ -48,12 +53,15 @@ def stored_kinds(engine: Engine) -> list[str]:
     return sorted(set(engine.records.kinds()) - _OF_ONE_STORE, key=lambda kind: (kind == AuditEntry.kind, kind))
 
 
-def stored_cases(cases: CaseStore, source: str) -> int:
+def stored_cases(cases: HeldCases, source: str) -> int:
     return sum(cases.count(Selection(source, scope=scope))["cases"][0].as_py() for scope in ("live", "withdrawn"))
 
 
-def write(engine: Engine, settings_file: Path, path: Path, now: datetime, progress: Progress) -> Contents:
-    contents = Contents(made_at=now)
+def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, progress: Progress) -> Contents:
+    """`files` go in as they are, under these names."""
+    records = Repository(engine.records)
+    contents = Contents(format=(records.get(Format, "store") or Format()).number, made_at=now)
+    held = list(records.scan(Holding))
     with replacing(path) as scratch:
         # It holds cases and password hashes.
         scratch.touch(0o600)
@@ -66,14 +74,20 @@ def write(engine: Engine, settings_file: Path, path: Path, now: datetime, progre
                     for row in engine.records.scan(kind, {}):
                         lines.write(row.json.encode() + b"\n")
                         contents.records[kind] += 1
-            if settings_file.exists():
-                archive.writestr(FILE_NAME, settings_file.read_bytes())
+            # A read-only store gives no lease, and its owner may have been at work.
+            if list(records.scan(Holding)) != held:
+                raise Busy("Cases were ingested during the backup, so none was written. Try again.")
+            for name, file in files.items():
+                archive.writestr(name, file.read_bytes())
             archive.writestr(CONTENTS, contents.model_dump_json(indent=1))
     return contents
 
 
 def unpack(path: Path, folder: Path) -> Contents:
-    """Reads every byte against its checksum, so that a damaged backup is refused before the store is touched."""
+    """Reads every byte against its checksum, so that a damaged backup is refused before the store is touched.
+
+    The records of an older format are brought up to date.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             contents = Contents.model_validate_json(archive.read(CONTENTS))
@@ -81,12 +95,34 @@ def unpack(path: Path, folder: Path) -> Contents:
             archive.extractall(folder)
     except (KeyError, ValidationError):
         raise InputError(path, "this zip was not written by `pharos backup`") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(path, f"this backup is damaged or cut short ({error}). Nothing was changed") from None
+    for migration in migrations_after(contents.format):
+        changed = list(migration(lambda kind: (json.loads(row.json) for row in rows(folder, kind))))
+        for kind in {kind for kind, _ in changed}:
+            change(folder, kind, [record for of, record in changed if of == kind])
     return contents
 
 
-def _write_cases(archive: zipfile.ZipFile, cases: CaseStore, source: str, progress: Progress) -> int:
+def case_files(folder: Path, source: str) -> list[Path]:
+    return sorted(folder.glob(f"cases/{source}/*.parquet"))
+
+
+def rows(folder: Path, kind: str) -> Iterator[Row]:
+    """An unpacked backup's records, in the order of their ids."""
+    if (path := folder / "records" / f"{kind}.ndjson").exists():
+        with path.open("rb") as lines:
+            yield from (Row(json.loads(line)["id"], line.decode().rstrip("\n")) for line in lines)
+
+
+def change(folder: Path, kind: str, records: Iterable[Json]) -> None:
+    """Put these in place of an unpacked backup's records with the same ids."""
+    changed = {record["id"]: json.dumps(record) for record in records}
+    with replacing(folder / "records" / f"{kind}.ndjson", durable=False) as scratch, scratch.open("wb") as lines:
+        lines.writelines(changed.get(row.id, row.json).encode() + b"\n" for row in rows(folder, kind))
+
+
+def _write_cases(archive: zipfile.ZipFile, cases: HeldCases, source: str, progress: Progress) -> int:
     done, total = 0, stored_cases(cases, source)
     for n, table in enumerate(_gathered(cases.export(source))):
         parquet = pa.BufferOutputStream()

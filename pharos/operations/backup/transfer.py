@@ -4,11 +4,10 @@ import json
 import shutil
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from pharos.common.errors import EngineError, InputError, NotFound, UsageError
+from pharos.common.errors import EngineError, InputError, NotFound, ReadOnly, UsageError
 from pharos.common.files import scratch_folder
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
@@ -21,23 +20,30 @@ from pharos.store.engines.base import Engine, Row
 from pharos.store.engines.embedded import EmbeddedEngine
 from pharos.store.engines.repository import Repository
 
-_BATCH = 1000
+_BATCH_BYTES = 8 << 20
 
 
 def backup(home: Home, path: Path, actor: str, progress: Progress = silent) -> Contents:
     if path.exists():
         raise UsageError(f"{path} exists already, and a backup is never written over. Choose another name.")
+    # Opening the log upgrades an older store.
+    audit = home.audit
     contents = _save(home, home.engine, path, "backup", progress)
-    home.audit.append(home.audit.event(actor, "store backed up", new=contents.model_dump(mode="json")))
+    with suppress(ReadOnly):
+        audit.append(audit.event(actor, "store backed up", new=contents.model_dump(mode="json")))
     return contents
 
 
 def restore(home: Home, path: Path, actor: str, progress: Progress = silent) -> Contents:
     if not path.is_file():
         raise InputError(path, "there is no such file")
+    home.engine.begin_afresh()
     with _workspace(home, "restore") as folder:
         contents = archive.unpack(path, folder)
+        _mark_breaks(folder)
         _fill(home.engine, folder, contents, progress)
+        if (folder / archive.NAMES).exists():
+            shutil.copytree(folder / archive.NAMES, home.name_files.downloads, dirs_exist_ok=True)
         _restore_settings(folder / FILE_NAME, home.path / FILE_NAME)
     home.audit.append(home.audit.event(actor, "store restored", new=contents.model_dump(mode="json")))
     return contents
@@ -47,6 +53,7 @@ def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
     """Copy the home's embedded store, which stays as it is, into the cluster that its settings name."""
     if not home.settings.elasticsearch.chosen:
         raise UsageError("Name the cluster to move to, in PHAROS_ELASTICSEARCH_URL or in [elasticsearch].")
+    home.engine.begin_afresh()
     home.engine.check()
     with _workspace(home, "migration") as folder:
         _save(home, EmbeddedEngine(home.data_folder), folder / "home.zip", "migration", progress)
@@ -59,20 +66,26 @@ def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
 def _save(home: Home, engine: Engine, path: Path, purpose: str, progress: Progress) -> Contents:
     if not archive.stored_kinds(engine):
         raise NotFound(f"There is nothing to copy: the store is empty ({engine.description}).")
-    with lease.hold(Repository(engine.records), "cases", purpose, home.clock):
-        return archive.write(engine, home.path / FILE_NAME, path, home.clock(), progress)
+    files = {f"{archive.NAMES}/{file.name}": file for file in home.name_files.downloads.glob("[!.]*")}
+    files |= {FILE_NAME: settings} if (settings := home.path / FILE_NAME).exists() else {}
+    with ExitStack() as holding:
+        with suppress(ReadOnly):
+            holding.enter_context(lease.hold(Repository(engine.records), "cases", purpose, home.clock))
+        # A backup of a damaged store would pass for a good one.
+        engine.check()
+        return archive.write(engine, files, path, home.clock(), progress)
 
 
 def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) -> None:
     """Can be repeated after an interruption. Sources come last: until then, the home says that it has no cases."""
     for kind in archive.stored_kinds(engine):
-        _refuse_strangers(engine, kind, _rows(folder, kind))
+        _refuse_strangers(engine, kind, archive.rows(folder, kind))
     for source, expected in contents.cases.items():
-        engine.cases.add(source, sorted(folder.glob(f"cases/{source}/*.parquet")), progress)
+        engine.cases.add(source, archive.case_files(folder, source), progress)
         _compare(f"cases of {source}", archive.stored_cases(engine.cases, source), expected)
     for kind in sorted(contents.records, key=lambda kind: kind == Source.kind):
-        rows, done = _rows(folder, kind), 0
-        while batch := list(islice(rows, _BATCH)):
+        done = 0
+        for batch in _batches(archive.rows(folder, kind)):
             engine.records.write(kind, batch)
             done += len(batch)
             progress(f"Storing {kind} records", done, contents.records[kind])
@@ -95,10 +108,26 @@ def _compare(what: str, found: int, expected: int) -> None:
         raise EngineError(f"The copy has {found:,} {what} and should have {expected:,}. Repeat it into an empty store.")
 
 
-def _rows(folder: Path, kind: str) -> Iterator[Row]:
-    if (path := folder / "records" / f"{kind}.ndjson").exists():
-        with path.open("rb") as lines:
-            yield from (Row(json.loads(line)["id"], line.decode().rstrip("\n")) for line in lines)
+def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    batch, size = list[Row](), 0
+    for row in rows:
+        batch.append(row)
+        if (size := size + len(row.json)) > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _mark_breaks(folder: Path) -> None:
+    """Whatever came after the backup is lost, so the days after its cut-off must not pass for a quiet spell."""
+    changed = []
+    for row in archive.rows(folder, Source.kind):
+        source = Source.model_validate_json(row.json)
+        if source.cutoff and source.cutoff not in source.breaks:
+            source.breaks.append(source.cutoff)
+            changed.append(source.model_dump(mode="json"))
+    archive.change(folder, Source.kind, changed)
 
 
 def _restore_settings(saved: Path, path: Path) -> None:
@@ -111,6 +140,5 @@ def _restore_settings(saved: Path, path: Path) -> None:
 @contextmanager
 def _workspace(home: Home, purpose: str) -> Iterator[Path]:
     """The folder is on the store's own disk, so that storing a file is a rename."""
-    home.engine.begin_afresh()
     with home.lease("cases", purpose), scratch_folder(home.data_folder / "staging") as folder:
         yield folder

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from pharos.common.errors import UsageError
+from pharos.common.errors import Damaged, EngineError, UsageError
 from pharos.common.files import check_ending, replacing
 from pharos.records.audit import AuditEntry
 from pharos.store.audit.log import GENESIS, entry_hash, entry_id
-from pharos.store.engines.base import RecordStore
+from pharos.store.engines.base import Engine, RecordStore
+from pharos.store.engines.embedded import EmbeddedEngine
 
 _COLUMNS = (
     "id",
@@ -34,6 +36,18 @@ class Verdict:
     entries: int = 0
     head: str | None = None
     faults: list[str] = field(default_factory=list)
+
+
+def verify_store(engine: Engine, head: str | None = None) -> Verdict:
+    """A damaged store is a fault too. What is left of its log is still read, to say which entries were touched."""
+    try:
+        return verify(engine.records, head)
+    except Damaged as damage:
+        verdict = Verdict()
+        with suppress(EngineError):
+            verdict = verify(engine.unchecked_records(), head) if isinstance(engine, EmbeddedEngine) else verdict
+        verdict.faults.append(str(damage))
+        return verdict
 
 
 def verify(store: RecordStore, head: str | None = None) -> Verdict:

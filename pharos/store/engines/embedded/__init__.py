@@ -3,8 +3,10 @@
 import shutil
 from pathlib import Path
 
+from pharos.records.holding import Holding
 from pharos.records.source import Source
 from pharos.store.engines.embedded.cases import ParquetCases
+from pharos.store.engines.embedded.manifest import DamagedCases
 from pharos.store.engines.embedded.records import SqliteRecords
 from pharos.store.engines.embedded.seal import seal_path
 from pharos.store.held import HeldCases
@@ -17,7 +19,7 @@ class EmbeddedEngine:
         self.folder = folder
         self.records = SqliteRecords(folder / _RECORDS)
         self._segments = ParquetCases(folder)
-        self.cases = HeldCases(self._segments, self.records, folder)
+        self.cases = HeldCases(self._segments, self.records, folder, DamagedCases)
 
     @property
     def description(self) -> str:
@@ -30,9 +32,17 @@ class EmbeddedEngine:
     def check(self) -> str:
         self.records.database.verify()
         for source in self.records.scan(Source.kind, {}):
-            self.cases.holding(source.id)
-            self._segments.verify(source.id)
+            self.check_cases(source.id)
         return self.description
+
+    def check_cases(self, source: str) -> None:
+        self.cases.holding(source)
+        self._segments.verify(source)
+
+    def set_cases_aside(self, source: str, name: str) -> None:
+        self._segments.set_aside(source, name)
+        if holding := self.records.read(Holding.kind, source):
+            self.records.delete(Holding.kind, source, holding.token or "")
 
     def begin_afresh(self) -> None:
         if not ((self.folder / _RECORDS).exists() or any(self.folder.glob("cases/*/*"))):

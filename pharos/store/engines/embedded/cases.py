@@ -1,14 +1,15 @@
 """Cases in immutable Parquet segments. Arrow is loaded only when a case is asked for."""
 
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from pharos.common.errors import Damaged, EngineError
+from pharos.common.errors import EngineError
 from pharos.common.progress import Progress, silent
 from pharos.records.cases.selection import Dimension, Selection
-from pharos.store.engines.embedded.manifest import FILE_NAME, Manifest
+from pharos.store.engines.embedded.manifest import FILE_NAME, DamagedCases, Manifest
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -36,6 +37,12 @@ class ParquetCases:
     def verify(self, source: str) -> None:
         """Read every byte against its checksum."""
         self._with_manifest(source, lambda manifest: [part.verified() for part in manifest.parts])
+
+    def set_aside(self, source: str, name: str) -> None:
+        """Move whatever is left of them out of the store."""
+        if self._folder(source).exists():
+            (aside := self._data_folder / "damaged").mkdir(exist_ok=True)
+            self._folder(source).rename(aside / f"{source}-{name}-{uuid.uuid4().hex[:6]}")
 
     def add(self, source: str, files: Sequence[Path], progress: Progress = silent) -> None:
         from pharos.store.engines.embedded.writing import add
@@ -84,7 +91,7 @@ class ParquetCases:
         except (OSError, ArrowInvalid) as error:
             if getattr(error, "errno", None):
                 raise
-            raise Damaged(self._folder(source), f"has a file that cannot be read ({error})") from error
+            raise DamagedCases(self._folder(source), f"has a file that cannot be read ({error})") from error
 
     def _folder(self, source: str) -> Path:
         return self._data_folder / "cases" / source

@@ -16,6 +16,15 @@ FILE_NAME = "manifest.json"
 _CHUNK = 1 << 20
 
 
+class DamagedCases(Damaged):
+    def __init__(self, part: object, fault: str) -> None:
+        way_back = (
+            "Put back a good copy, or use `pharos restore --cases BACKUP`, which keeps all signals and decisions. "
+            "Without a backup, `pharos restore --cases` lets the original files be ingested again."
+        )
+        super().__init__(part, fault, way_back)
+
+
 class Part(NamedTuple):
     path: Path
     # A row's key is its segment's number, times 2^32, plus its place in the segment. No number is used twice.
@@ -31,16 +40,16 @@ class Part(NamedTuple):
 
     def present(self) -> Status:
         if not (status := status_of(self.path)):
-            raise Damaged(self.path, "is missing")
+            raise DamagedCases(self.path, "is missing")
         if self.size not in (None, status.size):
-            raise Damaged(self.path, f"has {status.size:,} bytes, and should have {self.size:,}")
+            raise DamagedCases(self.path, f"has {status.size:,} bytes, and should have {self.size:,}")
         return status
 
     def verified(self) -> Path:
         """Its path, once all of its bytes are known to be right."""
         status = self.present()
         if self.checksum and _checksum(self.path, status) != self.checksum:
-            raise Damaged(self.path, "has been altered")
+            raise DamagedCases(self.path, "has been altered")
         return self.path
 
 
@@ -65,7 +74,7 @@ class Manifest(NamedTuple):
             return _parsed(path, status)
         # An ingest writes a manifest before its first segment.
         if any(folder.glob("*.parquet")) and not path.exists():
-            raise Damaged(path, "is missing")
+            raise DamagedCases(path, "is missing")
         return cls(folder)
 
     def save(self) -> None:
@@ -88,7 +97,7 @@ def _parsed(path: Path, _: Status) -> Manifest:
         if (checksum := content.pop("checksum")) != _digest(content):
             raise ValueError
     except (ValueError, KeyError, AttributeError, TypeError):
-        raise Damaged(path, "has been cut or altered") from None
+        raise DamagedCases(path, "has been cut or altered") from None
     check_format(path, content["format"])
     segments, superseded = (
         tuple(Part(folder / name, *facts) for name, *facts in content[key]) for key in ("segments", "superseded")

@@ -1,0 +1,54 @@
+"""Settings that an older PHAROS had. They are passed over and commented out, so that an upgrade stops no night."""
+
+import re
+import shutil
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pharos.common.files import replacing
+
+_DETECTION = "new cases are now weighed by one rule, which needs no such number"
+RETIRED = {
+    ("detection", "launch_cases"): _DETECTION,
+    ("detection", "repage_ratio"): _DETECTION,
+    ("detection", "min_overdispersion"): _DETECTION,
+    ("detection", "min_standing_overdispersion"): _DETECTION,
+}
+"""By section and key, each with the reason."""
+
+
+def take_retired(values: dict[str, Any]) -> list[tuple[str, str]]:
+    """Remove them from what pharos.toml holds. Returns the section and key of each."""
+    found = [
+        (section, key) for section, key in RETIRED if isinstance(held := values.get(section), dict) and key in held
+    ]
+    for section, key in found:
+        del values[section][key]
+    return found
+
+
+def comment_out(path: Path, section: str, key: str) -> bool:
+    """False if the file cannot be written to, or if the setting shares its line with another."""
+    with suppress(OSError):
+        text = path.read_bytes().decode()
+        expected = _values(text)
+        expected[section].pop(key, None)
+        for line in re.finditer(
+            rf"""^\ufeff?([ \t]*)(?:{section}\s*\.\s*)?["']?{key}["']?[ \t]*=""", text, re.MULTILINE
+        ):
+            changed = f"{text[: line.end(1)]}# Retired: {text[line.end(1) :]}"
+            if {section: {}} | _values(changed) == expected:
+                with replacing(path.resolve()) as scratch:
+                    shutil.copy(path, scratch)
+                    scratch.write_bytes(changed.encode())
+                return True
+    return False
+
+
+def _values(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError:
+        return {}

@@ -1,0 +1,184 @@
+"""A home, a cluster and a backup that the released PHAROS made, opened by this one."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from pharos.home import Home
+from pharos.operations.backup.archive import stored_kinds
+from pharos.records.base import FORMAT
+from pharos.records.remark import Remark
+from pharos.records.signal import Signal
+from pharos.records.watch import Watch
+from pharos.settings import Settings
+from pharos.settings.retired import RETIRED
+from pharos.store.engines.embedded.manifest import Manifest
+from pharos.store.engines.embedded.records import SqliteRecords
+from pharos.store.upgrade import Format
+from tests.support import story
+from tests.support.cases import case
+from tests.support.command import pharos
+from tests.support.faers import quarter
+
+RELEASED = "3153b8d"
+SETTINGS = '[[products]]\nname = "CARDIVEX"\n\n[detection]\nrepage_ratio = 2.0  # ours\n'
+# One process for all its commands, since starting one costs more than they do.
+COMMANDS = """
+import json, sys
+from pharos.cli import app
+for words in json.loads(sys.argv[1]):
+    assert not app(words, standalone_mode=False), words
+"""
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """Runs a script with the released code."""
+    code = tmp_path_factory.mktemp("released")
+    archive = ["git", "-C", Path(__file__).parents[2], "archive", "--output", code / "code.tar", RELEASED]
+    if not shutil.which("git") or subprocess.run(archive, capture_output=True).returncode:
+        pytest.skip(f"needs git, and a clone that has commit {RELEASED}")
+    with tarfile.open(code / "code.tar") as tar:
+        tar.extractall(code, filter="data")
+
+    def run(script, argument="", **variables):
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("PHAROS_")}
+        environment |= {"PYTHONPATH": str(code)} | {f"PHAROS_{name}": str(value) for name, value in variables.items()}
+        words = [sys.executable, "-c", script, json.dumps(argument, default=str)]
+        done = subprocess.run(words, cwd=code, env=environment, capture_output=True, text=True)
+        assert not done.returncode, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def old(released, tmp_path_factory):
+    """A folder with its `home` and its `backup.zip`. It has paged, and has one ingest that no run has seen."""
+    folder = tmp_path_factory.mktemp("old")
+    (folder / "home").mkdir()
+    (folder / "home/pharos.toml").write_text(SETTINGS)
+    *history, news = story.quarters(folder)
+    later = quarter(folder, "2026Q3", [case(n, "OTHER 1", "Rash", f"2026-07-{n:02}") for n in range(1, 9)])
+    commands = [["ingest", *history], ["run"], ["ingest", news], ["run"], ["ingest", later]]
+    released(COMMANDS, [*commands, ["backup", folder / "backup.zip"]], HOME=folder / "home")
+    return folder
+
+
+@pytest.fixture
+def path(old, tmp_path):
+    return shutil.copytree(old / "home", tmp_path / "home")
+
+
+def signals(old):
+    rows = SqliteRecords(old / "home/pharos-data/records.sqlite", checked=False).scan("signal", {})
+    return {row.id: json.loads(row.json)["state"] for row in rows}
+
+
+def assert_whole(old):
+    home = Home()
+    assert {signal.id: signal.state for signal in home.records.scan(Signal)} == signals(old) != {}
+    (source,), watch = home.sources(), home.records.require(Watch, "fda")
+    assert watch.extracts == [extract.fingerprint for extract in source.extracts[:3]]
+    assert [(str(each.start), str(each.end)) for each in watch.coverage] == [("2025-10-01", "2026-06-30")]
+    dataset = home.dataset()
+    assert dataset.total(dataset.everything, keep=True) == source.cases == 4738
+    assert sum(dataset.count(dataset.everything, "quarter", "seriousness")["cases"].to_pylist()) == 4738
+    assert home.records.require(Format, "store").number == FORMAT
+    assert not [check for check in pharos("doctor", "--json").json if check["outcome"] == "failed"]
+
+
+def test_a_home_opens_whole_and_its_next_night_pages_nobody_again(old, path, released):
+    outbox = set((path / "outbox").iterdir())
+    assert pharos("run", "--json").json["paged"] == []
+    assert_whole(old)
+    sent = "".join(file.read_text() for file in set((path / "outbox").iterdir()) - outbox)
+    assert "upgraded from format 1" in sent
+    assert "repage_ratio" in sent
+    assert (path / "pharos.toml").read_text() == SETTINGS.replace("repage", "# Retired: repage")
+    assert '"store upgraded"' in pharos("audit", "export").out
+    with pytest.raises(AssertionError, match="newer PHAROS"):
+        released(COMMANDS, [["status"]], HOME=path)
+
+
+def test_an_upgrade_that_is_killed_at_any_write_is_run_again(old, path, monkeypatch):
+    class Killed(BaseException):
+        pass
+
+    def dying(write):
+        def counted(*given):
+            nonlocal left
+            if (left := left - 1) < 0:
+                raise Killed
+            return write(*given)
+
+        return counted
+
+    for allowed in range(100):
+        shutil.rmtree(path)
+        shutil.copytree(old / "home", path)
+        left = allowed
+        with monkeypatch.context() as patch:
+            patch.setattr(SqliteRecords, "write", dying(SqliteRecords.write))
+            patch.setattr(Manifest, "save", dying(Manifest.save))
+            try:
+                Home().sources()
+                break
+            except Killed:
+                pass
+        assert_whole(old)
+        assert [remark.id for remark in Home().records.scan(Remark)] == ["format 2", "retired detection.repage_ratio"]
+        assert pharos("audit", "export").out.count('"store upgraded"') == 1
+    assert 5 < allowed < 99
+
+
+def test_a_backup_opens_whole(engine, old):
+    pharos("restore", old / "backup.zip")
+    assert_whole(old)
+
+
+def test_a_cluster_opens_whole(old, released, elasticsearch, tmp_path, monkeypatch):
+    place = {f"ELASTICSEARCH_{key.upper()}": value for key, value in elasticsearch.items()}
+    released(COMMANDS, [["restore", old / "backup.zip"]], HOME=tmp_path / "home", **place)
+    for name, value in place.items():
+        monkeypatch.setenv(f"PHAROS_{name}", value)
+    assert_whole(old)
+    assert pharos("run", "--json").json["paged"] == []
+
+
+def test_a_home_that_cannot_be_written_to_is_read_and_backed_up_as_it_is(old, path, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda *_: False)
+        assert pharos("status", "--json").json["cases"] == 4738
+        assert pharos("backup", tmp_path / "new.zip", "--json").json["format"] == 1
+    monkeypatch.setenv("PHAROS_HOME", str(tmp_path / "restored"))
+    pharos("restore", tmp_path / "new.zip")
+    assert_whole(old)
+
+
+def test_damage_from_before_the_upgrade_is_not_vouched_for(path):
+    segment = max(path.glob("pharos-data/cases/fda/cases-*"), key=lambda file: file.stat().st_size)
+    content = segment.read_bytes()
+    segment.write_bytes(content[:-100])
+    assert "cannot be read" in pharos("screen", expect=1).err
+    assert stored_kinds(Home().engine)
+    segment.write_bytes(content)
+    pharos("screen")
+
+
+def test_every_released_setting_is_still_known_or_is_retired(released):
+    script = "import json; from pharos.settings import Settings; print(json.dumps(Settings.model_json_schema()))"
+
+    def keys(schema):
+        def section(field):
+            return schema["$defs"][field.get("items", field)["$ref"].rpartition("/")[2]]["properties"]
+
+        return {(name, key) for name, field in schema["properties"].items() for key in section(field)}
+
+    assert keys(json.loads(released(script))) - keys(Settings.model_json_schema()) == RETIRED.keys()
