@@ -156,7 +156,7 @@ class _Windows:
 
 def _cluster(dataset: Dataset, *conditions: AnyOf, periods: Sequence[Period] = ()) -> RunsQueries | None:
     clauses = sum(len(condition.values) for condition in conditions) + len(periods)
-    store = getattr(dataset.store, "stored", dataset.store)
+    store = dataset.store.stored
     return store if isinstance(store, RunsQueries) and clauses <= _MOST_CLAUSES else None
 
 

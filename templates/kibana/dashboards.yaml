@@ -63,12 +63,12 @@
     - title: Serious cases
       chart: metric
       width: 16
-      query: WHERE complete AND serious | STATS serious = COUNT(*) | LIMIT 1
+      query: WHERE complete AND seriousness != "non-serious" | STATS serious = COUNT(*) | LIMIT 1
       columns: {serious: number}
     - title: Deaths
       chart: metric
       width: 16
-      query: WHERE complete AND MATCH(outcomes, "DE") | STATS deaths = COUNT(*) | LIMIT 1
+      query: WHERE complete AND seriousness == "fatal" | STATS deaths = COUNT(*) | LIMIT 1
       columns: {deaths: number}
     - title: Cases by week of first receipt
       chart: columns
@@ -107,7 +107,8 @@
       chart: table
       width: 16
       query: >-
-        WHERE complete | STATS cases = COUNT(*), serious = COUNT(*) WHERE serious BY country = COALESCE(country, "unknown")
+        WHERE complete | STATS cases = COUNT(*), serious = COUNT(*) WHERE seriousness != "non-serious"
+        BY country = COALESCE(country, "unknown")
         | SORT cases DESC | KEEP country, cases, serious | LIMIT 1000
       columns: {country: string, cases: number, serious: number}
     - title: Cases by month, from the US and from elsewhere

@@ -4,13 +4,16 @@ import json
 import re
 
 import pytest
+import yaml
 
 from tests.support.answering import serving
 from tests.support.command import pharos
 
 
 class Kibana:
-    def __init__(self, string_type="string", imported=None):
+    def __init__(self, string_type="string", imported=None, workflows="9.4"):
+        self.workflows_version = workflows
+        self.workflows = {}
         self.string_type = string_type
         self.imported = imported or {"success": True, "successCount": 8}
         self.stored = {}
@@ -27,6 +30,8 @@ class Kibana:
             and b'name="file"; filename="dashboards.ndjson"' in request.body
         ):
             return 200, self.imported
+        if path.startswith("workflows") and self.workflows_version and request.headers["x-elastic-internal-origin"]:
+            return self.workflow(request.method, path, json.loads(request.body))
         if not (self.string_type and path.startswith("agent_builder/")):
             return 404, {"message": "Not Found"}
         if request.method == "GET":
@@ -47,15 +52,28 @@ class Kibana:
         self.stored[path] = body
         return 200, body
 
+    def workflow(self, method, path, body):
+        def save(id, text):
+            self.workflows[id] = yaml.safe_load(text)
+            return {"id": id, "valid": "unknown" not in text}
+
+        if self.workflows_version == "9.4":
+            return 200, {"created": [save(each["id"], each["yaml"]) for each in body["workflows"]]}
+        if path == "workflows/search":
+            return 200, {"results": [{"id": id, "name": each["name"]} for id, each in self.workflows.items()]}
+        if "yaml" not in body:
+            return 400, {"message": "Bad Request"}
+        return 200, save(path.partition("/")[2] if method == "PUT" else f"workflow-{len(self.workflows)}", body["yaml"])
+
 
 @pytest.fixture(autouse=True)
 def api_key(own_environment, monkeypatch):
     monkeypatch.setenv("PHAROS_ELASTICSEARCH_API_KEY", "a2V5")
 
 
-def install(kibana, expect=0):
+def install(kibana, *options, expect=0):
     with serving(kibana) as url:
-        return pharos("kibana", "install", "--url", url, "--space", "safety", expect=expect)
+        return pharos("kibana", "install", "--url", url, "--space", "safety", *options, expect=expect)
 
 
 @pytest.mark.parametrize("string_type", ["string", "keyword"])
@@ -72,6 +90,21 @@ def test_without_agent_builder_the_dashboards_are_still_installed():
     assert "Left out the agents" in said
 
 
+@pytest.mark.parametrize("version", ["9.3", "9.4"])
+def test_with_a_token_the_workflows_are_installed_once_however_often(monkeypatch, version):
+    kibana = Kibana(workflows=version)
+    assert "Left out the workflows" in install(kibana).out
+    assert not kibana.workflows
+    for token in ("pharos_old", "pharos_new"):
+        monkeypatch.setenv("PHAROS_SCHEDULER_TOKEN", token)
+        said = install(kibana, "--console-url", "https://pharos.example.org/").out
+        assert "Installed 3 workflows" in said and token not in said
+    nightly, tick, _ = kibana.workflows.values()
+    assert nightly["consts"] == tick["consts"] == {"console_url": "https://pharos.example.org", "token": "pharos_new"}
+    assert "as valid" in install(kibana, "--connector", "unknown", expect=1).err
+    assert "took no workflow" in install(Kibana(workflows=None), expect=1).err
+
+
 def test_a_failed_import_a_wrong_key_and_a_wrong_server_are_errors(monkeypatch):
     failed = {"success": False, "errors": [{"id": "pharos-health", "error": {"type": "missing_references"}}]}
     assert "pharos-health: missing_references" in install(Kibana(imported=failed), expect=1).err
@@ -83,7 +116,8 @@ def test_a_failed_import_a_wrong_key_and_a_wrong_server_are_errors(monkeypatch):
 
 def test_export_names_only_the_homes_own_indices(tmp_path, monkeypatch):
     monkeypatch.setenv("PHAROS_ELASTICSEARCH_INDEX_PREFIX", "trial")
+    monkeypatch.setenv("PHAROS_SCHEDULER_TOKEN", "pharos-secret")
     files = pharos("kibana", "export", "--out", tmp_path / "out", "--json").json
     texts = [path.read_text() for path in (tmp_path / "out").rglob("*.*")]
-    assert len(texts) == len(files) == 15
+    assert len(texts) == len(files) == 18
     assert all("trial" in text and "pharos-" not in text for text in texts)

@@ -110,11 +110,14 @@ def _places(panels: list[Panel]) -> Iterator[Json]:
 def _lens(prefix: str, index: str, panel: Panel) -> Json:
     view = _view(prefix, index, panel.timeless) | {"type": "esql"}
     view["id"] = f"{view['title']}-esql-{view.get('timeFieldName', 'timeless')}"
-    query = {"esql": f"FROM {view['title']} | {panel.query}"}
+    # Newer Kibanas can lose a panel's `timeField`, and then show all time. They do bind these two.
+    field = view.get("timeFieldName")
+    period = f" | WHERE {field} >= ?_tstart AND {field} <= ?_tend" if field else ""
+    query = {"esql": f"FROM {view['title']}{period} | {panel.query}"}
     columns = [{"columnId": name, "fieldName": name, "meta": {"type": type}} for name, type in panel.columns.items()]
     layer = {"index": view["id"], "query": query, "columns": columns}
-    if "timeFieldName" in view:
-        layer["timeField"] = view["timeFieldName"]
+    if field:
+        layer["timeField"] = field
     reference = {"type": "index-pattern", "id": view["id"], "name": f"textBasedLanguages-datasource-layer-{_LAYER}"}
     return {
         "title": panel.title,

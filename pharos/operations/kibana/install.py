@@ -1,7 +1,6 @@
 """Writing it all to files, or sending it to Kibana."""
 
 import json
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,19 +13,22 @@ from pharos.common.errors import PharosError, UsageError
 from pharos.operations.kibana.agents import agents, tools
 from pharos.operations.kibana.dashboards import saved_objects
 from pharos.operations.kibana.roles import roles
+from pharos.operations.kibana.workflows import Plan, workflows
 from pharos.settings.elasticsearch import ElasticsearchSettings, without_password
 from pharos.store.engines.elastic.cluster import Cluster, Json, credentials
 
 _TIMEOUT = 60
+_NOT_OFFERED = (402, 403, 404)
 
 
-def export(prefix: str, folder: Path) -> list[Path]:
+def export(prefix: str, plan: Plan, folder: Path) -> list[Path]:
     """Each JSON file is the body of one request."""
     bodies = {f"tools/{tool['id']}.json": tool for tool in tools(prefix)}
     bodies |= {f"agents/{agent['id']}.json": agent for agent in agents(prefix)}
     bodies |= {f"roles/{name}.json": role for name, role in roles(prefix).items()}
     texts = {"dashboards.ndjson": saved_objects(prefix)}
     texts |= {name: json.dumps(body, indent=2) + "\n" for name, body in bodies.items()}
+    texts |= {f"workflows/{name}.yaml": text for name, text in workflows(prefix, plan).items()}
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
@@ -57,30 +59,59 @@ class Kibana:
         self._prefix = settings.index_prefix
         self._verify = str(settings.ca_file) if settings.ca_file else True
         self._session = requests.Session()
-        self._session.headers["kbn-xsrf"] = "true"
+        # Kibana 9.3 hides its workflows from a request without the second.
+        self._session.headers.update({"kbn-xsrf": "true", "x-elastic-internal-origin": "Kibana"})
         account = credentials()
         if "api_key" in account:
             self._session.headers["Authorization"] = f"ApiKey {account['api_key']}"
         elif account:
             self._session.auth = tuple(part.encode() for part in account["basic_auth"])
 
-    def install(self) -> Iterator[str]:
-        """Says what was done, step by step. What an earlier install left is replaced."""
+    def install_dashboards(self) -> str:
+        """Like the other steps, it replaces what an earlier install left, and says what it did."""
         file = ("dashboards.ndjson", saved_objects(self._prefix), "application/ndjson")
         reply = self._json(self._ask("POST", "saved_objects/_import?overwrite=true", files={"file": file}))
         if not reply.get("success"):
             causes = "; ".join(f"{each['id']}: {each['error']['type']}" for each in reply.get("errors", ()))
             raise PharosError(f"Kibana at {self._place} did not import everything ({causes}). It needs 8.19 or later.")
-        yield f"Installed {reply['successCount']} data views and dashboards: {self._place}/app/dashboards"
-        if self._ask("GET", "agent_builder/tools").status_code in (402, 403, 404):
-            yield "Left out the agents: Agent Builder needs Kibana 9.2, an Enterprise subscription and rights to it."
-            return
+        return f"Installed {reply['successCount']} data views and dashboards: {self._place}/app/dashboards"
+
+    def install_agents(self) -> str:
+        if self._ask("GET", "agent_builder/tools").status_code in _NOT_OFFERED:
+            return "Left out the agents: Agent Builder needs Kibana 9.2, an Enterprise subscription and rights to it."
         for current, older in zip(tools(self._prefix), tools(self._prefix, "keyword"), strict=True):
             response = self._put("tools", current)
             self._json(self._put("tools", older) if response.status_code == 400 else response)
         for agent in agents(self._prefix):
             self._json(self._put("agents", agent))
-        yield f"Installed {len(tools(self._prefix))} tools and {len(agents(self._prefix))} agents in Agent Builder."
+        return f"Installed {len(tools(self._prefix))} tools and {len(agents(self._prefix))} agents in Agent Builder."
+
+    def install_workflows(self, plan: Plan) -> str:
+        """They were asked for, so a Kibana that cannot take them is an error: nothing would start the jobs."""
+        wanted = workflows(self._prefix, plan)
+        body = {"workflows": [{"id": name, "yaml": text} for name, text in wanted.items()]}
+        response = self._ask("POST", "workflows?overwrite=true", json=body)
+        if response.status_code in _NOT_OFFERED:
+            raise PharosError(
+                f"Kibana at {self._place} took no workflow. They need Kibana 9.3 with Workflows turned on, "
+                "a subscription and rights to them."
+            )
+        if response.status_code == 400:
+            saved = [self._put_workflow(name, text) for name, text in wanted.items()]
+        else:
+            reply = self._json(response)
+            saved = [*reply.get("created", ()), *reply.get("updated", ())]
+        if sum(each.get("valid", True) for each in saved) != len(wanted):
+            raise PharosError(f"Kibana did not accept every workflow as valid. See why at {self._place}/app/workflows")
+        return f"Installed {len(wanted)} workflows, which start jobs at {plan.console_url}: {self._place}/app/workflows"
+
+    def _put_workflow(self, name: str, text: str) -> Json:
+        """Kibana 9.3 takes one at a time, and gives each an id of its own."""
+        found = self._ask("POST", "workflows/search", json={"query": name, "limit": 100, "page": 1})
+        for each in self._json(found).get("results", ()) if found.ok else ():
+            if each["name"] == name:
+                return self._json(self._ask("PUT", f"workflows/{quote(each['id'], safe='')}", json={"yaml": text}))
+        return self._json(self._ask("POST", "workflows", json={"yaml": text}))
 
     def _put(self, collection: str, body: Json) -> requests.Response:
         path = f"agent_builder/{collection}"

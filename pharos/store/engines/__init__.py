@@ -9,11 +9,8 @@ from pharos.store.engines.base import Engine
 def open_engine(elasticsearch: ElasticsearchSettings, data_folder: Path) -> Engine:
     if elasticsearch.chosen:
         from pharos.store.engines.elastic import ElasticEngine
-        from pharos.store.held import HeldCases
 
-        engine = ElasticEngine(elasticsearch, data_folder)
-        engine.cases = HeldCases(engine.cases, engine.records, data_folder)
-        return engine
+        return ElasticEngine(elasticsearch, data_folder)
     from pharos.store.engines.embedded import EmbeddedEngine
 
     return EmbeddedEngine(data_folder)

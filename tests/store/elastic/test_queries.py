@@ -90,7 +90,11 @@ def test_every_panel_runs_and_returns_the_columns_that_it_draws(ask, elasticsear
         for panel in json.loads(dashboard["attributes"]["panelsJSON"]):
             state = panel["embeddableConfig"]["attributes"]["state"]
             (layer,) = state["datasourceStates"]["textBased"]["layers"].values()
-            answer = ask(layer["query"]["esql"])
+            query = layer["query"]["esql"]
+            answer = ask(query, _tstart="2000-01-01T00:00:00.000Z", _tend="2100-01-01T00:00:00.000Z")
+            # A panel that follows the time picker does so by its query alone.
+            long_ago = ask(query, _tstart="1990-01-01T00:00:00.000Z", _tend="1991-01-01T00:00:00.000Z")
+            assert (long_ago["values"] != answer["values"]) == ("timeField" in layer), panel["title"]
             assert answer["values"], panel["title"]
             drawn = [(column["fieldName"], column["meta"]["type"]) for column in layer["columns"]]
             assert [(column["name"], KINDS[column["type"]]) for column in answer["columns"]] == drawn

@@ -7,13 +7,15 @@ from pharos.common.clock import utc_now
 from pharos.common.errors import EngineError
 from pharos.settings.elasticsearch import ElasticsearchSettings
 from pharos.store import lease
-from pharos.store.engines.base import CaseStore, RecordStore
+from pharos.store.engines.base import RecordStore
 from pharos.store.engines.elastic import upgrade
+from pharos.store.engines.elastic.cases import ElasticCases
 from pharos.store.engines.elastic.cluster import Cluster
 from pharos.store.engines.elastic.indices import CASES, NAMES, Index
 from pharos.store.engines.elastic.parts import Parts
 from pharos.store.engines.elastic.records import ElasticRecords
 from pharos.store.engines.repository import Repository
+from pharos.store.held import HeldCases
 
 OLDEST_VERSION = (8, 19)
 
@@ -31,11 +33,9 @@ class ElasticEngine:
         return f"Elasticsearch at {self.settings.place}, indices {self.settings.index_prefix}-*"
 
     @cached_property
-    def cases(self) -> CaseStore:
-        from pharos.store.engines.elastic.cases import ElasticCases
-
+    def cases(self) -> HeldCases:
         self._upgrade_cases()
-        return ElasticCases(self.indices[CASES])
+        return HeldCases(ElasticCases(self.indices[CASES]), self.records, self._data_folder)
 
     @cached_property
     def records(self) -> RecordStore:

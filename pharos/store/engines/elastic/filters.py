@@ -20,6 +20,8 @@ def selected(selection: Selection) -> Json:
         if bounds := {name: bound for name, bound in (("gte", low), ("lte", high)) if bound is not None}:
             tests.append({"range": {field: bounds}})
     tests += [{"match_phrase": {"narrative": each.text}} for each in sought(selection.text)]
+    if selection.narrated:
+        tests.append({"exists": {"field": "narrative"}})
     return {"bool": {"filter": tests, "must_not": [any_of(c.column, c.values) for c in selection.lacking]}}
 
 
