@@ -104,7 +104,7 @@ def _converse(home: Home, toolbox: Toolbox, question: str, calls: list[Call]) ->
         if not reply.calls:
             if all(call.failed for call in calls):
                 raise Unusable("its answer rested on no tool's result")
-            if unsupported(reply.text, [[call.text, call.data, call.filters] for call in calls if not call.failed]):
+            if unsupported(reply.text, [[call.text, call.data, *call.filters] for call in calls if not call.failed]):
                 raise Unusable("its answer stated a number, date or id that no tool gave")
             return Answer(text=reply.text.strip(), calls=calls, filters=_filters(calls), model=home.settings.model.name)
         if len(calls) + len(reply.calls) > MAX_CALLS:

@@ -43,13 +43,7 @@ def page(wording: Wording, told: Sequence[Told]) -> Message:
     of_one = f" ({signal.drug})" * (len(drugs) > 1)
     parts = [
         Part(lines=[*_news(signal, page, drugs), *_figures(signal, page, of_one)]),
-        *(
-            wording.listing(
-                "Each has its own signal. The button or ticket answers for all", signals, tiered, len(signals)
-            )
-            if told[1:]
-            else ()
-        ),
+        *wording.listing("Each product has its own signal", signals if told[1:] else [], tiered, len(signals)),
         Part(heading=f"For it{of_one}", lines=favour[:_REASONS]),
         Part(heading=f"Against it{of_one}", lines=against or [Line(text="The checks found nothing against it.")]),
         Part(heading="What to do", lines=_actions(signals)),

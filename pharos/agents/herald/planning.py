@@ -52,10 +52,9 @@ def preview(home: Home, outcomes: Sequence[Outcome], notices: Sequence[Notice] =
     items += [Item(told, each) for told in bulletins_for(router, notices, signals) for each in told.deliveries]
     previews = []
     for batch in batches(items, router.workflows):
-        channel, message = router.channels[batch.address.channel], batch.message(router.wording)
-        previews.append(
-            Preview(*batch.address, channel.set_up, message, router.channels["email"].fill("mail.txt", message))
-        )
+        message = batch.message(router.wording)
+        text = router.channels["email"].fill("mail.txt", message)
+        previews.append(Preview(*batch.address, router.channels[batch.address.channel].set_up, message, text))
     return previews
 
 

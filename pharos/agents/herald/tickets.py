@@ -64,6 +64,9 @@ def _meaning(home: Home, signal: Signal, move: Move) -> State | None:
         return None
     named = {status.casefold(): state for status, state in home.settings.jira.statuses.items()}
     state = State(named.get(move.status.casefold()) or _BY_CATEGORY.get(move.category, State.ACKNOWLEDGED))
+    if state is not State.ACKNOWLEDGED and any(set(page.co_suspects) - {signal.drug} for page in signal.pages):
+        # A ticket that co-suspects share can answer their page, but each product must be judged by itself.
+        state = State.UNDER_REVIEW
     if state is State.REFUTED and signal.state is not State.VALIDATED:
         state = State.NON_VALIDATED
     elif state is State.NON_VALIDATED and signal.state is State.VALIDATED:

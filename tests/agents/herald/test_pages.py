@@ -103,7 +103,7 @@ def test_co_suspects_are_one_page_to_each_address_and_one_escalation(team, servi
     clock.advance(hours=2)
     tick(home)
     assert services.mail.subjects == [(VP, f"Unanswered {subject}")]
-    services.jira.move("PV-1", "Safety Lead", "In Progress", "indeterminate")
+    services.jira.move("PV-1", "Safety Lead", "Done", "done")
     tick(home, at_once=True)
     assert {home.records.get(Signal, id).state for id in ids} == {State.UNDER_REVIEW}
 
