@@ -8,6 +8,7 @@ from pharos.agents.examination import Examination
 from pharos.common.errors import cause
 from pharos.common.progress import Progress
 from pharos.evidence import literature
+from pharos.evidence.similar import embed_signals
 from pharos.home import Home
 from pharos.records.run import Outcome
 from pharos.records.signal import Signal
@@ -17,10 +18,11 @@ from pharos.settings.workflows import load_workflows
 _BASELINE_LEADERS = 5
 
 
-def follow_up(home: Home, examination: Examination, findings: Sequence[Outcome], progress: Progress) -> list[str]:
+def after_pages(home: Home, examination: Examination, outcomes: Sequence[Outcome], progress: Progress) -> list[str]:
     """For the signals that were paged or lead a baseline. Returns a warning for each step that failed."""
-    paged = [finding.signal for finding in findings if finding.page]
-    leading = paged + ranked(finding.signal for finding in findings if finding.baseline)[:_BASELINE_LEADERS]
+    paged = [outcome.signal for outcome in outcomes if outcome.page]
+    loaded = {name for name, each in examination.told.products.items() if each.first_load}
+    leading = paged + ranked(o.signal for o in outcomes if o.signal.drug in loaded and not o.page)[:_BASELINE_LEADERS]
     weighed = {(each.pair.product.name, *each.pair.reaction): each for each in examination.weighed}
     warnings = []
     for step in ("annotations", *load_workflows(home.path).handoffs.after_pages) if leading else ():
@@ -28,7 +30,8 @@ def follow_up(home: Home, examination: Examination, findings: Sequence[Outcome],
         try:
             signals = [home.records.require(Signal, signal.id) for signal in leading]
             if step == "annotations":
-                annotate(home, examination.scan.dataset, [(weighed[s.drug, s.level, s.reaction], s) for s in signals])
+                embed_signals(home)
+                annotate(home, examination.loaded.dataset, [(weighed[s.drug, s.level, s.reaction], s) for s in signals])
             elif step == "literature":
                 literature.review(home, signals)
             else:

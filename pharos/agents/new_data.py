@@ -1,8 +1,7 @@
-"""What is new since the last run. This asks for no case and loads no heavy library."""
+"""Whether anything is new since the last run. This asks for no case and loads no heavy library."""
 
 import hashlib
 from contextlib import suppress
-from datetime import date
 
 from pharos.evidence import labels
 from pharos.home import Home
@@ -10,8 +9,7 @@ from pharos.records.source import Source
 from pharos.records.watch import Watch
 from pharos.settings.products import VocabularySettings
 
-# A daily file that arrives late is not older history.
-_OLDER_HISTORY_DAYS = 28
+_DEFINITION = {"synonyms", "brand_only", "targeted", "launched"}
 
 
 def current_watch(home: Home, source: Source) -> Watch:
@@ -22,31 +20,25 @@ def current_watch(home: Home, source: Source) -> Watch:
         id=source.id,
         data_cut=source.data_cut,
         cutoff=source.cutoff,
-        covered_days=_covered_days(source, date.max),
-        vocabulary=_vocabulary(settings.vocabulary),
-        products={
-            product.key: _digest(repr((sorted(map(str.upper, product.synonyms)), product.brand_only)))
-            for product in settings.products
-        },
-        rules=_digest(rules + repr([(other.data_cut, other.background) for other in home.sources()])),
+        extracts=[extract.fingerprint for extract in source.extracts],
+        coverage=source.coverage,
+        products={product.key: _digest(product.model_dump_json(include=_DEFINITION)) for product in settings.products},
+        rules=_digest(f"{rules} {_vocabulary(settings.vocabulary)} {home.name_files.fingerprint} {source.background}"),
+        other_sources=_digest(repr([(o.data_cut, o.background) for o in home.sources() if o.id != source.id])),
     )
 
 
 def is_new(seen: Watch | None, now: Watch) -> bool:
-    return seen is None or seen.model_dump(exclude={"warnings"}) != now.model_dump(exclude={"warnings"})
+    return (
+        rules_changed(seen, now)
+        or seen is None
+        or (seen.data_cut, seen.other_sources) != (now.data_cut, now.other_sources)
+    )
 
 
-def baseline_products(seen: Watch | None, now: Watch, source: Source) -> set[str]:
-    """Those whose past is being seen for the first time, or in a new light. Nothing in it is news."""
-    if seen is None or seen.cutoff is None or seen.vocabulary != now.vocabulary:
-        return set(now.products)
-    if _covered_days(source, seen.cutoff) - seen.covered_days >= _OLDER_HISTORY_DAYS:
-        return set(now.products)
-    return {name for name, definition in now.products.items() if seen.products.get(name) != definition}
-
-
-def _covered_days(source: Source, until: date) -> int:
-    return sum(max((min(period.end, until) - period.start).days + 1, 0) for period in source.coverage)
+def rules_changed(seen: Watch | None, now: Watch) -> bool:
+    """Then any signal may be out of date, and not only those that new cases touch."""
+    return seen is None or (seen.rules, seen.products) != (now.rules, now.products)
 
 
 def _vocabulary(settings: VocabularySettings) -> str:

@@ -1,20 +1,21 @@
 """A run: the four agents, once, on whatever is new."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import JsonValue
 
 from pharos.agents import herald
-from pharos.agents.new_data import baseline_products, current_watch, is_new
-from pharos.common.errors import Busy, Conflict, NotFound, PharosError, UsageError, cause
+from pharos.agents.new_data import current_watch, is_new, rules_changed
+from pharos.common.errors import Busy, Conflict, EngineError, NotFound, PharosError, UsageError, cause
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.llm.meter import metered
 from pharos.records.message import Bulletin
+from pharos.records.notice import Notice
 from pharos.records.run import Outcome, Run
 from pharos.records.signal import Signal
 from pharos.records.source import Source
@@ -34,6 +35,7 @@ def run(home: Home, progress: Progress = silent) -> Run:
     try:
         last = home.records.last(Run)
         record.id = _id_after(last, now)
+        home.check()
         home.audit.recover(Signal, Source, Bulletin)
         if any(is_new(home.records.get(Watch, s.id), current_watch(home, s)) for s in _sources(home, settled=False)):
             with home.lease("cases", "run"):
@@ -62,34 +64,59 @@ def _id_after(last: Run | None, now: datetime) -> str:
     return f"{now:{_ID_TIME}}-{uuid.uuid4().hex[:6]}"
 
 
-def look(
-    home: Home, as_of: date | None = None, progress: Progress = silent, warn: Callable[[str], None] = lambda _: None
-) -> list[Outcome]:
+class Look(NamedTuple):
+    outcomes: list[Outcome]
+    notices: list[Notice]
+    warnings: list[str]
+
+
+def look(home: Home, as_of: date | None = None, progress: Progress = silent) -> Look:
     """What a run would find, with nothing stored or sent.
 
     `as_of` takes the cases first received by that date, in their present versions, as if no signal were known.
     """
     from pharos.agents.examination import examine
 
-    findings: list[Outcome] = []
+    found, at = Look([], [], []), home.clock()
     for source in _sources(home):
-        seen, now = home.records.get(Watch, source.id), current_watch(home, source)
-        if not source.cutoff or not (as_of or is_new(seen, now)):
-            for warning in seen.warnings if seen else ():
-                warn(warning)
-            continue
-        if as_of and as_of < source.coverage[0].start:
-            warn(f"Source {source.id} was not looked at: its data begins on {source.coverage[0].start}.")
-            continue
-        examination = (
-            examine(home, source, [], (), seen_until=as_of, as_of=as_of, progress=progress)
-            if as_of
-            else _examine(home, source, seen, now, progress)
-        )
-        findings += examination.findings(examination.weighed)
-        for warning in examination.warnings:
-            warn(warning)
-    return findings
+        seen, now = None if as_of else home.records.get(Watch, source.id), current_watch(home, source)
+        if seen and not is_new(seen, now):
+            found.warnings.extend(seen.warnings)
+        elif as_of and source.cutoff and as_of < source.coverage[0].start:
+            found.warnings.append(
+                f"Source {source.id} was not looked at: its data begins on {source.coverage[0].start}."
+            )
+        else:
+            examination = examine(
+                home, source, seen, everything=rules_changed(seen, now), as_of=as_of, progress=progress
+            )
+            found.outcomes.extend(examination.outcomes())
+            found.notices.extend(filter(None, [None if as_of else examination.told.notice(_id_after(None, at), at)]))
+            found.warnings.extend(_warnings(home, examination))
+    return found
+
+
+def renewed(home: Home, signals: Sequence[Signal]) -> list[Signal]:
+    """These whole signals, with figures that are of all the cases that the last run saw.
+
+    A run leaves alone the signals that no new case touches. What is renewed here is stored, where it can be.
+    """
+    found = {signal.id: signal for signal in signals}
+    for source in home.sources() if signals else ():
+        stale = [signal for signal in signals if signal.source == source.id and signal.data_cut != source.data_cut]
+        seen = home.records.get(Watch, source.id) if stale else None
+        # Cases that no run has seen are the next run's news. Only a signal that has no figures yet cannot wait.
+        stale = [signal for signal in stale if not signal.data_cut or (seen and seen.data_cut == source.data_cut)]
+        if stale and not source.unfinished:
+            from pharos.agents.renewal import renew
+
+            outcomes = renew(home, source, stale)
+            found |= {outcome.signal.id: outcome.signal for outcome in outcomes}
+            with suppress(EngineError):
+                herald.plan(home, outcomes)
+                lost = {signal.id for signal in home.records.save_all([outcome.signal for outcome in outcomes])}
+                home.audit.settle([outcome.signal for outcome in outcomes if outcome.signal.id not in lost])
+    return [found[signal.id] for signal in signals]
 
 
 def _sources(home: Home, settled: bool = True) -> list[Source]:
@@ -110,97 +137,101 @@ def _sources(home: Home, settled: bool = True) -> list[Source]:
 
 
 def _work(home: Home, record: Run, progress: Progress) -> None:
+    from pharos.agents import telling
+    from pharos.agents.after_pages import after_pages
+    from pharos.agents.examination import examine
+    from pharos.review.raising import adopt
+
     home.records.save(record)
+    telling.hand_over(home.records)
+    adopt(home)
     stored: list[tuple[Examination, list[Outcome]]] = []
     for source in _sources(home):
         seen, now = home.records.get(Watch, source.id), current_watch(home, source)
         if not is_new(seen, now):
             continue
-        if source.cutoff:
-            examination = _examine(home, source, seen, now, progress)
-            _log_scan(home, record, examination)
-            stored.append((examination, _store(home, examination)))
-            _log_findings(home, record, source, stored[-1][1])
-            now.warnings = examination.warnings
-        else:
-            now.warnings = [f"Source {source.id} has no dates. It can be screened, but not watched."]
+        examination = examine(home, source, seen, everything=rules_changed(seen, now), progress=progress)
+        stored.append((examination, _store(home, examination)))
+        telling.store(home.records, examination.told, record.id, home.clock())
+        _log(home, record, *stored[-1])
+        now.watched_from, now.warnings = examination.told.watched_from, _warnings(home, examination)
         for warning in now.warnings:
             herald.alert_operator(home, warning, warning)
         record.warnings += now.warnings
+        telling.check(home.records, examination.loaded.portfolio, examination.told)
         # Last, so that a run that dies before this is made again.
         home.records.save(seen.model_copy(update=dict(now)) if seen else now)
     _deliver(home, record)
-    from pharos.agents.after_pages import follow_up
-
     with metered(home.settings.model) as meter:
-        for examination, findings in stored:
-            record.warnings += follow_up(home, examination, findings, progress)
+        for examination, outcomes in stored:
+            record.warnings += after_pages(home, examination, outcomes, progress)
     record.model_usage = dict(meter.usage)
     record.outcome, record.finished_at = "done", home.clock()
     home.records.save(record)
 
 
-def _examine(home: Home, source: Source, seen: Watch | None, now: Watch, progress: Progress) -> "Examination":
-    from pharos.agents.examination import examine
+def _warnings(home: Home, examination: "Examination") -> list[str]:
+    from pharos.agents.unwatched import unwatched
 
-    stored = home.records.scan(Signal, source=source.id)
-    baseline = baseline_products(seen, now, source)
-    return examine(home, source, stored, baseline, seen_until=seen.cutoff if seen else None, progress=progress)
+    return unwatched(home, examination.loaded.dataset, examination.loaded.portfolio.names)
 
 
 def _store(home: Home, examination: "Examination") -> list[Outcome]:
     """Each signal's change, its deliveries and its audit events are one write."""
-    from pharos.evidence.similar import embedding
+    from pharos.agents.analyst.decision import decide
 
-    pending, stored = examination.weighed, []
+    pending, stored = [(each, each.pair.stored) for each in examination.weighed], []
     for _ in range(_SAVE_ATTEMPTS):
-        findings = examination.findings(pending)
-        herald.plan(home, findings)
-        for signal in (finding.signal for finding in findings if finding.page):
-            signal.embedding = embedding(signal.reaction)
-        lost = {signal.id for signal in home.records.save_all([finding.signal for finding in findings])}
-        stored += [finding for finding in findings if finding.signal.id not in lost]
-        again = [(each, f.signal.id) for each, f in zip(pending, findings, strict=True) if f.signal.id in lost]
-        if not again:
-            home.audit.settle([finding.signal for finding in stored])
-            return stored
+        outcomes = [decide(weighed, signal, examination.occasion) for weighed, signal in pending]
+        herald.plan(home, outcomes)
+        lost = {signal.id for signal in home.records.save_all([outcome.signal for outcome in outcomes])}
+        stored += [outcome for outcome in outcomes if outcome.signal.id not in lost]
         # A reviewer got there first: decide afresh on what they left.
-        for each, signal_id in again:
-            each.pair.stored = home.records.get(Signal, signal_id)
-        pending = [each for each, _ in again]
+        pending = [
+            (weighed, home.records.get(Signal, outcome.signal.id))
+            for (weighed, _), outcome in zip(pending, outcomes, strict=True)
+            if outcome.signal.id in lost
+        ]
+        if not pending:
+            home.audit.settle([outcome.signal for outcome in stored])
+            return stored
     raise Conflict("Signals keep changing while the run tries to store them. Run it again.")
 
 
-def _log_scan(home: Home, record: Run, examination: "Examination") -> None:
-    scan, source = examination.scan, examination.scan.dataset.source
-    assert source.cutoff
-    spikes = [found.spike for found in scan.products if found.spike]
-    pairs = sum(int((found.cases.counts > 0).sum()) for found in scan.products)
-    record.cutoffs[source.id] = source.cutoff
-    record.pairs_weighed += pairs
-    record.spikes += spikes
-    record.baseline_products = sorted({*record.baseline_products, *examination.baseline})
-    facts: JsonValue = {
-        "run": record.id,
-        "data_cut": source.data_cut,
-        "products": len(scan.products),
-        "pairs": pairs,
-        "candidates": sum(len(found.rises) for found in scan.products),
-        "volume_spikes": len(spikes),
-        "overdispersion": [round(value, 4) for value in scan.test.overdispersion],
-        "threshold": scan.test.threshold,
-    }
-    home.audit.append(home.audit.event("SENTINEL", "source scanned", source.id, new=facts, cutoff=source.cutoff))
-
-
-def _log_findings(home: Home, record: Run, source: Source, findings: list[Outcome]) -> None:
-    opened = [finding.signal.id for finding in findings if finding.opened]
-    paged = [finding.signal.id for finding in findings if finding.page]
+def _log(home: Home, record: Run, examination: "Examination", outcomes: list[Outcome]) -> None:
+    source, cutoff, told = examination.told.source, examination.loaded.cutoff, examination.told.products
+    opened = [outcome.signal.id for outcome in outcomes if outcome.opened]
+    paged = [outcome.signal.id for outcome in outcomes if outcome.page]
+    noticed, baseline = (
+        sum(len(each.noticed) for each in told.values()),
+        [name for name, each in told.items() if each.covered],
+    )
+    record.cutoffs[source.id] = cutoff
+    record.pairs_weighed += examination.pairs
+    record.spikes += examination.spikes
+    record.baseline_products = sorted({*record.baseline_products, *baseline})
     record.opened += opened
     record.paged += paged
-    record.changed += [finding.signal.id for finding in findings if finding.changed]
-    facts: JsonValue = {"run": record.id, "weighed": len(findings), "opened": len(opened), "paged": len(paged)}
-    home.audit.append(home.audit.event("ANALYST", "signals weighed", source.id, new=facts, cutoff=source.cutoff))
+    record.changed += [outcome.signal.id for outcome in outcomes if outcome.changed]
+    record.noticed += noticed
+    scanned: JsonValue = {
+        "run": record.id,
+        "data_cut": source.data_cut,
+        "products": len(told),
+        "pairs": examination.pairs,
+        "candidates": examination.findings,
+        "volume_spikes": len(examination.spikes),
+    }
+    weighed: JsonValue = {
+        "run": record.id,
+        "weighed": len(outcomes),
+        "opened": len(opened),
+        "paged": len(paged),
+        "noticed": noticed,
+        "baselines": len(baseline),
+    }
+    home.audit.append(home.audit.event("SENTINEL", "source scanned", source.id, new=scanned, cutoff=cutoff))
+    home.audit.append(home.audit.event("ANALYST", "signals weighed", source.id, new=weighed, cutoff=cutoff))
 
 
 def _deliver(home: Home, record: Run) -> None:

@@ -15,6 +15,7 @@ app = typer.Typer()
 
 class Step(StrEnum):
     WEEK = "week"
+    MONTH = "month"
     EXTRACT = "extract"
 
 
@@ -25,7 +26,7 @@ def backtest(
         datetime | None,
         typer.Option("--from", formats=["%Y-%m-%d"], help="The first day to replay.", show_default="after one extract"),
     ] = None,
-    step: Annotated[Step, typer.Option(help="Run after each week, or only after each extract.")] = Step.WEEK,
+    step: Annotated[Step, typer.Option(help="Run after each week or month, or only after each extract.")] = Step.WEEK,
     controls: Annotated[Path | None, typer.Option(help="A reference set: drug, outcome, and truth of 1 or 0.")] = None,
     outcomes: Annotated[Path | None, typer.Option(help="The terms of each outcome in the reference set.")] = None,
     drugs: Annotated[Path | None, typer.Option(help="The reported names of each drug in the reference set.")] = None,
@@ -33,7 +34,7 @@ def backtest(
     source: SourceName = None,
     json: Json = False,
 ) -> None:
-    """When each signal would first have paged; or, with --controls, how well each measure finds known reactions."""
+    """Every page that these files would have sent; or, with --controls, how well measures find known reactions."""
     import pyarrow as pa
 
     from pharos.common.tables.write import writer_for
@@ -67,5 +68,7 @@ def backtest(
         print("Nothing would have paged.")
     elif not out:
         print_rows(
-            table.drop_columns({"level", "terms", "why", "paged", "extract_end"} & set(table.column_names)).to_pylist()
+            table.drop_columns(
+                {"level", "terms", "why", "paged", "extract_end", "from_narratives"} & set(table.column_names)
+            ).to_pylist()
         )

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, open_home, print_json, progress_bars, warn
+from pharos.cli.operations import open_unattended
 from pharos.common.wording import counted, moment
 
 if TYPE_CHECKING:
+    from pharos.agents.pipeline import Look
     from pharos.home import Home
-    from pharos.records.run import Outcome, Run
+    from pharos.records.run import Run
 
 app = typer.Typer()
 
@@ -28,15 +30,15 @@ def run(
     from pharos.agents import pipeline
     from pharos.agents.herald.health import overdue
 
-    home = open_home()
     if as_of or dry_run:
-        warnings: list[str] = []
+        home = open_home()
         with progress_bars() as progress:
-            findings = pipeline.look(home, as_of.date() if as_of else None, progress, warnings.append)
-        (_show_messages if dry_run else _show_findings)(home, findings, json)
-        for warning in warnings:
+            look = pipeline.look(home, as_of.date() if as_of else None, progress)
+        (_show_messages if dry_run else _show_findings)(home, look, json)
+        for warning in look.warnings:
             warn(warning)
         return
+    home = open_unattended("run")
     with progress_bars() as progress:
         done = pipeline.run(home, progress)
     if json:
@@ -59,7 +61,11 @@ def show_run(home: "Home", done: "Run") -> None:
         print(f"Weighed {counted(done.pairs_weighed, 'pair')} in {cutoffs}.")
         print(f"Opened {counted(len(done.opened), 'signal')}, paged {len(done.paged):,}.")
     if done.baseline_products:
-        print(f"This was the baseline for {counted(len(done.baseline_products), 'product')}: one summary, no pages.")
+        print(
+            f"A baseline took in {counted(len(done.baseline_products), 'product')}: one summary, no pages."
+        )
+    if done.noticed:
+        print(f"Gave notice of {counted(done.noticed, 'case')}. `pharos notices` lists them.")
     if done.paged:
         from pharos.cli.signal_views import print_queue
 
@@ -70,11 +76,11 @@ def show_run(home: "Home", done: "Run") -> None:
         print(f"Not sent, for want of a channel: {counted(done.filed, 'message')}, written to {home.path / 'outbox'}.")
 
 
-def _show_findings(home: "Home", findings: list["Outcome"], json: bool) -> None:
+def _show_findings(home: "Home", look: "Look", json: bool) -> None:
     from pharos.cli.signal_views import print_queue
     from pharos.review.queue import listed, ranked
 
-    signals = ranked(finding.signal for finding in findings)
+    signals = ranked(outcome.signal for outcome in look.outcomes)
     if json:
         print_json([listed(signal) for signal in signals])
         return
@@ -83,10 +89,10 @@ def _show_findings(home: "Home", findings: list["Outcome"], json: bool) -> None:
     print(f"{len(rising):,} rising, and {len(signals) - len(rising):,} more would be open. Nothing was stored or sent.")
 
 
-def _show_messages(home: "Home", findings: list["Outcome"], json: bool) -> None:
+def _show_messages(home: "Home", look: "Look", json: bool) -> None:
     from pharos.agents import herald
 
-    previews = herald.preview(home, findings)
+    previews = herald.preview(home, look.outcomes, look.notices)
     if json:
         print_json([each._asdict() for each in previews])
         return

@@ -7,6 +7,15 @@ from typing import Literal
 
 from pharos.records.base import Value
 
+UNKNOWN_COUNTRY = "unknown"
+
+Basis = Literal["history", "peers", "lots"]
+BASES = {
+    "history": "the product's earlier reports",
+    "peers": "other products' patients of the same age",
+    "lots": "the product's other lots",
+}
+
 
 class Tier(StrEnum):
     NONE = "NONE"
@@ -43,15 +52,23 @@ class Measures(Value):
 
 
 class Rise(Value):
-    """The recent window in which a pair stands out most."""
+    """The window in which a pair stands out most, by the cases in it that no earlier page had told of."""
 
     start: date
     end: date
     cases: int
     expected: float
     p_value: float
-    # The window's own PRR, on which a rise is tiered when a long history dilutes it.
+    # Only a rise that format 1 stored has the window's own PRR.
     prr: float | None = None
+    basis: Basis = "history"
+    # False for one that is only worth watching.
+    beyond_chance: bool = True
+
+    @property
+    def basis_text(self) -> str:
+        """What `expected` rests on, to follow "from"."""
+        return BASES[self.basis]
 
 
 # A run holds up to a million, and a model would take six times the room.
@@ -65,12 +82,17 @@ class Week:
 
 
 class Subgroup(Value):
-    """The pair among one kind of patient. `expected` is at the reaction's share of all other drugs' cases."""
+    """The pair among one kind of patient. `expected` is at the reaction's share of all the source's cases."""
 
     name: str
     cases: int
     drug_cases: int
     expected: float | None
+
+    @property
+    def by(self) -> Literal["age", "sex"]:
+        """The subgroups of each of these add up to the pair's cases."""
+        return "sex" if self.name in ("females", "males", "sex unknown") else "age"
 
 
 class Stage(Value):

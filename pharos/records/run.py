@@ -16,7 +16,6 @@ class Outcome(Value):
     # Its cases or its tier are not what they were.
     changed: bool = False
     page: Page | None = None
-    # From a product's first run on a source: nobody is paged, and one ranked summary is sent.
     baseline: bool = False
     # A change that those who were paged should hear of without being woken, such as withdrawn cases.
     update: str | None = None
@@ -46,6 +45,8 @@ class Run(Record):
     opened: list[str] = []
     changed: list[str] = []
     paged: list[str] = []
+    # Cases in this run's notices.
+    noticed: int = 0
     baseline_products: list[str] = []
     spikes: list[VolumeSpike] = []
     # For the operator: a product that matches no case, a missing quarter.

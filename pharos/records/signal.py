@@ -1,8 +1,9 @@
 """A signal: one clinical story about one product in one source."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date, datetime
+from statistics import median
 from typing import ClassVar, Literal
 
 from pydantic import computed_field
@@ -18,19 +19,13 @@ Level = Literal["term", "group"]
 SignalLevel = Literal[Level, "deaths", "lot"]
 """Besides reactions, a product has two series that need no term: all its deaths, and each lot's serious cases."""
 
+OpenedAs = Literal["rising", "standing", "designated", "targeted", "cluster", "raised"]
+
 _BULK = (
-    *("weekly", "course", "subgroups", "onset_days", "countries", "case_ids", "embedding"),
+    *("weekly", "course", "subgroups", "onset_days", "countries", "case_ids", "rise_case_ids"),
+    "narrative_case_ids",
     *("terms", "reasons", "comments", "assignments", "raisings", "pending_audit", "paged_cases"),
 )
-
-
-class Snapshot(Value):
-    """How things stood when people last heard of a signal or ended it. Only a change from this is news."""
-
-    tier: Tier
-    cases: int
-    deaths: int
-    cutoff: date | None = None
 
 
 class Page(Value):
@@ -57,9 +52,9 @@ class Signal(Carrier, Review):
     level: SignalLevel
     reaction: str
     opened_at: datetime
-    opened_as: Literal["rising", "standing", "designated", "raised"]
+    opened_as: OpenedAs
 
-    # ANALYST's findings, renewed by each run with new data.
+    # ANALYST's findings, renewed when new cases touch it or when it is read.
     changed_at: datetime
     cutoff: date
     data_cut: str
@@ -80,24 +75,24 @@ class Signal(Carrier, Review):
     countries: dict[str, int] = {}
     course: list[Stage] = []
     subgroups: list[Subgroup] = []
-    # Days from the start of therapy to the event, in order. Of more than 200, evenly spaced quantiles.
+    # Days from the start of therapy to the event, in order.
     onset_days: list[int] = []
     # Newest first.
     case_ids: list[str] = []
+    rise_case_ids: list[str] = []
+    # Serious cases whose narrative affirms the reaction, though it is not coded. No count or ratio includes them.
+    narrative_case_ids: list[str] = []
     # Changes when any of the cases does, which is when they must be read again.
     case_digest: str = ""
-    # Lawyers' reports, cases whose reaction is the indication, and copies.
+    # Lawyers' and late reports, cases whose reaction is the indication, and copies.
     explained_cases: int = 0
     listing: Listedness | None = None
-    # Once it is paged, the reaction as a vector, for kNN queries in Elasticsearch.
-    embedding: list[float] | None = None
 
     # The decisions to page, whatever became of the deliveries.
     paged: bool = False
     pages: list[Page] = []
     # The cases that its pages told of, and whether each was fatal by then.
     paged_cases: dict[str, bool] = {}
-    last_heard: Snapshot | None = None
     # The first page that nobody has answered, and when it is to be escalated.
     unanswered_since: datetime | None = None
     escalate_at: datetime | None = None
@@ -119,9 +114,7 @@ class Signal(Carrier, Review):
     @property
     def condition(self) -> AnyOf:
         """Picks its cases from the product's."""
-        if self.level == "deaths":
-            return AnyOf("outcomes", ["DE"])
-        return AnyOf("case_id", self.case_ids) if self.level == "lot" else AnyOf("terms", self.terms)
+        return condition_of(self.level, self.terms, self.case_ids)
 
     @property
     def ticket(self) -> str | None:
@@ -133,9 +126,15 @@ class Signal(Carrier, Review):
         return len(self.pages) + len(self.history)
 
     @property
-    def standing(self) -> Snapshot:
-        cases = self.measures.cases - self.explained_cases
-        return Snapshot(tier=self.tier, cases=cases, deaths=self.deaths, cutoff=self.cutoff)
+    def median_onset(self) -> float | None:
+        """In days, among the cases that give both dates."""
+        return median(self.onset_days) if self.onset_days else None
+
+
+def condition_of(level: SignalLevel, terms: Iterable[str], case_ids: Iterable[str]) -> AnyOf:
+    if level == "deaths":
+        return AnyOf("outcomes", ["DE"])
+    return AnyOf("case_id", case_ids) if level == "lot" else AnyOf("terms", terms)
 
 
 def signal_id(source: str, drug: str, level: SignalLevel, reaction: str) -> str:

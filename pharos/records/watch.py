@@ -13,13 +13,13 @@ class Watch(Record):
     kind: ClassVar[str] = "watch"
     data_cut: str = ""
     cutoff: date | None = None
-    # How many days up to the cut-off the source covered.
-    covered_days: int = 0
     # The fingerprints of the extracts that it saw, and the days that they covered.
     extracts: list[str] = []
     coverage: list[Period] = []
-    # Fingerprints: of the vocabulary, of each product's definition, and of all else that bears on a signal.
-    vocabulary: str = ""
+    # For each product, the first day that its baseline does not cover.
+    watched_from: dict[str, date] = {}
+    # Fingerprints: of each product's definition, and of all else that bears on a signal.
     products: dict[str, str] = {}
     rules: str = ""
+    other_sources: str = ""
     warnings: list[str] = []

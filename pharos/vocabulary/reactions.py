@@ -32,15 +32,25 @@ class Vocabulary:
     # Preferred term to its primary system organ class.
     organ_classes: Mapping[str, str] = field(default_factory=dict)
     designated: frozenset[str] = frozenset()
-    # Names of terms and groups.
+    # Names of terms and groups, and of the terms alone.
     grave: frozenset[str] = frozenset()
+    grave_terms: frozenset[str] = frozenset()
     non_medical: re.Pattern[str] | None = None
+    investigations: re.Pattern[str] | None = None
 
     def preferred(self, term: str) -> str:
         return self.synonyms.get(term, term)
 
+    def terms_of(self, name: str) -> frozenset[str]:
+        """The preferred terms that a user means by a term's or a group's name."""
+        return self.groups.get(name := tidy(name), frozenset()) | {self.preferred(name)}
+
     def is_non_medical(self, name: str) -> bool:
         return bool(self.non_medical and self.non_medical.search(name))
+
+    def is_condition(self, term: str) -> bool:
+        """It befell the patient: it is no test or procedure, and says nothing of how the product was used."""
+        return not (self.is_non_medical(term) or (self.investigations and self.investigations.search(term)))
 
 
 def load_vocabulary(settings: VocabularySettings) -> Vocabulary:
@@ -55,14 +65,17 @@ def load_vocabulary(settings: VocabularySettings) -> Vocabulary:
     listed = (_read_queries(settings.queries, settings.scope) if settings.queries else {}) | dict(settings.groups)
     own = meddra.groups | {tidy(name): preferred(terms) for name, terms in listed.items()}
     builtin = {name: terms for name, terms in grave.items() if settings.builtin and name not in own}
+    grave_terms = frozenset[str]().union(*grave.values(), *(own[name] for name in grave if name in own))
     return Vocabulary(
         groups=builtin | own,
         builtin=frozenset(builtin),
         synonyms=meddra.synonyms,
         organ_classes=meddra.organ_classes,
-        designated=preferred(_read_terms(settings.dme) if settings.dme else []),
-        grave=frozenset(grave).union(*grave.values(), *(own[name] for name in grave if name in own)),
+        designated=preferred(_read_terms(settings.dme) if settings.dme else shipped["designated"]),
+        grave=grave_terms.union(grave),
+        grave_terms=grave_terms,
         non_medical=re.compile("|".join(shipped["non_medical"])),
+        investigations=re.compile("|".join(shipped["investigations"])),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from pharos.agents.analyst.reasons import ANNOTATIONS
 from pharos.agents.analyst.weighing import Weighed
 from pharos.common.wording import figure
 from pharos.evidence.similar import Similar, similar_signals
@@ -13,24 +14,22 @@ from pharos.records.signal import Signal
 from pharos.screen.adjusted import AdjustedOdds, adjusted_odds
 from pharos.store.dataset import Dataset
 
-CODES = frozenset({"adjusted_odds", "similar", "commentary", "assessment"})
-
 
 def annotate(home: Home, dataset: Dataset, leading: Sequence[tuple[Weighed, Signal]]) -> None:
-    similar = similar_signals(home, [signal for _, signal in leading], among=lambda other: bool(other.history))
+    similar = similar_signals(home, [signal for _, signal in leading], reviewed=True)
     adjusted = adjusted_odds(dataset, [_names(weighed, signal) for weighed, signal in leading])
     for (weighed, signal), odds in zip(leading, adjusted, strict=True):
         found = [*_adjusted(odds, weighed, signal), *_similar(similar[signal.id]), *_prose(home, signal)]
 
         def change(stored: Signal, found: list[Reason] = found) -> None:
-            stored.reasons = [reason for reason in stored.reasons if reason.code not in CODES] + found
+            stored.reasons = [reason for reason in stored.reasons if reason.code not in ANNOTATIONS] + found
 
         home.records.update(Signal, signal.id, change)
 
 
 def _names(weighed: Weighed, signal: Signal) -> list[AnyOf]:
     co_drugs = [AnyOf("all_drugs", [drug]) for drug in weighed.co_drugs]
-    return [weighed.pair.product.names, AnyOf("terms", signal.terms), *co_drugs]
+    return [weighed.pair.product.portfolio.names[signal.drug], signal.condition, *co_drugs]
 
 
 def _adjusted(odds: AdjustedOdds | None, weighed: Weighed, signal: Signal) -> Iterator[Reason]:
@@ -51,7 +50,7 @@ def _similar(similar: Sequence[Similar]) -> Iterator[Reason]:
 
 def _prose(home: Home, signal: Signal) -> Iterator[Reason]:
     """With no model, the other reasons are the text."""
-    sentences = [reason.text for reason in signal.reasons if reason.code not in CODES]
+    sentences = [reason.text for reason in signal.reasons if reason.code not in ANNOTATIONS]
     changes = [reason.text for reason in signal.reasons if reason.code in ("rise", "volume")]
     evidence = {"product": signal.drug, "reaction": signal.reaction, "tier": signal.tier, "reasons": sentences}
     for agent, code, draft in (("sentinel", "commentary", changes), ("analyst", "assessment", sentences)):

@@ -1,44 +1,56 @@
-"""From a weighed pair and its stored signal, if any, to the signal as it should now be, and whether to page."""
+"""From a weighed pair and its stored signal, if any, to the signal as it should now be, and its page."""
 
-from typing import Literal
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
 
 from pydantic import JsonValue
 
-from pharos.agents.analyst.annotations import CODES as ANNOTATIONS
-from pharos.agents.analyst.paging import why_now
-from pharos.agents.analyst.pair import Pair
+from pharos.agents.analyst.paging import Finding
 from pharos.agents.analyst.priority import priority
-from pharos.agents.analyst.reasons.count_reasons import count_reasons
+from pharos.agents.analyst.reasons import ANNOTATIONS, FROM_CASES
+from pharos.agents.analyst.reasons.count_reasons import count_reasons, why_now
 from pharos.agents.analyst.weighing import Weighed
-from pharos.agents.sentinel.scan import Scan
-from pharos.common.wording import counted, some
-from pharos.home import Home
+from pharos.agents.sentinel.portfolio import FATAL, SERIOUS
+from pharos.common.wording import counted
+from pharos.records.audit import AuditEvent
 from pharos.records.figures import Reason, Tier
 from pharos.records.review import State
-from pharos.records.run import Outcome
+from pharos.records.run import Outcome, VolumeSpike
 from pharos.records.signal import Page, Signal, signal_id
 
 ACTOR = "ANALYST"
 
 
-def decide(home: Home, scan: Scan, weighed: Weighed, *, baseline: bool) -> Outcome:
+@dataclass(frozen=True)
+class Occasion:
+    """When, and on which data, signals are decided."""
+
+    source: str
+    data_cut: str
+    cutoff: date
+    now: datetime
+    spikes: Mapping[str, VolumeSpike]
+    # As `AuditLog.event`.
+    event: Callable[..., AuditEvent]
+
+
+def decide(weighed: Weighed, stored: Signal | None, occasion: Occasion) -> Outcome:
     """It changes nothing stored, so it can be made again when a reviewer's write comes first."""
-    pair, stored = weighed.pair, weighed.pair.stored
-    signal = _renewed(home, scan, weighed)
-    changed = bool(stored and (stored.case_digest, stored.tier) != (signal.case_digest, signal.tier))
-    finding = Outcome(signal=signal, opened=stored is None, changed=changed, baseline=baseline)
-    news = None if baseline else why_now(pair, signal, scan.test)
-    if pair.news and not pair.lead and not news and signal.state.ended:
-        signal.held_back = f"It was {signal.state}, and since then its cases have not doubled nor its tier risen."
-    withdrawn = _withdrawn(stored, signal) if stored else []
-    kept = [reason for reason in stored.reasons if reason.code in ANNOTATIONS] if stored else []
-    counts = count_reasons(pair, signal, weighed.spike, home.vocabulary)
-    signal.reasons = [*counts, *weighed.reasons, *withdrawn, *kept]
-    signal.priority, signal.priority_text = priority(pair, signal)
+    pair, signal = weighed.pair, _renewed(weighed, stored, occasion)
+    earlier = stored.reasons if stored else []
+    signal.reasons = [
+        *count_reasons(pair, signal, occasion.spikes.get(signal.drug)),
+        *(weighed.reading.reasons if weighed.reading else (each for each in earlier if each.code in FROM_CASES)),
+        *weighed.other_sources,
+        *(_withdrawn(stored, signal) if stored else []),
+        *(each for each in earlier if each.code in ANNOTATIONS),
+    ]
 
     def audit(action: str, old: JsonValue, new: JsonValue) -> None:
-        event = home.audit.event(ACTOR, action, signal.id, old=old, new=new, cutoff=signal.cutoff)
-        signal.pending_audit = [*signal.pending_audit, event]
+        signal.pending_audit.append(occasion.event(ACTOR, action, signal.id, old=old, new=new, cutoff=signal.cutoff))
 
     figures: dict[str, JsonValue] = {
         "tier": signal.tier.value,
@@ -51,45 +63,72 @@ def decide(home: Home, scan: Scan, weighed: Weighed, *, baseline: bool) -> Outco
         audit("tier changed", {"tier": stored.tier.value, "cases": stored.measures.cases}, figures)
     if signal.held_back and not (stored and stored.held_back):
         audit("page held back", None, signal.held_back)
-    if news:
-        finding.page = _page(home, signal, news)
-        audit("page decided", None, {"why": news, "data_cut": signal.data_cut, **figures})
+    page = _page(weighed, pair.finding, signal, occasion) if pair.finding and pair.finding.pages else None
+    if page:
+        audit("page decided", None, {"why": page.why_now, "data_cut": signal.data_cut, **figures})
         if signal.state.ended:
             audit("signal reopened", signal.state.value, State.NEW.value)
             signal.state = State.NEW
-    elif baseline and pair.news and not signal.last_heard:
-        signal.last_heard = signal.standing
-    elif stored and stored.paged and not stored.state.ended:
-        finding.update = _update(pair, stored, signal)
-    return finding
+    signal.priority, signal.priority_text = priority(pair, signal)
+    changed = bool(stored and (stored.case_digest, stored.tier) != (signal.case_digest, signal.tier))
+    if changed or page:
+        signal.changed_at = occasion.now
+    update = _update(stored, signal) if stored and stored.paged and not (page or stored.state.ended) else None
+    return Outcome(signal=signal, opened=stored is None, changed=changed, page=page, update=update)
 
 
-def _renewed(home: Home, scan: Scan, weighed: Weighed) -> Signal:
-    pair, source, now = weighed.pair, scan.dataset.source, home.clock()
-    values = weighed.findings | {"changed_at": now, "cutoff": scan.test.windows.calendar.cutoff}
-    values["data_cut"] = source.data_cut
-    if pair.stored:
+def page_tier(tier: Tier) -> Tier:
+    return max(tier, Tier.HIGH, key=lambda each: each.rank)
+
+
+def _renewed(weighed: Weighed, stored: Signal | None, occasion: Occasion) -> Signal:
+    pair, excess, portfolio = weighed.pair, weighed.excess, weighed.pair.product.portfolio
+    gravity = portfolio.gravity[pair.rows]
+    values: dict[str, Any] = {
+        name: getattr(weighed, name) for name in ("measures", "tier", "weekly", "course", "subgroups", "listing")
+    }
+    values |= {"cutoff": occasion.cutoff, "data_cut": occasion.data_cut, "terms": pair.terms}
+    values |= {"rise": excess.rise, "rise_case_ids": excess.case_ids, "held_back": excess.held_back}
+    values |= {"serious_cases": int((gravity >= SERIOUS).sum()), "deaths": int((gravity == FATAL).sum())}
+    values["related"] = sorted({*pair.related, *(stored.related if stored else ())} - {pair.reaction.name})
+    if pair.narrated is not None:
+        values["narrative_case_ids"] = portfolio.ids(pair.narrated)
+    if weighed.reading:
+        values |= vars(weighed.reading)
+    if stored:
         # Planning its deliveries adds to these lists, and may be done twice.
-        lists = {name: list(getattr(pair.stored, name)) for name in ("deliveries", "history", "pending_audit")}
-        return pair.stored.model_copy(update=values | lists)
-    opened_as: Literal["rising", "standing", "designated"] = (
-        "rising" if pair.look else "designated" if pair.reaction.name in home.vocabulary.designated else "standing"
-    )
+        lists = {name: list(getattr(stored, name)) for name in ("deliveries", "history", "pending_audit")}
+        return stored.model_copy(update=values | lists)
     return Signal(
-        id=signal_id(source.id, pair.product.name, *pair.reaction),
-        source=source.id,
+        id=signal_id(occasion.source, pair.product.name, *pair.reaction),
+        source=occasion.source,
         drug=pair.product.name,
         level=pair.reaction.level,
         reaction=pair.reaction.name,
-        opened_at=now,
-        opened_as=opened_as,
+        opened_at=occasion.now,
+        changed_at=occasion.now,
+        opened_as=pair.opens_as,
         **values,
     )
 
 
-def _page(home: Home, signal: Signal, why: str) -> Page:
-    page = Page(at=home.clock(), tier=max(signal.tier, Tier.HIGH, key=lambda tier: tier.rank), why_now=why)
-    signal.paged, signal.pages, signal.last_heard, signal.held_back = True, [*signal.pages, page], signal.standing, None
+def _page(weighed: Weighed, finding: Finding, signal: Signal, occasion: Occasion) -> Page:
+    portfolio = weighed.pair.product.portfolio
+    fatal = (portfolio.gravity[finding.rows] == FATAL).tolist()
+    story = (occasion.source, occasion.data_cut, *finding.reaction, *sorted((finding.product, *finding.co_suspects)))
+    page = Page(
+        at=occasion.now,
+        tier=page_tier(signal.tier),
+        why_now=why_now(finding, portfolio),
+        terms=list(finding.terms),
+        cases=len(fatal),
+        deaths=sum(fatal),
+        from_narratives=finding.from_narratives,
+        co_suspects=list(finding.co_suspects),
+        key=hashlib.sha256("\n".join(story).encode()).hexdigest()[:16],
+    )
+    signal.paged, signal.pages = True, [*signal.pages, page]
+    signal.paged_cases = signal.paged_cases | dict(zip(portfolio.ids(finding.rows), fatal, strict=True))
     return page
 
 
@@ -111,13 +150,11 @@ def _withdrawn(stored: Signal, signal: Signal) -> list[Reason]:
     ]
 
 
-def _update(pair: Pair, stored: Signal, signal: Signal) -> str | None:
+def _update(stored: Signal, signal: Signal) -> str | None:
     gone = _gone(stored, signal)
-    if gone and (4 * gone >= stored.measures.cases or signal.tier.rank < stored.tier.rank):
-        return (
-            f"{gone:,} of its {counted(stored.measures.cases, 'case')} were withdrawn or recoded. "
-            f"It now has {signal.measures.cases:,}, and its tier is {signal.tier}."
-        )
-    rising = {other.reaction.name for other in pair.related if other.news}
-    joined = [name for name in signal.related if name in rising and name not in stored.related]
-    return f"The story now also shows as {some(joined)}." if joined else None
+    if not gone or (4 * gone < stored.measures.cases and signal.tier.rank >= stored.tier.rank):
+        return None
+    return (
+        f"{gone:,} of its {counted(stored.measures.cases, 'case')} were withdrawn or recoded. "
+        f"It now has {signal.measures.cases:,}, and its tier is {signal.tier}."
+    )

@@ -1,30 +1,23 @@
 """The details of the cases that ANALYST reads."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.agents.analyst.pair import Pair
 from pharos.agents.sentinel.calendar import Ints
-from pharos.agents.sentinel.portfolio import ProductCases, objects
-from pharos.common.errors import EngineError
+from pharos.agents.sentinel.portfolio import Portfolio, objects
 from pharos.records.cases import profile
-from pharos.store.dataset import Dataset
 
-_COLUMNS = ("case_id", "sender", "age_years", "all_drugs", *profile.COLUMNS)
-# With no whole event date, it takes this many drugs in common to call two cases one.
+COLUMNS = ("sender", "all_drugs", *profile.COLUMNS)
+# A guess: with no whole event date, it takes this many drugs in common to call two cases one.
 _TELLING_DRUGS = 4
-# A case's details take several times the room of its facts.
-_AT_ONCE = 250_000
 
 
 class Facts(NamedTuple):
     sender: str | None
-    age: float | None
     drugs: tuple[str, ...]
     indications: tuple[str, ...]
     dechallenge: bool | None
@@ -34,40 +27,17 @@ class Facts(NamedTuple):
     likeness: Hashable
 
 
-def read_cases(dataset: Dataset, pairs: Sequence[Pair]) -> dict[str, dict[int, Facts]]:
-    """The facts of these pairs' cases, by product and row."""
-    products = {pair.product.name: pair.product for pair in pairs}
-    rows = {name: np.unique(np.concatenate([p.rows for p in pairs if p.product.name == name])) for name in products}
-    facts: dict[str, dict[int, Facts]] = {name: {} for name in products}
-    batches = -(-sum(map(len, rows.values())) // _AT_ONCE)
-    for n in range(batches):
-        # A batch has a slice of each product's time, since cases of one time are stored together.
-        some = {name: np.array_split(each, batches)[n] for name, each in rows.items()}
-        ids = [case for name, product in products.items() for case in product.values("case_id", some[name])]
-        details = dataset.cases(ids, _COLUMNS)
-        places = pc.index_in(pa.array(ids, pa.string()), details["case_id"])
-        if places.null_count:
-            raise EngineError("Cases were withdrawn while they were being read. Try again when the ingest has ended.")
-        for name, own in some.items():
-            cases, places = details.take(places[: len(own)]), places[len(own) :]
-            if len(own):
-                facts[name].update(zip(own.tolist(), _facts(products[name], own, cases), strict=True))
-    return facts
+FactsByRow = Mapping[int, Facts]
 
 
-def _facts(product: ProductCases, rows: Ints, cases: pa.Table) -> Iterator[Facts]:
-    about, drugs = profile.profile(cases, product.names), _tuples(cases["all_drugs"])
-    ages = objects(cases["age_years"])
-    likeness = map(
-        _likeness,
-        objects(cases["event_date"]),
-        ages,
-        product.values("sex", rows),
-        product.values("country", rows),
-        drugs,
-    )
+def facts_of(portfolio: Portfolio, product: str, rows: Ints, cases: pa.Table) -> Iterator[tuple[int, Facts]]:
+    """`cases` has `COLUMNS` for the rows."""
+    about, drugs = profile.profile(cases, portfolio.names[product]), _tuples(cases["all_drugs"])
+    ages, sexes, countries = (portfolio.values(column, rows) for column in ("age_years", "sex", "country"))
+    likeness = map(_likeness, objects(cases["event_date"]), ages, sexes, countries, drugs)
     answers = (objects(about[name]) for name in ("dechallenge", "rechallenge", "onset_days"))
-    return map(Facts, objects(cases["sender"]), ages, drugs, _tuples(about["indications"]), *answers, likeness)
+    facts = map(Facts, objects(cases["sender"]), drugs, _tuples(about["indications"]), *answers, likeness)
+    return zip(rows.tolist(), facts, strict=True)
 
 
 def _tuples(lists: pa.ChunkedArray) -> list[tuple[str, ...]]:

@@ -1,96 +1,95 @@
-"""The series that a signal keeps for its charts, for all of a product's signals at once."""
+"""The series that a signal keeps for its charts and tables.
+
+Every expected count here is at the reaction's share of all the source's cases, as `Measures.expected` is. Without a
+ratio it is at the reaction's share of the product's own.
+"""
 
 import math
-from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
 
 import numpy as np
 
-from pharos.agents.analyst.pair import Pair
-from pharos.agents.sentinel.portfolio import ProductCases
-from pharos.records.figures import Stage, Subgroup, Week
+from pharos.agents.analyst.pairs import Pair, ProductCases
+from pharos.agents.sentinel.calendar import UNDATED, Calendar, Ints, day_date, mondays, quarter_numbers
+from pharos.records.figures import Measures, Stage, Subgroup, Week
 from pharos.statistics.disproportion import measures
 
-_WEEKS = 53
+WEEKS = 53
 _STAGES = 8
 _SUBGROUPS = {
-    "children": ("age_group", "child"),
-    "adults": ("age_group", "adult"),
-    "the elderly": ("age_group", "elderly"),
-    "females": ("sex", "F"),
-    "males": ("sex", "M"),
+    "age_group": {"child": "children", "adult": "adults", "elderly": "the elderly", None: "age unknown"},
+    "sex": {"F": "females", "M": "males", None: "sex unknown"},
 }
-_ONSETS = 200
+
+
+def share(found: Measures) -> float:
+    return (found.cases if found.expected is None else found.expected) / max(found.drug_cases, 1)
 
 
 class Figures:
-    def __init__(self, product: ProductCases, pairs: Sequence[Pair], rated: bool) -> None:
-        """Without `rated`, there is no background: a week is expected to hold the product's own usual share."""
-        background = product.background
-        self._calendar, self.rated = background.calendar, rated
-        self._place = {pair: n for n, pair in enumerate(p for p in pairs if p.number is not None)}
-        numbers = np.array([pair.number for pair in self._place], np.int64)
-        cases = product.counts[numbers]
-        self._weekly, self._volume = (
-            product.weekly(product.by_reaction[numbers]),
-            product.per_week(np.arange(len(product))),
-        )
-        self._share = (
-            (background.cases[numbers] - cases) / (background.total_cases - len(product))
-            if rated
-            else cases / max(len(product), 1)
-        )
-        shown = np.flatnonzero(self._calendar.covered > 0)[-_WEEKS:]
-        self._weeks, self._mondays = shown, [self._calendar.monday(week) for week in shown.tolist()]
+    """For the signals of one product."""
 
-        masks = {name: product.having(*test) for name, test in _SUBGROUPS.items()}
-        self._exposed = {name: int(mask.sum()) for name, mask in masks.items()}
-        self._subgroups = product.by_reaction[numbers] @ np.column_stack(list(masks.values())).astype(np.int64)
+    def __init__(self, product: ProductCases, calendar: Calendar, min_background: int) -> None:
+        self._product, self._calendar, self._min_background = product, calendar, min_background
+        portfolio, rows = product.portfolio, product.rows
+        received, self._weeks = portfolio.received[rows], calendar.last_weeks(WEEKS)
+        place = np.searchsorted(self._weeks, mondays(received), "right") - 1
+        # One past the last for a case that is in no week shown.
+        self._week = np.where((place >= 0) & (calendar.covered(received, received + 1) > 0), place, len(self._weeks))
+        self._mondays = [day_date(day) for day in self._weeks.tolist()]
+        self._volume = np.bincount(self._week, minlength=len(self._weeks) + 1)[:-1]
+        values = {column: np.array(portfolio.values(column, rows), object) for column in _SUBGROUPS}
+        self._names = [name for names in _SUBGROUPS.values() for name in names.values()]
+        self._subgroups = np.array(
+            [values[column] == v for column, names in _SUBGROUPS.items() for v in names], np.bool_
+        ).reshape(len(self._names), -1)
+        self._exposed = self._subgroups.sum(axis=1).tolist()
 
-        ends = np.arange(self._calendar.size, 0, -13)[:_STAGES][::-1].tolist()
-        self._last_days = [self._calendar.last_day(end - 1) for end in ends]
-        counts = [
-            np.asarray(total)[..., None] - np.stack([weekly[..., end:].sum(axis=-1) for end in ends], axis=-1)
-            for total, weekly in (
-                (cases, self._weekly),
-                (len(product), self._volume),
-                (background.cases[numbers], background.weekly[numbers]),
-                (background.total_cases, background.weekly_cases),
-            )
-        ]
-        self._course_cases = counts[0]
-        found = measures(*(each.ravel() for each in np.broadcast_arrays(*counts)))
-        self._course = np.stack([found[name] for name in ("prr", "prr_low", "prr_high")], -1).reshape(
-            len(numbers), len(ends), 3
-        )
+    def weekly(self, pair: Pair, found: Measures) -> list[Week]:
+        cases = np.bincount(self._week[self._places(pair)], minlength=len(self._weeks))[: len(self._weeks)]
+        return list(map(Week, self._mondays, cases.tolist(), (self._volume * share(found)).round(4).tolist()))
 
-    def weekly(self, pair: Pair) -> list[Week]:
-        if (n := self._place.get(pair)) is None:
-            return []
-        expected = (self._volume[self._weeks] * self._share[n]).round(4).tolist()
-        return list(map(Week, self._mondays, self._weekly[n, self._weeks].tolist(), expected))
-
-    def subgroups(self, pair: Pair) -> list[Subgroup]:
-        if (n := self._place.get(pair)) is None:
-            return []
+    def subgroups(self, pair: Pair, found: Measures) -> list[Subgroup]:
+        counts, rated = self._subgroups[:, self._places(pair)].sum(axis=1).tolist(), found.expected is not None
         return [
-            Subgroup(name=name, cases=cases, drug_cases=size, expected=size * self._share[n] if self.rated else None)
-            for (name, size), cases in zip(self._exposed.items(), self._subgroups[n].tolist(), strict=True)
+            Subgroup(name=name, cases=cases, drug_cases=size, expected=size * share(found) if rated else None)
+            for name, cases, size in zip(self._names, counts, self._exposed, strict=True)
             if size
         ]
 
     def course(self, pair: Pair) -> list[Stage]:
-        if (n := self._place.get(pair)) is None or not self.rated:
+        """As `screen --until` gives it at the end of each quarter, and at the cut-off."""
+        product = self._product
+        if pair.number is None or not product.rated:
             return []
-        stages = zip(self._last_days, self._course_cases[n].tolist(), self._course[n].tolist(), strict=True)
+        shown, last_days, quarter, drug_cases, total = self._stages
+        cases = np.bincount(quarter[self._places(pair)], minlength=len(product.background.quarters) + 1).cumsum()[shown]
+        found = measures(
+            cases, drug_cases, product.background.by_quarter[pair.number].sum(axis=1).cumsum()[shown], total
+        )
+        stages = zip(
+            last_days, cases.tolist(), *(found[name].tolist() for name in ("prr", "prr_low", "prr_high")), strict=True
+        )
         return [
             Stage(until=day, cases=cases, prr=prr, prr_low=low, prr_high=high)
-            for day, cases, (prr, low, high) in stages
+            for day, cases, prr, low, high in stages
             if math.isfinite(high)
         ]
 
+    @cached_property
+    def _stages(self) -> tuple[Ints, list[date], Ints, Ints, Ints]:
+        """The quarters shown and their last days; each case's quarter; the product's and all cases up to each."""
+        background, received = self._product.background, self._product.portfolio.received[self._product.rows]
+        quarters = background.quarters
+        quarter = np.where(received == UNDATED, len(quarters), np.searchsorted(quarters, quarter_numbers(received)))
+        drug_cases = np.bincount(quarter, minlength=len(quarters) + 1).cumsum()[:-1]
+        total = background.in_stratum.sum(axis=(0, 2)).cumsum()
+        rated = (quarters <= quarter_numbers(self._calendar.cutoff)) & (total - drug_cases >= self._min_background)
+        shown = np.flatnonzero(rated)[-_STAGES:]
+        ends = (3 * quarters[shown] + 3).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) - 1
+        last_days = [day_date(day) for day in np.minimum(ends, self._calendar.cutoff).tolist()]
+        return shown, last_days, quarter, drug_cases[shown], total[shown]
 
-def onset_sample(days: list[int]) -> list[int]:
-    ordered = sorted(days)
-    if len(ordered) <= _ONSETS:
-        return ordered
-    return [ordered[(len(ordered) - 1) * n // (_ONSETS - 1)] for n in range(_ONSETS)]
+    def _places(self, pair: Pair) -> Ints:
+        return np.searchsorted(self._product.rows, pair.rows)

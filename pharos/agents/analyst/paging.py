@@ -1,109 +1,215 @@
-"""Tier and page are two questions: how strong a pair is, and whether it is news."""
+"""What pages: cases beyond chance that nothing explains, and that no page has told of."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from scipy.special import pdtrc
+import numpy as np
 
-from pharos.agents.analyst.explanations import serious_rise_in
-from pharos.agents.analyst.pair import Pair
-from pharos.agents.sentinel.rise import RiseTest, Windows
-from pharos.common.wording import counted, figure
-from pharos.records.figures import Measures, Tier
-from pharos.records.signal import Signal, Snapshot
-from pharos.settings import Settings
-from pharos.settings.detection import DetectionSettings
-from pharos.statistics.tiers import tiers
-from pharos.vocabulary.reactions import Vocabulary
+from pharos.agents.analyst.bystanders import suspicion
+from pharos.agents.analyst.explanations import EXPLANATIONS, all_rows, explain
+from pharos.agents.analyst.facts import FactsByRow
+from pharos.agents.sentinel.calendar import Ints
+from pharos.agents.sentinel.excess import Window
+from pharos.agents.sentinel.portfolio import FATAL
+from pharos.agents.sentinel.reactions import Reaction
+from pharos.agents.sentinel.scan import Candidate, View
+from pharos.agents.sentinel.told import Paged, PagedCases
+from pharos.common.wording import commonest
+from pharos.records.evidence import Listedness
 
-_EXPLANATIONS = {
-    "lawyers": "lawyers' reports",
-    "indication": "cases in which it is what the product was given for",
-    "copies": "copies of one case",
-}
-_DEATHS_P = 0.01
+Label = Callable[[str, Sequence[str]], Listedness | None]
+"""Whether a product's label lists all of these terms."""
 
-
-def tier_of(pair: Pair, measures: Measures, overall: Tier, settings: Settings) -> Tier:
-    """A rise that a long history dilutes is tiered on its window. One with no ratio to go by is HIGH."""
-    look = pair.look if pair.risen else pair.rise
-    if not look or look.doubt > 1:
-        return overall
-    if measures.prr is None:
-        return Tier.HIGH
-    return max(overall, tiers([pair.rise_prr or 0], [look.cases], settings.tiers)[0], key=lambda tier: tier.rank)
+# A name fits a story if it holds this much of the story's cases.
+_MOST = 2 / 3
+_LEVELS = ("term", "group", "lot", "deaths")
 
 
-def why_held_back(pair: Pair, tier: Tier, vocabulary: Vocabulary, settings: DetectionSettings) -> str | None:
-    """Why a rise that is strong enough to page does not. None if it does, or is not that strong."""
-    if not pair.risen:
-        if pair.rise and pair.rise.doubt <= 1:
-            serious = pair.product.serious[pair.recent(pair.unexplained)]
-            return f"Only {serious.sum()} of its {len(serious)} recent cases are serious."
-        if pair.seen and pair.seen.doubt <= 1 and pair.explained:
-            return f"The rise disappears without {' and '.join(_EXPLANATIONS[name] for name in pair.explained)}."
+@dataclass(frozen=True)
+class Finding:
+    """An excess of cases under one name. It pages, is held back, or falls short."""
+
+    product: str
+    reaction: Reaction
+    rows: Ints
+    window: Window
+    # The day on which the first of its cases became news.
+    first_day: int
+    # The conditions that it names, commonest first, and how many of its cases only a narrative puts there.
+    terms: tuple[str, ...]
+    from_narratives: int
+    pages: bool = False
+    held_back: str | None = None
+    co_suspects: tuple[str, ...] = ()
+    # The other names under which its cases stand out.
+    related: tuple[Reaction, ...] = ()
+
+
+def judge(
+    view: View, candidates: Sequence[Candidate], paged: Paged, facts: Mapping[str, FactsByRow], label: Label
+) -> list[Finding]:
+    """One finding for each story. The strongest takes its cases, and the others are tested again without them."""
+    pending, quiet = [], []
+    for candidate in candidates:
+        if not _heading(view, candidate):
+            continue
+        tested, why = _unexplained(view, candidate, facts[candidate.product.name], label)
+        if _passes(tested) and not why:
+            pending.append(tested)
+        else:
+            quiet.append(replace(_finding(view, tested), held_back=why))
+    pages: list[Finding] = []
+    while pending:
+        first = min(pending, key=lambda each: (each.window.p_ratio, each.product.name))
+        lead = _best_name(view, first, pending)
+        blame = suspicion(view, lead)
+        if len(blame.elsewhere):
+            rest = lead.again(lead.series.without(blame.elsewhere))
+            pending = [each for each in (*pending, rest) if each and each is not lead and _passes(each)]
+            continue
+        page = replace(_finding(view, lead), pages=True, co_suspects=blame.co_suspects)
+        paged = paged.plus([PagedCases(page.rows, view.portfolio.gravity[page.rows], view.is_final(page.reaction))])
+        again = [_unpaged(view, each, paged) for each in pending]
+        absorbed = [each for each, still in zip(pending, again, strict=True) if not (still and _passes(still))]
+        pending = [each for each in again if each and _passes(each)]
+        pages += _shared(view, page, [_finding(view, each) for each in absorbed])
+    return one_a_story(pages, quiet)
+
+
+def _passes(candidate: Candidate) -> bool:
+    return candidate.window.p_ratio <= 1
+
+
+def _unexplained(view: View, candidate: Candidate, facts: FactsByRow, label: Label) -> tuple[Candidate, str | None]:
+    """The candidate without the cases that something explains, and why it does not page though beyond chance."""
+    terms = view.portfolio.reactions.stored_terms[candidate.key.reaction]
+    explained = explain(view.portfolio, np.sort(candidate.rows), terms, facts)
+    tested = candidate.again(candidate.series.without(all_rows(explained))) if explained else candidate
+    if not (tested and _passes(tested)):
+        causes = " and ".join(EXPLANATIONS[name] for name in explained)
+        return (candidate, f"The excess disappears without {causes}.") if _passes(candidate) else (candidate, None)
+    return tested, _why_held_back(view, tested, label)
+
+
+def _why_held_back(view: View, candidate: Candidate, label: Label) -> str | None:
+    reaction, rows = _heading(view, candidate), candidate.rows
+    assert reaction
+    gravity = view.portfolio.gravity[rows]
+    if candidate.key.part == "fatal" or reaction.level in ("deaths", "lot"):
         return None
-    if tier.rank < Tier.HIGH.rank:
-        return f"It is rising, but its tier is only {tier}."
-    if _deaths_rise(pair):
-        return None
-    if vocabulary.is_non_medical(pair.reaction.name):
+    if view.portfolio.reactions.vocabulary.is_non_medical(reaction.name):
         return "It is not a medical event."
-    if _as_labelled(pair, settings):
-        return "It is on the label, and neither rising sharply nor graver than the label says."
-    return None
+    listing = label(candidate.product.name, _terms(view, candidate))
+    if not listing or listing.status != "listed" or ((gravity == FATAL).any() and not listing.fatal):
+        return None
+    # A product's labelled reactions outrun its peers'; that is what the label foretold.
+    sharp = candidate.window.basis == "history" and len(rows) >= view.settings.listed_ratio * candidate.window.expected
+    return None if sharp else "It is on the label, and neither rising sharply nor graver than the label says."
 
 
-def why_now(pair: Pair, signal: Signal, test: RiseTest) -> str | None:
-    """The news in a signal, if there is any to wake someone for."""
-    if pair.lead:
-        return None
-    change = _change(signal.last_heard, signal.standing, test.settings) if signal.last_heard else None
-    if signal.paged or signal.state.ended:
-        return change
-    if not pair.news:
-        return None
-    if signal.last_heard and not change and not _risen_since(pair, signal.last_heard, test):
-        # The baseline's summary told of this rise.
-        return None
-    assert signal.rise
-    return (
-        f"{counted(signal.rise.cases, 'case')} from {signal.rise.start} to {signal.rise.end}, "
-        f"where {figure(signal.rise.expected)} were expected."
+def _heading(view: View, candidate: Candidate) -> Reaction | None:
+    """A test or a procedure heads no page. One that is a sign of a grave condition goes under that condition."""
+    reactions, key = view.portfolio.reactions, candidate.key
+    if key.lot:
+        return Reaction("lot", f"LOT {key.lot}")
+    reaction, vocabulary = reactions.all[key.reaction], reactions.vocabulary
+    if reaction.level != "term" or vocabulary.is_non_medical(reaction.name) or vocabulary.is_condition(reaction.name):
+        return reaction
+    groups = [name for name, terms in vocabulary.groups.items() if name in vocabulary.grave and reaction.name in terms]
+    narrowest = min(groups, key=lambda name: (name in vocabulary.builtin, len(vocabulary.groups[name])), default=None)
+    return Reaction("group", narrowest) if narrowest else None
+
+
+def _best_name(view: View, first: Candidate, pending: Sequence[Candidate]) -> Candidate:
+    """The gravest and then the narrowest that holds most of the story, and leaves nothing that would page by itself."""
+    rows, vocabulary = first.rows, view.portfolio.reactions.vocabulary
+
+    def fits(other: Candidate) -> bool:
+        if other.product is not first.product or np.isin(rows, other.rows).mean() < _MOST:
+            return False
+        rest = first.again(first.series.without(other.rows))
+        return not (rest and _passes(rest))
+
+    def merit(other: Candidate) -> tuple[object, ...]:
+        reaction = _heading(view, other)
+        assert reaction
+        mild = reaction.level in _LEVELS[:2] and not view.is_final(reaction)
+        return (
+            reaction.level in _LEVELS[2:],
+            mild or vocabulary.is_non_medical(reaction.name),
+            _LEVELS.index(reaction.level),
+            reaction.level == "group" and reaction.name in vocabulary.builtin,
+            -int(np.isin(rows, other.rows).sum()),
+            other.key.part == "fatal",
+            reaction.name not in vocabulary.designated,
+            reaction.name not in vocabulary.grave,
+            other.window.p_ratio,
+        )
+
+    return min((other for other in pending if other is first or fits(other)), key=merit)
+
+
+def _unpaged(view: View, candidate: Candidate, paged: Paged) -> Candidate | None:
+    series = candidate.series
+    used = paged.used(series.rows, view.portfolio.gravity, view.graver(candidate.key.reaction))
+    return candidate if (used == series.paged).all() else candidate.again(replace(series, paged=used))
+
+
+def _finding(view: View, candidate: Candidate) -> Finding:
+    reaction, rows = _heading(view, candidate), np.sort(candidate.rows)
+    assert reaction
+    uncoded = 0 if candidate.key.lot else len(rows) - int(view.portfolio.coded[rows][:, [candidate.key.reaction]].sum())
+    first_day = int(candidate.series.day[np.isin(candidate.series.rows, rows)].min())
+    return Finding(
+        candidate.product.name, reaction, rows, candidate.window, first_day, _terms(view, candidate), uncoded
     )
 
 
-def _change(then: Snapshot, now: Snapshot, settings: DetectionSettings) -> str | None:
-    changes = []
-    if now.tier.rank > then.tier.rank and now.tier.rank >= Tier.HIGH.rank:
-        changes.append(f"The tier rose from {then.tier} to {now.tier}.")
-    if now.deaths and not then.deaths:
-        changes.append("A first death was reported." if now.deaths == 1 else f"{now.deaths} deaths are the first.")
-    if now.cases >= max(then.cases * settings.repage_ratio, settings.min_cases):
-        changes.append(f"Cases went from {then.cases:,} to {now.cases:,}.")
-    return " ".join(changes) or None
+def _terms(view: View, candidate: Candidate) -> tuple[str, ...]:
+    """A group's terms that the cases have. A series without a reaction names the conditions that most of them share."""
+    reactions, number, rows = view.portfolio.reactions, candidate.key.reaction, candidate.rows
+    if number < reactions.first_group:
+        return (reactions.all[number].name,)
+    found = view.reported(rows).indices
+    if number != reactions.deaths:
+        found = found[
+            np.isin(
+                found,
+                (
+                    candidate.series.picks[:, : reactions.first_group]
+                    if candidate.key.part == "rarer"
+                    else reactions.holds[[number]]
+                ).indices,
+            )
+        ]
+    counts = commonest(Counter(reactions.all[n].name for n in found[found < reactions.first_group].tolist()))
+    if number != reactions.deaths:
+        return tuple(name for name, _ in counts)
+    return tuple(
+        name for name, cases in counts if cases >= _MOST * len(rows) and reactions.vocabulary.is_condition(name)
+    )
 
 
-def _risen_since(pair: Pair, heard: Snapshot, test: RiseTest) -> bool:
-    calendar = test.windows.calendar
-    after = calendar.week_of(heard.cutoff) + 1 if heard.cutoff else 0
-    later = replace(test, windows=Windows(calendar, after + 1, test.settings, first_start=after))
-    return serious_rise_in(pair, pair.unexplained, later) is not None
+def _shared(view: View, page: Finding, absorbed: Sequence[Finding]) -> Iterator[Finding]:
+    """The page once for each product that it names."""
+    products = (page.product, *page.co_suspects)
+    for product in products:
+        rows = np.intersect1d(page.rows, view.products[product].rows)
+        related = (each.reaction for each in absorbed if each.product == product and each.reaction != page.reaction)
+        others = tuple(name for name in products if name != product)
+        yield replace(page, product=product, rows=rows, co_suspects=others, related=tuple(dict.fromkeys(related)))
 
 
-def _deaths_rise(pair: Pair) -> bool:
-    assert pair.look
-    rows, died = pair.unexplained, pair.product.died
-    earlier = rows[~pair.look.holds(pair.product.week[rows])]
-    usual = (died[earlier].sum() + died.mean() + 0.01) / (len(earlier) + 1)
-    deaths = died[pair.recent(rows)].sum()
-    return bool(deaths >= 2 and pdtrc(deaths - 1, usual * pair.look.expected) < _DEATHS_P)
-
-
-def _as_labelled(pair: Pair, settings: DetectionSettings) -> bool:
-    assert pair.look
-    if not pair.listing or pair.listing.status != "listed":
-        return False
-    graver = pair.product.died[pair.recent(pair.unexplained)].any() and not pair.listing.fatal
-    # A launch's labelled reactions all outrun the background; that is what the label foretold.
-    sharp = pair.look.cases >= settings.listed_ratio * pair.look.expected and not pair.look.launch
-    return not (graver or sharp)
+def one_a_story(pages: list[Finding], quiet: list[Finding]) -> list[Finding]:
+    """What does not page is worth a signal only if its cases are not those of a stronger finding."""
+    kept = list(pages)
+    for finding in sorted(quiet, key=lambda f: (not f.held_back, _LEVELS.index(f.reaction.level), f.window.p_ratio)):
+        for n, other in enumerate(kept):
+            same = (other.product, other.reaction) == (finding.product, finding.reaction)
+            if same or (other.product == finding.product and np.isin(finding.rows, other.rows).mean() > 1 / 2):
+                kept[n] = other if same else replace(other, related=(*other.related, finding.reaction))
+                break
+        else:
+            kept.append(finding)
+    return kept

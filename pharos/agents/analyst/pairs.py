@@ -1,66 +1,111 @@
-"""Which pairs are worth weighing, and their measures."""
+"""A product and a reaction, with the cases that they share."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
+from scipy.sparse import csr_array
 
-from pharos.agents.analyst.pair import Pair
-from pharos.agents.sentinel.background import Reaction
-from pharos.agents.sentinel.portfolio import ProductCases
-from pharos.agents.sentinel.scan import Candidates
-from pharos.records.figures import Measures, Tier
-from pharos.records.signal import Signal
-from pharos.screen.scores import score
-from pharos.settings import Settings
-from pharos.statistics.disproportion import measures
-from pharos.statistics.tiers import tier_ranks
-from pharos.store.dataset import Dataset
+from pharos.agents.analyst.paging import Finding
+from pharos.agents.sentinel.background import Background
+from pharos.agents.sentinel.calendar import Ints, Mask
+from pharos.agents.sentinel.portfolio import Portfolio
+from pharos.agents.sentinel.reactions import Reaction
+from pharos.common.countries import fold_eu
+from pharos.records.signal import OpenedAs, Signal
+from pharos.statistics.arrays import Floats
 
 
-def pairs_of(candidates: Candidates, stored: Sequence[Signal], dataset: Dataset, settings: Settings) -> list[Pair]:
-    """Those that are rising, serious and standing out, designated events, and those that are signals already."""
-    product, background = candidates.cases, candidates.cases.background
-    designated = (background.number.get(Reaction("term", name)) for name in dataset.vocabulary.designated)
-    numbers = {*candidates.rises, *(n for n in designated if n is not None and product.counts[n])}
-    if has_ratios(product, dataset, settings):
-        numbers.update(_standing(product, settings))
-    signals = {Reaction(signal.level, signal.reaction): signal for signal in stored}
-    pairs = []
-    for reaction in sorted({background.reactions[n] for n in numbers} | signals.keys()):
-        number = background.number.get(reaction)
-        seen = None if number is None else candidates.rises.get(number)
-        pairs.append(Pair(product, reaction, number, signals.get(reaction), seen))
-    return pairs
+@dataclass(frozen=True, eq=False)
+class ProductCases:
+    """One product's complete cases, newest first, as `screen` counts them."""
+
+    name: str
+    portfolio: Portfolio
+    background: Background
+    # Whether there are enough cases of other products for a ratio.
+    rated: bool
+
+    @cached_property
+    def rows(self) -> Ints:
+        live = self.portfolio.rows[self.name]
+        return live[self.portfolio.complete[live]]
+
+    @cached_property
+    def by_reaction(self) -> csr_array:
+        """Reactions by its cases."""
+        return csr_array(self.portfolio.coded[self.rows].T)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.asarray(np.diff(self.by_reaction.indptr), np.int64)
+
+    @cached_property
+    def countries(self) -> Counter[str]:
+        return countries(self.portfolio, self.rows)
+
+    def sums(self, values: Mask | Floats) -> Floats:
+        """By reaction. `values` go by its cases."""
+        return np.asarray(self.by_reaction @ values.astype(np.float64))
+
+    def cases_of(self, number: int | None) -> Ints:
+        start, end = (0, 0) if number is None else self.by_reaction.indptr[number : number + 2]
+        return np.asarray(self.rows[self.by_reaction.indices[start:end]])
 
 
-def has_ratios(product: ProductCases, dataset: Dataset, settings: Settings) -> bool:
-    return dataset.source.background and product.background.total_cases - len(product) >= settings.tiers.min_background
+def countries(portfolio: Portfolio, rows: Ints) -> Counter[str]:
+    """FAERS now codes the EU's members as one, so they are one in all of its years."""
+    found: Counter[str] = Counter()
+    for country, cases in Counter(filter(None, portfolio.values("country", rows))).items():
+        found[fold_eu(country)] += cases
+    return found
 
 
-def measure(pairs: Sequence[Pair], dataset: Dataset, settings: Settings) -> dict[Pair, tuple[Measures, Tier]]:
-    """Through the same code as `screen`, so that the two always agree."""
-    if not pairs:
-        return {}
-    background = pairs[0].product.background
-    counts = {
-        "drug": [pair.product.name for pair in pairs],
-        "cases": [len(pair.rows) for pair in pairs],
-        "drug_cases": [len(pair.product) for pair in pairs],
-        "reaction_cases": [0 if pair.number is None else int(background.cases[pair.number]) for pair in pairs],
-        "total_cases": [background.total_cases] * len(pairs),
-    }
-    rows = score(dataset, settings, pa.table(counts)).to_pylist()
-    return {pair: (Measures.model_validate(row), Tier(row["tier"])) for pair, row in zip(pairs, rows, strict=True)}
+@dataclass(frozen=True, eq=False)
+class Pair:
+    product: ProductCases
+    reaction: Reaction
+    rows: Ints
+    opens_as: OpenedAs
+    stored: Signal | None = None
+    # Tonight's excess, if it has one.
+    finding: Finding | None = None
+    # The other names under which its cases stand out.
+    related: Sequence[str] = ()
+    # The cases that only a narrative puts here. None where narratives were not read.
+    narrated: Ints | None = None
 
+    @cached_property
+    def number(self) -> int | None:
+        """None for a lot, and for a reaction that no case, or no group, has any more."""
+        return self.product.portfolio.reactions.number.get(self.reaction)
 
-def _standing(product: ProductCases, settings: Settings) -> list[int]:
-    """At least HIGH, with IC025 above 0, and serious in half of its cases or more."""
-    serious = product.by_reaction @ product.serious.astype(np.int64)
-    numbers = np.flatnonzero((product.counts >= settings.tiers.high_cases) & (2 * serious >= product.counts))
-    cases, background = product.counts[numbers], product.background
-    found = measures(
-        cases, np.full_like(cases, len(product)), background.cases[numbers], np.full_like(cases, background.total_cases)
-    )
-    strong = (tier_ranks(found["prr"], cases, settings.tiers) >= Tier.HIGH.rank) & (found["ic025"] > 0)
-    return list(numbers[strong].tolist())
+    @cached_property
+    def digest(self) -> str:
+        return self.product.portfolio.digest(self.rows)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """The stored terms that count towards it. A series without a reaction has those that its pages named."""
+        reactions = self.product.portfolio.reactions
+        if self.number is not None and self.number != reactions.deaths:
+            return sorted(reactions.stored_terms[self.number])
+        if self.reaction.level in ("deaths", "lot") and self.finding:
+            return list(self.finding.terms)
+        return (self.stored.terms if self.stored else []) or [self.reaction.name] * (self.reaction.level == "term")
+
+    @property
+    def reported_terms(self) -> list[str]:
+        """Those of its preferred terms that the product's cases have."""
+        reactions = self.product.portfolio.reactions
+        if self.reaction.level != "group" or self.number is None:
+            return self.terms
+        held = reactions.holds[[self.number]].indices
+        return [reactions.all[n].name for n in held[self.product.counts[held] > 0]] or self.terms
+
+    @property
+    def must_read(self) -> bool:
+        """Whether its cases need reading, or what was found in them last time still holds."""
+        return not self.stored or self.finding is not None or self.stored.case_digest != self.digest

@@ -1,18 +1,22 @@
-"""The one number that orders the queue, and the sum that it comes from."""
+"""The one number that orders the queue, and the sum that it comes from. The points are judgement, not fitted."""
 
-from pharos.agents.analyst.pair import Pair
+import numpy as np
+
+from pharos.agents.analyst.pairs import Pair
 from pharos.records.figures import Tier
+from pharos.records.review import Origin
 from pharos.records.signal import Signal
+from pharos.statistics.disproportion import shrunk_log_ratio
 
-_TIER = {Tier.CRITICAL: 20, Tier.HIGH: 12, Tier.MONITORING: 4, Tier.NONE: 0}
+_TIER = {Tier.CRITICAL: 15, Tier.HIGH: 10, Tier.MONITORING: 4, Tier.NONE: 0}
 _BY_REASON = {
-    ("designated", "for"): ("designated event", 15),
+    ("designated", "for"): ("designated event", 12),
+    ("targeted", "for"): ("targeted event", 20),
     ("grave", "for"): ("grave condition", 10),
     ("rechallenge", "for"): ("rechallenge", 5),
     ("other_source", "for"): ("other source", 5),
     ("non_medical", "against"): ("not a medical event", -30),
     ("co_drug", "against"): ("co-reported drug", -10),
-    ("crowded", "against"): ("many drugs", -10),
     ("alike", "against"): ("like patients", -10),
     ("sender", "against"): ("one batch", -5),
     ("label", "against"): ("on the label", -15),
@@ -20,17 +24,29 @@ _BY_REASON = {
 
 
 def priority(pair: Pair, signal: Signal) -> tuple[float, str]:
-    cases = max(signal.measures.cases, 1)
-    rising = pair.rise or pair.serious_rise
+    cases, rise = max(signal.measures.cases, 1), signal.rise
+    # How much of its cases is this product's, where each suspect has an equal part of a case.
+    own = float((pair.product.portfolio.weight[pair.rows] / np.sqrt(pair.product.portfolio.suspects[pair.rows])).sum())
     points = {
+        "raised by a person": 40 * (signal.origin is not Origin.DETECTION),
+        "emerging issue": 60 * signal.notification_owed,
+        "paged": 20 * bool(signal.paged and rise),
+        "rising": 0 if not rise else 30 if rise.beyond_chance and not signal.held_back else 10,
         f"tier {signal.tier}": _TIER[signal.tier],
-        "rising": 40 if pair.risen else 10 if rising else 0,
-        "strength": min(max(round(3 * (signal.measures.ic025 or 0)), 0), 15),
+        "strength": _strength(own, signal),
         "serious": round(5 * signal.serious_cases / cases),
         # The share, not the number: any frequent reaction has some deaths.
         "deaths": round(3 + 12 * signal.deaths / (cases + 2)) if signal.deaths else 0,
         **dict(_BY_REASON[key] for reason in signal.reasons if (key := (reason.code, reason.bearing)) in _BY_REASON),
+        "many suspects and terms": -round(25 * (1 - own / cases)) if signal.measures.cases else 0,
         "explained cases": -round(40 * signal.explained_cases / cases),
-        "part of another signal": -40 if pair.lead else 0,
     }
     return sum(points.values()), ", ".join(f"{name} {value:+d}" for name, value in points.items() if value)
+
+
+def _strength(own: float, signal: Signal) -> int:
+    """By the lower limit of the information component or, with no ratio, by the number of serious cases."""
+    if signal.measures.expected is None:
+        return min(round(4 * np.log2(max(signal.serious_cases, 1))), 25)
+    _, low, _ = shrunk_log_ratio(np.array([own]), np.array([signal.measures.expected]))
+    return min(max(round(6 * float(low[0])), 0), 25)

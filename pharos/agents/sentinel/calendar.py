@@ -1,51 +1,54 @@
-"""The weeks that a run looks at, and which days of them the source covers."""
+"""Days as numbers, and which of them a source covers."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pharos.records.source import Period
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-WEEK = timedelta(weeks=1)
-OUTSIDE = -1
+
+UNDATED = -(1 << 20)
+"""Earlier than any window or history."""
+_EPOCH = date(1970, 1, 1)
+
+
+def day_number(day: date) -> int:
+    return (day - _EPOCH).days
+
+
+def day_date(number: int) -> date:
+    return _EPOCH + timedelta(days=number)
+
+
+def day_numbers(dates: pa.Array | pa.ChunkedArray) -> Ints:
+    return np.asarray(dates.cast(pa.int32()).fill_null(UNDATED), np.int64)
+
+
+def quarter_numbers(days: ArrayLike) -> Ints:
+    return np.asarray(days, np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) // 3
+
+
+def mondays(days: ArrayLike) -> Ints:
+    return np.asarray(days - (np.asarray(days) + _EPOCH.weekday()) % 7, np.int64)
 
 
 class Calendar:
-    """Whole weeks from Monday, numbered from 0, up to the one that holds the cut-off."""
+    def __init__(self, coverage: Sequence[Period], cutoff: date) -> None:
+        self.cutoff = day_number(cutoff)
+        spans = [(day_number(p.start), min(day_number(p.end), self.cutoff) + 1) for p in coverage if p.start <= cutoff]
+        self._starts, self._ends = np.array(spans, np.int64).reshape(-1, 2).T
 
-    def __init__(self, coverage: Sequence[Period], since: date, cutoff: date) -> None:
-        since = min(max(since, coverage[0].start), cutoff)
-        self.start = since - timedelta(days=since.weekday())
-        self.cutoff = cutoff
-        self.size = self.week_of(cutoff) + 1
-        self.covered_days = np.zeros(self.size * 7, np.bool_)
-        for period in coverage:
-            first, last = ((day - self.start).days for day in (period.start, min(period.end, cutoff)))
-            self.covered_days[max(first, 0) : max(last + 1, 0)] = True
-        self.covered = self.covered_days.reshape(-1, 7).mean(axis=1)
+    def covered(self, start: ArrayLike, end: ArrayLike) -> Ints:
+        """How many days from `start` up to, but not, `end` the source covers."""
+        first = np.maximum(np.asarray(start)[..., None], self._starts)
+        return np.asarray(np.maximum(np.minimum(np.asarray(end)[..., None], self._ends) - first, 0).sum(axis=-1))
 
-    def week_of(self, day: date) -> int:
-        return (day - self.start) // WEEK
-
-    def monday(self, week: int) -> date:
-        return self.start + WEEK * week
-
-    def last_day(self, week: int) -> date:
-        return min(self.monday(week) + timedelta(days=6), self.cutoff)
-
-    def days(self, dates: pa.Array) -> Ints:
-        """Each date's day from the start, or `OUTSIDE` where it is missing or not covered."""
-        epoch = (self.start - date(1970, 1, 1)).days
-        days = np.asarray(dates.cast(pa.int32()).fill_null(epoch - 1), np.int64) - epoch
-        inside = (days >= 0) & (days < len(self.covered_days))
-        inside[inside] = self.covered_days[days[inside]]
-        return np.where(inside, days, OUTSIDE)
-
-    def weeks(self, mondays: pa.Array) -> Ints:
-        """The number of each of these weeks, which the calendar must hold."""
-        return (np.asarray(mondays.cast(pa.int32()), np.int64) - (self.start - date(1970, 1, 1)).days) // 7
+    def last_weeks(self, most: int) -> Ints:
+        """The Mondays of the latest weeks in which the source covers a day."""
+        weeks = [np.arange(start, end, 7) for start, end in zip(mondays(self._starts), self._ends, strict=True)]
+        return np.unique(np.concatenate([self._starts[:0], *weeks]))[-most:]

@@ -1,110 +1,161 @@
-"""SENTINEL: looks through the new weeks for each watched product, by counts alone."""
+"""SENTINEL: looks at each series that a fresh case touches, by counts alone."""
 
-import os
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pharos.agents.sentinel.background import Background
-from pharos.agents.sentinel.calendar import WEEK, Calendar, Ints
-from pharos.agents.sentinel.portfolio import ProductCases, load_portfolio
-from pharos.agents.sentinel.rise import Look, RiseTest, Series, Windows, estimate_overdispersion, threshold
-from pharos.agents.sentinel.series import RarerParts, rarer_parts, series_of
-from pharos.agents.sentinel.volume import volume_spike
-from pharos.records.cases.selection import AnyOf, Selection
-from pharos.records.run import VolumeSpike
-from pharos.screen.counts import Crossing
-from pharos.screen.priors import prior_of
-from pharos.settings import Settings
-from pharos.statistics.ebgm import Prior
-from pharos.statistics.prior import FitFailed
-from pharos.store.dataset import Dataset
+from pharos.agents.sentinel.calendar import Calendar, Ints, Mask
+from pharos.agents.sentinel.excess import ExcessTest, Exposure, Window
+from pharos.agents.sentinel.portfolio import BANDS, FATAL, LATE_DAYS, NON_SERIOUS, SERIOUS, Portfolio
+from pharos.agents.sentinel.reactions import Reaction
+from pharos.agents.sentinel.series import Key, Series, peers_of, running, touched
+from pharos.agents.sentinel.told import Paged, Watched
+from pharos.settings.detection import DetectionSettings
 
-# Follow-ups and late cases change weeks that an earlier run has seen, so the last quarter is looked at again.
-_LOOK_BACK = 13 * WEEK
-# For a source too small to fit one: a tenth of all pairs stand out, and the rest lie loosely about the background.
-_WIDE_PRIOR = Prior(0.2, 0.02, 2, 2, 0.1)
+# A guess: with fewer serious cases of other products than this, a product has only its own history to go by.
+_MIN_PEERS = 100
 
 
 @dataclass(frozen=True)
-class Candidates:
-    """What SENTINEL hands to ANALYST for one product."""
+class View:
+    """What is known of a source at one run."""
 
-    cases: ProductCases
-    # By reaction number. Tested with and without lawyers' reports, since an old lawsuit can mask a new rise.
-    rises: dict[int, Look]
-    spike: VolumeSpike | None
+    portfolio: Portfolio
+    products: Mapping[str, Watched]
+    # Of coded terms. `grave` and all ratios go by it.
+    background: Background
+    # The portfolio's complete serious cases by reactions: what their narratives add to their codes.
+    uncoded: csr_array
+    calendar: Calendar
+    # False for a source that was collected around its own products.
+    has_background: bool
+    settings: DetectionSettings
+
+    @cached_property
+    def with_narratives(self) -> Background:
+        """Narratives count for the peers as they do for the product."""
+        rows, coded = np.flatnonzero(np.diff(self.uncoded.indptr)), self.background
+        if not len(rows):
+            return coded
+        more = Background.of(self.portfolio, rows, self.uncoded[rows], coded.quarters)
+        return replace(coded, by_band=coded.by_band + more.by_band, by_quarter=coded.by_quarter + more.by_quarter)
+
+    def reported(self, rows: Ints) -> csr_array:
+        """These cases by reactions, from codes and narratives."""
+        coded = self.portfolio.coded[rows]
+        return coded + self.uncoded[rows] if self.uncoded.nnz else coded
+
+    def having(self, rows: Ints, series: Series) -> Mask:
+        """Which of these cases would be in a single series, if they were its product's."""
+        found = self.reported(rows) @ series.picks.toarray()[0]
+        return np.asarray(found & (self.portfolio.gravity[rows] == FATAL) if series.keys[0].part == "fatal" else found)
+
+    def is_final(self, reaction: Reaction) -> bool:
+        """Whether no reaction is graver than this, so that a page under it is the last word on its cases."""
+        number = self.portfolio.reactions.number.get(reaction)
+        return number is None or bool(self.background.grave[number])
+
+    def graver(self, reactions: Ints | int) -> Mask:
+        """Whether a case that was paged under a mild reaction is still untold under these."""
+        return np.asarray(self.background.grave[reactions] & (reactions != self.portfolio.reactions.deaths))
 
 
-@dataclass(frozen=True)
-class Scan:
-    dataset: Dataset
-    selection: Selection
-    test: RiseTest
-    products: list[Candidates]
+class Candidate(NamedTuple):
+    """One series that is beyond chance, or nearly so, with the test that found it."""
+
+    product: Watched
+    series: Series
+    window: Window
+    test: Callable[[Series], dict[int, Window]]
+
+    @property
+    def key(self) -> Key:
+        return self.series.keys[0]
+
+    @property
+    def rows(self) -> Ints:
+        """Its evidence."""
+        return self.series.rows[self.series.evidence & self.window.holds(self.series.day)]
+
+    def again(self, series: Series) -> "Candidate | None":
+        """As it stands on fewer of its cases."""
+        window = self.test(series).get(0)
+        return self._replace(series=series, window=window) if window else None
 
 
-def scan_source(
-    dataset: Dataset,
-    products: Mapping[str, AnyOf],
-    all_settings: Settings,
-    *,
-    seen_until: date | None,
-    as_of: date | None = None,
-) -> Scan:
-    """`seen_until` is the cut-off of the last run. Windows end at the data's cut-off, never at today's date."""
-    source, settings = dataset.source, all_settings.detection
-    cutoff = min(day for day in (source.cutoff, as_of) if day)
-    seen_until = min(seen_until or cutoff - _LOOK_BACK, cutoff)
-    first_end = seen_until - _LOOK_BACK
-    calendar = Calendar(
-        source.coverage, first_end - WEEK * (max(settings.window_weeks) + settings.history_weeks), cutoff
+def scan(
+    view: View, product: Watched, paged: Paged, *, least: int = SERIOUS, prompted: bool = False
+) -> list[Candidate]:
+    """Among the cases of at least this gravity. Lawyers' and late reports count only with `prompted`."""
+    portfolio, settings = view.portfolio, view.settings
+    grave_enough = portfolio.gravity[product.rows] >= least
+    kept = grave_enough & (prompted | ~portfolio.prompted(product.rows))
+    if not (kept & product.fresh).any():
+        return []
+    places = np.flatnonzero(grave_enough)
+    places = places[np.argsort(product.day[places], kind="stable")]
+    rows, kept, found = product.rows[places], kept[places], view.reported(product.rows[places])
+    died = portfolio.gravity[rows] == FATAL
+    keys, picks = touched(
+        view.background, found, kept & product.fresh[places], died, product.day[places], settings.min_cases
     )
-    selection = replace(dataset.everything, until=as_of)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        # The prior needs every pair of the source counted, which is the longest question.
-        prior = pool.submit(_prior, dataset, all_settings)
-        portfolio = load_portfolio(dataset, selection, products, Background(dataset, selection, calendar))
-        frequent = [np.flatnonzero(product.counts >= settings.min_cases) for product in portfolio]
-        unprompted = [series_of(p, numbers, ~p.from_lawyer) for p, numbers in zip(portfolio, frequent, strict=True)]
-        parts = [
-            rarer_parts(p, numbers[numbers >= p.background.first_group], ~p.from_lawyer)
-            for p, numbers in zip(portfolio, frequent, strict=True)
-        ]
-        test = RiseTest(
-            Windows(calendar, calendar.week_of(first_end) + 1, settings),
-            settings,
-            threshold([*unprompted, *(part.series for part in parts)], settings),
-            estimate_overdispersion(unprompted, settings),
-            prior.result(),
-        )
-
-        def candidates(product: ProductCases, reactions: Ints, series: Series, part: RarerParts) -> Candidates:
-            rises = _rises(part.groups, part.series, test) | _rises(reactions, series, test)
-            spike = volume_spike(source.id, product, seen_until + timedelta(days=1), settings)
-            return Candidates(product, rises | _rises_with_lawyers(product, test), spike)
-
-        return Scan(dataset, selection, test, list(pool.map(candidates, portfolio, frequent, unprompted, parts)))
-
-
-def _prior(dataset: Dataset, settings: Settings) -> Prior | None:
-    if not dataset.source.background:
-        return None
-    try:
-        prior = prior_of(Crossing(dataset, dataset.everything), settings.statistics)
-    except FitFailed:
-        return _WIDE_PRIOR
-    # The test takes the second component for the ordinary pairs. On a small table it may be something else.
-    return prior if prior.p < 0.5 and 0.25 < prior.alpha2 / prior.beta2 < 2 else _WIDE_PRIOR
+    if not keys:
+        return []
+    reaction, fatal = np.array([key.reaction for key in keys]), np.array([key.part == "fatal" for key in keys])
+    members = csr_array((found @ picks.T).T)
+    number, case = np.repeat(np.arange(len(keys)), np.diff(members.indptr)), members.indices
+    number, case = (each[~fatal[number] | died[case]] for each in (number, case))
+    peers = None
+    if least > NON_SERIOUS and view.has_background and _serious(view.background) - len(rows) >= _MIN_PEERS:
+        peers = peers_of(view.with_narratives, picks, fatal, portfolio, rows, (number, rows[case]))
+    late, timely = (np.bincount(number[each[case]], minlength=len(keys)) for each in _late_and_timely(portfolio, rows))
+    number, case = number[kept[case]], case[kept[case]]
+    # Where most of a series' cases came late, so did those that give no date.
+    presumed_late = ((late > timely) & (late >= settings.min_cases))[number] & (portfolio.lag[rows[case]] < 0)
+    entries, grave = places[case], view.background.grave
+    series = Series(
+        keys,
+        picks,
+        grave[reaction] | fatal,
+        peers,
+        number,
+        rows[case],
+        product.day[entries],
+        portfolio.weight[rows[case]],
+        product.baseline[entries],
+        product.fresh[entries],
+        paged.used(rows[case], portfolio.gravity, view.graver(reaction)[number]),
+        presumed_late & (not prompted),
+    )
+    test = excess_test(view, product, places[kept], found)
+    return [Candidate(product, series.only(n), window, test) for n, window in sorted(test(series).items())]
 
 
-def _rises(reactions: Ints, series: Series, test: RiseTest) -> dict[int, Look]:
-    return {int(reactions[n]): look for n, look in (test(series, serious=True) | test(series)).items()}
+def excess_test(view: View, product: Watched, places: Ints, found: csr_array) -> ExcessTest:
+    """Each product has an equal share of `alpha`, for all its reactions and windows. Grave reactions get more."""
+    settings, bands = view.settings, view.portfolio.band[product.rows[places]]
+    exposure = Exposure(
+        product.day[places], running(np.eye(BANDS)[:, bands]).T, view.calendar, product.watched_from, product.launched
+    )
+    cases, grave, alpha = (
+        np.bincount(found.indices, minlength=found.shape[1]),
+        view.background.grave,
+        settings.alpha / len(view.products),
+    )
+    shares = np.where(grave[cases > 0], settings.grave_weight, 1).sum() * len(settings.window_weeks)
+    testable = max((grave & (cases >= settings.min_cases)).sum(), 1)
+    return ExcessTest(exposure, settings, alpha / shares, alpha / testable)
 
 
-def _rises_with_lawyers(product: ProductCases, test: RiseTest) -> dict[int, Look]:
-    reactions = np.flatnonzero(product.by_reaction @ product.from_lawyer.astype(np.int64) >= test.settings.min_cases)
-    return _rises(reactions, series_of(product, reactions, np.ones(len(product), np.bool_)), test)
+def _late_and_timely(portfolio: Portfolio, rows: Ints) -> tuple[Mask, Mask]:
+    lag = portfolio.lag[rows]
+    return lag > LATE_DAYS, (lag >= 0) & (lag <= LATE_DAYS)
+
+
+def _serious(background: Background) -> int:
+    return int(background.in_band[:, SERIOUS:].sum())

@@ -1,62 +1,168 @@
-"""From a product's cases to the weekly counts that the rise test takes."""
+"""A product's series of cases, and what like patients of other products lead one to expect in each."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from pharos.agents.sentinel.calendar import Ints, Mask
-from pharos.agents.sentinel.portfolio import ProductCases
-from pharos.agents.sentinel.rise import Series
+from pharos.agents.sentinel.background import Background, tally
+from pharos.agents.sentinel.calendar import UNDATED, Ints, Mask, quarter_numbers
+from pharos.agents.sentinel.portfolio import BANDS, FATAL, SERIOUS, Portfolio
+from pharos.statistics.arrays import Floats
 
-_VOLUME_WEEKS = 13
+Part = Literal["all", "fatal", "rarer"]
+"""Which of a reaction's cases a series holds: all, the deaths, or those with one of a group's rarer terms."""
 
-
-class RarerParts(NamedTuple):
-    groups: Ints
-    # Groups by cases.
-    cases: csr_array
-    series: Series
-
-
-def series_of(product: ProductCases, reactions: Ints, kept: Mask) -> Series:
-    """These reactions among the kept cases. A case that is left out does not become part of the background."""
-    return _series(product, reactions, product.by_reaction[reactions], product.background.weekly[reactions], kept)
+# Jeffreys' prior for a Poisson rate: a count of none still allows some.
+PRIOR_CASES = 0.5
+# A guess: a band's share of a reaction is shrunk to that of all ages by this many cases.
+_BAND_PRIOR_CASES = 20
+_QUARTER_DAYS = 91
+_ENTRY = ("rows", "day", "weight", "baseline", "fresh", "paged", "explained")
 
 
-def rarer_parts(product: ProductCases, groups: Ints, kept: Mask) -> RarerParts:
-    """The groups whose common terms could hide a rise among their rare ones, with the cases and series of those.
+class Key(NamedTuple):
+    reaction: int
+    part: Part = "all"
+    # Set for the series of one lot, which has no reaction of its own.
+    lot: str = ""
 
-    A term is rare if the background expects under one case of it in the product's last quarter. The product's own
-    cases of it play no part in that, or choosing would itself look like a rise.
+
+@dataclass(frozen=True)
+class Peers:
+    """The serious cases of the source that lack the product. The arrays go by series."""
+
+    # By band: the share of those cases that are in the series.
+    share: Floats
+    # How many cases each share rests on.
+    known: Floats
+    # Summed up to each quarter: the series' cases, and how many its shares predict.
+    seen: Floats
+    predicted: Floats
+    quarters: Ints
+
+    def take(self, series: slice) -> "Peers":
+        return Peers(self.share[series], self.known[series], self.seen[series], self.predicted[series], self.quarters)
+
+    def wave(self, series: Ints, start: Ints, end: Ints) -> Floats:
+        """By how much the reaction has surely risen in other products in those days, as when coding changes."""
+        first = np.searchsorted(self.quarters, quarter_numbers(start))
+        last = np.searchsorted(self.quarters, quarter_numbers(end - 1), "right")
+        seen, predicted = (sums[series, last] - sums[series, first] for sums in (self.seen, self.predicted))
+        return np.maximum((seen - np.sqrt(seen)) / np.maximum(predicted, 1e-9), 1)
+
+
+@dataclass(frozen=True)
+class Series:
+    """Some series of one product. An entry is one case in one series; they are in order of series and day."""
+
+    keys: list[Key]
+    # Series by reactions: whose cases each holds.
+    picks: csr_array
+    grave: Mask
+    peers: Peers | None
+    series: Ints
+    rows: Ints
+    day: Ints
+    weight: Floats
+    baseline: Mask
+    fresh: Mask
+    # A page has told of it; something explains it.
+    paged: Mask
+    explained: Mask
+
+    @property
+    def evidence(self) -> Mask:
+        return ~(self.baseline | self.paged | self.explained)
+
+    def only(self, number: int) -> "Series":
+        one, entries = slice(number, number + 1), slice(*np.searchsorted(self.series, [number, number + 1]))
+        columns = {name: getattr(self, name)[entries] for name in _ENTRY}
+        peers = self.peers and self.peers.take(one)
+        return Series(self.keys[one], self.picks[one], self.grave[one], peers, 0 * self.series[entries], **columns)
+
+    def without(self, rows: Ints) -> "Series":
+        return replace(self, explained=self.explained | np.isin(self.rows, rows))
+
+
+def touched(
+    background: Background, found: csr_array, fresh: Mask, fatal: Mask, received: Ints, least: int
+) -> tuple[list[Key], csr_array]:
+    """The series that have a fresh case and at least `least` cases, and those series by reactions.
+
+    `found` is the product's cases by reactions.
     """
-    background = product.background
-    terms, volume = background.cases[: background.first_group], product.per_week(kept)[-_VOLUME_WEEKS:].sum()
-    rare = csr_array(background.holds[groups].multiply(terms * volume < background.total_cases))
-    hidden = 2 * (rare @ terms) < background.cases[groups]
-    rare = rare[np.flatnonzero(hidden)]
-    found = rare @ product.by_reaction[: background.first_group]
-    # Rare terms seldom share a case, so their sum will do for the background.
-    everywhere = rare @ background.weekly[: background.first_group]
-    return RarerParts(groups[hidden], found, _series(product, groups[hidden], found, everywhere, kept))
+    reactions = background.reactions
+    size, case = len(reactions), np.repeat(np.arange(found.shape[0]), np.diff(found.indptr))
+
+    def among(cases: Mask) -> Ints:
+        enough = np.bincount(found.indices[cases[case]], minlength=size) >= least
+        return np.flatnonzero(enough & (np.bincount(found.indices[(cases & fresh)[case]], minlength=size) > 0))
+
+    whole, deaths = among(np.ones_like(fresh)), among(fatal)
+    deaths = deaths[deaths != reactions.deaths]
+    groups = whole[(whole >= reactions.first_group) & (whole != reactions.deaths)]
+    groups, rare = _rarer_terms(background, groups, int((received > received.max(initial=0) - _QUARTER_DAYS).sum()))
+    plain = np.concatenate([whole, deaths])
+    picks = csr_array((np.ones(len(plain), np.bool_), plain, np.arange(len(plain) + 1)), (len(plain), size))
+    parts: dict[Part, Ints] = {"all": whole, "fatal": deaths, "rarer": groups}
+    keys = [Key(number, part) for part, numbers in parts.items() for number in numbers.tolist()]
+    return keys, csr_array(vstack([picks, rare])) if len(groups) else picks
 
 
-def _series(product: ProductCases, reactions: Ints, found: csr_array, everywhere: Ints, kept: Mask) -> Series:
-    cases, every = product.weekly(found, kept), np.ones(len(product), np.bool_)
-    return Series(
-        cases=cases,
-        serious=product.weekly(found, kept & product.serious),
-        rest=product.per_week(kept) - cases,
-        elsewhere=everywhere - (cases if kept.all() else product.weekly(found)),
-        all_elsewhere=product.background.weekly_cases - product.per_week(every),
-        serious_share=float(product.serious.sum() / max(len(product), 1)),
-        grave=product.background.grave[reactions],
-    )
+def _rarer_terms(background: Background, groups: Ints, volume: int) -> tuple[Ints, csr_array]:
+    """The groups whose common terms could hide a rise among their rare ones, and those groups by their rare terms.
+
+    A term is rare if the source's share of it predicts under one case in the product's last quarter.
+    """
+    reactions = background.reactions
+    rare = reactions.holds[groups]
+    cases = background.cases[rare.indices]
+    rare.data = cases * volume < background.total_cases
+    group = np.repeat(np.arange(len(groups)), np.diff(rare.indptr))
+    held = np.bincount(group, cases * rare.data, len(groups))
+    hidden = np.flatnonzero((2 * held < background.cases[groups]) & (np.bincount(group, rare.data, len(groups)) > 1))
+    rare.eliminate_zeros()
+    rare.resize(len(groups), len(reactions))
+    return groups[hidden], rare[hidden]
 
 
-def narrowed(series: Series, product: ProductCases, rows: Ints) -> Series:
-    """One pair's series with only these of its cases, against the same volume and background."""
-    return replace(
-        series, cases=product.per_week(rows)[None], serious=product.per_week(rows[product.serious[rows]])[None]
-    )
+def peers_of(
+    background: Background, picks: csr_array, fatal: Mask, portfolio: Portfolio, rows: Ints, entries: tuple[Ints, Ints]
+) -> Peers:
+    """`rows` are all of the product's serious cases, and `entries` the series and row of each of its cases in one."""
+    size, quarters, (series, members) = picks.shape[0], background.quarters, entries
+
+    def everywhere(counts: Ints) -> Ints:
+        # A group's rare terms seldom share a case, so their sum will do.
+        picked = counts[picks.indices]
+        by_series = np.add.reduceat(picked[..., SERIOUS:], picks.indptr[:-1])
+        return np.where(fatal[:, None], by_series[..., FATAL - SERIOUS], by_series.sum(axis=-1))
+
+    def quarter(cases: Ints) -> tuple[Mask, Ints]:
+        dated = portfolio.received[cases] != UNDATED
+        return dated, np.searchsorted(quarters, quarter_numbers(portfolio.received[cases[dated]]))
+
+    cases = everywhere(background.by_band) - tally((size, BANDS), series, portfolio.band[members])
+    others = background.in_band[:, SERIOUS:].sum(axis=1) - tally((BANDS,), portfolio.band[rows])
+    overall = (cases.sum(axis=1, keepdims=True) + PRIOR_CASES) / (others.sum() + 1)
+    mix = tally((BANDS,), portfolio.band[rows]) / len(rows)
+    # Half a case, spread over the peers who are like the product's patients.
+    unseen = PRIOR_CASES / (1 / (mix @ (1 / (others + _BAND_PRIOR_CASES))) + 1)
+    share = np.minimum((cases + _BAND_PRIOR_CASES * overall) / (others + _BAND_PRIOR_CASES) + unseen, 1)
+    variance = (share / (others + _BAND_PRIOR_CASES)) @ mix**2
+
+    dated, when = quarter(members)
+    seen = everywhere(background.by_quarter) - tally((size, len(quarters)), series[dated], when)
+    dated, when = quarter(rows)
+    strata = background.in_stratum[..., SERIOUS:].sum(axis=-1)
+    strata = strata - tally(strata.shape, portfolio.band[rows[dated]], when)
+    return Peers(share, (share @ mix) ** 2 / variance, running(seen), running(share @ strata), quarters)
+
+
+def running(counts: Ints | Floats) -> Floats:
+    """Along the last axis: the sum before each place, and of them all."""
+    sums = np.zeros((*counts.shape[:-1], counts.shape[-1] + 1))
+    np.cumsum(counts, axis=-1, out=sums[..., 1:])
+    return sums

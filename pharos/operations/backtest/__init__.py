@@ -1,4 +1,4 @@
-"""Replaying source files into a scratch home, with only what was known at each date. Nothing is sent."""
+"""Replaying source files, with only what was known at each date. Nothing is sent."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -7,32 +7,47 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
 
-from pharos.agents.examination import examine
+import numpy as np
+
+from pharos.agents.analyst.decision import page_tier
+from pharos.agents.analyst.paging import Finding
+from pharos.agents.analyst.reasons.count_reasons import why_now
+from pharos.agents.examination import label_reader
+from pharos.agents.sentinel.scan import View
 from pharos.common.errors import UsageError
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.operations.backtest.slices import Staged, cut, stage_all
+from pharos.operations.backtest.history import History
+from pharos.operations.backtest.versions import store_versions
 from pharos.records.base import Value
 from pharos.records.evidence import Label
 from pharos.records.figures import Tier
-from pharos.records.signal import Level, Signal
+from pharos.records.signal import SignalLevel
+from pharos.records.source import Source
 from pharos.settings.elasticsearch import ElasticsearchSettings
-from pharos.sources.ingest import recognise, store
+from pharos.settings.tiers import TierSettings
+from pharos.sources.ingest import recognise
+from pharos.statistics.disproportion import measures
+from pharos.statistics.tiers import tiers
 
-Step = Literal["week", "extract"]
+Step = Literal["week", "month", "extract"]
 
 
-class FirstPage(Value):
+class ReplayedPage(Value):
+    # Co-suspects are joined by a semicolon.
     drug: str
     reaction: str
-    level: Level
+    level: SignalLevel
     terms: list[str]
     tier: Tier
     # The receipt date at which it paged, and the extract that holds that day, with its last day.
     paged_on: date
     extract: str
     extract_end: date
+    # All of the pair's coded cases by then, and those of the page.
     cases: int
+    new_cases: int
+    from_narratives: int
     prr: float | None
     why: str
     # So that a row has the shape of one of `signals list`.
@@ -41,62 +56,71 @@ class FirstPage(Value):
 
 @contextmanager
 def scratch_home(home: Home) -> Iterator[Home]:
-    """An empty, embedded home with the same settings and labels."""
+    """An empty, embedded home with the same settings, names and labels."""
     with tempfile.TemporaryDirectory(prefix="pharos-backtest-") as folder:
         settings = home.settings.model_copy(update={"elasticsearch": ElasticsearchSettings()})
         scratch = Home(Path(folder), settings, home.clock)
+        scratch.name_files = home.name_files
         scratch.records.save_all([Label(**dict(label)) for label in home.records.scan(Label)])
         yield scratch
 
 
 def replay(
     home: Home, paths: Sequence[Path], *, since: date | None = None, step: Step = "week", progress: Progress = silent
-) -> list[FirstPage]:
-    """Fill the scratch `home` step by step. What came before `since`, or else the first extract, is the baseline."""
+) -> list[ReplayedPage]:
+    """`home` is a scratch home. What came before `since`, or else the first extract, is the baseline."""
     if not home.settings.products:
         raise UsageError("No product is watched, so nothing could page. Name them in pharos.toml.")
     extracts, _ = recognise(paths, home.settings)
     if len(sources := sorted({extract.source for extract in extracts})) > 1:
         raise UsageError(f"Sources are never pooled, and these files are from {', '.join(sources)}. Replay one.")
-    staged = stage_all(extracts, home.path, home.clock().date())
-    cutoffs = _cutoffs(staged, since, step)
-    pages: dict[str, FirstPage] = {}
-    for done, (seen, cutoff) in enumerate(zip([None, *cutoffs], cutoffs, strict=False)):
+    source, versions = store_versions(home, extracts)
+    cutoffs, pages = _cutoffs(source, since, step), []
+    runs = History(home.dataset(source.id), versions, home.settings).replay(cutoffs, label_reader(home))
+    for done, (cutoff, (view, findings)) in enumerate(zip(cutoffs, runs, strict=True), 1):
         progress("Replaying", done, len(cutoffs))
-        store(home, [cut(staged, seen or date.min, cutoff)])
-        baseline = () if seen else [product.key for product in home.settings.products]
-        stored = list(home.records.scan(Signal))
-        examination = examine(home, home.sources()[0], stored, baseline, seen_until=seen, only_rises=True)
-        findings = examination.findings(examination.weighed)
-        home.records.save_all([finding.signal for finding in findings if finding.signal.last_heard])
-        for finding in findings:
-            if finding.page:
-                pages.setdefault(finding.signal.id, _first_page(finding.signal, staged))
-    return list(pages.values())
+        told = {
+            (frozenset((each.product, *each.co_suspects)), each.reaction, each.window): each
+            for each in reversed(findings)
+        }
+        pages += [_page(view, each, source, cutoff, home.settings.tiers) for each in reversed(told.values())]
+    return pages
 
 
-def _cutoffs(staged: Sequence[Staged], since: date | None, step: Step) -> list[date]:
-    periods = [period for each in staged for period in each.periods]
-    first, last = since - date.resolution if since else min(each.end for each in staged), staged[-1].end
-    if not min(period.start for period in periods) <= first < last:
+def _cutoffs(source: Source, since: date | None, step: Step) -> list[date]:
+    ends, coverage = [extract.periods[-1].end for extract in source.extracts if extract.periods], source.coverage
+    first, last = since - date.resolution if since else ends[0], ends[-1]
+    if not coverage[0].start <= first < last:
         raise UsageError(f"The baseline would end on {first}, which leaves nothing before or after it. Set --from.")
     days = [first + timedelta(days=n) for n in range(1, (last - first).days + 1)]
-    sundays = [day for day in days if day.weekday() == 6 and any(p.start <= day <= p.end for p in periods)]
-    return sorted({first, *(each.end for each in staged if each.end > first), *(sundays if step == "week" else ())})
+    is_last = {"week": lambda day: day.weekday() == 6, "month": lambda day: (day + date.resolution).day == 1}
+    steps = [
+        day for day in days if step in is_last and is_last[step](day) and any(p.start <= day <= p.end for p in coverage)
+    ]
+    return sorted({first, *(end for end in ends if end > first), *steps})
 
 
-def _first_page(signal: Signal, staged: Sequence[Staged]) -> FirstPage:
-    holder = next(each for each in staged if each.periods and each.end >= signal.cutoff)
-    return FirstPage(
-        drug=signal.drug,
-        reaction=signal.reaction,
-        level=signal.level,
-        terms=signal.terms,
-        tier=signal.pages[-1].tier,
-        paged_on=signal.cutoff,
-        extract=Path(holder.extract.name).name,
-        extract_end=holder.end,
-        cases=signal.measures.cases,
-        prr=signal.measures.prr,
-        why=signal.pages[-1].why_now,
+def _page(view: View, finding: Finding, source: Source, cutoff: date, settings: TierSettings) -> ReplayedPage:
+    rows, background = view.products[finding.product].rows, view.background
+    cases, prr = len(finding.rows), None
+    if (number := view.portfolio.reactions.number.get(finding.reaction)) is not None:
+        cases = int(view.portfolio.coded[rows][:, [number]].sum())
+        if view.has_background and background.total_cases - len(rows) >= settings.min_background:
+            (ratio,) = measures(cases, len(rows), background.cases[number], background.total_cases)["prr"]
+            prr = float(ratio) if np.isfinite(ratio) else None
+    holder = next(each for each in source.extracts if each.periods and each.periods[-1].end >= cutoff)
+    return ReplayedPage(
+        drug=";".join((finding.product, *finding.co_suspects)),
+        reaction=finding.reaction.name,
+        level=finding.reaction.level,
+        terms=list(finding.terms),
+        tier=page_tier(tiers(prr or 0, cases, settings)[0]),
+        paged_on=cutoff,
+        extract=holder.name,
+        extract_end=holder.periods[-1].end,
+        cases=cases,
+        new_cases=len(finding.rows),
+        from_narratives=finding.from_narratives,
+        prr=prr,
+        why=why_now(finding, view.portfolio),
     )

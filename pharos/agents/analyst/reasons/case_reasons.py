@@ -1,62 +1,64 @@
-"""What ANALYST finds by reading a pair's cases: those of its rise or, with no rise, all of them."""
+"""What ANALYST finds by reading a pair's cases."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from statistics import median
 from typing import Literal
 
 import numpy as np
 from scipy.special import bdtrc
 
-from pharos.agents.analyst.facts import Facts
-from pharos.agents.analyst.pair import Pair
-from pharos.agents.sentinel.calendar import OUTSIDE, Ints
+from pharos.agents.analyst.explanations import Explained, all_rows
+from pharos.agents.analyst.facts import FactsByRow
+from pharos.agents.analyst.pairs import Pair, countries
+from pharos.agents.sentinel.calendar import UNDATED, Ints
+from pharos.agents.sentinel.portfolio import FATAL, SERIOUS, Portfolio
 from pharos.common.wording import commonest, counted, figure
 from pharos.records.figures import Reason, Subgroup
 
-CODES = frozenset(
-    {"lawyers", "indication", "copies", "seriousness", "dechallenge", "rechallenge", "onset"}
-    | {"country", "sender", "crowded", "alike", "subgroup", "co_drug"}
-)
-"""These reasons hold until the cases change."""
-
 _EXPLAINED = {
     "lawyers": "came from lawyers",
+    "late": "were received over a year after the event",
     "indication": "have as their reaction what the product was given for",
     "copies": "look like copies of another (the same event date, age, sex, country and drugs)",
 }
+# Guesses.
 _UNLIKELY = 1e-3
 _FEW = 3
 _MANY_DRUGS = 20
 
 
-def case_reasons(pair: Pair, facts: Mapping[int, Facts], subgroups: Sequence[Subgroup]) -> Iterator[Reason]:
-    rows = pair.recent(pair.rows)
+def case_reasons(
+    pair: Pair, facts: FactsByRow, explained: Explained, recent: Ints, onsets: list[int], subgroups: Sequence[Subgroup]
+) -> Iterator[Reason]:
+    """A cluster is looked for among the `recent` cases, if there are any. All else is of all its cases."""
+    portfolio, rows = pair.product.portfolio, pair.rows
     if not len(rows):
         return
-    cases = counted(len(rows), "recent case" if pair.look else "case")
-    read = [facts[row] for row in rows.tolist()]
-    for code, explained in pair.explained.items():
-        if number := len(pair.recent(explained)):
-            yield Reason(
-                code=code,
-                bearing="against" if 4 * number >= len(rows) else "context",
-                text=f"{number:,} of {cases} {_EXPLAINED[code]}.",
-                figures={"cases": number, "of": len(rows)},
-            )
-    yield _seriousness(pair, rows, cases)
+    cases, read = counted(len(rows), "case"), [facts[row] for row in rows.tolist()]
+    for code, own in explained.items():
+        yield Reason(
+            code=code,
+            bearing="against" if 4 * len(own) >= len(rows) else "context",
+            text=f"{len(own):,} of {cases} {_EXPLAINED[code]}.",
+            figures={"cases": len(own), "of": len(rows)},
+        )
+    yield _seriousness(portfolio, rows, cases)
     yield from _challenge("dechallenge", [f.dechallenge for f in read], "It abated when the product was stopped")
     yield from _challenge("rechallenge", [f.rechallenge for f in read], "It came back when the product was given again")
-    yield from _onset([f.onset_days for f in read if f.onset_days is not None])
-    yield from _country(pair, rows, cases)
-    yield from _sender(pair, rows, [f.sender for f in read], cases)
-    yield from _crowded(read, cases)
-    yield from _alike(pair, facts, cases)
+    yield from _onset(onsets)
+    yield from _crowded([len(each.drugs) for each in read], cases)
     yield from _subgroup(subgroups)
+    if 0 < len(recent) < len(rows):
+        rows, cases = recent, counted(len(recent), "recent case")
+    yield from _country(pair, rows, cases)
+    yield from _sender(portfolio, rows, [facts[row].sender for row in rows.tolist()], cases)
+    yield from _alike(portfolio, np.setdiff1d(rows, all_rows(explained), assume_unique=True))
 
 
-def _seriousness(pair: Pair, rows: Ints, cases: str) -> Reason:
-    serious, deaths = int(pair.product.serious[rows].sum()), int(pair.product.died[rows].sum())
-    unknown = pair.product.values("serious", rows).count(None)
+def _seriousness(portfolio: Portfolio, rows: Ints, cases: str) -> Reason:
+    serious, deaths = int((portfolio.gravity[rows] >= SERIOUS).sum()), int((portfolio.gravity[rows] == FATAL).sum())
+    unknown = portfolio.values("serious", rows).count(None)
     return Reason(
         code="seriousness",
         bearing="for" if deaths or 2 * serious >= len(rows) else "against",
@@ -77,19 +79,19 @@ def _challenge(code: str, answers: list[bool | None], positive: str) -> Iterator
 
 def _onset(days: list[int]) -> Iterator[Reason]:
     if len(days) >= _FEW:
-        ordered = sorted(days)
-        low, median, high = (ordered[(len(days) - 1) * quarter // 4] for quarter in (1, 2, 3))
+        low, high = (days[(len(days) - 1) * quarter // 4] for quarter in (1, 3))
+        middle = median(days)
         yield Reason(
             code="onset",
             bearing="context",
-            text=f"Median time to onset: {counted(median, 'day')} (quartiles {low} and {high}), "
+            text=f"Median time to onset: {middle:g} day{'s' * (middle != 1)} (quartiles {low} and {high}), "
             f"in the {len(days):,} cases with both dates.",
-            figures={"median_days": median, "cases": len(days)},
+            figures={"median_days": middle, "cases": len(days)},
         )
 
 
 def _country(pair: Pair, rows: Ints, cases: str) -> Iterator[Reason]:
-    here = Counter(filter(None, pair.product.values("country", rows)))
+    here = countries(pair.product.portfolio, rows)
     usual, known = pair.product.countries - here, here.total()
     others = usual.total()
     high = {
@@ -109,10 +111,10 @@ def _country(pair: Pair, rows: Ints, cases: str) -> Iterator[Reason]:
         )
 
 
-def _sender(pair: Pair, rows: Ints, senders: list[str | None], cases: str) -> Iterator[Reason]:
+def _sender(portfolio: Portfolio, rows: Ints, senders: list[str | None], cases: str) -> Iterator[Reason]:
     """A maker sends most of its own cases, so one sender is remarkable only when they also came on one day."""
-    days = pair.product.day[rows].tolist()
-    batches = Counter((sender, day) for sender, day in zip(senders, days, strict=True) if sender and day != OUTSIDE)
+    days = portfolio.received[rows].tolist()
+    batches = Counter((sender, day) for sender, day in zip(senders, days, strict=True) if sender and day != UNDATED)
     largest = max(batches.values(), default=0)
     if largest >= _FEW and 2 * largest > len(rows):
         text = f"{largest:,} of {cases} came from one sender on one day."
@@ -121,21 +123,19 @@ def _sender(pair: Pair, rows: Ints, senders: list[str | None], cases: str) -> It
         yield Reason(code="sender", bearing="context", text=f"All {cases} came from one sender.")
 
 
-def _crowded(read: Sequence[Facts], cases: str) -> Iterator[Reason]:
-    number = sum(len(facts.drugs) >= _MANY_DRUGS for facts in read)
-    if 2 * number > len(read):
+def _crowded(drugs: Sequence[int], cases: str) -> Iterator[Reason]:
+    number = sum(each >= _MANY_DRUGS for each in drugs)
+    if 2 * number > len(drugs):
         text = f"In {number:,} of {cases} there are {_MANY_DRUGS} or more drugs, so little points to this one."
-        yield Reason(code="crowded", bearing="against", text=text, figures={"cases": number, "of": len(read)})
+        yield Reason(code="crowded", bearing="against", text=text, figures={"cases": number, "of": len(drugs)})
 
 
-def _alike(pair: Pair, facts: Mapping[int, Facts], cases: str) -> Iterator[Reason]:
+def _alike(portfolio: Portfolio, rows: Ints) -> Iterator[Reason]:
     """Copies from different senders often differ in dates and drugs. That is too little to remove them on."""
-    rows = pair.recent(pair.unexplained)
-    ages = [facts[row].age for row in rows.tolist()]
-    patients = zip(ages, pair.product.values("sex", rows), pair.product.values("country", rows), strict=True)
+    patients = zip(*(portfolio.values(column, rows) for column in ("age_years", "sex", "country")), strict=True)
     number = max(Counter(each for each in patients if None not in each).values(), default=0)
     if number >= _FEW and 2 * number >= len(rows):
-        text = f"{number:,} of {cases} have the same age, sex and country, and may be one patient."
+        text = f"{number:,} cases have the same age, sex and country, and may be one patient."
         yield Reason(code="alike", bearing="against", text=text, figures={"cases": number, "of": len(rows)})
 
 

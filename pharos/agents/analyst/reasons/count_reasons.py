@@ -2,40 +2,55 @@
 
 from collections.abc import Iterator
 
-from pharos.agents.analyst.pair import Pair
+from pharos.agents.analyst.paging import Finding
+from pharos.agents.analyst.pairs import Pair
+from pharos.agents.sentinel.calendar import day_date
+from pharos.agents.sentinel.portfolio import FATAL, Portfolio
 from pharos.common.wording import counted, figure, some
-from pharos.records.figures import Reason, Tier
+from pharos.records.figures import BASES, Reason, Tier
 from pharos.records.run import VolumeSpike
-from pharos.records.signal import Signal, signal_id
-from pharos.vocabulary.reactions import Vocabulary
+from pharos.records.signal import Signal
 
 
-def count_reasons(pair: Pair, signal: Signal, spike: VolumeSpike | None, vocabulary: Vocabulary) -> Iterator[Reason]:
+def count_reasons(pair: Pair, signal: Signal, spike: VolumeSpike | None) -> Iterator[Reason]:
     if signal.held_back:
         yield Reason(code="held_back", bearing="against", text=f"Not paged. {signal.held_back}")
-    yield from _rise(pair, signal, spike)
+    yield from _rise(signal, spike)
     yield _strength(signal)
-    yield from _story(pair, signal)
-    yield from _names(pair, vocabulary)
+    if uncoded := len(signal.narrative_case_ids):
+        text = f"The narratives of {counted(uncoded, 'more serious case')} affirm it, though it is not coded in them."
+        yield Reason(code="narratives", bearing="for", text=text, figures={"cases": uncoded})
+    if signal.related:
+        yield Reason(code="story", bearing="context", text=f"The same story also shows as {some(signal.related)}.")
+    yield from _names(pair, signal)
     yield from _label(signal)
 
 
-def _rise(pair: Pair, signal: Signal, spike: VolumeSpike | None) -> Iterator[Reason]:
-    if not (rise := signal.rise) or not pair.look:
+def why_now(finding: Finding, portfolio: Portfolio) -> str:
+    cases, deaths, window = len(finding.rows), int((portfolio.gravity[finding.rows] == FATAL).sum()), finding.window
+    what = (
+        counted(cases, "death")
+        if deaths == cases
+        else counted(cases, "serious case") + f" ({deaths:,} fatal)" * bool(deaths)
+    )
+    return (
+        f"{what} since {day_date(finding.first_day)} that no page has told of, "
+        f"where {figure(window.expected)} were expected from {BASES[window.basis]}."
+    )
+
+
+def _rise(signal: Signal, spike: VolumeSpike | None) -> Iterator[Reason]:
+    if not (rise := signal.rise):
         return
-    stands = pair.look is not pair.seen
-    left_out = len(pair.recent(pair.rows)) > rise.cases
-    which = " of the group's rarer terms" * bool(pair.part) + " that nothing explains" * (stands and left_out)
-    basis = "other drugs (the product has no history yet)" if pair.look.launch else "its history and the background"
     p_value = f"= {rise.p_value:.0e}" if rise.p_value > 1e-12 else "< 1e-12"
     yield Reason(
         code="rise",
-        bearing="for" if stands else "context",
-        text=f"{counted(rise.cases, 'case')}{which} from {rise.start} to "
-        f"{rise.end}, where {figure(rise.expected)} were expected from {basis} (p {p_value})."
-        + (f" PRR in that window: {figure(rise.prr)}." if rise.prr and stands else "")
-        + " That is short of what it takes to page." * (stands and not pair.risen and not signal.held_back),
-        figures=rise.model_dump(mode="json"),
+        bearing="context" if signal.held_back else "for",
+        text=f"{counted(rise.cases, 'new case')} from {rise.start} to {rise.end}, where {figure(rise.expected)} were "
+        f"expected from {rise.basis_text} (p {p_value})."
+        + " That is short of what it takes to page."
+        * (not rise.beyond_chance),
+        figures=rise.model_dump(mode="json", exclude={"beyond_chance"}),
     )
     if spike and rise.start <= spike.end:
         fold = f", {figure(spike.cases / spike.expected)} times its baseline" if spike.expected else ", from none"
@@ -51,36 +66,37 @@ def _strength(signal: Signal) -> Reason:
     m = signal.measures
     text = f"{m.cases:,} of the product's {counted(m.drug_cases, 'case')}"
     if not m.cases:
-        return Reason(code="strength", bearing="against", text="No case has this reaction any more.")
+        return Reason(code="strength", bearing="context", text="No case is coded with this reaction.")
     if m.prr is None or m.prr_low is None or m.prr_high is None or m.expected is None or m.ic025 is None:
-        text += ". There is no ratio: the source has too few other cases to compare with, or no background."
-        return Reason(code="strength", bearing="context", text=text, figures={"cases": m.cases})
+        why = (
+            "a lot has none"
+            if signal.level == "lot"
+            else "the source has too few other cases to compare with, or no background"
+        )
+        return Reason(
+            code="strength", bearing="context", text=f"{text}. There is no ratio: {why}.", figures={"cases": m.cases}
+        )
     return Reason(
         code="strength",
         bearing="for" if signal.tier.rank >= Tier.HIGH.rank else "context",
-        text=f"{text}, against {figure(m.expected)} expected: PRR {figure(m.prr)} (95% interval {figure(m.prr_low)} "
-        f"to {figure(m.prr_high)}), IC025 {m.ic025:.1f}. Tier {signal.tier}.",
+        text=f"{text}, against {figure(m.expected)} expected at its share of all cases: PRR {figure(m.prr)} "
+        f"(95% interval {figure(m.prr_low)} to {figure(m.prr_high)}), IC025 {m.ic025:.1f}. Tier {signal.tier}.",
         figures={"cases": m.cases, "expected": m.expected, "prr": m.prr, "ic025": m.ic025},
     )
 
 
-def _story(pair: Pair, signal: Signal) -> Iterator[Reason]:
-    if pair.lead:
-        lead = signal_id(signal.source, signal.drug, *pair.lead.reaction)
-        text = f"Its rise is part of the story of {pair.lead.reaction.name} ({lead})."
-        yield Reason(code="story", bearing="context", text=text, figures={"signal": lead})
-    elif signal.related:
-        yield Reason(code="story", bearing="context", text=f"The same story also shows as {some(signal.related)}.")
-
-
-def _names(pair: Pair, vocabulary: Vocabulary) -> Iterator[Reason]:
-    names = [each.reaction.name for each in (pair, *pair.related) if each.reaction.level == "term"]
-    if designated := [name for name in names if name in vocabulary.designated]:
-        text = f"Designated medical event: {some(designated)}. It is listed from its first case."
+def _names(pair: Pair, signal: Signal) -> Iterator[Reason]:
+    vocabulary, name = pair.product.portfolio.reactions.vocabulary, pair.reaction.name
+    if signal.opened_as == "targeted":
+        yield Reason(code="targeted", bearing="for", text="It is a targeted event for this product.")
+    if designated := [each for each in (name, *signal.related) if each in vocabulary.designated]:
+        text = f"Designated medical event: {some(designated)}. Every case of one is noticed."
         yield Reason(code="designated", bearing="for", text=text)
-    elif pair.reaction.name in vocabulary.grave:
+    elif name in vocabulary.grave:
         yield Reason(code="grave", bearing="for", text="It is a grave condition.")
-    if vocabulary.is_non_medical(pair.reaction.name):
+    elif pair.number is not None and signal.level != "deaths" and pair.product.background.grave[pair.number]:
+        yield Reason(code="grave", bearing="for", text="In this source its cases are serious or fatal unusually often.")
+    if vocabulary.is_non_medical(name):
         text = "It describes how the product was used, made or worked, not a medical event."
         yield Reason(code="non_medical", bearing="against", text=text)
 
