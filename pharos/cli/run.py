@@ -61,9 +61,7 @@ def show_run(home: "Home", done: "Run") -> None:
         print(f"Weighed {counted(done.pairs_weighed, 'pair')} in {cutoffs}.")
         print(f"Opened {counted(len(done.opened), 'signal')}, paged {len(done.paged):,}.")
     if done.baseline_products:
-        print(
-            f"A baseline took in {counted(len(done.baseline_products), 'product')}: one summary, no pages."
-        )
+        print(f"A baseline took in {counted(len(done.baseline_products), 'product')}: one summary, no pages.")
     if done.noticed:
         print(f"Gave notice of {counted(done.noticed, 'case')}. `pharos notices` lists them.")
     if done.paged:

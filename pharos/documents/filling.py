@@ -64,6 +64,9 @@ def _credits(edits: Sequence[Edit], running: str) -> Part:
     titles = defaultdict(list)
     for edit in edits:
         titles[edit.at.date(), edit.by].append(edit.title)
-    rows = [[by, day(on), "; ".join(titles[on, by]) if len(titles) > 1 else "All that are written"] for on, by in sorted(titles)]
+    rows = [
+        [by, day(on), "; ".join(titles[on, by]) if len(titles) > 1 else "All that are written"]
+        for on, by in sorted(titles)
+    ]
     table = Table(header=["Last written by", "On", "Sections"], rows=rows, widths=[1.6, 1.2, 7], align="lll")
     return Part(title="Who wrote what", running=running.partition(":")[0], blocks=[table])

@@ -112,7 +112,11 @@ def test_the_nightly_one_keeps_the_homes_own_days_and_hour(tmp_path):
     (folder / "nightly.yaml").write_text('days: [mon, tue, fri]\nat: "03:30"\ntimezone: Europe/Paris\nsteps: [run]\n')
     workflows = exported(Home())
     assert workflows["nightly"]["triggers"][0]["with"]["rrule"] == {
-        **{"freq": "WEEKLY", "interval": 1, "byweekday": ["MO", "TU", "FR"]},
-        **{"byhour": [3], "byminute": [30], "tzid": "Europe/Paris"},
+        "freq": "WEEKLY",
+        "interval": 1,
+        "byweekday": ["MO", "TU", "FR"],
+        "byhour": [3],
+        "byminute": [30],
+        "tzid": "Europe/Paris",
     }
     assert "< 78" in workflows["watchdog"]["steps"][0]["with"]["query"]
