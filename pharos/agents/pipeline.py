@@ -141,10 +141,12 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
     from pharos.agents.after_pages import after_pages
     from pharos.agents.examination import examine
     from pharos.review.raising import adopt
+    from pharos.sources.fetch.names import log_names
 
     home.records.save(record)
     telling.hand_over(home.records)
     adopt(home)
+    log_names(home, "SENTINEL")
     stored: list[tuple[Examination, list[Outcome]]] = []
     for source in _sources(home):
         seen, now = home.records.get(Watch, source.id), current_watch(home, source)

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from pharos.common.wording import nearest_names
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
+from pharos.screen.unresolved import hidden_products
 from pharos.store.dataset import Dataset
 
 
 def unwatched(home: Home, dataset: Dataset, products: Mapping[str, AnyOf]) -> list[str]:
-    source, hidden = dataset.source, dict[str, str]()
+    source, hidden = dataset.source, hidden_products(dataset, home.settings.products)
     others = [other.id for other in home.sources() if other.id != source.id]
     warnings = list(hidden.values())
     for name in (name for name, names in products.items() if not names.values and name not in hidden):

@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from pharos.accounts.rights import Forbidden, Principal, Right
 from pharos.accounts.users import principal_of
 from pharos.agents.herald import attention
+from pharos.agents.pipeline import renewed
 from pharos.common.errors import NotFound
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
@@ -63,7 +64,7 @@ class Desk:
 
     def renewed(self, signal_id: str) -> Signal:
         """With the figures of the data as it is now."""
-        return self.signal(signal_id)
+        return renewed(self.home, [self.signal(signal_id)])[0]
 
     def report(self, report_id: str) -> Draft:
         report = self.home.records.get(Draft, report_id)

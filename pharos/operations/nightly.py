@@ -16,6 +16,7 @@ from pharos.settings.workflows import load_workflows
 class Night:
     run: Run | None = None
     failed: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def nightly(home: Home, progress: Progress = silent) -> Night:
@@ -34,8 +35,11 @@ def nightly(home: Home, progress: Progress = silent) -> Night:
 
 
 def _gather(home: Home, night: Night, progress: Progress) -> None:
+    from pharos.evidence.refresh import refresh
     from pharos.sources.fetch.nightly import gather
 
+    # What is there already stays in use, so this fails no night.
+    night.warnings += refresh(home, progress)
     try:
         gather(home, progress)
     except Exception as error:

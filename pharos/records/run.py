@@ -16,7 +16,6 @@ class Outcome(Value):
     # Its cases or its tier are not what they were.
     changed: bool = False
     page: Page | None = None
-    baseline: bool = False
     # A change that those who were paged should hear of without being woken, such as withdrawn cases.
     update: str | None = None
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from pharos.common.errors import InputError
 from pharos.common.tables.read import LINE, read_grid
+from pharos.common.tables.read.terms import read_terms
 from pharos.records.cases.names import tidy, tidy_all
 from pharos.settings.products import VocabularySettings
 from pharos.vocabulary.meddra import Meddra, read_meddra
@@ -71,7 +72,9 @@ def load_vocabulary(settings: VocabularySettings) -> Vocabulary:
         builtin=frozenset(builtin),
         synonyms=meddra.synonyms,
         organ_classes=meddra.organ_classes,
-        designated=preferred(_read_terms(settings.dme) if settings.dme else shipped["designated"]),
+        designated=preferred(
+            read_terms(_present(settings.dme, "dme"), _TERM) if settings.dme else shipped["designated"]
+        ),
         grave=grave_terms.union(grave),
         grave_terms=grave_terms,
         non_medical=re.compile("|".join(shipped["non_medical"])),
@@ -95,13 +98,6 @@ def _read_queries(path: Path, scope: str) -> dict[str, tuple[str, ...]]:
     if not groups:
         raise InputError(path, f"it holds no group with a {scope} term")
     return {group: tuple(terms) for group, terms in groups.items()}
-
-
-def _read_terms(path: Path) -> list[str]:
-    terms = read_grid(_present(path, "dme"), {"term": _TERM}, ["term"], bare="term")["term"].drop_null().to_pylist()
-    if not terms:
-        raise InputError(path, "it lists no term")
-    return list(terms)
 
 
 def _present(path: Path, setting: str) -> Path:

@@ -1,6 +1,5 @@
 """Turning ANALYST's outcomes into pending deliveries. Nothing here stores or sends."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -10,13 +9,12 @@ from pharos.agents.herald.notices import bulletins_for
 from pharos.agents.herald.pages import paged_tier
 from pharos.agents.herald.routes import Router
 from pharos.home import Home
-from pharos.records.delivery import Address, DeliveryState
+from pharos.records.delivery import DeliveryState
 from pharos.records.message import Message
 from pharos.records.notice import Notice
 from pharos.records.review import Decision
 from pharos.records.run import Outcome
 from pharos.records.signal import Page, Signal
-from pharos.review.queue import ranked
 
 
 class Preview(NamedTuple):
@@ -39,7 +37,6 @@ def plan(home: Home, outcomes: Sequence[Outcome]) -> None:
             _page(router, outcome.signal, outcome.page)
         elif outcome.update:
             _update(router, outcome.signal, outcome.update)
-    _baseline(router, [outcome.signal for outcome in outcomes if outcome.baseline and not outcome.page])
 
 
 def preview(home: Home, outcomes: Sequence[Outcome], notices: Sequence[Notice] = ()) -> list[Preview]:
@@ -81,23 +78,6 @@ def _update(router: Router, signal: Signal, text: str) -> None:
     pages = [each for each in signal.deliveries if each.purpose == "page" and each.state is not DeliveryState.CANCELLED]
     told = {each.address: each.role for each in pages if each.channel != "jira" or each.owed or signal.ticket}
     signal.deliveries += router.deliveries(told, "update", router.home.clock(), text)
-
-
-def _baseline(router: Router, signals: list[Signal]) -> None:
-    """Only the signals that a summary can name carry it, and each product's first; the rest are counted when sent."""
-    by_product: dict[tuple[str, str], list[Signal]] = defaultdict(list)
-    for signal in ranked(signals):
-        by_product[signal.source, signal.drug].append(signal)
-    lines, route = router.workflows.digest.lines, router.workflows.routing.baseline
-    audiences = {drug: router.addresses(route, drug) for _, drug in by_product}
-    named: dict[Address, int] = defaultdict(int)
-    for signal in ranked(signal for own in by_product.values() for signal in own[:lines]):
-        first = signal is by_product[signal.source, signal.drug][0]
-        addresses = {to: role for to, role in audiences[signal.drug].items() if first or named[to] < lines}
-        for address in addresses:
-            named[address] += 1
-        if not any(each.owed and each.purpose == "baseline" for each in signal.deliveries):
-            signal.deliveries += router.deliveries(addresses, "baseline", router.home.clock())
 
 
 def _note_reopening(home: Home, outcome: Outcome) -> None:

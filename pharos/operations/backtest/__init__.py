@@ -58,9 +58,9 @@ class ReplayedPage(Value):
 def scratch_home(home: Home) -> Iterator[Home]:
     """An empty, embedded home with the same settings, names and labels."""
     with tempfile.TemporaryDirectory(prefix="pharos-backtest-") as folder:
-        settings = home.settings.model_copy(update={"elasticsearch": ElasticsearchSettings()})
+        vocabulary = home.settings.vocabulary.model_copy(update={"drug_names": tuple(home.name_files.paths)})
+        settings = home.settings.model_copy(update={"elasticsearch": ElasticsearchSettings(), "vocabulary": vocabulary})
         scratch = Home(Path(folder), settings, home.clock)
-        scratch.name_files = home.name_files
         scratch.records.save_all([Label(**dict(label)) for label in home.records.scan(Label)])
         yield scratch
 
