@@ -9,6 +9,8 @@ from pharos.common.errors import UsageError
 from pharos.common.wording import counted
 from pharos.records.cases.selection import AnyOf
 from pharos.screen.request import Filters
+from pharos.screen.unresolved import name_caveats
+from pharos.settings import Product
 from pharos.store.dataset import Dataset
 
 _KEY = b"notes"
@@ -22,6 +24,11 @@ def notes(table: pa.Table) -> list[str]:
 def noted(table: pa.Table, *more: str) -> pa.Table:
     all_notes = json.dumps(list(dict.fromkeys([*notes(table), *more])))
     return table.replace_schema_metadata({**(table.schema.metadata or {}), _KEY: all_notes})
+
+
+def product_caveats(dataset: Dataset, *products: Product) -> list[str]:
+    """What must stand beside these products' counts over all of a source's time: its gaps, and unresolved brands."""
+    return [*dataset.source.caveats, *name_caveats(dataset, *products)]
 
 
 def filter_caveats(dataset: Dataset, filters: Filters) -> list[str]:
