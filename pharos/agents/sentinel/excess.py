@@ -131,6 +131,7 @@ class ExcessTest:
 
         share_now = (peers.share[number] * now).sum(axis=1) / now.sum(axis=1) * peers.wave(number, start, end)
         by_peers = (peers.share[number] * (before + now / now.sum(axis=1, keepdims=True))).sum(axis=1)
+        by_peers *= peers.lull(number, since, start)
         # What a change of patients, or of coding, would bring by itself.
         shift = share_now * (before.sum(axis=1) + 1) / by_peers
         own *= np.maximum(shift / peers.wave(number, since, start), 1) ** 0.5

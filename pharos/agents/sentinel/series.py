@@ -47,10 +47,18 @@ class Peers:
 
     def wave(self, series: Ints, start: Ints, end: Ints) -> Floats:
         """By how much the reaction has surely risen in other products in those days, as when coding changes."""
-        first = np.searchsorted(self.quarters, quarter_numbers(start))
-        last = np.searchsorted(self.quarters, quarter_numbers(end - 1), "right")
-        seen, predicted = (sums[series, last] - sums[series, first] for sums in (self.seen, self.predicted))
-        return np.maximum((seen - np.sqrt(seen)) / np.maximum(predicted, 1e-9), 1)
+        seen, predicted = self._within(series, quarter_numbers(start), quarter_numbers(end - 1) + 1)
+        return np.maximum((seen - np.sqrt(seen)) / predicted, 1)
+
+    def lull(self, series: Ints, start: Ints, end: Ints) -> Floats:
+        """By how much it was surely rarer there in the quarters that ended in those days, as before a term existed."""
+        seen, predicted = self._within(series, quarter_numbers(start), quarter_numbers(end))
+        return np.minimum((np.sqrt(seen) + 1) ** 2 / predicted, 1)
+
+    def _within(self, series: Ints, first: Ints, end: Ints) -> tuple[Floats, Floats]:
+        first, end = np.searchsorted(self.quarters, first), np.searchsorted(self.quarters, end)
+        seen, predicted = (sums[series, end] - sums[series, first] for sums in (self.seen, self.predicted))
+        return seen, np.maximum(predicted, 1e-9)
 
 
 @dataclass(frozen=True)
