@@ -35,10 +35,7 @@ def figure_queries(dataset: Dataset, settings: Settings, signal: Signal, *, case
 
     offer("cases", "Cases, serious cases and deaths", pair("seriousness"))
     if signal.rise and case_ids:
-        named = Query(
-            "named_cases",
-            {"source": source.id, "among": matching(AnyOf("case_id", getattr(signal, "rise_case_ids", [])))},
-        )
+        named = Query("named_cases", {"source": source.id, "among": matching(AnyOf("case_id", signal.rise_case_ids))})
         offer("rise", "The cases of the rise", named, "These are the cases that PHAROS found to be news, a row each.")
     if signal.measures.prr is not None:
         note = "EBGM and the limits of IC take the four counts further than ES|QL can."

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pharos.records.cases.selection import AnyOf, Selection, Sets
-from pharos.records.figures import Measures
+from pharos.records.figures import UNKNOWN_COUNTRY, Measures
 from pharos.records.run import VolumeSpike
 from pharos.records.source import DAY, Period
 from pharos.settings.detection import DetectionSettings
@@ -22,7 +22,6 @@ from pharos.statistics.disproportion import measures
 from pharos.store.dataset import Dataset
 from pharos.store.queries import Query, clipped, matching, of_pair, received_by, received_in
 
-UNKNOWN_COUNTRY = "unknown"
 _COUNTS = ("cases", "drug_cases", "reaction_cases", "total_cases")
 # The smallest cluster takes 1,024 names and periods in one query. A question with more is answered by counts.
 _MOST_CLAUSES = 1000

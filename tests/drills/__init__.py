@@ -13,8 +13,15 @@ from tests.conftest import SHARED
 
 
 def tool(name, *words):
-    command = [sys.executable, SHARED / "tools" / name, *map(str, words)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return _script(SHARED / "tools" / name, *words)
+
+
+def node(*words):
+    return _script(Path(__file__).parents[1] / "tools/es_node.py", *words)
+
+
+def _script(*words):
+    return subprocess.run([sys.executable, *map(str, words)], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 @contextmanager
@@ -22,9 +29,9 @@ def cluster(name, *options):
     """Yields the nodes' URLs and a scratch folder."""
     try:
         with tempfile.TemporaryDirectory() as folder:
-            yield tool("es_node.py", "start", "--name", name, "--heap", "512m", *options).split(), Path(folder)
+            yield node("start", "--name", name, "--heap", "512m", *options).split(), Path(folder)
     finally:
-        tool("es_node.py", "stop", "--name", name)
+        node("stop", "--name", name)
 
 
 class Shell:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import requests
 
-from tests.drills import Shell, cluster, tool
+from tests.drills import Shell, cluster, node
 
 NAME = "node-loss"
 
@@ -19,8 +19,8 @@ def ask(url, path):
     return requests.get(f"{url}/{path}", timeout=300).json()
 
 
-def node(action, number):
-    tool("es_node.py", action, number, "--name", NAME)
+def on_node(action, number):
+    node(action, number, "--name", NAME)
 
 
 def survive(shell, words, ready, victim, url):
@@ -29,14 +29,14 @@ def survive(shell, words, ready, victim, url):
     while not ready():
         time.sleep(0.05)
     assert process.poll() is None, "the command ended before the node could be killed"
-    node("kill", victim)
+    on_node("kill", victim)
     _, said = process.communicate()
     print(f"{words[0]}, node {victim} killed: exit {process.returncode}", said.strip(), flush=True)
     if process.returncode:
         assert said.startswith("pharos: ")
         shell(*words)
     print(f"  {shell.check_counts():,} rows exact on two nodes", flush=True)
-    node("revive", victim)
+    on_node("revive", victim)
     assert ask(url, "_cluster/health?wait_for_status=green&wait_for_nodes=3&timeout=240s")["status"] == "green"
 
 
@@ -66,7 +66,7 @@ def main(world):
         print(f"  {len(signals(shell))} signals equal to the embedded engine's;", shell("audit", "verify").strip())
 
         for victim in (0, 1):
-            node("kill", victim)
+            on_node("kill", victim)
         print("screen, two nodes killed:", shell("screen", "--min-cases", 1, expect=1).strip())
 
 

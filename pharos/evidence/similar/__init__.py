@@ -3,7 +3,3 @@
 from pharos.evidence.similar.search import Similar, embed_signals, similar_signals
 
 __all__ = ["Similar", "embed_signals", "similar_signals"]
-
-
-def embedding(reaction: str) -> None:
-    """Goes when the pipeline calls `embed_signals`."""

@@ -38,7 +38,6 @@ def similar_signals(
     signals: Sequence[Signal],
     *,
     reviewed: bool = False,
-    among: object = None,
     sees: Callable[[str], bool] = lambda _: False,
 ) -> dict[str, list[Similar]]:
     """For each signal's id, the closest other stored signals, closest first. `reviewed` keeps to those with a history.
@@ -52,7 +51,7 @@ def similar_signals(
     limit = home.settings.similar.limit
     if not (limit and signals):
         return {signal.id: [] for signal in signals}
-    finder = _finder(home, reviewed or bool(among))
+    finder = _finder(home, reviewed)
     vectors = _vectors(home, finder, {signal.reaction for signal in signals})
 
     def wanted(signal: Signal) -> Wanted:
