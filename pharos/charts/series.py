@@ -9,6 +9,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from pharos.charts.canvas import BLUE, GREY, INK, MID, PALE, Chart, blank, count_axis, date_axis, is_narrow
+from pharos.common import wording
 from pharos.records.figures import Week
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def weekly(weeks: Sequence[Week]) -> Chart:
 
     return Chart(
         f"Cases by week of first receipt, from {first}. The highest is {peak.cases:,} in the week of {peak.week}, "
-        f"against {peak.expected:,.1f} expected.",
+        f"against {wording.figure(peak.expected)} expected.",
         2.5,
         draw,
     )
@@ -76,4 +77,5 @@ def onset(days: Sequence[float]) -> Chart:
         axes.set_xlabel("Days from first dose to event", color=GREY)
         count_axis(axes, "Cases")
 
-    return Chart(f"Time to onset in the {len(days):,} cases that give it. Median days: {median(days):g}.", 2.1, draw)
+    middle, given = median(days), wording.counted(len(days), "case")
+    return Chart(f"The median is {middle:g} day{'s' * (middle != 1)}, in the {given} with both dates.", 2.1, draw)

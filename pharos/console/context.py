@@ -15,11 +15,11 @@ from pharos.agents.pipeline import renewed
 from pharos.common.errors import NotFound
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
-from pharos.console.pagination import Paging
 from pharos.documents.store import reports
 from pharos.home import Home
 from pharos.records.draft import Draft
 from pharos.records.signal import Signal
+from pharos.screen import product_caveats
 from pharos.store.dataset import Dataset
 
 Case = dict[str, Any]
@@ -66,6 +66,24 @@ class Desk:
         """With the figures of the data as it is now."""
         return renewed(self.home, [self.signal(signal_id)])[0]
 
+    def is_current(self, signal: Signal) -> bool:
+        """Whether its figures are of its source as that is now."""
+        return signal.data_cut == self._data_cuts.get(signal.source, "")
+
+    @cached_property
+    def _data_cuts(self) -> dict[str, str]:
+        return {source.id: source.data_cut for source in self.home.sources()}
+
+    def caveats(self, signal: Signal) -> list[str]:
+        """What must stand beside a renewed signal's figures."""
+        if not signal.source:
+            return []
+        behind = (
+            f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."
+        )
+        found = product_caveats(self.dataset(signal.source), self.home.settings.product(signal.drug))
+        return found if self.is_current(signal) else [behind, *found]
+
     def report(self, report_id: str) -> Draft:
         report = self.home.records.get(Draft, report_id)
         if report is None or not self.who.sees(report.drug or ""):
@@ -89,16 +107,6 @@ class Desk:
     def own_suspects(self, dataset: Dataset, case: Case) -> list[str]:
         names = {name: dataset.product(self.home.settings.product(name)) for name in self.who.products}
         return [name for name, stored in names.items() if not set(stored.values).isdisjoint(case[stored.column])]
-
-    def cases_of(self, signal: Signal, paging: Paging) -> list[Case]:
-        """A page of the cases that the signal was weighed on, less those withdrawn since."""
-        self.who.require(Right.READ_CASES)
-        if not signal.source:
-            return []
-        dataset = self.dataset(signal.source)
-        cases: list[Case] = dataset.cases(paging.of(signal.case_ids), LISTED).to_pylist()
-        self.log_reading(dataset, "cases listed", signal.id, len(cases))
-        return cases
 
     def problems(self) -> list[str]:
         """What keeps silence from meaning that all is well, less what names another's product."""

@@ -179,7 +179,7 @@ def _selection(desk: Desk, dataset: Dataset, question: CaseQuestion) -> tuple[Se
         *(names.reactions([question.reaction], question.level).values() if question.reaction else ()),
     )
     return replace(chosen, text=question.text or None), [
-        *dataset.source.caveats_between(question.since, question.until),
+        *screen.filter_caveats(dataset, filters),
         *names.notes,
     ]
 

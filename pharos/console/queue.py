@@ -19,7 +19,7 @@ View = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
 Order = Literal["priority", "newest", "oldest", "cases", "prr"]
 
 
-_NOT_IN_A_ROW = bulk(but=["weekly", "reasons"])
+_NOT_IN_A_ROW = bulk(but=["weekly", "reasons", "narrative_case_ids"])
 # The entries come in order of priority, which breaks the ties.
 _ORDERS: dict[Order, Callable[[Signal], float]] = {
     "priority": lambda entry: 0,

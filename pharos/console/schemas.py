@@ -1,11 +1,13 @@
 """What the JSON API answers with. Each names its fields, so that one added to a record is not given out unawares."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from pharos.accounts.rights import Principal, Right
+from pharos.console.context import Desk
 from pharos.console.pagination import Paging
 from pharos.records.evidence import Listedness
 from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier, Week
@@ -68,6 +70,13 @@ class SignalRow(Reply):
     origin: Origin
     outcome: Conclusion | None
     important: bool | None
+    current: bool = Field(
+        False, description="False if data has come in since `cutoff`, and the figures may have moved."
+    )
+
+    @classmethod
+    def each(cls, desk: Desk, signals: Iterable[Signal]) -> list[Self]:
+        return [cls.model_validate(one).model_copy(update={"current": desk.is_current(one)}) for one in signals]
 
 
 class SignalWhole(SignalRow):
@@ -78,6 +87,9 @@ class SignalWhole(SignalRow):
     countries: dict[str, int]
     course: list[Stage]
     subgroups: list[Subgroup]
+    median_onset: float | None
+    narrative_cases: int = 0
+    notes: list[str] = []
     pages: list[Page]
     # Null for a viewer: what people write may name a case.
     history: list[Decision] | None
@@ -86,6 +98,13 @@ class SignalWhole(SignalRow):
     assignments: list[Assignment] | None
     actions: list[Action] | None
     emerging: EmergingIssue | None
+
+    @classmethod
+    def shown(cls, desk: Desk, signal_id: str) -> Self:
+        """As its page has it."""
+        signal = desk.renewed(signal_id)
+        about = {"current": desk.is_current(signal), "notes": desk.caveats(signal)}
+        return cls.of(signal, desk.who).model_copy(update=about | {"narrative_cases": len(signal.narrative_case_ids)})
 
     @classmethod
     def of(cls, signal: Signal, who: Principal) -> Self:

@@ -60,7 +60,7 @@ def test_from_a_page_to_a_signed_draft(engine, make_home, page, tmp_path):
         assert home.records.require(Signal, signal).state == "new"
         page.wait_for_function("() => [...document.images].every(image => image.naturalWidth)")
 
-        page.get_by_role("link", name="Cases").click()
+        page.get_by_label("This signal").get_by_role("link", name="Cases").click()
         case_id = page.locator("tbody a").first.inner_text()
         page.get_by_role("link", name=case_id).click()
         expect(page.get_by_text("83 years")).to_be_visible()

@@ -79,7 +79,10 @@ def assert_kept(route, form, posted, reply, path):
     secret, untouched = fields(form, ["password"]), fields(form)
     for name in {control.name for control in controls(form)} - secret.keys():
         if (typed := posted.get(name, [])) != untouched.get(name, []):
-            assert any(each.get(name, []) == typed for each in again) or set(typed) <= {"", *copies}, (route, name)
+            assert any(each.get(name, []) == typed for each in again) or set(filter(str.strip, typed)) <= {*copies}, (
+                route,
+                name,
+            )
     assert PASSWORD not in reply.text, route
 
 

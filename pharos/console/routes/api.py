@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from pharos import screen
 from pharos.accounts.rights import Principal
-from pharos.console import audit_view, exploring, queue
+from pharos.console import audit_view, counts, exploring, queue
 from pharos.console.context import Admin, CaseReader, Viewer
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.schemas import CaseRow, Paged, Pair, SignalRow, SignalWhole, Standing, paged
@@ -35,20 +35,21 @@ def list_signals(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> ob
     """The queue, ranked. While `notes` has anything, an empty queue is no all-clear."""
     ranked = queue.read_queue(desk, filters).ranked
     paging = Paging(len(ranked), filters.page, _SIZE)
-    return paged(paging, queue.rows(desk.home, paging.of(ranked)), notes=desk.problems())
+    return paged(paging, SignalRow.each(desk, queue.rows(desk.home, paging.of(ranked))), notes=desk.problems())
 
 
 @router.get("/signals/{signal_id}")
 def read_signal(desk: Viewer, signal_id: str) -> SignalWhole:
-    return SignalWhole.of(desk.signal(signal_id), desk.who)
+    return SignalWhole.shown(desk, signal_id)
 
 
 @router.get("/signals/{signal_id}/cases", response_model=Paged[CaseRow])
-def list_signal_cases(desk: CaseReader, signal_id: str, number: PageNumber = 1) -> object:
-    """The cases that the signal was weighed on, less those withdrawn since."""
-    signal = desk.signal(signal_id)
-    paging = Paging(len(signal.case_ids), number, _SIZE)
-    return paged(paging, desk.cases_of(signal, paging))
+def list_signal_cases(
+    desk: CaseReader, signal_id: str, count: counts.Count = "cases", number: PageNumber = 1
+) -> object:
+    """The cases behind one of the signal's counts, less those withdrawn since it was weighed."""
+    signal = desk.renewed(signal_id)
+    return paged(*counts.cases(desk, signal, count, number, _SIZE), notes=desk.caveats(signal))
 
 
 @router.get("/screen", response_model=Paged[Pair])

@@ -20,9 +20,10 @@ Text = Annotated[str, Form(max_length=20_000)]
 
 @router.get("/signals/{signal_id}/cases.{format}")
 def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Response:
-    signal = desk.signal(signal_id)
+    signal = desk.renewed(signal_id)
     table, source = scribe.line_listing(desk.home, signal, desk.who.name), desk.dataset(signal.source).source
-    return download_table(table, f"{signal.id}-cases", format, basis(source, f"signal={signal.name}", source.caveats))
+    about = basis(source, f"signal={signal.name}", desk.caveats(signal))
+    return download_table(table, f"{signal.id}-cases", format, about)
 
 
 # A case's id is whatever its sender chose, so it is a parameter and no part of the path.
@@ -30,7 +31,7 @@ def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Respo
 def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "") -> Response:
     dataset = desk.dataset(source)
     case = desk.case(dataset, id)
-    own = desk.signal(signal) if signal else None
+    own = desk.renewed(signal) if signal else None
     return page(
         desk.request,
         "case",

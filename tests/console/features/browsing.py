@@ -12,6 +12,7 @@ def calls(scene):
         "GET /signals/{signal_id}/charts/{name}.svg": Call(VIEWER, of_drug=True, places={"name": "weekly"}),
         "GET /signals/{signal_id}/cases": Call(REVIEWER, of_drug=True),
         "GET /signals/{signal_id}/cases.{format}": Call(REVIEWER, of_drug=True),
+        "GET /signals/{signal_id}/counts/{count}": Call(REVIEWER, of_drug=True, places={"count": "serious"}),
         "GET /case": Call(REVIEWER, case | {"signal": scene.signal}, True),
         "POST /case/findings": Call(REVIEWER, case | {"finding": scene.finding, "verdict": "accepted"}, True),
         "GET /explore": Call(VIEWER, drug, True),
