@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from pharos.agents.herald.channels import folder
 from pharos.agents.herald.channels.base import Channel, Envelope
 from pharos.agents.herald.health import problems
+from pharos.agents.herald.jobs import clock_faults
 from pharos.agents.herald.routes import Router
 from pharos.common.errors import Damaged, InputError, PharosError, ReadOnly
 from pharos.common.wording import counted
@@ -50,6 +51,8 @@ def examine(home: Home, send: bool = False) -> Iterator[Check]:
     if engine.outcome == "ok":
         for problem in problems(home):
             yield Check(problem.kind, "warning" if problem.kind == "overdue" else "failed", problem.text)
+        yield from (Check("clock", "warning", text) for text in clock_faults(home))
+        yield from _products(home)
 
 
 def _tried(name: str, attempt: Callable[[], str]) -> Check:
@@ -74,6 +77,18 @@ def _engine(home: Home) -> str:
     except ReadOnly as error:
         raise ReadOnly(f"Every part is whole, but {error}") from error
     return f"{store}; every part is whole; can be written to; {counted(sum(s.cases for s in sources), 'case')}"
+
+
+def _products(home: Home) -> Iterator[Check]:
+    """A product that is only there under an unresolved brand is not watched at all."""
+    from pharos.screen.unresolved import hidden_products
+
+    try:
+        for source in home.sources() if home.settings.products else ():
+            hidden = hidden_products(home.dataset(source.id), home.settings.products)
+            yield from (Check("products", "failed", text) for text in hidden.values())
+    except (PharosError, OSError) as error:
+        yield Check("products", "failed", str(error))
 
 
 def _audit_log(home: Home) -> str:

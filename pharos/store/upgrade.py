@@ -85,7 +85,8 @@ def upgrade(engine: Engine, audit: AuditLog, data_folder: Path, clock: Clock) ->
     records, deadline = Repository(engine.records), time.monotonic() + _PATIENCE_SECONDS
     while is_older(engine):
         try:
-            with lease.hold(records, "upgrade", "upgrade", clock):
+            # Not the lease `upgrade`, which an engine takes for its own files meanwhile.
+            with lease.hold(records, Format.kind, "upgrade", clock):
                 _upgrade(engine, audit, data_folder)
         except ReadOnly:
             return

@@ -1,20 +1,27 @@
 """Backups, restores and migration, through the command."""
 
+import importlib
 import json
+import pkgutil
+import random
 import zipfile
 
 import pytest
 
+from pharos import records
 from pharos.common.errors import EngineError
 from pharos.home import Home
 from pharos.operations.backup.archive import stored_kinds
+from pharos.records.base import Record
 from pharos.records.cases.selection import Selection
+from pharos.review import attachments
 from pharos.store.audit.log import entry_hash
 from pharos.store.engines.base import Row
 from pharos.store.engines.embedded.records import SqliteRecords
 from tests.support.cases import case, load, tombstone
 from tests.support.command import pharos
 
+RAISED = ("--product", "A", "--reaction", "Rash", "--origin", "regulator", "--reason", "Asked.")
 SIGNAL = {"id": "S-1", "state": "validated", "owner": "reviewer", "measures": {"prr": 1 / 3}, "note": "a\u2028b\n"}
 
 
@@ -27,7 +34,7 @@ def fill(home):
 
 
 def held(home):
-    records = {
+    stored = {
         kind: [json.loads(row.json) for row in home.engine.records.scan(kind, {})] for kind in stored_kinds(home.engine)
     }
     cases = {
@@ -35,7 +42,7 @@ def held(home):
         for source in ("fda", "own")
         for scope in ("live", "withdrawn")
     }
-    return records | cases
+    return stored | cases
 
 
 def assert_copied(before, after, action):
@@ -124,3 +131,33 @@ def test_a_damaged_foreign_or_newer_backup_is_refused(saved, tmp_path):
             archive.writestr(name, json.dumps({"format": 99, "made_at": "2026-01-01T00:00:00Z"}))
         assert message in pharos("restore", bad, expect=status).err
     assert stored_kinds(Home().engine) == []
+
+
+def test_every_kind_of_record_and_each_attachment_goes_to_a_cluster_and_back(
+    home, elasticsearch, tmp_path, monkeypatch
+):
+    def kinds(model):
+        return {getattr(model, "kind", None)}.union(*map(kinds, model.__subclasses__()))
+
+    for module in pkgutil.iter_modules(records.__path__):
+        importlib.import_module(f"{records.__name__}.{module.name}")
+    (home.path / "pharos.toml").write_text('[[products]]\nname = "A"\n')
+    load(home, [case(1, "A", "Rash")])
+    signal = pharos("signals", "open", *RAISED, "--json").json["id"]
+    content = random.Random(1).randbytes(3 << 20)
+    attachment = attachments.attach_file(home, signal, "letter.pdf", content, "reviewer")
+    wanted = kinds(Record) - {None, "lease", "holding", "format", "remark"}
+    for kind in wanted - set(home.engine.records.kinds()):
+        home.engine.records.write(kind, [Row("R-1", '{"id": "R-1"}')])
+    before = held(home)
+    with monkeypatch.context() as patch:
+        for key, value in elasticsearch.items():
+            patch.setenv(f"PHAROS_ELASTICSEARCH_{key.upper()}", value)
+        pharos("migrate")
+        pharos("backup", tmp_path / "saved.zip")
+    monkeypatch.setenv("PHAROS_HOME", str(tmp_path / "new"))
+    pharos("restore", tmp_path / "saved.zip")
+    after, changed = held(Home()), {"audit", "source"}
+    assert wanted <= after.keys()
+    assert {kind: after[kind] for kind in wanted - changed} == {kind: before[kind] for kind in wanted - changed}
+    assert attachments.read_file(Home(), attachment, "reviewer") == content

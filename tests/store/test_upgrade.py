@@ -5,16 +5,22 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
-from pathlib import Path
 
 import pytest
 
+from benchmarks.released import COMMIT, check_out
 from pharos.home import Home
 from pharos.operations.backup.archive import stored_kinds
+from pharos.records.account import Account
+from pharos.records.audit import AuditEntry
 from pharos.records.base import FORMAT
+from pharos.records.draft import Draft
+from pharos.records.message import Bulletin
+from pharos.records.notice import Notice
 from pharos.records.remark import Remark
+from pharos.records.run import Run
 from pharos.records.signal import Signal
+from pharos.records.source import Source
 from pharos.records.watch import Watch
 from pharos.settings import Settings
 from pharos.settings.retired import RETIRED
@@ -26,13 +32,16 @@ from tests.support.cases import case
 from tests.support.command import pharos
 from tests.support.faers import quarter
 
-RELEASED = "3153b8d"
 SETTINGS = '[[products]]\nname = "CARDIVEX"\n\n[detection]\nrepage_ratio = 2.0  # ours\n'
 # One process for all its commands, since starting one costs more than they do.
 COMMANDS = """
 import json, sys
 from pharos.cli import app
+from pharos.home import Home
+from pharos.records.signal import Signal
 for words in json.loads(sys.argv[1]):
+    if "PAGED" in words:
+        words[words.index("PAGED")] = next(signal.id for signal in Home().records.scan(Signal) if signal.paged)
     assert not app(words, standalone_mode=False), words
 """
 
@@ -40,12 +49,10 @@ for words in json.loads(sys.argv[1]):
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     """Runs a script with the released code."""
-    code = tmp_path_factory.mktemp("released")
-    archive = ["git", "-C", Path(__file__).parents[2], "archive", "--output", code / "code.tar", RELEASED]
-    if not shutil.which("git") or subprocess.run(archive, capture_output=True).returncode:
-        pytest.skip(f"needs git, and a clone that has commit {RELEASED}")
-    with tarfile.open(code / "code.tar") as tar:
-        tar.extractall(code, filter="data")
+    try:
+        code = check_out(tmp_path_factory.mktemp("released"))
+    except (FileNotFoundError, subprocess.CalledProcessError):
+        pytest.skip(f"needs git, and a clone that has commit {COMMIT}")
 
     def run(script, argument="", **variables):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PHAROS_")}
@@ -66,7 +73,15 @@ def old(released, tmp_path_factory):
     (folder / "home/pharos.toml").write_text(SETTINGS)
     *history, news = story.quarters(folder)
     later = quarter(folder, "2026Q3", [case(n, "OTHER 1", "Rash", f"2026-07-{n:02}") for n in range(1, 9)])
-    commands = [["ingest", *history], ["run"], ["ingest", news], ["run"], ["ingest", later]]
+    review = [
+        ["signals", "ack", "PAGED"],
+        ["signals", "comment", "PAGED", "Asked for follow-up."],
+        ["signals", "validate", "PAGED", "--reason", "Two rechallenges."],
+        ["report", "psur", "--product", "cardivex", "--since", "2026-01-01", "--until", "2026-06-30"],
+        ["users", "add", "reviewer", "--role", "reviewer", "--no-password"],
+        ["tokens", "create", "reviewer"],
+    ]
+    commands = [["ingest", *history], ["run"], ["ingest", news], ["run"], *review, ["ingest", later]]
     released(COMMANDS, [*commands, ["backup", folder / "backup.zip"]], HOME=folder / "home")
     return folder
 
@@ -94,10 +109,43 @@ def assert_whole(old):
     assert not [check for check in pharos("doctor", "--json").json if check["outcome"] == "failed"]
 
 
+def assert_the_next_night_is_a_baseline(old):
+    before = {signal.id: (signal.state, signal.pages, signal.history) for signal in Home().records.scan(Signal)}
+    run = pharos("run", "--json").json
+    assert (run["paged"], run["noticed"], run["baseline_products"]) == ([], 0, ["CARDIVEX"])
+    (summary,) = Home().records.scan(Notice)
+    assert [covered.drug for covered in summary.baseline] == ["CARDIVEX"]
+    after = {signal.id: (signal.state, signal.pages, signal.history) for signal in Home().records.scan(Signal)}
+    assert {id: after[id] for id in signals(old)} == before
+    assert pharos("run", "--json").json["outcome"] == "idle"
+
+
+def lost(stored, read, place=""):
+    """The places in a stored record whose values are not in what was read of it."""
+    if isinstance(stored, dict) and isinstance(read, dict):
+        return {each for key in stored for each in lost(stored[key], read.get(key), f"{place}.{key}")}
+    if isinstance(stored, list) and isinstance(read, list) and len(stored) == len(read):
+        return {each for pair in zip(stored, read, strict=True) for each in lost(*pair, place)}
+    return set() if stored == read or stored in (None, [], {}) else {place}
+
+
+def test_every_record_is_read_with_all_that_it_held(old, path):
+    models = (Account, AuditEntry, Bulletin, Draft, Run, Signal, Source, Watch)
+    stored, records = SqliteRecords(old / "home/pharos-data/records.sqlite", checked=False), Home().records
+    assert set(stored.kinds()) - {"duty"} == {model.kind for model in models}
+    dropped = set()
+    for model in models:
+        for row in stored.scan(model.kind, {}):
+            dropped |= lost(json.loads(row.json), records.require(model, row.id).model_dump(mode="json"), model.kind)
+    working_notes = {"signal.embedding", "signal.last_heard", "watch.covered_days", "watch.vocabulary"}
+    renamed = {"notice.deliveries.purpose"}
+    assert dropped == working_notes | renamed
+
+
 def test_a_home_opens_whole_and_its_next_night_pages_nobody_again(old, path, released):
     outbox = set((path / "outbox").iterdir())
-    assert pharos("run", "--json").json["paged"] == []
     assert_whole(old)
+    assert_the_next_night_is_a_baseline(old)
     sent = "".join(file.read_text() for file in set((path / "outbox").iterdir()) - outbox)
     assert "upgraded from format 1" in sent
     assert "repage_ratio" in sent
@@ -141,6 +189,7 @@ def test_an_upgrade_that_is_killed_at_any_write_is_run_again(old, path, monkeypa
 def test_a_backup_opens_whole(engine, old):
     pharos("restore", old / "backup.zip")
     assert_whole(old)
+    assert_the_next_night_is_a_baseline(old)
 
 
 def test_a_cluster_opens_whole(old, released, elasticsearch, tmp_path, monkeypatch):
@@ -149,7 +198,7 @@ def test_a_cluster_opens_whole(old, released, elasticsearch, tmp_path, monkeypat
     for name, value in place.items():
         monkeypatch.setenv(f"PHAROS_{name}", value)
     assert_whole(old)
-    assert pharos("run", "--json").json["paged"] == []
+    assert_the_next_night_is_a_baseline(old)
 
 
 def test_a_home_that_cannot_be_written_to_is_read_and_backed_up_as_it_is(old, path, tmp_path, monkeypatch):

@@ -23,6 +23,7 @@ from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.sources.staging import ROW_GROUP
 from pharos.store.engines.base import Engine, Row, check_format
+from pharos.store.engines.embedded.segments import add_newer_columns
 from pharos.store.engines.repository import Repository
 from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
@@ -86,7 +87,7 @@ def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, 
 def unpack(path: Path, folder: Path) -> Contents:
     """Reads every byte against its checksum, so that a damaged backup is refused before the store is touched.
 
-    The records of an older format are brought up to date.
+    The cases and records of an older PHAROS are brought up to date.
     """
     try:
         with zipfile.ZipFile(path) as archive:
@@ -97,6 +98,9 @@ def unpack(path: Path, folder: Path) -> Contents:
         raise InputError(path, "this zip was not written by `pharos backup`") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(path, f"this backup is damaged or cut short ({error}). Nothing was changed") from None
+    for source in contents.cases:
+        for file in case_files(folder, source):
+            add_newer_columns(file)
     for migration in migrations_after(contents.format):
         changed = list(migration(lambda kind: (json.loads(row.json) for row in rows(folder, kind))))
         for kind in {kind for kind, _ in changed}:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -20,6 +21,8 @@ A = TypeVar("A")
 T = TypeVar("T")
 # More would cost memory, and gain little: they share the interpreter.
 _THREADS = min(os.cpu_count() or 1, 4)
+# Showing one case costs a read of its row group.
+ROW_GROUP = 16_384
 
 
 class RowGroup(NamedTuple):
@@ -55,6 +58,15 @@ def has_no(group: RowGroup, column: str) -> bool:
     chunks = _metadata(group.segment).row_group(group.number)
     found = (chunks.column(n) for n in range(chunks.num_columns))
     return all(c.statistics and c.statistics.null_count == group.size for c in found if c.path_in_schema == column)
+
+
+def add_newer_columns(path: Path) -> None:
+    """Rewrite a file of cases that is no part of a store, if `CASE` has grown since it was written."""
+    import pyarrow.parquet as pq
+
+    if not pq.read_schema(path).equals(CASE):
+        batches = [group.read((), coded=False).cast(CASE) for group in row_groups(Part.of(path, 0))]
+        pq.write_table(pa.Table.from_batches(batches, CASE), path, ROW_GROUP, compression="zstd", store_schema=False)
 
 
 def each(work: Callable[[A], T], items: Sequence[A]) -> Iterator[T]:

@@ -14,6 +14,7 @@ from pharos.common.files import move, replacing
 from pharos.records.cases.schema import CASE
 from pharos.store.columns.coded import Numbers
 from pharos.store.engines.embedded.manifest import Manifest, Part
+from pharos.store.engines.embedded.segments import ROW_GROUP
 from pharos.store.engines.embedded.snapshot import Snapshot
 from pharos.store.engines.embedded.versions import outranked
 
@@ -22,8 +23,6 @@ _MERGED_AT_ONCE = 6
 _SMALLEST_CLASS = 1000
 # From half of this size a segment is left alone.
 _FULL = 65_536
-# Showing one case costs a read of its row group.
-_ROW_GROUP = 16_384
 _MOST_LISTS = 4
 
 
@@ -102,7 +101,7 @@ def _merged(snapshot: Snapshot, run: Sequence[Part], number: int) -> list[Part]:
     if not len(cases):
         return []
     with replacing(path := _new_path(snapshot.manifest.folder, "cases")) as scratch:
-        pq.write_table(cases, scratch, _ROW_GROUP, compression="zstd", store_schema=False)
+        pq.write_table(cases, scratch, ROW_GROUP, compression="zstd", store_schema=False)
     return [Part.of(path, number)]
 
 
