@@ -1,82 +1,88 @@
-"""Every speed benchmark, in one run, on a new world.
+"""Measure every speed in one run, and print the table. A whole run at full size also writes docs/performance.md.
 
-    python -m benchmarks [--world WORLD] [--only NAME ...] [--altio PYTHON] [--vigipy PYTHON]
-
-The world's maker, the floor and the real tables are in the folder `shared` beside the clone. A peer is the Python of
-an environment that has it. The cluster is the one that PHAROS_ELASTICSEARCH_URL names. What is absent is skipped.
+The cluster is the one that PHAROS_ELASTICSEARCH_URL names. A row whose needs are absent is named as not measured.
 """
 
 import argparse
 import os
-import secrets
-import shutil
-import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+import time
+import traceback
+from collections.abc import Iterator
 from pathlib import Path
 
-_CLONE = Path(__file__).parents[1]
-_NAMES = ("ingest", "screen", "run", "elasticsearch", "readers", "documents", "tick", "console", "scale")
+from benchmarks import nights, table
+from benchmarks.bench import Bench, say
+from benchmarks.console import console
+from benchmarks.peers import altio, vigipy
+from benchmarks.released import CLONE
+from benchmarks.replay import replay
+from benchmarks.screen import screen
+from benchmarks.table import Row, Unmeasured
+
+# A child's peak memory is never below this process's, so `quarters` comes before `year`, which makes this one large.
+_PARTS = {
+    "backtest": replay,
+    "night": nights.embedded,
+    "elasticsearch": nights.elasticsearch,
+    "quarters": nights.quarters,
+    "year": nights.year,
+    "screen": screen,
+    "console": console,
+    "open-altio": altio,
+    "vigipy": vigipy,
+}
+_FULL_SIZE = {"only": list(_PARTS), "world": None, "reports": 400_000, "years": 10, "nights": 365}
 
 
-def make_world(maker: Path, folder: Path, *options: object) -> Path:
-    """The maker needs pandas, which PHAROS does not, so uv gives it an environment of its own."""
-    seed = secrets.randbelow(1_000_000)
-    print(f"Making a world with the seed {seed}", flush=True)
-    uv = os.environ.get("UV") or shutil.which("uv")
-    if not uv:
-        sys.exit("Making a world needs uv. Use `make bench`, or give --world.")
-    subprocess.run([uv, "run", "--quiet", "--script", maker, folder, *map(str, ("--seed", seed, *options))], check=True)
-    return folder
+def _options() -> argparse.Namespace:
+    def path(text: str) -> Path:
+        return Path(text).absolute()
+
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", nargs="+", choices=list(_PARTS), help="measure only these")
+    parser.add_argument("--data", type=path, default=CLONE.parent / "shared/data", help="the public samples")
+    parser.add_argument("--world", type=path, help="a folder that tools/make_faers.py has filled, instead of a new one")
+    parser.add_argument("--reports", type=int, help="in each quarter of a new world")
+    parser.add_argument("--years", type=int, help="in the large store of `quarters`")
+    parser.add_argument("--nights", type=int, help="in `year`")
+    parser.add_argument("--profile", action="store_true", help="for every row, and not only those that fall short")
+    parser.set_defaults(**_FULL_SIZE)
+    return parser.parse_args()
 
 
-def arguments(name: str, world: Path, given: argparse.Namespace, scratch: Path) -> Sequence[object]:
-    def present(option: str, path: Path | None) -> list[object]:
-        return [option, path] if path and path.exists() else []
-
-    floor, quarter = present("--floor", given.shared / "tools/floor.py"), max(world.glob("*.zip"))
-    match name:
-        case "ingest":
-            return [world, *floor, *present("--altio", given.altio)]
-        case "screen":
-            table = present("--table", given.shared / "data/tables/faers_2022q3_cases.csv.gz")
-            return ["--world", world, *floor, *table, *present("--vigipy", given.vigipy)]
-        case "run":
-            return [world, *floor, *present("--queries", given.shared / "data/vocab/fda_medical_queries.csv")]
-        case "elasticsearch":
-            return ["ingest", quarter]
-        case "documents":
-            return [quarter]
-        case "console":
-            from benchmarks.scale import earlier
-
-            return [world, *(earlier(each, 1, scratch) for each in world.glob("*.zip"))]
-        case "scale":
-            return [world]
-    return []
+def _rows(name: str, bench: Bench, profile: bool) -> Iterator[Row]:
+    try:
+        for row in _PARTS[name](bench):
+            say(table.line(row))
+            if row.profile and (row.falls_short or profile):
+                print(row.profile(), flush=True)
+            yield row
+    except Unmeasured as lack:
+        yield Row(name, "", f"Not measured: {lack}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name in ("world", "altio", "vigipy", "shared"):
-        parser.add_argument(f"--{name}", type=lambda text: Path(text).absolute())
-    parser.add_argument("--only", nargs="+", choices=_NAMES, default=_NAMES)
-    parser.add_argument("--reports", type=int, default=400_000, help="in each quarter of a new world")
-    parser.set_defaults(shared=_CLONE.parent / "shared")
-    given, failed = parser.parse_args(), []
-    maker = given.shared / "tools/make_faers.py"
-    if not (given.world or maker.exists()):
-        parser.error(f"there is no {maker}: give --shared or --world")
-    with tempfile.TemporaryDirectory() as scratch:
-        world = given.world or make_world(maker, Path(scratch, "world"), "--reports", given.reports)
+    given, load, began = _options(), os.getloadavg()[0], time.monotonic()
+    rows, failed = list[Row](), []
+    with tempfile.TemporaryDirectory(prefix="pharos-bench-") as scratch:
+        cluster = os.environ.get("PHAROS_ELASTICSEARCH_URL", "")
+        bench = Bench(Path(scratch), given.data, given.world, given.reports, given.years, given.nights, cluster)
         for name in given.only:
-            print(f"\n{name} (load {os.getloadavg()[0]:.1f} on {os.cpu_count()} processors)", flush=True)
-            words = map(str, arguments(name, world, given, Path(scratch)))
-            if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *words], cwd=_CLONE, check=False).returncode:
+            print(f"\n{name}, after {time.monotonic() - began:.0f} s", flush=True)
+            try:
+                rows += _rows(name, bench, given.profile)
+            except Exception:
+                # One failure should not cost the other rows.
+                traceback.print_exc()
                 failed.append(name)
+    print(f"\n{(text := table.markdown(rows, load))}\nThat took {(time.monotonic() - began) / 60:.1f} minutes.")
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
+    if all(getattr(given, name) == value for name, value in _FULL_SIZE.items()):
+        table.publish(text)
+        print(f"The table is in {table.PAGE}.")
 
 
 if __name__ == "__main__":

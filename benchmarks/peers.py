@@ -1,0 +1,55 @@
+"""Beside the other open tools. Each is installed in an environment of its own."""
+
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.bench import Bench, say, uv
+from benchmarks.table import Row, Unmeasured, lead
+from benchmarks.timing import Pharos, measure
+
+_VIGIPY = """
+import sys, pandas, vigipy
+rows = pandas.read_csv(sys.argv[1], names=["case", "name", "AE"], header=0).drop_duplicates()
+pairs = vigipy.convert(rows.groupby(["name", "AE"]).size().reset_index(name="count"))
+for method in (vigipy.prr, vigipy.ror, vigipy.gps):
+    method(pairs, min_events=1).all_signals.to_csv(method.__name__ + ".csv")
+"""
+_SCORES = ("screen", "--all", "--min-cases", 1, "--out", "all.csv")
+
+
+def altio(bench: Bench) -> Iterator[Row]:
+    python, quarter = _installed(bench, "open-altio==1.0.0", ">=3.12"), max(bench.world.glob("*.zip"))
+    pharos = Pharos(bench.scratch / "altio")
+    ours = pharos("ingest", quarter)
+    (pharos.home / "in").mkdir()
+    (pharos.home / "in" / quarter.name).symlink_to(quarter)
+    theirs = measure(python, "-m", "open_altio.faers", "build", "--input", "in", "--out", "out", folder=pharos.home)
+    say(f"ingest {ours}; open-altio {theirs}")
+    why = partial(Pharos(bench.scratch / "altio-profile").profile, "ingest", quarter)
+    yield lead("Ingest, one quarter", 5, "open-altio 1.0", ours.seconds, theirs.seconds, why)
+
+
+def vigipy(bench: Bench) -> Iterator[Row]:
+    table, python = bench.sample("tables/faers_2022q3_cases.csv.gz"), _installed(bench, "vigipy==3.5.1", ">=3.11")
+    pharos, again = Pharos(bench.scratch / "vigipy"), Pharos(bench.scratch / "vigipy-profile")
+    first, second = pharos("ingest", table), pharos(*_SCORES)
+    theirs = measure(python, "-W", "ignore", "-c", _VIGIPY, table, folder=pharos.home)
+    say(f"ingest {first}; screen {second}; vigipy {theirs}")
+
+    def why() -> str:
+        return f"{again.profile('ingest', table)}\n{again.profile(*_SCORES)}"
+
+    yield lead("FAERS 2022Q3, file to scores", 3, "vigipy 3.5", first.seconds + second.seconds, theirs.seconds, why)
+
+
+def _installed(bench: Bench, package: str, python: str) -> Path:
+    """With its bytecode, as PHAROS has."""
+    folder = bench.scratch / package
+    try:
+        measure(uv(), "venv", "--no-project", "--no-python-downloads", "--python", python, folder, folder=bench.scratch)
+        measure(uv(), "pip", "install", "--compile-bytecode", "--python", folder, package, folder=bench.scratch)
+    except subprocess.CalledProcessError:
+        raise Unmeasured(f"needs Python {python} and {package}") from None
+    return folder / "bin" / "python"
