@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from pharos.accounts.rights import Forbidden, Principal, Right
 from pharos.agents.herald.health import overdue
+from pharos.agents.pipeline import renewed
 from pharos.ask import wording
 from pharos.ask.arguments import Arguments, Cases, Count, Listed, Screen, Series, Signals
 from pharos.common.errors import NotFound, UsageError
@@ -15,7 +16,7 @@ from pharos.home import Home
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.signal import Level, Signal, bulk
-from pharos.screen import Request, notes, screen
+from pharos.screen import Filters, Request, filter_caveats, notes, screen
 from pharos.screen.display import strongest
 from pharos.screen.names import Names
 from pharos.store.dataset import Dataset
@@ -98,11 +99,12 @@ class Toolbox:
     def signal(self, asked: Signals) -> Result:
         """Signals, the most urgent first, with their tier, state and reasons. With no argument, all that are open."""
         signals = self._signals(asked)
+        shown = renewed(self._home, [self._home.records.require(Signal, signal.id) for signal in signals[:_ROWS]])
         rows: list[Any] = [
             signal.model_dump(mode="json", include=_OF_A_SIGNAL)
             | {"cases": signal.measures.cases, "prr": signal.measures.prr}
             | {"reasons": [reason.text for reason in signal.reasons] if len(signals) <= 2 else []}
-            for signal in signals[:_ROWS]
+            for signal in shown
         ]
         doubts = [*self._dataset.source.caveats, *(problem.text for problem in overdue(self._home))]
         data = self._about(asked.drug, doubts) | {"signals": len(signals), "rows": rows}
@@ -168,7 +170,7 @@ class Toolbox:
             for name in (asked.reaction, asked.without)
         )
         selection = asked.narrow(self._dataset.everything).where(*drugs, *having).without(*lacking)
-        return selection, [*self._dataset.source.caveats_between(asked.since, asked.until), *names.notes]
+        return selection, [*filter_caveats(self._dataset, Filters.of(**asked.filters)), *names.notes]
 
     def _signals(self, asked: Signals) -> list[Signal]:
         self._who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))
@@ -176,7 +178,7 @@ class Toolbox:
         reaction = self._dataset.vocabulary.preferred(tidy(asked.reaction or ""))
         signals = [
             signal
-            for signal in self._home.records.scan(Signal, bulk(but=["terms", "reasons"]), **where)
+            for signal in self._home.records.scan(Signal, bulk(but=["terms"]), **where)
             if self._who.sees(signal.drug)
             and (asked.id or signal.source == self._dataset.source.id)
             and (asked.id or reaction or not signal.state.ended)

@@ -20,10 +20,10 @@ def queries(
     """The ES|QL that gives each of a signal's figures, ready to paste into Kibana."""
     from pharos.common.errors import NotFound
     from pharos.evidence.figure_queries import figure_queries
-    from pharos.records.signal import Signal
+    from pharos.operations.current import current_signal
 
     home = open_home()
-    signal = home.records.require(Signal, signal_id.strip().upper())
+    signal = current_signal(home, signal_id)
     found = figure_queries(home.dataset(signal.source), home.settings, signal, case_ids=True)
     if figure:
         if figure.lower() not in found:

@@ -24,6 +24,7 @@ def nightly(home: Home, progress: Progress = silent) -> Night:
     with last_resort(home.path, "nightly", home), jobs.doing(home, "nightly"):
         steps = load_workflows(home.path).nightly.steps
         if "gather" in steps:
+            _refresh(home, night, progress)
             _gather(home, night, progress)
         if "run" in steps:
             _run(home, night, progress)
@@ -34,12 +35,22 @@ def nightly(home: Home, progress: Progress = silent) -> Night:
     return night
 
 
-def _gather(home: Home, night: Night, progress: Progress) -> None:
+def _refresh(home: Home, night: Night, progress: Progress) -> None:
+    """The names and labels that are there stay in use, so this fails no night, and is told only once a week."""
     from pharos.evidence.refresh import refresh
+
+    try:
+        night.warnings += refresh(home, progress)
+    except Exception as error:
+        night.warnings.append(f"Drug names or labels could not be refreshed. {cause(error)}")
+    if night.warnings:
+        text = " ".join(["Drug names or labels are getting old. Those that are stored stay in use.", *night.warnings])
+        herald.alert_operator(home, f"refresh {home.clock():%G-%V}", text)
+
+
+def _gather(home: Home, night: Night, progress: Progress) -> None:
     from pharos.sources.fetch.nightly import gather
 
-    # What is there already stays in use, so this fails no night.
-    night.warnings += refresh(home, progress)
     try:
         gather(home, progress)
     except Exception as error:

@@ -81,10 +81,20 @@ def countries(dataset: Dataset, product: AnyOf, condition: AnyOf, until: date | 
 
 
 def volume_spikes(
-    dataset: Dataset, products: Mapping[str, AnyOf], since: date, until: date, settings: DetectionSettings
+    dataset: Dataset,
+    products: Mapping[str, AnyOf],
+    since: date,
+    until: date,
+    settings: DetectionSettings,
+    received: Mapping[str, NDArray[np.int64]] | None = None,
 ) -> list[VolumeSpike]:
-    """Each product's sharpest spike of those that end on these days. A day that is not covered is in no baseline."""
+    """Each product's sharpest spike of those that end on these days. A day that is not covered is in no baseline.
+
+    A product costs a query, which is saved if the days on which its cases were `received`, from 1970, show no spike.
+    """
     windows = _Windows(dataset.source.coverage, since, until, settings)
+    calm = {name for name, days in (received or {}).items() if not windows.sharpest(windows.daily(days))}
+    products = {name: names for name, names in products.items() if name not in calm}
     if not (products and len(windows.ends)):
         return []
     source, largest = dataset.source.id, max(products.values(), key=lambda names: len(names.values))
@@ -134,6 +144,10 @@ class _Windows:
             "ratio": settings.spike_ratio,
         }
         return Query("volume_spike", values)
+
+    def daily(self, received: NDArray[np.int64]) -> NDArray[np.int64]:
+        days = received - (self.first - date(1970, 1, 1)).days
+        return np.bincount(days[(days >= 0) & (days < len(self.covered))], minlength=len(self.covered))
 
     def sharpest(self, daily: NDArray[np.int64]) -> Rows:
         """What the query answers."""

@@ -40,7 +40,9 @@ def right_answers(cases):
 
     methotrexate, rituximab = of("METHOTREXATE"), of("RITUXIMAB")
     nausea = sum("NAUSEA" in case.terms for case in methotrexate)
-    kidney = Counter(drug for case in cases if "ACUTE KIDNEY INJURY" in case.terms for drug in case.drugs)
+    # A salt counts as its ingredient, which in these cases is the name's first word.
+    injured = ({drug.split()[0] for drug in case.drugs} for case in cases if "ACUTE KIDNEY INJURY" in case.terms)
+    kidney = Counter(drug for drugs in injured for drug in drugs)
     others = sum("NAUSEA" in case.terms for case in cases) - nausea
     return {
         0: nausea,
@@ -77,3 +79,4 @@ def test_each_question_is_right_or_declined(engine, home, data):
     )
     for answer in answers.values():
         assert (answer.unused and "/explore?" in answer.text) or answer.text.startswith("Filters: ")
+    assert "whose country is given only as EU" in ask(home, ANALYST, "rituximab cases from France").text

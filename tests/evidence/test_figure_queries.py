@@ -1,18 +1,28 @@
 """Each query that a signal offers, pasted as it is into the real node, gives the figure that the signal shows."""
 
+import html
 import itertools
+import json
+import re
 
 import pytest
 import requests
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pharos.common.resources import resource
+from pharos.console.app import create_app
 from pharos.evidence.figure_queries import figure_queries
+from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.signal import Signal
 from pharos.store.queries import of_pair
+from tests.support.answering import serving
 from tests.support.cases import case, load
+from tests.support.command import pharos
+from tests.support.console import Person
 from tests.support.findings import make_signal
+from tests.support.relay import Relay
 from tests.support.world import HISTORY, QUARTER, planted, run_on, steady
 
 BRAND = 'XAL "FORTE"'
@@ -32,7 +42,7 @@ def paste(node, query):
 
 
 def assert_gives_the_figures(node, queries, signal):
-    rows = {figure: paste(node, each.query) for figure, each in queries.items()}
+    rows = {figure: paste(node, query) for figure, (_, query, _) in queries.items()}
     measures = signal.measures.model_dump()
     assert rows.pop("cases") == [
         {"cases": measures["cases"], "serious_cases": signal.serious_cases, "deaths": signal.deaths}
@@ -47,6 +57,26 @@ def assert_gives_the_figures(node, queries, signal):
     assert subgroups == {each.name: (each.cases, each.drug_cases) for each in signal.subgroups}
     assert len(rows.pop("rise", ())) == (signal.rise.cases if signal.rise else 0)
     assert not rows
+
+
+def test_the_demo_sends_the_four_files_and_its_page_offers_each_figures_query(elasticsearch, tmp_path, monkeypatch):
+    node, prefix = elasticsearch["url"], elasticsearch["index_prefix"]
+    monkeypatch.setattr("pharos.operations.demo.INDEX_PREFIX", prefix)
+    with serving(relay := Relay(node)) as url:
+        monkeypatch.setenv("PHAROS_ELASTICSEARCH_URL", url)
+        played = pharos("demo", "--folder", tmp_path / "demo", "--json").json
+    sent = {json.loads(each.body)["query"] for each in relay.requests if each.path.startswith("/_query")}
+    for name in ("volume_spike", "prr", "weekly", "countries"):
+        assert resource("esql", f"{name}.esql").read_text("utf-8").replace("FROM pharos-", f"FROM {prefix}-") in sent
+
+    monkeypatch.setenv("PHAROS_ELASTICSEARCH_URL", node)
+    monkeypatch.setenv("PHAROS_HOME", played["home"])
+    (paged,) = played["alarm"]["paged"]
+    printed = {name: each.values() for name, each in pharos("signals", "queries", paged, "--json").json.items()}
+    assert_gives_the_figures(node, printed, Home().records.require(Signal, paged))
+    page = Person(create_app(Home()), "reviewer", "reviewer").get(f"/signals/{paged}").text
+    shown = map(html.unescape, re.findall(r"<code>(//.*?)</code>", page, re.DOTALL))
+    assert sorted(shown) == sorted(query for _, query, _ in printed.values())
 
 
 def test_for_brands_and_salts_a_combination_a_group_and_deaths(make_home, elasticsearch):

@@ -14,9 +14,12 @@ from pharos.agents.herald.jobs import Duty
 from pharos.agents.herald.tick import tick
 from pharos.common.clock import utc_now
 from pharos.home import Home
+from pharos.operations.nightly import nightly
 from pharos.operations.schedule import Schedule
+from pharos.records.evidence import Label
 from tests.drills import outbox
 from tests.support import story
+from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.findings import page
 from tests.support.services import LEAD, OPERATOR, VP, free_port, toml
@@ -45,8 +48,8 @@ def test_the_story(configure, services, tmp_path):
     assert not services.slack.posts
     for command in ("run", "run", "tick"):
         pharos(command)
-    assert (len(services.slack.posts), len(services.jira.issues)) == (3, 3)
-    assert [to for to, _ in services.mail.subjects] == [LEAD] * 3 + [VP] * 2
+    assert (len(services.slack.posts), len(services.jira.issues)) == (4, 3)
+    assert [to for to, _ in services.mail.subjects] == [LEAD] * 4 + [VP] * 2
     texts = [mail.get_body((kind,)).get_content() for mail in services.mail.mails for kind in ("plain", "html")]
     sent = json.dumps([services.slack.posts, services.jira.issues, texts], default=str)
     assert not re.search(rf"\b{story.FIRST_CASE_ID // 10_000}\d{{4}}\b|{story.AGE}", sent)
@@ -82,6 +85,17 @@ def test_nightly_runs_even_if_gathering_fails_and_tells_the_operator(configure, 
     assert (OPERATOR, "Needs attention: New data could not be gathered") in services.mail.subjects
     workflow("nightly.yaml", "steps: [run]")
     assert pharos("nightly").out == ""
+
+
+def test_a_label_that_cannot_be_refreshed_is_told_once_a_week_and_fails_no_night(team, services, clock):
+    home = team(products=[{"name": "CARDIVEX"}], fetch={"openfda_url": f"http://127.0.0.1:{free_port()}"})
+    load(home, [case(1, "CARDIVEX", "Rash")])
+    home.records.save(Label(id="CARDIVEX", title="CARDIVEX", passages=[], fetched_at=clock() - timedelta(days=60)))
+    for days, told in ((0, 1), (0, 1), (7, 2)):
+        clock.advance(days=days)
+        night = nightly(home)
+        assert (night.failed, len(night.warnings)) == ([], 1)
+        assert services.mail.subjects.count((OPERATOR, "Needs attention: Drug names or labels are getting old")) == told
 
 
 def test_schedule_catches_up_on_a_missed_night_and_stops_when_told(configure, services):

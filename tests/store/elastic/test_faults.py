@@ -111,6 +111,20 @@ def test_a_query_that_drops_or_cuts_rows_is_an_error(make_home, elasticsearch, m
         esql.run(index, "wrong")
 
 
+@pytest.mark.parametrize("at_a_time", [1, 20])
+def test_more_cases_than_an_answer_has_rows_are_all_read(make_home, elasticsearch, monkeypatch, at_a_time):
+    """A case that is ingested by itself is in the first slice, which cannot be halved."""
+    home = make_home(elasticsearch=elasticsearch)
+    cases = CASES[: 3 * at_a_time]
+    for start in range(0, len(cases), at_a_time):
+        dataset = load(home, cases[start : start + at_a_time])
+    whole = dataset.find(ALL, ["case_id", "terms"])
+    text = esql.query_text
+    monkeypatch.setattr(esql, "query_text", lambda *given: text(*given).replace("LIMIT 10000", "LIMIT 3"))
+    monkeypatch.setattr(esql, "ROW_CAP", 3)
+    assert dataset.find(ALL, ["case_id", "terms"]) == whole and len(whole) == len(cases)
+
+
 def test_reading_creates_nothing(home, elasticsearch):
     home.engine.check()
     assert (home.sources(), home.audit.head(), home.engine.cases.find(ALL).num_rows) == ([], None, 0)

@@ -1,6 +1,7 @@
 """The real node, behind a relay that differs from it as Elastic says that Serverless and version 9.2 do."""
 
 import json
+import re
 
 import pytest
 
@@ -75,3 +76,16 @@ def test_a_decision_does_not_erase_a_signals_vector(project, make_home):
         embed_signals(home)
     decide(home, coma.id, State.VALIDATED, "reviewer", "Positive rechallenge.")
     assert [each.reaction for each in similar_signals(home, [rash])[rash.id]] == ["COMA"]
+
+
+def test_a_server_of_version_9_is_asked_to_answer_as_8_does(elasticsearch, make_home):
+    class Nine(Relay):
+        def __call__(self, request):
+            return reply(200, {"version": {"number": "9.2.0"}}) if request.path == "/" else super().__call__(request)
+
+    with serving(relay := Nine(elasticsearch["url"])) as url:
+        home = make_home(elasticsearch=elasticsearch | {"url": url})
+        dataset = load(home, [case(1, "A", "Rash")])
+        assert dataset.total(dataset.everything) == 1 and "9.2.0" in home.engine.check()
+    # Both versions take that. A server of version 8 refuses `compatible-with=9`.
+    assert set(re.findall(r"compatible-with=(\d+)", " ".join(str(each.headers) for each in relay.requests))) == {"8"}

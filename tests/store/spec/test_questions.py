@@ -3,6 +3,7 @@
 import random
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 
 from pharos.records.cases.selection import AnyOf
@@ -94,4 +95,6 @@ def test_the_sharpest_spike_is_the_one_found_by_trying_every_day(home):
         wanted = [spike for name in received if (spike := sharpest(name, ends))]
         assert [(spike.drug, spike.end, spike.cases, spike.expected) for spike in found] == wanted
         assert len(wanted) >= least
+        known = {name: np.array(own, "datetime64[D]").astype(np.int64) for name, own in received.items()}
+        assert questions.volume_spikes(dataset, products, ends[0], ends[-1], settings, known) == found
     assert questions.volume_spikes(dataset, products, days[-1] + timedelta(200), days[-1], settings) == []

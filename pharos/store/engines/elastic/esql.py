@@ -18,6 +18,10 @@ class Unpackable(EngineError):
     """A value holds the separator, so the cases must be read as documents."""
 
 
+class Cut(EngineError):
+    """An answer filled all the rows that there can be."""
+
+
 def run(index: Index, name: str, filter: Json | None = None, *, divisible: bool = False, **values: object) -> pa.Table:
     """The whole answer, or an error."""
     text = query_text(name, index.cluster.settings.index_prefix)
@@ -30,7 +34,7 @@ def run(index: Index, name: str, filter: Json | None = None, *, divisible: bool 
     if "Line " in (warning := response.meta.headers.get("warning") or ""):
         raise EngineError(f"esql/{name}.esql left out some cases, so its answer was not used: {warning[:300]}")
     if len(response.body) >= ROW_CAP:
-        raise EngineError(f"esql/{name}.esql filled all {ROW_CAP:,} rows, so its answer may be cut and was not used.")
+        raise Cut(f"esql/{name}.esql filled all {ROW_CAP:,} rows, so its answer may be cut and was not used.")
     return response.body
 
 

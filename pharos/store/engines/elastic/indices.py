@@ -62,11 +62,14 @@ class Index:
         found = self.search(query=query, size=0, aggs=values).get("aggregations")
         return {bucket["key"]: bucket["doc_count"] for bucket in found["values"]["buckets"]} if found else {}
 
-    def write(self, operations: Sequence[bytes], *, searched: bool = True) -> list[Outcome]:
-        """Documents that are only ever read by id are not `searched`, and need no refresh."""
+    def write(self, operations: Sequence[bytes], *, searched: bool = True, urgent: bool = True) -> list[Outcome]:
+        """Documents that are only ever read by id are not `searched`, and need no refresh.
+
+        If they are not `urgent`, other processes find them only after the cluster's own refresh, in a second or so.
+        """
         self.prepare()
         requests = list(_requests(operations))
-        at_once = searched and len(requests) == 1 and not self.cluster.serverless
+        at_once = searched and urgent and len(requests) == 1 and not self.cluster.serverless
         outcomes = [each for request in requests for each in self.cluster.bulk(self.name, request, refresh=at_once)]
         if searched and not at_once:
             self._unseen = True
@@ -74,7 +77,7 @@ class Index:
                 # It throttles forced refreshes, so there is one only before a search, or when the work ends.
                 atexit.unregister(self._settle_at_exit)
                 atexit.register(self._settle_at_exit)
-            else:
+            elif urgent:
                 self.settle()
         return outcomes
 

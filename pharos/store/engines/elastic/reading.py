@@ -1,16 +1,17 @@
-"""Reading cases: a few flat columns as packed ES|QL, and anything else from the documents."""
+"""Reading cases: a few flat columns by ES|QL, and anything else from the documents."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pharos.common.errors import EngineError
 from pharos.records.cases.columns import found_schema
 from pharos.store.engines.elastic import esql
-from pharos.store.engines.elastic.cluster import Json
+from pharos.store.engines.elastic.cluster import THREADS, Json
 from pharos.store.engines.elastic.filters import divided, within
 from pharos.store.engines.elastic.indices import Index
 
@@ -21,7 +22,8 @@ _FLAT = {
     *("suspect_drugs", "primary_drugs", "all_drugs", "spellings", "terms", "report_kind"),
 }
 _SLOTS = "abcdefghijklmnopqrst"
-_CASES_A_QUERY = 250_000
+# Short of the cap on rows, since cases are not dealt quite evenly.
+_CASES_A_QUERY = 8500
 _PAGE = 5000
 _NEWEST_FIRST = [{"report_date": {"order": "desc", "missing": "_last"}}, {"case_id": "asc"}]
 
@@ -47,16 +49,21 @@ def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterat
     if len(others) > len(_SLOTS) or not _FLAT.issuperset(others):
         yield from documents(index, query, ["case_id", *others])
         return
-    slots = dict.fromkeys(_SLOTS, "unused") | dict(zip(_SLOTS, others, strict=False))
-    for slices in divided(-(-size // _CASES_A_QUERY)):
+    slots = dict.fromkeys(_SLOTS, "case_id") | dict(zip(_SLOTS, others, strict=False))
+
+    def rows(slices: range) -> list[pa.Table]:
         try:
-            answers = esql.cells(index, "cases", query, slices, **slots)
-            parts = [esql.unpack(cells, len(_SLOTS) + 1) for cells in answers]
-        except esql.Unpackable:
-            yield from documents(index, within(query, slices), schema.names)
-            continue
-        for texts in parts:
-            yield pa.table([_parsed(text, field.type) for text, field in zip(texts, schema, strict=False)], schema)
+            found = esql.run(index, "cases", within(query, slices), **slots)
+        except esql.Cut:
+            if len(slices) == 1:
+                return list(documents(index, within(query, slices), schema.names))
+            return [part for half in divided(2, slices) for part in rows(half)]
+        return [pa.table([_as_stored(found[field.name], field.type) for field in schema], schema)]
+
+    # Packing the rows into cells, as counts are, takes the cluster twice as long as all these queries.
+    with ThreadPoolExecutor(THREADS) as pool:
+        for parts in pool.map(rows, divided(-(-size // _CASES_A_QUERY))):
+            yield from parts
 
 
 def documents(index: Index, query: Json, columns: Sequence[str]) -> Iterator[pa.Table]:
@@ -88,8 +95,12 @@ def _table(hits: Sequence[Json], schema: pa.Schema) -> pa.Table:
     return pa.Table.from_arrays(columns, schema=schema)
 
 
-def _parsed(text: pa.Array, type: Any) -> pa.Array:
-    text = pc.if_else(pc.equal(text, ""), None, text)
-    if pa.types.is_list(type):
-        return pc.split_pattern(text, "\n").fill_null([])
-    return (pc.utf8_slice_codeunits(text, 0, 10) if type == pa.date32() else text).cast(type)
+def _as_stored(column: pa.ChunkedArray, type: Any) -> pa.ChunkedArray:
+    """ES|QL gives a list only where some row has several values, and a missing list as null."""
+    if not pa.types.is_list(type):
+        return column.cast(type)
+    if not pa.types.is_list(column.type):
+        values = column.combine_chunks().cast(type.value_type)
+        offsets = np.concatenate([[0], np.cumsum(values.is_valid())])
+        column = pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values.drop_null())
+    return column.cast(type).fill_null([])

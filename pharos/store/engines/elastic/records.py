@@ -63,7 +63,7 @@ class ElasticRecords:
                 tokens.append(None)
         written = [row._replace(token=token) for row, token in zip(rows, tokens, strict=True) if token]
         if kind == SIGNAL:
-            self._publish(written)
+            self._publish(written, urgent=not all(row.token for row in rows))
         elif kind == Embedding.kind:
             self.publish({"reaction": [row.id for row in written]})
         if kind not in _PASSING and any(token and not row.token for row, token in zip(rows, tokens, strict=True)):
@@ -115,12 +115,14 @@ class ElasticRecords:
         while batch := list(islice(signals, _PAGE)):
             self._publish(batch, only_lost)
 
-    def _publish(self, signals: Sequence[Row], only_lost: bool = False) -> None:
+    def _publish(self, signals: Sequence[Row], only_lost: bool = False, urgent: bool = True) -> None:
+        """A new copy is `urgent`, since another process that missed it would take it for lost."""
+
         def embeddings(reactions: Sequence[str]) -> list[Embedding]:
             return [Embedding.model_validate_json(row.json) for row in self._read_all(Embedding.kind, reactions) if row]
 
         if signals:
-            self._indices[SIGNALS].write(published.writing(signals, embeddings, only_lost=only_lost))
+            self._indices[SIGNALS].write(published.writing(signals, embeddings, only_lost=only_lost), urgent=urgent)
 
     def _index(self, kind: str) -> Index:
         return self._indices[documents.role_of(kind)]
