@@ -24,7 +24,9 @@ from pharos.agents.herald.tick import tick
 from pharos.home import Home
 from pharos.records.audit import AuditEntry
 from pharos.records.message import Bulletin
+from pharos.records.notice import Notice
 from pharos.records.signal import Signal
+from pharos.records.told import Told
 from pharos.records.watch import Watch
 from pharos.settings import Settings
 from pharos.store.audit import verify
@@ -46,6 +48,7 @@ class Drill:
         (folder / "workflows").mkdir()
         story.up_to_the_news(home := self.home(self.settings), folder)
         self.before, self.tally, self.seconds = home.records.require(Watch, "fda"), Counter(), math.inf
+        self.told = {told.id for told in home.records.scan(Told)}
 
     def home(self, settings):
         return Home(self.path, Settings.model_validate(settings), self.clock)
@@ -69,8 +72,9 @@ class Drill:
 
     def _rewound(self, settings):
         home = self.home(settings)
-        for record in (*home.records.scan(Signal), *home.records.scan(Bulletin)):
-            home.records.delete(record)
+        for model in (Signal, Bulletin, Notice, Told):
+            for record in [record for record in home.records.scan(model) if record.id not in self.told]:
+                home.records.delete(record)
         home.records.save(home.records.require(Watch, "fda").model_copy(update=dict(self.before)))
         self.clock.now = FakeClock().now
         return home
@@ -90,7 +94,7 @@ class Drill:
         if fault == "kill":
             child.join(self.chance.uniform(0, self.seconds))
         elif fault == "kill while sending":
-            messages = self.chance.randint(1, 6)
+            messages = self.chance.randint(1, 12)
             while child.is_alive() and slack.writes + jira.writes + len(mail.mails) < messages:
                 time.sleep(0.0005)
             time.sleep(self.chance.choice([0, self.chance.uniform(0, 0.05)]))
@@ -122,13 +126,12 @@ class Drill:
             heard.get(mail["To"], []).append((mail["Subject"], mail.get_body(("plain",)).get_content()))
         heard = {to: [message for message in own if "Not delivered" not in message[0]] for to, own in heard.items()}
         self.tally["marked repeats"] += sum("(repeat)" in subject for own in heard.values() for subject, _ in own)
+        (notice,) = home.records.scan(Notice)
+        for to in ("slack", LEAD):
+            self._count("notices owed", notice.id, heard[to])
         for each in paged:
             for to in ("slack", LEAD, *[VP] * (each.pages[-1].tier == "CRITICAL")):
-                subjects = [subject for subject, body in heard[to] if each.id in body]
-                self.tally["pages owed"] += 1
-                self.tally["lost"] += not subjects
-                self.tally["arrived twice"] += len(subjects) > 1
-                self.tally["unmarked repeats"] += sum("(repeat)" not in subject for subject in subjects[1:])
+                self._count("pages owed", each.id, heard[to])
             tickets = [i for i in services.jira.issues.values() if f"pharos-{each.id}" in i["fields"]["labels"]]
             self.tally["pages owed"] += 1
             self.tally["lost"] += not tickets
@@ -136,6 +139,13 @@ class Drill:
             entries = [entry for entry in home.records.scan(AuditEntry, subject=each.id) if int(entry.id) > logged]
             actions = Counter(entry.action for entry in entries)
             assert (actions["page routed"], actions["delivery delivered"]) == (1, len(each.deliveries))
+
+    def _count(self, owed, id, messages):
+        subjects = [subject for subject, body in messages if id in body]
+        self.tally[owed] += 1
+        self.tally["lost"] += not subjects
+        self.tally["arrived twice"] += len(subjects) > 1
+        self.tally["unmarked repeats"] += sum("(repeat)" not in subject for subject in subjects[1:])
 
     def finish(self):
         verdict = verify.verify(self.home(self.settings).engine.records)

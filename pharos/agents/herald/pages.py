@@ -130,21 +130,25 @@ def _figures(signal: Signal, page: Page, of_one: str) -> list[Line]:
     measures, rise = signal.measures, signal.rise
     serious = f"{signal.serious_cases:,} serious, " * (signal.level != "lot")
     outcomes = f"; {serious}{signal.deaths:,} fatal" * (signal.level != "deaths")
-    lines = [Line(label="In all", text=f"{cases_against(signal, measures.cases, measures.expected)}{outcomes}{of_one}")]
+    basis = " at the reaction's share of all cases" * (measures.expected is not None)
+    in_all = cases_against(signal, measures.cases, measures.expected) + basis
+    lines = [Line(label="In all", text=f"{in_all}{outcomes}{of_one}")]
     prr = "none: this source has too few cases of other products to compare with"
     if measures.prr is not None:
         prr = figure(measures.prr)
         if measures.prr_low is not None and measures.prr_high is not None:
             prr += f" (95% interval {figure(measures.prr_low)} to {figure(measures.prr_high)})"
     if rise:
-        recently = f"{cases_against(signal, rise.cases, rise.expected)}, {rise.start} to {rise.end}"
+        recently = (
+            f"{cases_against(signal, rise.cases, rise.expected)} from {rise.basis_text}, {rise.start} to {rise.end}"
+        )
         lines.append(Line(label="Recently", text=recently))
         if rise.prr is not None:
             prr += f"; {figure(rise.prr)} in the recent window"
     if measures.prr is not None or signal.level in ("term", "group"):
         lines.append(Line(label="PRR", text=prr))
     if related := [name for name in signal.related if name not in page.terms]:
-        lines.append(Line(label="Also as", text=some(related)))
+        lines.append(Line(label="Also coded as", text=some(related)))
     lines += [Line(label="Where", text=reason.text) for reason in signal.reasons if reason.code == "country"]
     return [*lines, Line(label="Data", text=f"{signal.source}, up to {signal.cutoff}")]
 

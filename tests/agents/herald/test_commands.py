@@ -71,7 +71,7 @@ def test_the_story(configure, services, tmp_path):
 
 def test_a_short_drill(tmp_path):
     tally = outbox.drill(tmp_path, {}, ["kill while sending", "kill", "500"], seed=3)
-    assert tally["runs"] == 3
+    assert tally["runs"] == 3 and tally["notices owed"] >= 6
     assert outbox.passed(tally)
 
 

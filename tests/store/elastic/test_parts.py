@@ -103,6 +103,7 @@ def test_the_signals_that_viewers_read_name_no_case_and_are_made_again_if_lost(r
     def copies():
         return [hit["_source"] for hit in node("GET", "signals/_search")["hits"]["hits"]]
 
+    node("POST", "signals/_refresh")
     (copy,) = copies()
     assert (copy["drug"], copy["state"], copy["measures"]["cases"]) == ("CARDIVEX", "validated", 52)
     assert "9000000" not in json.dumps(copy)

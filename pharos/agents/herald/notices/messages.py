@@ -1,7 +1,7 @@
 """What a notice and a baseline's summary say. However many cases there are, each is a few lines of counts."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import quote, urlencode
 
 from pharos.agents.herald.messages import Wording, cutoffs, tiered
@@ -27,11 +27,23 @@ def notice_message(wording: Wording, told: Sequence[tuple[Notice, list[NoticedCa
     total = len({(notice, case) for notice, case, _ in reasons})
     lead = [f"To be read, whatever the statistics say: {in_words(grounds)}."]
     if due := min((tally.due for _, tally in rows if tally.due), default=None):
-        lead.append(f"The first 15-day report, if one is required, is due on {due}.")
+        tense = "was" if due < told[0][0].at.date() else "is"
+        lead.append(f"The first 15-day report, if one is required, {tense} due on {due}.")
     if unlabelled := {tally.drug for _, tally in rows if "listedness unknown" in tally.grounds}:
         lead.append(f"There is no label for {_scope(unlabelled)}, so listedness is unknown.")
+    fatal_terms = Counter(
+        (notice.id, case.drug, term)
+        for notice, cases in told
+        for case in cases
+        if "fatal" in case.grounds
+        for term in set(case.terms)
+    )
     lines = [
-        Line(label=tally.drug, text=_counts(notice, tally), link=wording.console + notice_path(notice.id, tally.drug))
+        Line(
+            label=tally.drug,
+            text=_counts(notice, tally, {term: fatal_terms[notice.id, tally.drug, term] for term in tally.terms}),
+            link=wording.console + notice_path(notice.id, tally.drug),
+        )
         for notice, tally in rows[: wording.lines]
     ]
     if rest := [tally for _, tally in rows[wording.lines :]]:
@@ -76,16 +88,17 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
     )
 
 
-def terms_in_words(tally: Tally) -> str:
-    terms = [f"{term} ({cases:,})" for term, cases in tally.terms.items()]
+def terms_in_words(tally: Tally, deaths: Mapping[str, int] | None = None) -> str:
+    fatal = {term: f", {number:,} fatal" for term, number in (deaths or {}).items() if number}
+    terms = [f"{term} ({cases:,}{fatal.get(term, '')})" for term, cases in tally.terms.items()]
     more = tally.term_count - len(terms)
     return ", ".join(terms) + f" and {counted(more, 'more term')}" * bool(more)
 
 
-def _counts(notice: Notice, tally: Tally) -> str:
+def _counts(notice: Notice, tally: Tally, deaths: Mapping[str, int]) -> str:
     sentences = [
         f"{counted(tally.cases, 'case')} in {notice.source}: {in_words(tally.grounds)}",
-        terms_in_words(tally),
+        terms_in_words(tally, deaths),
         tally.follow_ups and f"A follow-up made {tally.follow_ups:,} of them serious or fatal",
         tally.due and f"First due on {tally.due}",
     ]
