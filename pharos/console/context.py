@@ -11,10 +11,10 @@ from fastapi import Depends, Request
 from pharos.accounts.rights import Forbidden, Principal, Right
 from pharos.accounts.users import principal_of
 from pharos.agents.herald import attention
-from pharos.agents.pipeline import renewed
 from pharos.common.errors import NotFound
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
+from pharos.console.queue_cache import Roster
 from pharos.documents.store import reports
 from pharos.home import Home
 from pharos.records.draft import Draft
@@ -50,8 +50,13 @@ class Desk:
     def dataset(self, source: str | None) -> Dataset:
         return self.datasets.get(source.lower() if source else None)
 
+    @property
+    def _roster(self) -> Roster:
+        roster: Roster = self.request.app.state.roster
+        return roster
+
     def roster(self) -> list[Signal]:
-        entries: list[Signal] = self.request.app.state.roster.entries()
+        entries = self._roster.entries()
         products = set(filter(self.who.sees, {entry.drug for entry in entries}))
         return [entry for entry in entries if entry.drug in products]
 
@@ -64,7 +69,13 @@ class Desk:
 
     def renewed(self, signal_id: str) -> Signal:
         """With the figures of the data as it is now."""
-        return renewed(self.home, [self.signal(signal_id)])[0]
+        signal = self.signal(signal_id)
+        return signal if self.is_current(signal) else self._roster.renew([signal.id])[0]
+
+    def renew(self, signals: Sequence[Signal]) -> bool:
+        """Bring those that are behind up to date, all at about the cost of one. Says whether any changed."""
+        behind = [signal.id for signal in signals if not self.is_current(signal)]
+        return bool(behind) and any(map(self.is_current, self._roster.renew(behind)))
 
     def is_current(self, signal: Signal) -> bool:
         """Whether its figures are of its source as that is now."""

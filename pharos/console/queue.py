@@ -1,4 +1,4 @@
-"""The queue: the signals that a person may see, filtered and ranked. It asks for no case."""
+"""The queue: the signals that a person may see, filtered and ranked."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from pharos.records.figures import Tier
 from pharos.records.review import State
 from pharos.records.run import Run
 from pharos.records.signal import Signal, bulk
-from pharos.review.queue import claim, morning
+from pharos.review.queue import MORNING, claim, morning
 
 View = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
 Order = Literal["priority", "newest", "oldest", "cases", "prr"]
@@ -91,8 +91,9 @@ def read_queue(desk: Desk, filters: Filters) -> Queue:
     }
     ranked, head, today = sorted(views[filters.view], key=_ORDERS[filters.order]), 0, desk.home.clock().date()
     if filters.order == "priority":
-        ranked.sort(key=lambda entry: not claim(entry, today))
-        head = len(morning(ranked, today)) if filters.view == "open" else 0
+        pressing = {entry.id for entry in ranked if claim(entry, today)}
+        ranked.sort(key=lambda entry: entry.id not in pressing)
+        head = len(morning(ranked[: len(pressing) + MORNING], today)) if filters.view == "open" else 0
     return Queue(entries, views, ranked, head, run)
 
 

@@ -4,6 +4,8 @@ from pharos.console.app import create_app
 from tests.support.console import PRODUCTS, furnish
 from tests.support.routes import furnish_features
 
+pytest.register_assert_rewrite("tests.support.walk")
+
 
 @pytest.fixture
 def home(request, make_home):

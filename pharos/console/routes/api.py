@@ -35,7 +35,11 @@ def list_signals(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> ob
     """The queue, ranked. While `notes` has anything, an empty queue is no all-clear."""
     ranked = queue.read_queue(desk, filters).ranked
     paging = Paging(len(ranked), filters.page, _SIZE)
-    return paged(paging, SignalRow.each(desk, queue.rows(desk.home, paging.of(ranked))), notes=desk.problems())
+    # Renewing them here could move a signal to a page that the client has read already.
+    rows, notes = SignalRow.each(desk, queue.rows(desk.home, paging.of(ranked))), desk.problems()
+    if behind := sum(not row.current for row in rows):
+        notes.append(f"{behind:,} of these are not `current`. Reading one by its id gives the figures of the last run.")
+    return paged(paging, rows, notes=notes)
 
 
 @router.get("/signals/{signal_id}")

@@ -19,9 +19,14 @@ router = APIRouter()
 
 @router.get("/")
 def queue_page(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> Response:
-    found = queue.read_queue(desk, filters)
-    paging = Paging(len(found.ranked), filters.page)
-    signals, today = queue.rows(desk.home, paging.of(found.ranked)), desk.home.clock().date()
+    for may_renew in (True, True, False):
+        found = queue.read_queue(desk, filters)
+        paging = Paging(len(found.ranked), filters.page)
+        signals = queue.rows(desk.home, paging.of(found.ranked))
+        # A renewal can bring another signal onto the page. Any that is still behind in the end is marked.
+        if not (may_renew and desk.renew(signals)):
+            break
+    today = desk.home.clock().date()
     response = page(
         desk.request,
         "queue",
@@ -30,6 +35,7 @@ def queue_page(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> Resp
         paging=paging,
         signals=signals,
         claims={signal.id: claim(signal, today) for signal in signals},
+        is_current=desk.is_current,
         sources=desk.home.sources(),
         problems=desk.problems(),
         tiers=reversed(Tier),

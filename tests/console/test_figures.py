@@ -1,0 +1,65 @@
+"""A figure has one value, wherever it is shown."""
+
+import re
+
+import pytest
+
+from pharos.agents import pipeline
+from pharos.agents.analyst import staleness
+from pharos.console.app import create_app
+from pharos.sources.ingest import ingest
+from tests.support.cases import load
+from tests.support.console import Person
+from tests.support.walk import walk
+from tests.support.world import HISTORY, QUARTER, planted, signal, story, watching
+
+# A salt, a brand and four of the samples' commonest suspects.
+WATCHED = ("Tofacitinib", "Humira", "Methotrexate", "Rituximab", "Risperidone", "Prednisone")
+
+
+def test_every_signal_of_the_real_samples(engine, make_home, data):
+    home = watching(make_home, *WATCHED)
+    for sample in ("faers_ascii_2022Q4.zip", "2025q4_1000"):
+        ingest(home, [data / "faers" / sample])
+        pipeline.run(home)
+    signals = walk(home, Person(create_app(home), "reader", "reviewer"))
+    assert len(signals) > 25 and {each["level"] for each in signals} >= {"term", "group"}
+    assert all(any(each[name] for each in signals) for name in ("median_onset", "deaths", "course"))
+
+
+def lot(name):
+    return [{"seq": 1, "role": "PS", "name": "X", "ingredients": "X", "lot": name}]
+
+
+@pytest.mark.parametrize("background", [True, False])
+def test_deaths_a_lot_and_narratives(make_home, background):
+    home = watching(make_home)
+    lots = [c for n in range(12) for c in planted(8, "Ailment 1", HISTORY, drugs=lot(f"L{n}"), serious=False)]
+    news = [c for n in range(9) for c in planted(1, f"Mishap {n}", drugs=lot("BAD1"), country=["JP", None][n % 2])]
+    news += [c for n in range(9) for c in planted(1, f"Ailment {n}", ("2026-05-01", "2026-05-02"), outcomes=["DE"])]
+    news += planted(4, "Intussusception") + planted(5, "Ailment 2", narrative="He developed intussusception.")
+    story(home, news, lots, background=background)
+    signals = {each["level"]: each for each in walk(home, Person(create_app(home), "reader", "reviewer"))}
+    assert (signals["lot"]["measures"]["cases"], signals["deaths"]["deaths"]) == (9, 9)
+    assert len(signal(home, "Intussusception").narrative_case_ids) == 5
+
+
+def test_a_figure_is_renewed_or_says_that_it_is_behind(make_home, monkeypatch):
+    def listed():
+        (row,) = person.get("/api/v1/signals?q=aphasia").json()["items"]
+        return row["current"], row["measures"]["total_cases"]
+
+    # As among thousands of signals.
+    monkeypatch.setattr(staleness, "_FEW_SIGNALS", 0)
+    home = watching(make_home)
+    story(home, planted(9, "Aphasia"))
+    person, found = Person(create_app(home), "reader", "reviewer"), signal(home, "Aphasia")
+    total, page = found.measures.total_cases, f"/signals/{found.id}"
+    for more, first in enumerate(("/", page, f"/api/v1{page}", f"{page}/cases.csv", f"{page}/counts/serious")):
+        load(home, planted(1, "Ailment 1", drugs="OTHER"), covers=QUARTER)
+        assert listed() == (False, total + more)
+        assert re.search("waits for|before the last ingest", person.get(first).text), first
+        pipeline.run(home)
+        assert listed() == (False, total + more)
+        assert not re.search("waits for|before the last ingest", person.get(first).text), first
+        assert listed() == (True, total + more + 1), first
