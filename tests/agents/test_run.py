@@ -48,9 +48,9 @@ def test_looking_stores_and_sends_nothing(make_home):
     run_on(home, steady(HISTORY), HISTORY)
     load(home, steady(QUARTER) + planted(8, "Aphasia"), covers=QUARTER)
     before = everything(home)
-    assert [f.signal.reaction for f in pipeline.look(home) if f.page] == ["APHASIA"]
-    assert [f for f in pipeline.look(home, day("2026-05-31")) if f.page] == []
-    assert [f.signal.measures.cases for f in pipeline.look(home, day("2026-06-21")) if f.page] == [7]
+    assert [f.signal.reaction for f in pipeline.look(home).outcomes if f.page] == ["APHASIA"]
+    assert [f for f in pipeline.look(home, day("2026-05-31")).outcomes if f.page] == []
+    assert [f.signal.measures.cases for f in pipeline.look(home, day("2026-06-21")).outcomes if f.page] == [7]
     assert everything(home) == before
     assert any("no run has looked" in problem for problem in status(home).problems)
 

@@ -83,7 +83,7 @@ def test_a_mistake_in_the_settings_gets_one_clear_message(home, text, message):
         ("faers_ascii_2015q1_example.zip", 499, "adalimumab"),
         ("faers_ascii_2022Q4.zip", 1562, "adalimumab"),
         ("2025q4_1000", 1000, "methotrexate"),
-        ("faers_real_sample_2026q2.zip", 25, "octreotide"),
+        ("faers_real_sample_2026q2.zip", 25, "ribavirin"),
     ],
 )
 def test_the_real_samples_ingest_run_and_screen(home, data, sample, cases, product):

@@ -59,7 +59,7 @@ def judge(
             pending.append(tested)
         else:
             quiet.append(replace(_finding(view, tested), held_back=why))
-    pages: list[Finding] = []
+    pages: dict[tuple[str, Reaction], Finding] = {}
     while pending:
         first = min(pending, key=lambda each: (each.window.p_ratio, each.product.name))
         lead = _best_name(view, first, pending)
@@ -73,8 +73,25 @@ def judge(
         again = [_unpaged(view, each, paged) for each in pending]
         absorbed = [each for each, still in zip(pending, again, strict=True) if not (still and _passes(still))]
         pending = [each for each in again if each and _passes(each)]
-        pages += _shared(view, page, [_finding(view, each) for each in absorbed])
-    return one_a_story(pages, quiet)
+        for each in _shared(view, page, [_finding(view, each) for each in absorbed]):
+            earlier = pages.get((each.product, each.reaction))
+            pages[each.product, each.reaction] = _joined(earlier, each) if earlier else each
+    return one_a_story(list(pages.values()), quiet)
+
+
+def _joined(first: Finding, second: Finding) -> Finding:
+    """Two excesses under one name, in one run, are one page."""
+    return replace(
+        first,
+        rows=np.union1d(first.rows, second.rows),
+        window=first.window._replace(
+            end=max(first.window.end, second.window.end), expected=first.window.expected + second.window.expected
+        ),
+        first_day=min(first.first_day, second.first_day),
+        terms=tuple(dict.fromkeys(first.terms + second.terms)),
+        from_narratives=first.from_narratives + second.from_narratives,
+        related=first.related + second.related,
+    )
 
 
 def _passes(candidate: Candidate) -> bool:

@@ -32,11 +32,18 @@ class Window(NamedTuple):
 
     start: int
     end: int
+    observed: float
     expected: float
     p_value: float
     # The p-value as a multiple of its threshold. At most 1 is beyond chance.
     p_ratio: float
     basis: Basis
+
+    @property
+    def merit(self) -> tuple[bool, float, float]:
+        """Of the windows beyond chance, a wider one is better if most of what it adds is excess too."""
+        passes = self.p_ratio <= 1
+        return passes, passes * (self.observed - 2 * self.expected), -self.p_ratio
 
     def holds(self, days: Ints) -> Mask:
         return (days >= self.start) & (days < self.end)
@@ -84,23 +91,23 @@ class ExcessTest:
         number = (ends - UNDATED) // _SERIES_STEP
         ends -= number * _SERIES_STEP
         sums = _Sums(series)
-        found = [self._judge(series, *self._against_history(series, sums, number, ends), "history")]
+        found = self._near(sums, *self._against_history(series, sums, number, ends), "history")
         if series.peers:
-            found.append(self._judge(series, *self._against_peers(series, sums, number, ends), "peers"))
+            found += self._near(sums, *self._against_peers(series, sums, number, ends), "peers")
         # Worst first, so that each series is left with its best.
-        return dict(sorted((each for some in found for each in some), key=lambda each: -each[1].p_ratio))
+        return {number: window for number, window in sorted(found, key=lambda each: each[1].merit)}
 
     def allowed(self, grave: Mask | bool, portion: Floats | float = 1) -> Floats:
         share = self.threshold * portion * np.where(grave, self.settings.grave_weight, 1)
         return np.asarray(np.minimum(share, self.settings.max_p))
 
-    def _judge(
-        self, series: Series, looks: _Looks, expected: Floats, p_value: Floats, basis: Basis
+    def _near(
+        self, sums: "_Sums", looks: _Looks, expected: Floats, p_value: Floats, basis: Basis
     ) -> list[tuple[int, Window]]:
-        ratio = p_value / looks.allowed
-        near = ratio <= self.settings.opening_margin
-        columns = (column[near].tolist() for column in (looks.series, looks.start, looks.end, expected, p_value, ratio))
-        return [(number, Window(*window, basis)) for number, *window in zip(*columns, strict=True)]  # type: ignore
+        ratio, observed = p_value / looks.allowed, sums.evidence(looks.series, looks.start, looks.end)
+        columns = (looks.series, looks.start, looks.end, observed, expected, p_value, ratio)
+        rows = zip(*(column[ratio <= self.settings.opening_margin].tolist() for column in columns), strict=True)
+        return [(number, Window._make((*window, basis))) for number, *window in rows]
 
     def _against_history(
         self, series: Series, sums: "_Sums", number: Ints, ends: Ints

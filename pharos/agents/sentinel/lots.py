@@ -127,7 +127,11 @@ class _LotTest:
         tests = [self._graver(rows, series.rows, least) for least in (SERIOUS, FATAL)] + [self._more(rows, start, end)]
         p_value, expected = min(tests)
         ratio = len(tests) * p_value / float(self.volume.allowed(True))
-        return {0: Window(start, end, expected, p_value, ratio, "lots")} if ratio <= settings.opening_margin else {}
+        return (
+            {0: Window(start, end, len(rows), expected, p_value, ratio, "lots")}
+            if ratio <= settings.opening_margin
+            else {}
+        )
 
     def _graver(self, rows: Ints, recent: Ints, least: int) -> tuple[float, float]:
         band, gravity = self.portfolio.band, self.portfolio.gravity

@@ -57,11 +57,11 @@ class Mentions:
         places = np.setdiff1d(places, coded.indices[coded.indptr[term] : coded.indptr[term + 1]], assume_unique=True)
         if not len(places):
             return _NONE
-        phrases, words = Phrases((wording, name) for wording in said), _words(name)
+        phrases, words = Phrases((wording, name) for wording in said), [_words(wording) for wording in said]
         texts, terms = self._narratives.take(places), self._portfolio.table["terms"].take(self._rows[places])
         # A case of cerebral haemorrhage says "haemorrhage" of that, and not of something more.
         affirmed = [
-            not any(words <= _words(coded) for coded in own) and _affirms(text, phrases)
+            not any(each <= _words(coded) for coded in own for each in words) and _affirms(text, phrases)
             for text, own in zip(texts.to_pylist(), terms.to_pylist(), strict=True)
         ]
         return np.asarray(self._rows[places[affirmed]])

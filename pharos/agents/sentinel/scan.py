@@ -19,6 +19,8 @@ from pharos.settings.detection import DetectionSettings
 
 # A guess: with fewer serious cases of other products than this, a product has only its own history to go by.
 _MIN_PEERS = 100
+# A guess: a team with fewer products than this would not bear a large portfolio's chance pages.
+_MIN_PRODUCTS = 10
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ def excess_test(view: View, product: Watched, places: Ints, found: csr_array) ->
     cases, grave, alpha = (
         np.bincount(found.indices, minlength=found.shape[1]),
         view.background.grave,
-        settings.alpha / len(view.products),
+        settings.alpha / max(len(view.products), _MIN_PRODUCTS),
     )
     shares = np.where(grave[cases > 0], settings.grave_weight, 1).sum() * len(settings.window_weeks)
     testable = max((grave & (cases >= settings.min_cases)).sum(), 1)

@@ -1,7 +1,6 @@
 """Reading the cases behind a run's pairs."""
 
-from pharos.agents import pipeline
-from pharos.agents.analyst import facts
+from pharos.agents import detection, pipeline
 from tests.support.cases import case, load
 
 
@@ -15,10 +14,10 @@ def test_reading_a_few_cases_at_a_time_changes_nothing(make_home, monkeypatch):
     load(home, background + grave)
 
     def found():
-        return [(f.signal.id, f.signal.explained_cases, f.signal.reasons) for f in pipeline.look(home)]
+        return [(f.signal.id, f.signal.explained_cases, f.signal.reasons) for f in pipeline.look(home).outcomes]
 
     at_once = found()
-    monkeypatch.setattr(facts, "_AT_ONCE", 7)
+    monkeypatch.setattr(detection, "_AT_ONCE", 7)
     assert found() == at_once
     assert len(at_once) >= 2
     assert all(explained for _, explained, _ in at_once)

@@ -59,7 +59,7 @@ def test_off_label_use_is_no_medical_event(home):
 @pytest.mark.parametrize(("recent", "paged"), [(60, []), (250, ["APHASIA"])])
 def test_a_listed_reaction_pages_only_when_it_rises_sharply(make_home, recent, paged):
     (make_home().path / "label.txt").write_text("Aphasia\n")
-    home = make_home(products=[{"name": "X", "label": "label.txt"}], detection={"min_standing_overdispersion": 0.01})
+    home = make_home(products=[{"name": "X", "label": "label.txt"}], detection={"standing_overdispersion": 0.01})
     assert story(home, planted(recent, "Aphasia", QUARTER), history=planted(60, "Aphasia", HISTORY)) == paged
     assert bool(signal(home, "Aphasia").held_back) == (not paged)
 
@@ -85,23 +85,28 @@ def test_a_rise_that_the_baseline_told_of_stays_quiet(home):
     assert signal(home, "Aphasia").opened_as == "rising"
 
 
-def test_older_history_and_a_new_vocabulary_are_baselines(make_home):
-    home, older = watching(make_home), ("2025-01-01", "2025-06-30")
+def test_older_history_is_a_baseline(home):
+    older = ("2025-01-01", "2025-06-30")
     run_on(home, steady(HISTORY), HISTORY)
-    assert run_on(home, steady(older) + planted(9, "Aphasia", ("2026-03-02", "2026-03-27")), older) == []
-    regrouped = watching(make_home, vocabulary={"groups": {"Speech": ["Aphasia"]}})
-    assert pipeline.run(regrouped).baseline_products == ["X"]
+    assert run_on(home, steady(older) + planted(9, "Aphasia", ("2025-06-02", "2025-06-27")), older) == []
+    assert home.records.last(Run).baseline_products == ["X"]
+
+
+def test_old_cases_under_a_new_name_are_a_baseline(make_home):
+    story(watching(make_home), planted(9, "Aphasia", drugs="BRAND", outcomes=["DE"]))
+    run = pipeline.run(make_home(products=[{"name": "X", "synonyms": ["Brand"]}]))
+    assert (run.paged, run.noticed, run.baseline_products) == ([], 0, ["X"])
 
 
 @pytest.mark.parametrize("closed", [False, True])
-def test_a_paged_signal_is_quiet_until_its_cases_double(home, closed):
-    story(home, planted(8, "Aphasia"))
+def test_a_paged_signal_is_quiet_until_its_unpaged_cases_would_page_by_themselves(home, closed):
+    story(home, planted(40, "Aphasia"))
     if closed:
         decisions.decide(home, signal(home, "Aphasia").id, State.CLOSED, "reviewer", "Not causal.")
-    assert run_on(home, planted(7, "Aphasia", NEXT), NEXT) == []
-    assert run_on(home, planted(1, "Aphasia", NEXT), NEXT) == ["APHASIA"]
+    assert run_on(home, planted(2, "Aphasia", NEXT), NEXT) == []
+    assert run_on(home, planted(4, "Aphasia", NEXT), NEXT) == ["APHASIA"]
     found = signal(home, "Aphasia")
-    assert (found.state, found.pages[-1].why_now) == (State.NEW, "Cases went from 8 to 16.")
+    assert (found.state, [page.cases for page in found.pages]) == (State.NEW, [40, 6])
 
 
 def test_a_signal_whose_cases_were_withdrawn_says_so(home):
@@ -113,15 +118,15 @@ def test_a_signal_whose_cases_were_withdrawn_says_so(home):
     assert any("withdrawn" in delivery.note for delivery in found.deliveries if delivery.purpose == "update")
 
 
-def test_a_designated_event_is_listed_from_its_first_case(make_home):
+def test_a_designated_event_is_a_signal_from_its_first_case(make_home):
     (make_home().path / "dme.csv").write_text("pt\nAphasia\n")
     home = watching(make_home, vocabulary={"dme": "dme.csv"})
     assert story(home, planted(1, "Aphasia")) == []
     assert signal(home, "Aphasia").opened_as == "designated"
 
 
-def test_a_date_beyond_the_cut_off_moves_no_window(home):
-    assert story(home, planted(9, "Aphasia", ("2026-07-20", "2026-07-24"))) == []
+def test_a_date_beyond_the_cut_off_is_news_and_moves_no_cut_off(home):
+    assert story(home, planted(9, "Aphasia", ("2026-07-20", "2026-07-24"))) == ["APHASIA"]
     assert str(signal(home, "Aphasia").cutoff) == QUARTER[1]
 
 

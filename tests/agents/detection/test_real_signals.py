@@ -3,6 +3,7 @@
 import pytest
 
 from pharos.records.figures import Tier
+from pharos.records.notice import Notice
 from tests.support.cases import case
 from tests.support.world import (
     HISTORY,
@@ -54,12 +55,13 @@ def test_one_manufacturer_sending_all_its_own_cases_on_one_day(home):
     assert reason(signal(home, "Aphasia"), "sender").bearing == "against"
 
 
-def test_a_follow_up_that_adds_a_death(home):
+def test_one_follow_up_that_adds_a_death_is_a_notice(home):
     news = planted(8, "Aphasia")
     assert story(home, news) == ["APHASIA"]
     died = case(news[0]["case_id"], "X", "Aphasia", news[0]["report_date"], version=2, outcomes=["DE"])
-    assert run_on(home, [died], week_after(QUARTER)) == ["APHASIA"]
-    assert signal(home, "Aphasia").pages[-1].why_now == "A first death was reported."
+    assert run_on(home, [died], week_after(QUARTER)) == []
+    (noticed,) = home.records.last(Notice).cases
+    assert (noticed.case_id, noticed.grounds[0], noticed.follow_up) == (died["case_id"], "fatal", True)
 
 
 def test_follow_ups_that_make_a_held_back_rise_serious(home):
@@ -73,7 +75,7 @@ def test_a_launch(make_home):
     home = watching(make_home, "NEW")
     ordinary = steady(("2026-05-01", "2026-06-30"), drugs=["NEW"] * 3, others=0)
     assert story(home, ordinary + planted(10, "Aphasia", drugs="NEW")) == ["APHASIA"]
-    assert "no history" in reason(signal(home, "Aphasia"), "rise").text
+    assert signal(home, "Aphasia").rise.basis == "peers"
 
 
 def test_a_slow_creep_is_opened_and_then_paged(home):
@@ -83,11 +85,10 @@ def test_a_slow_creep_is_opened_and_then_paged(home):
     assert run_on(home, steady(later) + planted(16, "Aphasia", later), later) == ["APHASIA"]
 
 
-def test_a_rise_that_a_long_history_dilutes_is_tiered_on_its_window(home):
+def test_a_rise_that_a_long_history_dilutes_pages_as_high(home):
     assert story(home, planted(30, "Ailment 3", ("2026-06-22", "2026-06-26"))) == ["AILMENT 3"]
     found = signal(home, "Ailment 3")
-    assert found.measures.prr < 2
-    assert (found.tier, found.rise.prr > 5) == (Tier.CRITICAL, True)
+    assert (found.measures.prr < 2, found.tier, found.pages[0].tier) == (True, Tier.MONITORING, Tier.HIGH)
 
 
 def test_a_rise_in_a_products_only_reaction(home):
@@ -137,4 +138,4 @@ def test_rare_terms_that_rise_together_behind_a_groups_common_one(make_home):
     rare = [f"Oddity {n}" for n in range(6)]
     home = watching(make_home, vocabulary={"groups": {"Mixed": ["Ailment 1", "Ailment 2", "Ailment 3", *rare]}})
     assert story(home, [c for term in rare for c in planted(2, term, ("2026-05-01", "2026-06-30"))]) == ["MIXED"]
-    assert "12 cases of the group's rarer terms" in reason(signal(home, "Mixed"), "rise").text
+    assert signal(home, "Mixed").pages[0].terms == [term.upper() for term in rare]
