@@ -95,7 +95,7 @@ class ExcessTest:
         if series.peers:
             found += self._near(sums, *self._against_peers(series, sums, number, ends), "peers")
         # Worst first, so that each series is left with its best.
-        return {number: window for number, window in sorted(found, key=lambda each: each[1].merit)}
+        return dict(sorted(found, key=lambda each: each[1].merit))
 
     def allowed(self, grave: Mask | bool, portion: Floats | float = 1) -> Floats:
         share = self.threshold * portion * np.where(grave, self.settings.grave_weight, 1)
