@@ -24,14 +24,37 @@ def name_caveats(dataset: Dataset, *products: Product, role: DrugColumn = "suspe
         exposed = [names.resolve(product, role).values for product in products if not product.brand_only]
         own = set(exposed[0]).intersection(*exposed) if exposed else unresolved["name"].to_pylist()
         unresolved = _without(unresolved, list(own))
+    longer = [note for product in products if (note := _longer_names(dataset, product, role))]
     if not len(unresolved):
-        return []
+        return longer
     cases = min(pc.sum(unresolved["cases"]).as_py(), dataset.total(dataset.everything, keep=True))
     return [
         f"Counts may be too low: in source {dataset.source.id}, {counted(len(unresolved), 'drug name')} in up to "
         f"{counted(cases, 'case')} cannot be resolved to an ingredient, and may be brands "
-        f"({_examples(unresolved)}). {_remedy(dataset)}"
+        f"({_examples(unresolved)}). {_remedy(dataset)}",
+        *longer,
     ]
+
+
+def _longer_names(dataset: Dataset, product: Product, role: DrugColumn) -> str | None:
+    """Whoever asks for tenofovir may mean tenofovir disoproxil, if that is what most of the cases have."""
+    names = dataset.drug_names
+    meaning, readings = names.meanings(product)[0], names.reported.readings(role)
+    rows = readings.filter(pc.starts_with(readings["ingredient"], f"{meaning.name} "))
+    rows = _without(rows.filter(rows["source"].is_valid()), list(names.resolve(product, role).values))
+    if meaning.kind != "ingredient" or not len(rows):
+        return None
+    own, others = (
+        dataset.total(dataset.everything.where(stored))
+        for stored in (names.resolve(product, role), AnyOf(role, rows["name"].to_pylist()))
+    )
+    if others <= own:
+        return None
+    ingredients = some(sorted(set(rows["ingredient"].to_pylist())), _EXAMPLES)
+    return (
+        f"Not counted as {meaning.name}: {counted(others, 'case')} of source {dataset.source.id} with {ingredients}. "
+        "To count such an ingredient, name it in full, or add it to the product's `synonyms`."
+    )
 
 
 def hidden_products(dataset: Dataset, watched: Sequence[Product]) -> dict[str, str]:

@@ -25,6 +25,8 @@ class TableSettings(Section):
     columns: dict[str, Many[str]] = {}
     # Headers of columns to leave unread, though PHAROS would read them or ask about them.
     ignore: Many[str] = ()
+    # Your tables' own words for an empty cell, such as ["NA", "k.A."]. With [], the country NA is always Namibia.
+    missing: Many[str] | None = None
     # How to read 03/04/2026. Without it, another date in the same file must settle the order.
     date_order: Literal["day-first", "month-first"] | None = None
     # What is between drugs or reactions in one cell, or "none". By default a semicolon, bar, bullet or new line.

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pharos.records.cases.derive import Rows, gathered
+from pharos.records.cases.names import tidy_all
 from pharos.records.cases.schema import REPORT
 
 Columns = dict[str, pa.Array]
@@ -28,6 +29,12 @@ def flagged(flags: Mapping[str, NDArray[np.bool_]], size: int) -> pa.ListArray:
 
 def holds(test: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(test.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def tidied(names: pa.Array) -> pa.Array:
+    """For names that must be compared before they are stored."""
+    coded = names.dictionary_encode()
+    return tidy_all(coded.dictionary).take(coded.indices)
 
 
 def places(rows: Rows) -> Rows:

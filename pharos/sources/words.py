@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read.header import header_key
 
+_AROUND = " ()[]<>{}#!?*._-–—"
+_FILLER = re.compile(r"\W*|-?(0|1|9+)(\.0)?")
+
 
 @cache
 def _words(kind: str) -> dict[str, str]:
@@ -32,11 +35,21 @@ def _nothing() -> tuple[frozenset[str], frozenset[str]]:
 
 
 def is_missing(text: str) -> bool:
-    return text in _nothing()[0]
+    """Also in brackets or between signs, as in <NA> and #NULL!."""
+    return text in _nothing()[0] or text.strip(_AROUND) in _nothing()[0]
 
 
 def is_unknown(text: str) -> bool:
-    return text in _nothing()[1]
+    return text in _nothing()[1] or text.strip(_AROUND) in _nothing()[1]
+
+
+def is_name(text: str) -> bool:
+    """Of a drug or reaction: it is not what fills an empty place in a list, or repeats the cell above."""
+    return not (_FILLER.fullmatch(text) or is_ditto(text))
+
+
+def is_ditto(text: str) -> bool:
+    return text in ingest_data("table")["ditto"] or text.strip(_AROUND) in ingest_data("table")["ditto"]
 
 
 def known(texts: pa.Array) -> pa.Array:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pharos.records.cases.names import tidy_all
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SPELLING_SEPARATOR
 from pharos.vocabulary.dictionary import OFFICIAL, Dictionary
+from pharos.vocabulary.mentions import spelt_out
 from pharos.vocabulary.substances import (
     components,
     forms,
@@ -62,7 +63,9 @@ class Reader:
         asked for, but is no ingredient of the name.
         """
         wholes = self._explained(names, forms(names))
-        texts = wholes["form"].combine_chunks()
+        texts, unknown = wholes["form"].combine_chunks(), wholes["source"].combine_chunks().is_null()
+        texts = pc.replace_with_mask(texts, unknown, spelt_out(texts.filter(unknown), self._are_ingredients))
+        wholes = wholes.set_column(1, "form", texts)
         stated = pc.is_in(wholes["source"], pa.array([STATED, LEARNED])).combine_chunks()
         # A code such as FLU(H1N1) is one word, whatever is in it.
         is_open = pc.or_(wholes["source"].is_null(), pc.and_(stated, matches(texts, "[ /+;&]"))).combine_chunks()
@@ -103,6 +106,12 @@ class Reader:
         agreed = pc.greater_equal(votes["cases_sum_max"], pc.multiply(votes["cases_sum_sum"], AGREEMENT))
         meaning = pc.if_else(agreed, votes["ingredients_first_first"], None)
         return pa.table({"form": names.dictionary.take(votes["name"]), "ingredients": meaning})
+
+    def _are_ingredients(self, texts: pa.Array) -> pa.Array:
+        bare = without_salt(forms(texts))
+        is_official = pc.equal(self.dictionary.look_up(bare)[1], OFFICIAL).fill_null(False)
+        by_stem = pc.and_not(looks_like_ingredient(bare), matches(bare, "[ -]"))
+        return pc.or_(pc.or_(is_official, by_stem), pc.is_in(moieties(bare), self.stated))
 
     def _explained(self, names: pa.Array, form: pa.Array) -> pa.Table:
         """The `form` of each ingredient that a whole name is known to stand for, or else the name's own."""

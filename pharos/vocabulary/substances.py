@@ -14,12 +14,12 @@ def rules() -> dict[str, Any]:
     return ingest_data("drug_names")
 
 
-def _any(*lists: str) -> str:
+def any_of(*lists: str) -> str:
     return f"(?:{'|'.join(pattern for name in lists for pattern in rules()[name])})"
 
 
-def _salt() -> str:
-    return f"(?:{_any('multipliers')}?{_any('salts')})"
+def salt_pattern() -> str:
+    return f"(?:{any_of('multipliers')}?{any_of('salts')})"
 
 
 def matches(names: pa.Array, pattern: str) -> pa.Array:
@@ -36,14 +36,17 @@ def _sub(names: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
 
 def forms(names: pa.Array) -> pa.Array:
     """Tidied names without strength, dosage form or water of crystallisation, and in FAERS's spelling."""
-    amount, unit = r"\d[\d.,]* ?", _any("units")
+    amount, unit = r"\d[\d.,]* ?", any_of("units")
     strength = rf"(?:{amount}/ ?)*{amount}{unit}(?: ?/ ?(?:{amount})?(?:{unit}|HR?|DOSE))*"
-    names = _sub(names, rf"(?:,? (?:{strength}|\({strength}\)|{amount}/ ?{amount}|{_any('forms', 'hydrates')}))+$")
+    names = _sub(names, " ?[®™]")
+    mix = rf"(?:MIX ?)?{amount}/ ?{amount}"
+    names = _sub(names, rf"(?:,? (?:{strength}|\({strength}\)|{mix}|{any_of('forms', 'hydrates', 'makers')}))+$")
+    names = _sub(names, rf"^{any_of('makers', 'for_whom')}[ -]([A-Z]{{4}})", r"\1")
     # Such a bracket says which substance it is, where others hold a brand, a maker or a remark.
     names = _sub(names, r" \(((?:HUMAN|RECOMBINANT|RDNA|PORCINE|BOVINE|RABBIT|EQUINE)[A-Z ]*)\)", r" \1")
     names = _sub(_respelt(names), r"^(?:ADO|FAM)[- ]([A-Z]+MAB)", r"\1")
-    swapped = _sub(names, rf"^(SODIUM|POTASSIUM|CALCIUM|MAGNESIUM) ({_any('after_cation')})$", r"\2 \1")
-    return names if swapped is names else pc.if_else(matches(swapped, f"^{_salt()} "), names, swapped)
+    swapped = _sub(names, rf"^(SODIUM|POTASSIUM|CALCIUM|MAGNESIUM) ({any_of('after_cation')})$", r"\2 \1")
+    return names if swapped is names else pc.if_else(matches(swapped, f"^{salt_pattern()} "), names, swapped)
 
 
 def _respelt(names: pa.Array) -> pa.Array:
@@ -59,11 +62,11 @@ def _respelt(names: pa.Array) -> pa.Array:
 
 def without_salt(forms: pa.Array) -> pa.Array:
     """The ingredient of each form: without its salt, its ester, or the affixes that FDA gives to biologicals."""
-    bare = _sub(forms, rf"(?: (?:{_salt()}|{_any('hydrates')}))+$")
-    bare = _sub(bare, rf"^([A-Z]{{5,}}{_any('before_any_salt')}) [A-Z]+ATE$", r"\1")
-    bare = pc.if_else(matches(bare, rf"^(?:{_any('not_drugs')}|{_salt()})$"), forms, bare)
+    bare = _sub(forms, rf"(?: (?:{salt_pattern()}|{any_of('hydrates')}))+$")
+    bare = _sub(bare, rf"^([A-Z]{{5,}}{any_of('before_any_salt')}) [A-Z]+ATE$", r"\1")
+    bare = pc.if_else(matches(bare, rf"^(?:{any_of('not_drugs')}|{salt_pattern()})$"), forms, bare)
     # ALFA and BETA tell substances apart, however they are joined on.
-    bare = _sub(_sub(bare, r"-(ALFA|BETA)$", r" \1"), rf"({_any('suffixed')}) ?- ?[A-Z]{{4}}$", r"\1")
+    bare = _sub(_sub(bare, r"-(ALFA|BETA)$", r" \1"), rf"({any_of('suffixed')}) ?- ?[A-Z]{{4}}$", r"\1")
     return renamed(_sub(bare, r"^(?:TBO|ZIV)-"), rules()["parents"])
 
 
@@ -80,7 +83,11 @@ def moieties(names: pa.Array) -> pa.Array:
 
 
 def looks_like_ingredient(forms: pa.Array) -> pa.Array:
-    return matches(forms, rf"(?:{_any('stems')}|[A-Z] {_salt()})$")
+    return matches(forms, rf"(?:{any_of('stems')}|[A-Z] {salt_pattern()})$")
+
+
+def is_doubtful(names: pa.Array) -> pa.Array:
+    return matches(names, rf"(?:^|[ /(\[-]){any_of('doubtful')}(?:$|[ /)\]])")
 
 
 def components(names: pa.Array) -> pa.Table:
@@ -88,10 +95,9 @@ def components(names: pa.Array) -> pa.Table:
 
     `row` is the name's place in `names`. A part is `bracketed` if it comes after the name's first opening bracket.
     """
-    doubtful = matches(names, rf"(?:^|[ /(\[-]){_any('doubtful')}(?:$|[ /)\]])")
     marked = _sub(names, r"^([^(\[]+)[(\[]", "\\1(\n(")
     apart = _sub(marked, r" ?(?:[/+;&()\[\]]| AND | WITH ) ?", INGREDIENT_SEPARATOR * 2)
-    halves = pc.split_pattern(pc.if_else(doubtful, names, apart), "\n")
+    halves = pc.split_pattern(pc.if_else(is_doubtful(names), names, apart), "\n")
     name_of = pc.list_parent_indices(halves)
     second = pc.not_equal(pa.arange(0, len(name_of)), halves.offsets.take(name_of))
     parts = pc.split_pattern(halves.flatten(), INGREDIENT_SEPARATOR)

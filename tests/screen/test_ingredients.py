@@ -3,7 +3,7 @@
 import pytest
 
 from pharos.common.errors import NotFound, UsageError
-from pharos.screen import Request, notes, screen
+from pharos.screen import Request, notes, product_caveats, screen
 from pharos.screen.unresolved import hidden_products, name_caveats
 from pharos.settings import Product
 from tests.support.cases import case, load
@@ -92,3 +92,10 @@ def test_no_primary_suspect_is_invented(home):
         screen(load(home, unranked), home.settings, Request(drugs="A", role="primary"))
     table = screen(load(home, [case(2, "A", "Rash")]), home.settings, Request(drugs="A", role="primary"))
     assert any("primary suspect in 1 case" in note for note in notes(table))
+
+
+def test_a_name_that_mostly_begins_longer_ones_says_so(home):
+    dataset = stored(home, "A=Tenofovir", *["Viread=Tenofovir disoproxil fumarate"] * 2)
+    asked = [product_caveats(dataset, Product(name=name)) for name in ("tenofovir", "tenofovir disoproxil")]
+    assert "Not counted as TENOFOVIR: 2 cases of source fda with TENOFOVIR DISOPROXIL." in asked[0][0]
+    assert asked[1] == []

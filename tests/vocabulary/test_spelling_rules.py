@@ -32,6 +32,13 @@ SAME = [
     ["tenofovir"],
     ["interferon-beta", "interferon beta"],
     ["interferon"],
+    ["imatinib", "Apo-imatinib", "imatinib Accord 100 mg", "Equate imatinib"],
+    ["valsartan", "amlodipine-valsartan", "sacubitril valsartan sodium hydrate", "valsartan, aspirin, and Zocor"],
+    ["estrogens, conjugated"],
+    ["estrogens"],
+    ["omeprazole"],
+    ["es omeprazole"],
+    ["omeprazole plus"],
     ["citalopram"],
     ["escitalopram"],
 ]

@@ -1,20 +1,15 @@
 """The team's own label: SPL XML, or a list of the terms that it counts as listed."""
 
-import re
 from pathlib import Path
+from typing import Any
 
 from pharos.common.errors import InputError
 from pharos.records.evidence import Label
 
 _MAX_BYTES = 20 << 20
-_COLUMNS = {
-    "term": ("preferred term", "pt", "pt name", "meddra pt", "term", "reaction", "adverse reaction", "event"),
-    "listed": ("listed", "expected", "labelled", "labeled", "listedness", "expectedness"),
-    "fatal": ("fatal", "fatal outcome", "can be fatal"),
-}
-_YES = ("yes", "y", "true", "1", "x", "listed", "expected", "labelled", "labeled", "fatal")
-_NO = ("no", "n", "false", "0", "unlisted", "not listed", "unexpected", "unlabelled", "unlabeled")
-_SEVERAL_CELLS = re.compile(r"[,;|\t] ?(?:yes|no|y|n|true|false|\d+)(?:$|[,;|\t])", re.IGNORECASE)
+_TERM = ("preferred term", "pt", "pt name", "meddra pt", "term", "reaction", "adverse reaction", "event")
+_LISTED = ("listed", "expected", "labelled", "labeled", "listedness", "expectedness")
+_FATAL = ("fatal", "fatal outcome", "can be fatal")
 
 
 def read_label(path: Path) -> Label:
@@ -31,22 +26,22 @@ def read_label(path: Path) -> Label:
 
 
 def _read_terms(path: Path) -> Label:
-    from pharos.common.tables.read import LINE, grid_parts
+    from pharos.common.tables.read import LINE
+    from pharos.common.tables.read.terms import read_term_rows
+    from pharos.sources import words
 
     if path.suffix.lower() in (".pdf", ".doc", ".docx", ".zip", ".json", ".html"):
         raise InputError(path, "a label must be SPL XML, or a list of terms as text, CSV or xlsx")
-    rows = [row for part in grid_parts(path, _COLUMNS, ["term"], bare="term") for row in part.to_pylist()]
-    if table_row := next((row for row in rows if _SEVERAL_CELLS.search(row["term"] or "")), None):
-        raise InputError(path, f"no column is headed {' or '.join(_COLUMNS['term'][:5])}", table_row[LINE])
 
-    def says_yes(row: dict[str, str], column: str) -> bool:
-        answer = (row.get(column) or "no").lower()
-        if answer not in _YES + _NO:
-            raise InputError(path, f"`{row[column]}` under {column} is neither yes nor no", int(row[LINE]))
-        return answer in _YES
+    def says_yes(row: dict[str, Any], column: str) -> bool:
+        said = (row.get(column) or "").upper()
+        answer = words.word("listed", said) or words.word("yes_no", said) or ("Y" if said == column.upper() else None)
+        if not answer and not words.is_missing(said):
+            raise InputError(path, f"`{row[column]}` under {column} is neither yes nor no", row[LINE])
+        return answer == "Y"
 
-    rows = [row for row in rows if "listed" not in row or says_yes(row, "listed")]
-    terms = {" ".join(row["term"].split()): says_yes(row, "fatal") for row in rows if row["term"]}
+    rows = read_term_rows(path, _TERM, listed=_LISTED, fatal=_FATAL)
+    terms = {row["term"]: says_yes(row, "fatal") for row in rows if "listed" not in row or says_yes(row, "listed")}
     if not terms:
         raise InputError(path, "it lists no term")
     return Label(id=path.name, title=path.name, terms=terms)

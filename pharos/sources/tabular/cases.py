@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE
+from pharos.records.cases.names import tidy_all
 from pharos.records.cases.revision import DELETED, revision
 from pharos.sources import words
 from pharos.sources.lists import Columns, flagged, holds, nested
@@ -19,6 +20,9 @@ from pharos.sources.tabular.groups import Groups, distinct
 from pharos.sources.tabular.items import Lists
 
 _BETWEEN_WORDS = re.compile(rf"[;|,\n•{BETWEEN_COLUMNS}]")
+_ID_AND_VERSION = re.compile(r"(\d+) \1(\d{1,4})(?:\.0)?")
+# A term with its MedDRA code before or after it.
+_CODE = r"^\(?1\d{7}\)?[\s:–-]+(\pL.*)$|^(\pL.*?)[\s:–-]+[(\[]?1\d{7}[)\]]?$"
 _CRITERIA = ("outcome", "serious", "reaction_serious", "reaction_outcome")
 _FLAGS = {"DE": "death", "LT": "life_threatening", "HO": "hospitalised", "DS": "disabled", "CA": "congenital_anomaly"}
 
@@ -26,6 +30,8 @@ _FLAGS = {"DE": "death", "LT": "life_threatening", "HO": "hospitalised", "DS": "
 def latest_versions(cells: Cells) -> tuple[Columns, Cells, Groups]:
     """Each case's identity, and the rows of its latest version: the highest number, then the latest receipt."""
     cases = Groups(cells.text("case_id"))
+    if "primary_id" in cells and "version" not in cells:
+        cells = cells.replacing(version=_within_primary_id(cells))
     numbers = cells.read("version", version, pa.int64(), must_be="a whole number").fill_null(-1).to_numpy()
     initial, followed = cells.day("date"), cells.day("latest_date")
     first = cases.span(pc.coalesce(initial, followed))[0]
@@ -50,6 +56,13 @@ def latest_versions(cells: Cells) -> tuple[Columns, Cells, Groups]:
     }
     kept = np.flatnonzero(current & ~replaced)
     return identity, cells.taking(kept), cases.taking(kept)
+
+
+def _within_primary_id(cells: Cells) -> pa.Array:
+    """FAERS's primaryid is its caseid followed by its version."""
+    both = pc.binary_join_element_wise(cells.text("case_id"), cells.text("primary_id"), " ")
+    found = (_ID_AND_VERSION.fullmatch(text or "") for text in both.to_pylist())
+    return pa.array([match and match[2] for match in found], pa.string())
 
 
 def particulars(cells: Cells, cases: Groups) -> Columns:
@@ -106,12 +119,13 @@ def _criterion(text: str, column: str) -> str | None:
 
 def reactions(cells: Cells, cases: Groups, lists: Lists) -> pa.ListArray:
     rows, reaction = lists.items(cells, "reaction", OF_A_REACTION)
+    terms = reaction.text("reaction").dictionary_encode()
     # The columns `outcome` and `serious` may hold the case's criteria instead, which is nothing to note.
     outcome = reaction.read("reaction_outcome", lambda text: words.word("reaction_outcome", text) or "")
     serious = reaction.read("reaction_serious", lambda text: words.word("yes_no", text) or "")
     table = {
         "case": cases.of_row[rows],
-        "term": reaction.text("reaction"),
+        "term": tidy_all(pc.replace_substring_regex(terms.dictionary, _CODE, r"\1\2")).take(terms.indices),
         "outcome": pc.if_else(pc.equal(outcome, ""), None, outcome),
         "serious": pc.if_else(pc.equal(serious, ""), None, pc.equal(serious, "Y")),
         "listed": pc.equal(reaction.word("listed"), "Y"),

@@ -125,7 +125,7 @@ def kilograms(text: str) -> float | None:
 def version(text: str) -> int | None:
     """`2`, `v2` or `Follow-up 2`. The initial report is 0."""
     match = re.fullmatch(r"(?:V|VERSION|FU|F/U|FOLLOW[- ]?UP)?[ #-]*(\d{1,4})(?:\.0+)?", text)
-    return int(match[1]) if match else 0 if text == "INITIAL" else None
+    return int(match[1]) if match else {"INITIAL": 0, "FOLLOW-UP": 1, "FOLLOW UP": 1, "FOLLOWUP": 1}.get(text)
 
 
 def _within(number: str, factor: float | None, most: float) -> float | None:

@@ -21,7 +21,7 @@ OF_A_REACTION = ("reaction_outcome", "reaction_serious", "listed", "related", "o
 # Columns whose lists are in the same order.
 _ALIGNED = (("drug", *OF_A_DRUG), ("reaction", *OF_A_REACTION), ("concomitant",), ("outcome",), ("serious",))
 BETWEEN_COLUMNS = "\x1e"
-_NUMBERED = re.compile(r"(\D*)(\d{1,2})(\D*)")
+_NUMBERED = re.compile(r"(\D*)(\d{1,3})(\D*)")
 
 
 class CaseColumns(Columns):

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.common.tables.read.header import Columns as WantedColumns
+from pharos.common.tables.read.header import Header, header_key
 from pharos.sources.lists import Columns, drug_lists, nested
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import CaseColumns
@@ -13,6 +14,13 @@ from pharos.sources.tabular.items import Lists
 from pharos.sources.tabular.table import OwnTable
 
 BRANDS, INGREDIENTS = "Suspect Product Names", "Suspect Product Active Ingredients"
+
+
+def is_dashboard(header: Header) -> bool:
+    """Also when some of its columns have been deleted."""
+    keys = set(map(header_key, header.cells))
+    from_fda = any("fdareceived" in key for key in keys) or header_key("Reason for Use") in keys
+    return header_key(INGREDIENTS) in keys or (header_key(BRANDS) in keys and from_fda and "role" not in header.places)
 
 
 class DashboardExport(OwnTable):
@@ -27,7 +35,7 @@ class DashboardExport(OwnTable):
 
     def drugs(self, cells: Cells, cases: Groups) -> Columns:
         def listed(column: str) -> pa.Table:
-            rows, items = Lists(";").items(cells, column)
+            rows, items = Lists(";", self.habits.nothing).items(cells, column)
             return pa.table(distinct(pa.table({"case": cases.of_row[rows], "name": items.text(column)}))[1])
 
         def count(items: pa.Table) -> np.ndarray:

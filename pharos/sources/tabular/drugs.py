@@ -5,10 +5,11 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.records.cases.derive import Rows
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
 from pharos.sources.faers import values
-from pharos.sources.lists import Columns, drug_lists, holds
+from pharos.sources.lists import Columns, drug_lists, holds, tidied
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import OF_A_DRUG
 from pharos.sources.tabular.groups import Groups, distinct
@@ -16,35 +17,40 @@ from pharos.sources.tabular.items import Lists
 
 _ROLES = "suspect, concomitant, interacting, or PS, SS, C, I or DN"
 _ROLE = r"(?:(?:not|non|primary|secondary|co)[- ]?)?suspect(?:ed)?|concomitant|interact(?:ing|ion)"
-_ROLE_AFTER = rf"(?i)^(?P<name>.+?)\s*(?:[-–—:,(\[]\s*)(?P<role>{_ROLE})[)\]]?$"
+_ROLE_AFTER = rf"(?i)^(?P<name>.+?)[-–—:,(\[\s]+(?P<role>{_ROLE})(?: drug)?[)\]]?\.?$"
+_CODE_AFTER = r"^(?P<name>.+?)\s*[(\[](?P<role>PS|SS|S|C|I|DN)[)\]]$"
 _ROLE_BEFORE = rf"(?i)^[(\[]?(?P<role>{_ROLE})\s*[-–—:)\]]\s*(?P<name>.+)$"
 _BRAND_AND_INGREDIENTS = r"^(?P<name>.*?) ?\((?P<ingredients>(?:[^()]|\([^()]*\))*)\)$"
 
 
-def drugs(cells: Cells, cases: Groups, lists: Lists, *, bracketed: bool) -> Columns:
-    """`bracketed`: each drug is written as its brand, with its ingredients in brackets."""
-    said = cells.read("concomitant", lambda text: words.word("yes_no", text) or "")
-    is_flag = holds(pc.not_equal(said, ""))
-    # A column such as "Not suspected" holds either other drugs, or a yes or no for those in its row.
-    rows, other = lists.items(
-        cells.replacing(concomitant=pc.if_else(is_flag, None, cells.text("concomitant"))), "concomitant"
-    )
+def drugs(cells: Cells, cases: Groups, lists: Lists, *, bracketed: bool, excepted: bool) -> Columns:
+    """`bracketed`: each drug is written as its brand, with its ingredients in brackets.
+
+    `excepted`: one column has all the drugs, and another names those of them that are not suspected.
+    """
+    # A column such as "Not suspected" holds either other drugs, or a yes or no for each of those in its row.
+    said = cells.text("concomitant")
+    is_flag = holds(cells.read("concomitant", _are_answers, pa.bool_()))
+    rows, other = lists.items(cells.replacing(concomitant=pc.if_else(is_flag, None, said)), "concomitant")
     others = {"case": cases.of_row[rows], "name": other.text("concomitant"), "role": pa.repeat("C", len(rows))}
 
-    rows, drug = lists.items(cells, "drug", OF_A_DRUG)
+    flags = cells.replacing(concomitant=pc.if_else(is_flag, said, None)) if "concomitant" in cells else cells
+    rows, drug = lists.items(flags, "drug", (*OF_A_DRUG, "concomitant"))
     name, role = _name_and_role(drug.text("drug"))
-    flagged = pc.if_else(holds(pc.equal(said, "Y"))[rows], "C", None)
-    role = pc.coalesce(drug.word("role", must_be=_ROLES).cast(pa.string()), role, flagged)
+    flagged = drug.is_yes("concomitant")
+    if excepted:
+        flagged |= holds(pc.is_in(_in_case(cases.of_row[rows], name), _in_case(others["case"], others["name"])))
+    role = pc.coalesce(drug.word("role", must_be=_ROLES).cast(pa.string()), role, pc.if_else(flagged, "C", None))
     ingredients = _name_and_role(drug.text("ingredients"))[0]
     if bracketed:
         name, ingredients = _brand_and_ingredients(name)
     listed = {
         "case": cases.of_row[rows],
-        "name": name,
+        "name": tidied(name),
         # A drug whose role is not given may be the suspect, and leaving it out could hide a signal.
         "role": pc.coalesce(role, _role_by_flag(drug, cases.taking(rows))).fill_null("S"),
         "ingredients": ingredients,
-        "term": drug.text("indication"),
+        "term": tidied(drug.text("indication")),
         "route": drug.text("route"),
         "dose_text": drug.text("dose"),
         "lot": words.known(drug.text("lot")),
@@ -57,9 +63,17 @@ def drugs(cells: Cells, cases: Groups, lists: Lists, *, bracketed: bool) -> Colu
     return drug_lists(*distinct(both, highest=list(answers)), cases.size)
 
 
+def _are_answers(text: str) -> bool:
+    return all(words.word("yes_no", each) for each in re.split(r"[;|,\n]", text))
+
+
+def _in_case(cases: Rows, names: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(pa.array(cases).cast(pa.string()), pc.utf8_upper(names), " ")
+
+
 def _name_and_role(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     coded = texts.dictionary_encode()
-    forms = [pc.extract_regex(coded.dictionary, pattern) for pattern in (_ROLE_AFTER, _ROLE_BEFORE)]
+    forms = [pc.extract_regex(coded.dictionary, pattern) for pattern in (_ROLE_AFTER, _CODE_AFTER, _ROLE_BEFORE)]
     name = pc.coalesce(*(pc.struct_field(form, "name") for form in forms), coded.dictionary)
     said = pc.coalesce(*(pc.struct_field(form, "role") for form in forms))
     role = values.each(said.dictionary_encode(), lambda text: words.word("role", text)).cast(pa.string())

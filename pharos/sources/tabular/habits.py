@@ -1,39 +1,65 @@
-"""What only a whole file shows: whether NA is Namibia, and what parts the items in a cell."""
+"""What only a whole file shows: its own words for what is missing, and what parts the items in a cell."""
 
-import re
+from collections import defaultdict
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.common.tables.read import LINE
-from pharos.sources.lists import holds
+from pharos.common.tables.read.header import Header
+from pharos.sources import words
 from pharos.sources.tabular.cells import Cells
 
 # Namibia, Nicaragua and Nauru; or not available, no information and not reported.
-_COUNTRY_OR_NOTHING = pa.array(["NA", "NI", "NR"])
-# Under 2% of MedDRA's terms have a comma, and hardly any ends in another term.
-_MANY_COMMAS, _MANY_LISTS = 0.1, 0.01
-# Not in a number, at the end of a line, or inside brackets.
-_COMMA = re.compile(r"(?:,(?!\d)|(?<!\d),)(?! ?(?:\n|<BR))(?![^(\[]{0,200}[)\]])")
+_COUNTRY_OR_NOTHING = ("NA", "NI", "NR")
+# These columns hold no names. A word that is in two of them, or an abbreviation in one, stands for what is missing.
+_WITHOUT_NAMES = ("age", "weight", "sex", "event_date", "start_date", "death_date")
+_ABBREVIATION = 4
 
 
 class Habits:
-    def __init__(self) -> None:
-        self._for_nothing: set[str] = set()
-        self._country_codes = False
+    def __init__(self, stated: Sequence[str] | None = None) -> None:
+        """`stated` has the words for missing that the settings give, which leave nothing to be worked out."""
+        self._is_stated = stated is not None
+        self._stated = pa.array([word.upper() for word in stated or ()], pa.string())
+        self._words: dict[str, set[str]] = defaultdict(set)
+        self._codes: set[str] = set()
+        self._elsewhere: set[str] = set()
+        self._empty_countries = False
         self._roles_by_line = self._roles_otherwise = False
+
+    def emptied(self, part: pa.Table) -> pa.Table:
+        for at, name in enumerate(part.column_names[:-1] if self._stated else ()):
+            said = pc.is_in(pc.utf8_upper(part[name]), self._stated)
+            part = part.set_column(at, name, pc.if_else(said, None, part[name]))
+        return part
 
     def look_at(self, part: pa.Table) -> None:
         if "role" in part.column_names:
-            self._roles_by_line |= _has(part["role"], r"\n")
-            self._roles_otherwise |= _has(part["role"], r"[;|]")
+            self._roles_by_line |= has(part["role"], r"\n")
+            self._roles_otherwise |= has(part["role"], r"[;|]")
+        for name in (name for name in _WITHOUT_NAMES if name in part.column_names):
+            for word in _texts(part[name], r"^\PN*\pL\PN*\pL\PN*$"):
+                self._words[word].add(name)
         if "country" in part.column_names:
-            countries = part["country"].unique()
-            self._country_codes |= _has(
-                countries.filter(pc.invert(pc.is_in(countries, _COUNTRY_OR_NOTHING))), r"^\w\w$"
-            )
+            countries = part["country"]
+            self._codes |= _texts(countries, r"^\w\w$")
+            self._empty_countries |= countries.null_count > 0
             for column in part.drop_columns(["country", LINE]).columns:
-                self._for_nothing |= set(column.filter(pc.is_in(column, _COUNTRY_OR_NOTHING)).unique().to_pylist())
+                self._elsewhere |= _texts(column, r"^\pL\pL$")
+
+    def settle(self, headers: Sequence[Header]) -> None:
+        """The columns that are not read have their say too."""
+        for header in headers:
+            unread = (row[at] for row in header.sample for at in header.unread() if at < len(row))
+            self._elsewhere |= {"NA"}.intersection(unread) if not self._empty_countries else set()
+
+    @property
+    def nothing(self) -> set[str]:
+        """The file's own words for a missing name. A case whose drug or reaction is "unknown" still has one."""
+        found = (word for word, columns in self._words.items() if len(columns) > 1 or len(word) <= _ABBREVIATION)
+        return {word for word in found if not words.is_unknown(word)}.union(self._stated.to_pylist())
 
     @property
     def drugs_by_line(self) -> bool:
@@ -41,37 +67,29 @@ class Habits:
         return self._roles_by_line and not self._roles_otherwise
 
     def countries(self, cells: Cells) -> Cells:
-        """NA is a country only among other codes, in a file that does not write it for what is missing."""
-        nothing = pa.array(self._for_nothing, pa.string()) if self._country_codes else _COUNTRY_OR_NOTHING
-        missing = pc.is_in(cells.text("country"), nothing)
+        nothing = pa.array(self._no_countries, pa.string())
+        missing = pc.is_in(pc.utf8_upper(cells.text("country")), nothing)
         cells.note(cells.rows[LINE].filter(missing), "the country is taken to be missing, and not to be a code")
+        if not self._is_stated and "NA" not in self._no_countries:
+            namibia = cells.rows[LINE].filter(pc.equal(cells.text("country"), "NA"))
+            cells.note(namibia, 'the country NA is read as Namibia. If it is missing, set table.missing = ["NA"]')
         return cells.replacing(country=pc.if_else(missing, None, cells.text("country")))
 
+    @property
+    def _no_countries(self) -> set[str]:
+        """NA is a country only among other codes, in a file that does not write it for what is missing."""
+        if self._is_stated:
+            return set()
+        no_codes = self._codes.intersection(self._words)
+        among_codes = bool(self._codes.difference(no_codes, _COUNTRY_OR_NOTHING))
+        return no_codes.union(each for each in _COUNTRY_OR_NOTHING if each in self._elsewhere or not among_codes)
 
-def _has(texts: pa.Array, pattern: str) -> bool:
+
+def has(texts: pa.Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(texts.unique(), pattern)).as_py())
 
 
-def refuse_comma_lists(cells: Cells, column: str, one_row_each: bool) -> None:
-    """A comma may be part of a name, so it parts a list only where the settings say so."""
-    texts = cells.text(column).dictionary_encode()
-    if not _has(texts.dictionary, ","):
-        return
-    pieces = [_COMMA.split(text) for text in pc.utf8_upper(texts.dictionary).to_pylist()]
-    starts = {each[0].strip() for each in pieces}
-
-    def lines(tests: list[bool]) -> pa.ChunkedArray:
-        return cells.rows[LINE].filter(holds(pa.array(tests).take(texts.indices)))
-
-    with_commas = lines([len(each) > 1 for each in pieces])
-    sure = lines([len(each) > 1 and (each[-1].strip() in starts or each[-1][:1].isalpha()) for each in pieces])
-    if column == "drug":
-        alone = {each[0] for each in pieces if len(each) == 1}
-        with_commas = lines([len(each) > 1 and each[0] in alone for each in pieces])
-    likely = one_row_each and len(with_commas) > _MANY_COMMAS * len(texts) and not _has(texts.dictionary, r"[;|\n]")
-    if likely or len(sure) > _MANY_LISTS * len(texts):
-        cause = (
-            f"this {column} has a comma, and may be one name or several. Under [table] in pharos.toml, set "
-            'list_separator = "," if they are lists, or else to what parts them, or to "none"'
-        )
-        cells.refuse(with_commas if likely else sure, cause)
+def _texts(column: pa.ChunkedArray, pattern: str) -> set[str]:
+    """The distinct ones that fit, in upper case."""
+    texts = column.unique().drop_null()
+    return set(pc.utf8_upper(texts.filter(pc.match_substring_regex(texts, pattern))).to_pylist())

@@ -1,36 +1,46 @@
 """Cells that hold lists, and the cells beside them that hold lists in the same order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.common.tables.read import LINE
-from pharos.common.tables.read.terms import BULLET
+from pharos.common.tables.read.terms import BULLET, MARK
 from pharos.records.cases.derive import Rows
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
+from pharos.sources.faers import values
 from pharos.sources.lists import holds, places
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import BETWEEN_COLUMNS
 
-_LINE_BREAK = re.compile(r"(?:[ \t]*(?:\r|\n|_x000D_|<br ?/?>))+", re.IGNORECASE)
+_LINE_BREAK = re.compile(
+    r"(?:[ \t]*(?:[\r\n\v\x85\u2028\u2029]|(?-i:\\[rn](?=[A-Z\W]))|_x000D_|<br ?/?>))+", re.IGNORECASE
+)
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _BULLET = re.compile(rf"^{BULLET}")
-# As Python and JSON write a list.
-_QUOTED_LIST = re.compile(r"""\[\s*(?:(?:"[^"]*"|'[^']*')\s*,?\s*)*\]""")
+# In a cell that begins with 1. or 1), the next numbers part its items.
+_FIRST_NUMBER, _NEXT_NUMBER = re.compile(r"\(?1[.)]\s"), re.compile(r"[\s,;]+(?=\(?\d\d?[.)]\s)")
+# As Python, JSON and R write a list; and as PostgreSQL and Spark do, without quotation marks.
+_QUOTED_LIST = re.compile(r"""(?:c?\(|[\[{])\s*(?:(?:"[^"]*"|'[^']*')\s*,?\s*)*[)\]}]""")
 _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
+_BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")
+_BARE = re.compile(r'\s*(?:"([^"]*)"|([^,]+))')
 # One value in these columns says nothing of each of several items.
 _OF_ONE_ITEM = ("ingredients", "organ_class")
 
 
 class Lists:
-    def __init__(self, separator: str | None) -> None:
-        usual = r"[;,|] ?\n|[;|\n]|(?<=\s)[•▪‣◦●■]"
+    def __init__(self, separator: str | None, nothing: Collection[str] = ()) -> None:
+        """`nothing` has the file's own words for what is missing."""
+        self._nothing = nothing
+        usual = rf"[;,|] ?\n|[;|\n]|(?<=\s){MARK}|(?<=\S)•"
         pattern = {None: usual, "none": "(?!)"}.get(separator) or re.escape(separator or "")
         # Not inside brackets, as in AQUORAL [GLYCEROL;SILICON DIOXIDE].
-        self._separator = re.compile(rf"(?:{pattern})(?![^(\[\n]{{0,200}}[)\]](?<!\s\d\)))")
+        self._separator = re.compile(rf"(?:{pattern})(?![^(\[\n]{{0,200}}[)\]](?<!\s[\da-h]\)))")
 
     def split(self, texts: pa.Array) -> pa.ListArray:
         """An item that is missing keeps its place."""
@@ -42,12 +52,16 @@ class Lists:
         return pa.array(lists, pa.list_(pa.string())).take(coded.indices)
 
     def _items(self, cell: str) -> list[str | None]:
+        cell = _ODD_SPACE.sub(" ", cell)
         if _QUOTED_LIST.fullmatch(cell):
             items = [double or single for double, single in _QUOTED.findall(cell)]
+        elif _BARE_LIST.fullmatch(cell):
+            items = [quoted or plain for quoted, plain in _BARE.findall(cell[1:-1])]
         else:
-            items = self._separator.split(_LINE_BREAK.sub("\n", cell).strip("\n").rstrip(";|"))
+            lines = _NEXT_NUMBER.sub("\n", cell) if _FIRST_NUMBER.match(cell) else cell
+            items = self._separator.split(_LINE_BREAK.sub("\n", lines).strip("\n").rstrip(";|"))
         bare = (_BULLET.sub("", item.strip()) for item in items)
-        return [None if words.is_missing(item.upper()) else item for item in bare]
+        return [None if words.is_missing(item.upper()) or item.upper() in self._nothing else item for item in bare]
 
     def items(self, cells: Cells, column: str, beside: Sequence[str] = ()) -> tuple[Rows, Cells]:
         """Each item of a column's lists, its row, and the items in the same place in the cells beside it."""
@@ -59,7 +73,7 @@ class Lists:
             found = pc.list_value_length(others).fill_null(0).to_numpy()[rows]
             # One value holds for every item.
             unmatched = (found != count) & ((found != 1) | (name in _OF_ONE_ITEM))
-            if name in ("role", "suspected"):
+            if name in ("role", "suspected", "concomitant"):
                 wrong = cells.rows[LINE].take(rows[unmatched & (found > 0)])
                 cells.refuse(wrong, "this row does not have as many roles as drugs")
             at = others.offsets.to_numpy()[rows] + np.where(found == count, places(rows), 0)
@@ -68,5 +82,5 @@ class Lists:
             between = INGREDIENT_SEPARATOR if name == "ingredients" else "; "
             whole = pc.binary_join(pa.ListArray.from_arrays(others.offsets, others.values.fill_null("")), between)
             items[name] = pc.if_else((count == 1) & (found > 1), whole.take(rows), paired)
-        named = np.flatnonzero(holds(items[column].is_valid()))
+        named = np.flatnonzero(holds(values.each(items[column].dictionary_encode(), words.is_name, pa.bool_())))
         return rows[named], cells.taking(rows[named], **{name: item.take(named) for name, item in items.items()})

@@ -7,14 +7,14 @@ from pathlib import PurePath
 from pharos.common.errors import InputError
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import NoHeader, read_parts
-from pharos.common.tables.read.header import Header, header_key
+from pharos.common.tables.read.header import Header
 from pharos.settings import Settings
 from pharos.settings.sources import TableSettings
 from pharos.sources.extract import Extract
 from pharos.sources.members import Member
 from pharos.sources.refusal import Causes
 from pharos.sources.tabular.columns import REQUIRED, CaseColumns
-from pharos.sources.tabular.dashboard import INGREDIENTS, DashboardExport
+from pharos.sources.tabular.dashboard import DashboardExport, is_dashboard
 from pharos.sources.tabular.listing import SOURCE, LineListing
 from pharos.sources.tabular.table import OwnTable, Rows
 from pharos.sources.tabular.unread import misgivings
@@ -57,4 +57,4 @@ def _header(member: Member, settings: TableSettings, causes: Causes) -> Header |
 def _kind(header: Header) -> type[Rows]:
     if "packed" in header.places:
         return LineListing
-    return DashboardExport if header_key(INGREDIENTS) in map(header_key, header.cells) else OwnTable
+    return DashboardExport if is_dashboard(header) else OwnTable

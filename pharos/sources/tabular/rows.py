@@ -1,22 +1,25 @@
 """Giving each of a table's rows its case id, and setting aside those that are no case."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE
 from pharos.records.cases.derive import Mask
+from pharos.sources import words
 from pharos.sources.faers.table import too_many
 from pharos.sources.lists import holds
 from pharos.sources.tabular.cells import Cells
 
 _TOTAL = r"(?i)^((grand |sub-?)?totals?|sum)\b\D*$"
 _TOTAL_ALONE = r"(?i)^((grand |sub-?)?totals?|sum)\W*\d*$"
-_DITTO = ['"', "''", "〃", "”", "DITTO", "SAME"]
+# A spreadsheet's way with a number. With one full stop or space, it may as well be a year and a serial number.
+_IN_THOUSANDS = r"^[1-9]\d{0,2}((,\d{3})+|([.'\pZ]\d{3}){2,})$"
 _LONGEST_ID = 200
 # What a row takes from the one that it continues.
-_IDENTITY = ("case_id", "version", "date", "latest_date")
+_IDENTITY = ("case_id", "version", "primary_id", "date", "latest_date")
 # A row with one of these is a case's first.
 _OF_A_CASE = ("version", "date", "latest_date", "age", "sex", "country", "reporter", "company_case_id")
 
@@ -26,11 +29,12 @@ class Ids:
 
     def __init__(self) -> None:
         self._previous: pa.Table | None = None
-        self._total = 0
+        self._total = self._undecided = 0
         self._nameless: list[pa.Array] = []
 
     def named(self, cells: Cells) -> pa.Table:
-        part = self._continued(_with_plain_ids(cells.taking(_cases(cells))))
+        cells = cells.taking(_cases(cells))
+        part = self._continued(_with_plain_ids(cells), _says(cells.text("case_id"), words.is_ditto))
         self._total += len(part)
         if not part["case_id"].null_count:
             return part
@@ -39,12 +43,13 @@ class Ids:
 
     def finish(self, cells: Cells) -> None:
         lines = pa.chunked_array(self._nameless, pa.int64())
-        if too_many(len(lines), self._total):
+        # Where cases have no cells of their own, two such rows are a habit, however long the table.
+        if too_many(len(lines), self._total) or self._undecided > 1:
             cause = f"{len(lines):,} rows have no case id; this is the first. If they go on with the case above them, "
             cells.refuse(lines, cause + "fill the ids down")
         cells.note(lines, "the row has no case id", whole_report=True)
 
-    def _continued(self, part: pa.Table) -> pa.Table:
+    def _continued(self, part: pa.Table, dittos: Mask) -> pa.Table:
         """Some exports give a case's own cells only on its first row, and further drugs or reactions below."""
         alike = self._previous is not None and self._previous.schema == part.schema
         before, rows = (1, pa.concat_tables([self._previous, part])) if alike else (0, part)
@@ -54,6 +59,8 @@ class Ids:
             head = np.maximum.accumulate(np.where(blank, 0, np.arange(len(rows))))
             # A row with both a drug and a reaction may be a case that has lost its id, unless cases say more.
             continues = blank & (own[head] | ~(_any_given(rows, ("drug",)) & _any_given(rows, ("reaction",))))
+            continues[before:] |= dittos
+            self._undecided += int((blank & ~continues)[before:].sum())
             head = np.maximum.accumulate(np.where(continues, 0, np.arange(len(rows))))
             for at, name in enumerate(rows.column_names):
                 if name in _IDENTITY:
@@ -92,6 +99,14 @@ def _with_plain_ids(cells: Cells) -> pa.Table:
         "a spreadsheet has rounded this case id, as in 1.23E+11. Format the column as text and export again",
     )
     cells.refuse(part[LINE].filter(too_long), f"this case id is over {_LONGEST_ID} characters long")
+    ids = pc.if_else(pc.utf8_is_decimal(ids), pc.utf8_normalize(ids, "NFKC"), ids)
     ids = pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
-    missing = pc.is_in(pc.utf8_upper(ids), pa.array(ingest_data("table")["missing"] + _DITTO))
+    ids = pc.if_else(pc.match_substring_regex(ids, _IN_THOUSANDS), pc.replace_substring_regex(ids, r"\D", ""), ids)
+    missing = _says(ids, words.is_missing) | _says(ids, words.is_ditto)
     return part.set_column(part.column_names.index("case_id"), "case_id", pc.if_else(missing, None, ids))
+
+
+def _says(ids: pa.Array, is_word: Callable[[str], bool]) -> Mask:
+    """An id with a figure in it is no word."""
+    plain = ids.filter(pc.invert(pc.match_substring_regex(ids, r"\d"))).unique().to_pylist()
+    return holds(pc.is_in(ids, pa.array([text for text in plain if is_word(text.upper())], pa.string())))

@@ -20,11 +20,12 @@ from pharos.sources.tabular.columns import CaseColumns, columns_read, joined
 from pharos.sources.tabular.dates import Dates
 from pharos.sources.tabular.drugs import drugs
 from pharos.sources.tabular.groups import Groups
-from pharos.sources.tabular.habits import Habits, refuse_comma_lists
+from pharos.sources.tabular.habits import Habits
 from pharos.sources.tabular.items import Lists
 from pharos.sources.tabular.rows import Ids
 from pharos.sources.tabular.spill import by_case
 from pharos.sources.tabular.unread import misgivings
+from pharos.sources.tabular.unsplit import refuse_unsplit_lists
 
 # Only a company judges whether an event is listed, and whether its product caused it.
 _OF_A_COMPANY = ("listed", "related")
@@ -60,9 +61,10 @@ class Rows(Extract):
 
     def _parts(self, cells: Cells, causes: Causes) -> Iterator[pa.Table]:
         columns, ids = self.wanted(), Ids()
+        self.habits = Habits(self.settings.missing)
         try:
             for part in read_parts(self.members[0], columns):
-                part = ids.named(cells.of(joined(part)))
+                part = ids.named(cells.of(joined(self.habits.emptied(part))))
                 cells.dates.look_at(part, [name for name in part.column_names if name.endswith("date")])
                 self.habits.look_at(part)
                 yield part
@@ -70,6 +72,7 @@ class Rows(Extract):
             self.check(columns, causes)
         self.columns = columns_read(columns.headers)
         ids.finish(cells)
+        self.habits.settle(columns.headers)
         with causes.caught():
             cells.dates.settle()
 
@@ -90,9 +93,9 @@ class OwnTable(Rows):
         identity, cells, cases = latest_versions(cells)
         if not self.settings.list_separator:
             for column in ("drug", "reaction"):
-                refuse_comma_lists(cells, column, one_row_each=len(cells.rows) == cases.size)
+                refuse_unsplit_lists(cells, column, one_row_each=len(cells.rows) == cases.size)
         columns = identity | particulars(self.habits.countries(cells), cases) | seriousness(cells, cases)
-        columns["reactions"] = reactions(cells, cases, Lists(self.settings.list_separator))
+        columns["reactions"] = reactions(cells, cases, Lists(self.settings.list_separator, self.habits.nothing))
         return pa.table(columns | self.own_numbers(columns) | self.drugs(cells, cases))
 
     def own_numbers(self, columns: lists.Columns) -> lists.Columns:
@@ -100,6 +103,7 @@ class OwnTable(Rows):
 
     def drugs(self, cells: Cells, cases: Groups) -> lists.Columns:
         separator = self.settings.list_separator or ("\n" if self.habits.drugs_by_line else None)
-        titles = self.columns.used["drug"] if self.columns else []
-        bracketed = header_key(titles[0]) in map(header_key, ingest_data("table")["brand_and_ingredients"])
-        return drugs(cells, cases, Lists(separator), bracketed=bracketed)
+        titles = {name: header_key(each[0]) for name, each in (self.columns.used if self.columns else {}).items()}
+        bracketed = titles["drug"] in map(header_key, ingest_data("table")["brand_and_ingredients"])
+        excepted = "suspect" in titles.get("concomitant", "") and "suspect" not in titles["drug"]
+        return drugs(cells, cases, Lists(separator, self.habits.nothing), bracketed=bracketed, excepted=excepted)

@@ -72,7 +72,7 @@ def test_the_manual_lists_the_columns_that_are_read():
     manual = (Path(__file__).parents[3] / "docs" / "formats.md").read_text("utf-8")
     rows = manual.partition("| Column | Holds |")[2].partition("\n\n")[0].splitlines()
     listed = {name for row in rows[1:] for name in re.findall(r"`(\w+)`", row.split("|")[1])}
-    assert listed == set(ingest_data("table")["headers"]) == {*COLUMNS, "withdrawn"}
+    assert listed == set(ingest_data("table")["headers"]) == {*COLUMNS, "withdrawn", "primary_id"}
 
 
 def test_a_companys_export(stored, data, home):

@@ -10,6 +10,7 @@ from tests.support.command import pharos
 
 WARFARIN = [(["WARFARIN"], ["OMEPRAZOLE"], ["ANAEMIA", "EPISTAXIS"]), (["WARFARIN"], [], ["RASH"])]
 ONE_ROW = "case_id,drug,reaction\n1,{},{}\n2,Warfarin,Rash\n"
+MANY = "case_id,drug,reaction\n" + "".join(f"K{n},A,Rash\n" for n in range(200))
 
 
 def pairs(cases):
@@ -26,6 +27,19 @@ SHAPES = {
     "bullets in a line": ONE_ROW.format("• Warfarin • Omeprazole – not suspected", "•Epistaxis •Anaemia"),
     "html": ONE_ROW.format("Warfarin<br>Omeprazole [concomitant]", '"Epistaxis,<BR><BR>Anaemia"'),
     "python": ONE_ROW.format("\"['Warfarin', 'Omeprazole (concomitant)']\"", "\"['Epistaxis', 'Anaemia']\""),
+    "pasted from Word": ONE_ROW.format('"\uf0b7 Warfarin (S)\v\uf0b7 Omeprazole (C)"', '"-Epistaxis\n➢ Anaemia"'),
+    "numbers in a line": ONE_ROW.format("1. Warfarin 2. Omeprazole not suspected.", "Epistaxis · Anaemia"),
+    "r and postgres": ONE_ROW.format('"{Warfarin,Omeprazole [C]}"', '"c(""Epistaxis"", ""Anaemia"")"'),
+    "with codes": ONE_ROW.format("Warfarin;Omeprazole [C]", "Epistaxis (10015090);10002034 - Anaemia"),
+    "words for missing": "id,age,drug,conmeds,pt1,pt2,pt3\n1,n.b.,Warfarin,Omeprazole,Epistaxis,Anaemia,n.b.\n"
+    "2,5,Warfarin,[NULL],Rash,-99,---\n",
+    "continued in words": "Case,Drug,Role,PT\n1,Warfarin,S,Epistaxis\n(cont.),ditto,,Anaemia\n1,Omeprazole,C,\n"
+    "2,Warfarin,S,Rash\n",
+    "some are not suspected": "Case,Drugs,Not suspected,PT\n1,Warfarin;Omeprazole,omeprazole,Epistaxis;Anaemia\n"
+    "2,Warfarin,,Rash\n",
+    "flags against": "Case,Drug,Is concomitant,PT\n1,Warfarin;Omeprazole,0;1,Epistaxis;Anaemia\n2,Warfarin,0,Rash\n",
+    "primaryid": "primaryid,caseid,drugname,role_cod,pt\n110,1,Warfarin,PS,Epistaxis\n110,1,Omeprazole,C,Anaemia\n"
+    "19,1,Aspirin,PS,Fall\n21,2,Warfarin,PS,Rash\n",
     "numbered": "Case,Drug 1,Drug 1 role,Drug 2,Drug 2 role,PT_1,PT_2,PT_3\n"
     "1,Warfarin,,Omeprazole,C,Epistaxis,None,Anaemia\n2,,,Warfarin,S,Rash,,\n",
     "numbered from the second": "Case,Drug,Role,Drug2,Role2,Reaction,Reaction (2)\n"
@@ -73,6 +87,18 @@ def test_a_list_of_headers_is_one_column(stored, write):
         ('case_id,drug,reaction\n1,"Warfarin, Aspirin",Rash\n2,Aspirin,Rash\n', "line 2: this drug has a comma"),
         ('case_id,drug,reaction\n1,A,"Rash, Pain"\n1,B,"Rash, Pain"\n2,A,Pain\n', "line 2: this reaction has a comma"),
         ("case_id,drug,reaction\n1,A,Rash\n,B,Pain\n,C,Cough\n", "line 3: 2 rows have no case id.*fill the ids down"),
+        ('case_id,drug,reaction\n1,"A, B",Rash\n1,"A, B",Pain\n2,"C, D",Rash\n', "line 2: this drug has a comma"),
+        (MANY + '1,A,"Pain, Rash"\n', "line 202: this reaction has a comma"),
+        (MANY + "1,A,Pain\n2,A,Pain / Rash\n", 'line 203: this reaction has `/`.*list_separator = "/"'),
+        (MANY + ",A,Pain\n,A,Fall\n", "fill the ids down"),
+        ("case_id,drug,PT,Typ\n1,A,Rash,S\n1,B,Rash,C\n", 'role = "Typ"'),
+        ("case_id,drug,PT,Suspect medicine?(y/n)\n1,A,Rash,Y\n", "whether a drug is suspected"),
+        ("case_id,drug,PT,Stage\n1,A,Rash,Initial\n1,A,Pain,Follow-up\n", 'version = "Stage"'),
+        ("case_id,drug,PT,Last updated\n1,A,Rash,2026-01-01\n1,A,Pain,2026-02-01\n", "the date of a follow-up"),
+        ("case_id,drug,PT,Case status\n1,A,Rash,Withdrawn\n", 'withdrawn = "Case status"'),
+        ("case_id,drug,PT,Nebenwirkung2\n1,A,Rash,Pain\n2,A,Pain,\n", "further reactions"),
+        ("case_id,drug,PT,\n1,A,Rash,Pain\n2,A,Pain,\n", "column 4 has no header"),
+        ("case_id,drug,PT,Interacting drug(s)\n1,A,Rash,B\n", "further suspect drugs"),
         ("case_id,drug,reaction,Art\n1,A,Rash,Concomitant\n", r'`Art` would not be read.*role = "Art"'),
         ("case_id,drug,reaction,RoleInCase\n1,A,Rash,V\n", "`RoleInCase` would not be read"),
         ("case_id,drug,reaction,Case Rev.\n1,A,Rash,2\n", 'version = "Case Rev."'),
@@ -90,7 +116,11 @@ def test_what_could_change_a_count_is_refused(stored, write, text, cause):
 
 def test_harmless_columns_are_named_and_ignored(stored, write):
     titles = ["MedDRA version", "Reporter role", "Follow-up required", "Verbatim term", "Cause of death", "Art"]
-    path = write("a.csv", f"Case No,drug,PT,{','.join(titles)}\n1,A,Rash,27.1,Nurse,Yes,Spots,Sepsis,Concomitant\n")
+    titles += ["Action taken", "Last updated", "Suspected defect"]
+    rest = "Withdrawn,2026-01-01,No"
+    path = write(
+        "a.csv", f"Case No,drug,PT,{','.join(titles)}\n1,A,Rash,27.1,Nurse,Yes,Spots,Sepsis,Concomitant,{rest}\n"
+    )
     stored(path, table={"ignore": ["Art"]})
     columns = stored.funnel.extracts[0].columns
     assert columns.used == {"case_id": ["Case No"], "drug": ["drug"], "reaction": ["PT"]}
@@ -109,12 +139,27 @@ def test_a_refusal_names_every_cause_in_every_file(write):
     ("rows", "country"),
     [
         ("1,A,Rash,5,NA\n2,A,Rash,6,DE", "NA"),
+        ("1,A,Rash,NC,NC\n2,A,Rash,6,DE", None),
         ("1,A,Rash,NA,NA\n2,A,Rash,6,DE", None),
         ("1,A,Rash,5,NI\n2,A,Rash,,Peru", None),
     ],
 )
 def test_na_is_namibia_only_where_it_can_mean_nothing_else(stored, write, rows, country):
     assert stored(write("a.csv", f"case_id,drug,reaction,age,country\n{rows}"))["1"]["country"] == country
+
+
+@pytest.mark.parametrize(("missing", "country"), [([], "NA"), (["na"], None)])
+def test_the_settings_say_what_na_is(stored, write, missing, country):
+    path = write("a.csv", "case_id,drug,PT,country\n1,A,R,NA\n2,A,R,NA\n3,A,R,NA\n4,A,R,US\n")
+    assert stored(path, table={"missing": missing})["1"]["country"] == country
+
+
+def test_one_case_and_one_drug_however_they_are_typed(stored, write):
+    text = (
+        'case_id,drug,reaction\n990001,Humira,Rash\n"990,001",humira.,Pain\n\uff1990001,Humira\xa0-\xa0Suspected,Fall\n'
+    )
+    (case,) = stored(write("a.csv", text)).values()
+    assert ([drug["name"] for drug in case["drugs"]], len(case["terms"])) == (["HUMIRA"], 3)
 
 
 def test_a_semicolon_joins_ingredients_where_roles_are_on_lines(stored, write):

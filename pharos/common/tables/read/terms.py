@@ -3,28 +3,37 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from pharos.common.errors import InputError
-from pharos.common.tables.read import LINE, read_grid
+from pharos.common.tables.read import LINE, grid_parts
 
-BULLET = r"(?:[•·▪‣◦●■]\s*|[-–*+]\s+|\(?\d{1,3}[.)]\s+)"
+# Shapes and dingbats, and the private letters that Word's bullets become when pasted.
+MARK = r"[•·∙‣⁃\u25a0-\u27bf\uf000-\uf8ff]"
+BULLET = rf"(?:{MARK}\s*|[-–—*+>→]+\s*(?=[^\W\d])|[-–—*+]\s+|o\s+(?=[A-Z])|\(?(?:\d{{1,3}}[.)]|[a-h]\))\s+)"
 # In a plain list: a Markdown heading or rule, a comment, a total.
 _NO_TERM = re.compile(r"#.*|[\W_]+|(grand )?totals?\W*\d*", re.IGNORECASE)
-# No term has a tab, a bar or a semicolon, a comma without a space after it, or a code beside it.
-_SEVERAL_CELLS = re.compile(r"[\t|;]|\D,\S|^\d{8}\W+\w|\w\W+\d{8}\W*$")
+# No term has a tab, a bar or a semicolon, a comma without a space after it, or a code or an answer beside it.
+_SEVERAL_CELLS = re.compile(r"[\t|;]|\D,\S|^\d{8}\W+\w|\w\W+\d{8}\W*$|, ?(?i:yes|no|y|n|true|false)(,|$)")
 
 
 def read_terms(path: Path, headers: Iterable[str]) -> list[str]:
     """`headers` are those under which a table may have its terms."""
+    return [row["term"] for row in read_term_rows(path, headers)]
+
+
+def read_term_rows(path: Path, headers: Iterable[str], **others: Iterable[str]) -> list[dict[str, Any]]:
+    """Each `term` with its `line`, and its cells in those of the `others` columns that the file has."""
     headers = list(headers)
     terms = []
-    for row in read_grid(path, {"term": headers}, ["term"], bare="term").drop_null().to_pylist():
+    parts = grid_parts(path, {"term": headers, **others}, ["term"], bare="term")
+    for row in (row for part in parts for row in part.to_pylist() if row["term"]):
         term = re.sub(f"^{BULLET}", "", row["term"].strip(",;|\t ")).strip("*`_ ")
         if _SEVERAL_CELLS.search(term):
             cause = f"this line has more than a term. Give one on each line, or head their column `{headers[0]}`"
             raise InputError(path, cause, row[LINE], found=row["term"][:60])
         if term and not _NO_TERM.fullmatch(term):
-            terms.append(term)
+            terms.append(row | {"term": " ".join(term.split())})
     if not terms:
         raise InputError(path, "it lists no term")
     return terms

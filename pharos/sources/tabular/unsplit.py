@@ -1,0 +1,56 @@
+"""Lists whose separator may also be part of a name, and so parts them only where the settings say so."""
+
+import json
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos.common.tables.read import LINE
+from pharos.sources.lists import holds
+from pharos.sources.tabular.cells import Cells
+from pharos.sources.tabular.habits import has
+from pharos.sources.tabular.items import Lists
+
+# Under 2% of MedDRA's terms and of FAERS's drug names have a comma, and hardly any has no space after it.
+_MANY_COMMAS, _MANY_LISTS = 0.1, 0.01
+# Not in a number, or inside brackets.
+_COMMA = re.compile(r"(?:,(?!\d)|(?<!\d),)(?![^(\[]{0,200}[)\]])")
+# Among drugs, the first four join the ingredients of one, each of which is found when it is asked for.
+_SIGNS = {"reaction": "/+&\\^~$:#*", "drug": "^~$:#*"}
+
+
+def refuse_unsplit_lists(cells: Cells, column: str, one_row_each: bool) -> None:
+    texts = cells.text(column).dictionary_encode()
+    if not has(texts.dictionary, f"[,{re.escape(_SIGNS[column])}]"):
+        return
+    lists = [list(filter(None, items)) for items in Lists(None).split(pc.utf8_upper(texts.dictionary)).to_pylist()]
+    alone = {item for items in lists for item in items}
+
+    def lines(items: set[str]) -> pa.ChunkedArray:
+        holding = pa.array([not items.isdisjoint(each) for each in lists], pa.bool_())
+        return cells.rows[LINE].filter(holds(holding.take(texts.indices)))
+
+    for sign in _SIGNS[column]:
+        if joined := {item for item in alone if sign in item and alone.issuperset(map(str.strip, item.split(sign)))}:
+            cells.refuse(lines(joined), _cause(column, sign, f"`{sign}` between names that also stand alone"))
+    pieces = {item: each for item in alone if len(each := _COMMA.split(item)) > 1}
+    starts = alone | {each[0].strip() for each in pieces.values()}
+    # No term ends in another term. A drug's name may end in another's, and is then read as a combination.
+    ending = {item for item, each in pieces.items() if each[-1].strip() in starts}
+    sure = lines(ending | {item for item, each in pieces.items() if each[-1][:1].isalpha()})
+    habit = (one_row_each or column == "drug") and all(len(items) <= 1 for items in lists)
+    if column == "reaction" and ending:
+        found = lines(ending)
+    elif len(sure) > _MANY_LISTS * len(texts):
+        found = sure
+    elif not habit or len(found := lines(set(pieces))) <= _MANY_COMMAS * len(texts):
+        return
+    cells.refuse(found, _cause(column, ",", "a comma"))
+
+
+def _cause(column: str, sign: str, what: str) -> str:
+    return (
+        f"this {column} has {what}, and may be one name or several. Under [table] in pharos.toml, set "
+        f'list_separator = {json.dumps(sign)} if they are lists, or else to what parts them, or to "none"'
+    )
