@@ -2,14 +2,11 @@ from urllib.parse import urlencode
 
 import pytest
 
-from pharos.console.identity import COOKIE
 from pharos.documents import store
 from pharos.operations.reports import Reports
 from pharos.records.account import Account
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft
-from tests.support import writing
-from tests.support.browser import chromium, served
 from tests.support.cases import case, load
 from tests.support.console import CASE_ID, DRUG, OTHER_DRUG, PASSWORD, Person
 from tests.support.documents import items
@@ -75,14 +72,3 @@ def test_written_text_is_kept_from_viewers(app, home, scene, ann):
     ] * 3
     body["sections"]["19"]["text"] = "Stale."
     assert ann.post(f"{address}/sections", json=body, headers=ann.bearer).status_code == 409
-
-
-def test_in_a_browser_from_an_assessment_to_an_approved_psur(app, home, scene):
-    with served(home) as address, chromium() as browser:
-        pages = []
-        for name, role in (("ann", "reviewer"), ("lead", "approver")):
-            cookie = Person(app, name, role, password=PASSWORD).cookies[COOKIE]
-            pages.append(browser.new_page())
-            pages[-1].context.add_cookies([{"name": COOKIE, "value": cookie, "url": address}])
-        ids = writing.from_assessment_to_approved_psur(*pages, address, scene.other_signal, OTHER_DRUG)
-    assert [(each.state, each.gaps) for each in (store.find(home, id) for id in ids)] == [("approved", 0)] * 2

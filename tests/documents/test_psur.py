@@ -1,4 +1,3 @@
-import csv
 from collections import Counter
 from datetime import date
 
@@ -21,10 +20,9 @@ from pharos.screen.request import Request
 from pharos.sources.ingest import ingest
 from pharos.vocabulary.reactions import Vocabulary
 from tests.support.cases import case, load
-from tests.support.documents import blocks, complete, story, table, under
+from tests.support.documents import REACTIONS, company_tabulation, blocks, complete, story, table, under
 
 YEAR = Period(start="2026-01-01", end="2026-12-31")
-REACTIONS = "All spont., cum."
 
 
 def close(home, signal, outcome, important=None):
@@ -74,16 +72,7 @@ def test_each_event_counts_by_its_own_seriousness_and_its_kind_of_report(home):
 def test_a_companys_tabulation_equals_a_count_from_its_export(make_home, engine, data, start, end):
     home, file = make_home(products=[{"name": "Humira"}]), data / "company" / "own_export.csv"
     ingest(home, [file], source="own")
-    expected = {}
-    for row in csv.DictReader(file.read_text().splitlines()):
-        kind, serious, received = row["Report Type"], row["Serious"] == "Yes", row["Initial Receipt Date"]
-        own, asked = kind == "Spontaneous", kind == "Patient Support Programme" and serious
-        if received <= end and (own or asked):
-            now = received >= start
-            cells = [own and serious and now, own and serious, own and not serious and now, own and not serious]
-            for name in (row["Event SOC"].upper(), row["Event PT"].upper()):
-                sums = zip(expected.get(name, [0] * 7), [*cells, own, asked and now, asked], strict=True)
-                expected[name] = [before + one for before, one in sums]
+    expected = company_tabulation(file, start, end)
     report = Reports(home, "writer").draft("psur", product="humira", since=start, until=end)
     assert {name: list(map(int, cells)) for name, *cells in table(report, REACTIONS)} == expected
     assert expected["NAUSEA"][:2] == [0, 0] and len(expected) > 8

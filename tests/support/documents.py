@@ -1,5 +1,6 @@
 """A small source with one signal, and ways to read what was drafted from it."""
 
+import csv
 import io
 from datetime import date, timedelta
 from itertools import chain
@@ -16,6 +17,7 @@ from tests.support.cases import case, load
 
 MARKUP = '#panic("x") *b* _i_ $x^2$ <b>&amp; {{ 7*7 }} `r` @ref // ] ['
 JAPANESE = "投与三日後に突然の視力喪失を認めた。"
+REACTIONS = "All spont., cum."
 
 
 def drug(name, seq=1, role="PS", **fields):
@@ -141,3 +143,18 @@ def word_text(file):
     document = docx.Document(io.BytesIO(file))
     margins = [part._element for section in document.sections for part in (section.header, section.footer)]
     return " ".join(text for part in (document.element, *margins) for text in part.xpath(".//w:t/text()"))
+
+
+def company_tabulation(file, start, end):
+    """The seven columns of a PSUR's 6.3 for each class and term, counted from the export's rows."""
+    expected = {}
+    for row in csv.DictReader(file.read_text().splitlines()):
+        kind, serious, received = row["Report Type"], row["Serious"] == "Yes", row["Initial Receipt Date"]
+        own, asked = kind == "Spontaneous", kind == "Patient Support Programme" and serious
+        if received <= end and (own or asked):
+            now = received >= start
+            cells = [own and serious and now, own and serious, own and not serious and now, own and not serious]
+            for name in (row["Event SOC"].upper(), row["Event PT"].upper()):
+                sums = zip(expected.get(name, [0] * 7), [*cells, own, asked and now, asked], strict=True)
+                expected[name] = [before + one for before, one in sums]
+    return expected

@@ -53,7 +53,7 @@ def judge(
     if following := place and place.next_waiting:
         to = url("/case", source=following.source, id=following.case_id, signal=signal.id)
         return saved(desk.request, f"The last case is saved as {member.status}. This is the next that waits.", to)
-    return saved(desk.request, "Every case has been read.", f"/signals/{signal.id}/cases")
+    return saved(desk.request, "Every case has been read.", f"/signals/{signal.id}")
 
 
 @api.get("/judgements", response_model=Paged[MemberRow])
