@@ -10,6 +10,7 @@ from datetime import date, timedelta
 
 import pyarrow as pa
 
+from pharos.agents.pipeline import renewed
 from pharos.common.errors import Busy, NotFound, UsageError, cause
 from pharos.documents.drafts import Drafter
 from pharos.documents.listing import listing_table
@@ -20,9 +21,10 @@ from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.draft import CaseForm, Draft
-from pharos.records.signal import Signal
+from pharos.records.review import State
+from pharos.records.signal import Signal, bulk
 from pharos.records.source import DAY, Period
-from pharos.review.raising import _product as find_product
+from pharos.review.raising import find_product
 from pharos.store.dataset import Dataset
 
 NAME = "SCRIBE"
@@ -49,7 +51,7 @@ def draft_assessments(home: Home, signals: Sequence[Signal]) -> list[str]:
             dataset, drafter, drafts = _settled(home, source), Drafter(home), []
             for series in _read(home, dataset, [signal for signal in signals if signal.source == source], NAME):
                 with _noting(failures, f"The assessment of {series.signal.id}"):
-                    drafts.append(drafter.assessment(series, dataset.source))
+                    drafts.append(drafter.assessment(series, dataset))
             keep(home, drafts, NAME)
     return failures
 
@@ -61,7 +63,7 @@ def summary(home: Home, signal: Signal, actor: str, *, anew: bool = False) -> Dr
 def assessment(home: Home, signal: Signal, actor: str, *, anew: bool = False) -> Draft:
     dataset = _settled(home, signal.source) if signal.source else None
     (series,) = _read(home, dataset, [signal], actor) if dataset else [CaseSeries(signal)]
-    return keep(home, [Drafter(home).assessment(series, dataset.source if dataset else None)], actor, anew=anew)[0]
+    return keep(home, [Drafter(home).assessment(series, dataset)], actor, anew=anew)[0]
 
 
 def line_listing(home: Home, signal: Signal, actor: str) -> pa.Table:
@@ -136,8 +138,16 @@ def psur(
     if start > end:
         raise UsageError(f"The interval begins on {start}, after its end on {end}.")
     period = Period(start=start, end=end)
-    draft = compose_psur(home, dataset, covered, period)
+    draft = compose_psur(home, dataset, covered, period, _signals_of(home, covered.key))
     return keep(home, [draft], actor, anew=anew, forerunner=last_written(home, covered.key, period))[0]
+
+
+def _signals_of(home: Home, drug: str) -> list[Signal]:
+    """Those that were ever validated are whole and renewed. The others may be thousands, and are only listed."""
+    signals = {each.id: each for each in home.records.scan(Signal, bulk(), drug=drug)}
+    evaluated = [id for id, each in signals.items() if any(step.state is State.VALIDATED for step in each.history)]
+    signals |= {each.id: each for each in renewed(home, list(home.records.scan(Signal, id=evaluated)))}
+    return list(signals.values())
 
 
 def _holding_cases(home: Home, signal: Signal) -> Dataset:

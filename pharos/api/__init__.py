@@ -111,7 +111,7 @@ class Pharos(Reviewing):
             *(names.reactions([reaction], "term").values() if reaction else ()),
             *(names.reactions([group], "group").values() if group else ()),
         )
-        warn([*dataset.source.caveats, *names.notes])
+        warn([*screening.filter_caveats(dataset, narrowed), *names.notes])
         return dataset.find(replace(selection, text=text), columns, limit)
 
     def signals(self, drug: str | None = None) -> pa.Table:

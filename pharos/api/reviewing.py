@@ -8,9 +8,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from pharos.accounts.rights import local_user
+from pharos.api.caveats import warn
 from pharos.home import Home
 from pharos.operations import waiting
-from pharos.operations.current import current_signal
+from pharos.operations.current import caveats, current_signal
 from pharos.records.attachment import Attachment
 from pharos.records.case_review import Causality
 from pharos.records.review import ActionKind, Conclusion, Origin, State
@@ -39,7 +40,9 @@ class Reviewing:
 
     def signal(self, id: str) -> Signal:
         """One signal, whole, with its figures brought up to date."""
-        return current_signal(self.home, id)
+        signal = current_signal(self.home, id)
+        warn(caveats(self.home, signal))
+        return signal
 
     def open_signal(
         self,
@@ -100,7 +103,8 @@ class Reviewing:
     ) -> None:
         """Give a case a WHO-UMC category, or else a reason to exclude it."""
         given = choice(Causality, category, "category") if category else None
-        judge_case(self.home, self.signal(id), case_id, local_user(), category=given, excluded=exclude, comment=comment)
+        signal = current_signal(self.home, id)
+        judge_case(self.home, signal, case_id, local_user(), category=given, excluded=exclude, comment=comment)
 
     def add_action(self, id: str, text: str, *, owner: str, due: date | str, kind: str = "other") -> Signal:
         named = choice(ActionKind, kind, "kind of action")

@@ -35,7 +35,7 @@ def list_signals(
         states = [s for s in State if not s.ended] if state.lower() == "open" else [choice(State, state, "state")]
     home = open_home()
     where = {"drug": product_key(drug or ""), "source": (source or "").lower()}
-    everything = queue.signals(home, **{name: value for name, value in where.items() if value})
+    everything = queue.signals(home, reasons=json, **{name: value for name, value in where.items() if value})
     found = [signal for signal in everything if signal.state in states and (signal.paged or not paged)]
     if json:
         print_json([queue.listed(signal) for signal in found[:limit]])
@@ -58,7 +58,7 @@ def list_signals(
 def show(signal_id: SignalId, json: Json = False) -> None:
     """One signal: its figures, its reasons and what has been done about it."""
     from pharos.evidence import literature
-    from pharos.operations.current import current_signal
+    from pharos.operations.current import caveats, current_signal
     from pharos.review.attachments import attachments
     from pharos.review.queue import listed
 
@@ -71,6 +71,8 @@ def show(signal_id: SignalId, json: Json = False) -> None:
         from pharos.cli.signal_views import print_signal
 
         print_signal(signal, search.summary, attached)
+    for caveat in caveats(home, signal):
+        warn(caveat)
 
 
 @commands.command("open")

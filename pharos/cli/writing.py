@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.cli.common import Json, actor, open_home, print_json, print_plain, print_rows
+from pharos.cli.common import Json, actor, open_home, print_json, print_plain, print_rows, warn
 from pharos.common.errors import InputError, UsageError
 from pharos.common.wording import counted, moment
 
@@ -105,6 +105,10 @@ def as_listed(report: "Draft") -> dict[str, object]:
 
 
 def show(report: "Draft", as_json: bool, files: Sequence[Path] = ()) -> None:
+    from pharos.documents.outdated import outdated
+
+    if why := outdated(open_home(), report):
+        warn(f"{why} The command is `pharos reports redraft {report.id}`.")
     if as_json:
         print_json(as_listed(report) | {"files": files})
         return

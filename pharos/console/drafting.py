@@ -10,7 +10,7 @@ from pharos.documents.description import Document, Figure
 from pharos.documents.series import MOST_CASES
 from pharos.operations.reports import Reports
 from pharos.records.draft import Draft, Form
-from pharos.review.raising import _product as find_product
+from pharos.review.raising import find_product
 
 
 class Wanted(BaseModel):

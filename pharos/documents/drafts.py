@@ -17,6 +17,8 @@ from pharos.llm import prose
 from pharos.records.draft import FORM_NAMES, CaseForm, Form
 from pharos.records.signal import Signal
 from pharos.records.source import Source
+from pharos.screen import product_caveats
+from pharos.store.dataset import Dataset
 
 # A summary of fewer cases than this tells of single patients.
 _AGGREGATE_CASES = 5
@@ -32,9 +34,10 @@ class Drafter:
     def summary(self, signal: Signal) -> Composed:
         return _about(signal, "summary", self._document(self._composer.parts("summary", signal=signal)))
 
-    def assessment(self, series: CaseSeries, source: Source | None) -> Composed:
+    def assessment(self, series: CaseSeries, dataset: Dataset | None) -> Composed:
         """A signal that a person raised may have no source."""
         signal, narrative = series.signal, self._composer.text("series", series=series).strip()
+        source, product = dataset.source if dataset else None, self._home.settings.product(signal.drug)
         evidence = signal.model_dump(include={"drug", "reaction", "tier", "measures", "rise", "reasons"})
         aggregate = len(series.outlines) >= _AGGREGATE_CASES
         parts = self._composer.parts(
@@ -44,7 +47,8 @@ class Drafter:
             narrative=narrative,
             prose=prose.write(self._home, "scribe", evidence, narrative, aggregate=aggregate, subject=signal.id),
             search=literature.for_signal(self._home, signal),
-            exposed=source and exposed(self._home.settings.product(signal.drug).exposure, source.coverage),
+            exposed=source and exposed(product.exposure, source.coverage),
+            caveats=product_caveats(dataset, product) if dataset else [],
         )
         draft = _about(signal, "assessment", self._document(parts, [*series.cases, *series.added]))
         return replace(draft, quotes_reviewers=True)

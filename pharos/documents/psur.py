@@ -1,5 +1,6 @@
 """The facts of a product's periodic report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -14,10 +15,9 @@ from pharos.home import Home
 from pharos.records.draft import FORM_NAMES, Draft, DraftState
 from pharos.records.signal import Signal
 from pharos.records.source import Period
+from pharos.screen.unresolved import name_caveats
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
-
-_UNUSED = ("case_ids", "deliveries", "paged_cases", "embedding")
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,11 @@ class Assessed:
     conclusion: str
 
 
-def compose_psur(home: Home, dataset: Dataset, product: Product, period: Period) -> store.Composed:
+def compose_psur(
+    home: Home, dataset: Dataset, product: Product, period: Period, signals: Sequence[Signal]
+) -> store.Composed:
     """The cases are one source's. The signals are the product's, whatever their source or origin."""
     source, drug, settings = dataset.source, product.key, home.settings.documents
-    signals = list(home.records.scan(Signal, _UNUSED, drug=drug))
     reviews = overview(signals, period, source.cutoff or period.end)
     reported = read_reported(dataset, dataset.product(product), period.end)
     parts = Composer(home.path, settings.organisation).parts(
@@ -44,6 +45,7 @@ def compose_psur(home: Home, dataset: Dataset, product: Product, period: Period)
         tabulation=tabulate(reported, period),
         rates=rates(reported, product.exposure, source.coverage, period),
         uncovered=uncovered(source, period),
+        caveats=name_caveats(dataset, product),
         overview=reviews,
         entries=reviews.entries,
         assessed={e.signal.id: _assessed(home, e.signal) for e in reviews.entries if e.place == "closed"},

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from pharos.common.errors import Conflict, EngineError, NotFound
 from pharos.common.wording import product_key
 from pharos.documents.description import Document
+from pharos.documents.outdated import outdated
 from pharos.documents.sections import Section, sections
 from pharos.home import Home
 from pharos.records.draft import Draft, DraftState, Edit, Form, content_hash
@@ -66,7 +67,7 @@ def keep(
             last = home.records.require(Draft, ids[series]) if series in ids else None
             stands = last and (last.state.live or (last.state == DraftState.APPROVED and not anew))
             if last and stands and last.content == draft.document.model_dump_json():
-                kept[series] = last
+                kept[series] = _checked(home, last, draft.data_cut)
             else:
                 kept[series] = _composed(home, draft, last, forerunner, actor)
                 changed.append((last, kept[series]))
@@ -159,7 +160,8 @@ def sections_of(report: Draft, edits: Sequence[Edit] | None = None) -> list[Sect
 
 def successor(home: Home, last: Draft, actor: str) -> Draft:
     """The next version, with the same content and text. It is not stored yet."""
-    return _version(home, last.model_dump(include=_SUBJECT | {"content", "patient_level"}), last, last.edits, actor)
+    facts = last.model_dump(include=_SUBJECT | {"content", "patient_level", "checked_cut"})
+    return _version(home, facts | {"checked_at": last.checked_at or last.created_at}, last, last.edits, actor)
 
 
 def add_edits(report: Draft, edits: Sequence[Edit]) -> None:
@@ -170,6 +172,15 @@ def add_edits(report: Draft, edits: Sequence[Edit]) -> None:
     report.writers = sorted({name for section in found for name in section.writers})
     # Whatever a person writes may name a case.
     report.patient_level = report.patient_level or bool(report.edits)
+
+
+def _checked(home: Home, report: Draft, data_cut: str) -> Draft:
+    """What has happened since it was drafted changes nothing in it, and so no longer outdates it."""
+
+    def change(stored: Draft) -> None:
+        stored.checked_at, stored.checked_cut = home.clock(), data_cut
+
+    return home.records.update(Draft, report.id, change) if outdated(home, report) else report
 
 
 def _composed(home: Home, draft: Composed, last: Draft | None, forerunner: Draft | None, actor: str) -> Draft:

@@ -6,6 +6,7 @@ from datetime import date
 from pharos.common.countries import country_name
 from pharos.common.wording import counted, number, one_line
 from pharos.records.cases import codes
+from pharos.review.history import WHY_OPENED
 
 AGE_GROUPS, OUTCOMES, REPORTERS, SEXES = (
     {code: name.capitalize() for code, name in names.items()}
@@ -53,4 +54,10 @@ def listed(values: Iterable[object], separator: str = "; ") -> str:
 
 
 FILTERS = {f.__name__: f for f in (day, month, number, counted, percent, age, country, listed, one_line)}
-CODES = {"OUTCOMES": OUTCOMES, "REPORTERS": REPORTERS, "PROFESSIONALS": PROFESSIONALS, "SEXES": SEXES}
+CODES = {
+    "OUTCOMES": OUTCOMES,
+    "REPORTERS": REPORTERS,
+    "PROFESSIONALS": PROFESSIONALS,
+    "SEXES": SEXES,
+    "WHY_OPENED": WHY_OPENED,
+}

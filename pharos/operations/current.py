@@ -9,3 +9,15 @@ from pharos.review.changes import find_signal
 def current_signal(home: Home, id: str) -> Signal:
     """Whole, and with the figures of the data as it is now."""
     return renewed(home, [find_signal(home, id)])[0]
+
+
+def caveats(home: Home, signal: Signal) -> list[str]:
+    """What must stand beside a renewed signal's figures."""
+    from pharos.screen import product_caveats
+
+    if not signal.source:
+        return []
+    dataset = home.dataset(signal.source)
+    behind = f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."
+    found = product_caveats(dataset, home.settings.product(signal.drug))
+    return found if signal.data_cut == dataset.source.data_cut else [behind, *found]

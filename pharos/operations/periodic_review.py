@@ -84,7 +84,7 @@ def _count(home: Home, review: PeriodicReview, last: PeriodicReview | None) -> t
         found = events.compared(found, reading.events_in(home.records, last), home.vocabulary.preferred)
     elif review.since:
         found = events.received_since(found, review.since)
-    review.extents = [_extent(dataset, found, last) for dataset in datasets]
+    review.extents = [_extent(dataset, product, found, last) for dataset in datasets]
     pairs = counted_pairs(found)
     for dataset in datasets:
         _measure(home, dataset, product, [pair for pair in pairs if pair.source == dataset.source.id])
@@ -99,9 +99,9 @@ def _count(home: Home, review: PeriodicReview, last: PeriodicReview | None) -> t
     return found, sorted(pairs, key=gravest_first)
 
 
-def _extent(dataset: Dataset, found: pa.Table, last: PeriodicReview | None) -> Extent:
+def _extent(dataset: Dataset, product: Product, found: pa.Table, last: PeriodicReview | None) -> Extent:
     source = dataset.source
-    own, caveats = found.filter(pc.field("source") == source.id), source.caveats
+    own, caveats = found.filter(pc.field("source") == source.id), screen.product_caveats(dataset, product)
     if last and last.data_cuts.get(source.id) == source.data_cut:
         caveats = [f"Nothing has been loaded into source {source.id} since the last review.", *caveats]
     cases, new = (pc.count_distinct(table["case_id"]).as_py() for table in (own, own.filter(own["new"])))

@@ -13,15 +13,17 @@ from pharos.common.files import check_ending, replacing
 from pharos.common.tables.write import write_table
 from pharos.common.wording import product_key
 from pharos.documents import approval, store, writing
+from pharos.documents.outdated import outdated
 from pharos.documents.render import render
 from pharos.documents.sections import Section, pick
 from pharos.documents.series import MOST_CASES
 from pharos.documents.waiting import Waiting, waiting_for
 from pharos.documents.writing import Changes, Entry
 from pharos.home import Home
+from pharos.operations.current import current_signal
 from pharos.records.draft import FORM_NAMES, Answer, Draft, Form
 from pharos.records.signal import Signal
-from pharos.review.raising import _product as find_product
+from pharos.review.raising import find_product
 
 
 class Reports:
@@ -83,6 +85,10 @@ class Reports:
 
     def get(self, report: str) -> Draft:
         return store.find(self._home, report)
+
+    def outdated(self, report: str) -> str | None:
+        """Why it should be drafted again, if data or decisions have come since."""
+        return outdated(self._home, self.get(report))
 
     def find(self, words: str = "", *, signal: str | None = None, product: str | None = None) -> list[Draft]:
         """Every version, the newest first, without its content."""
@@ -152,7 +158,7 @@ class Reports:
         return scribe.psur(self._home, drug, self._actor, source, since, until, anew=anew)
 
     def _signal(self, signal_id: str) -> Signal:
-        return self._home.records.require(Signal, signal_id.strip().upper())
+        return current_signal(self._home, signal_id)
 
 
 def _key(typed: str) -> str:

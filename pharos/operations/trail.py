@@ -1,5 +1,6 @@
 """For an inspector: one signal's or one document's whole trail, as a file to read."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -8,20 +9,24 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from pharos.common.files import check_ending, replacing
-from pharos.common.wording import counted, moment
+from pharos.common.wording import counted, moment, some
 from pharos.documents import store
 from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Table
 from pharos.documents.render import Format, to_file
 from pharos.documents.stamp import Stamp
 from pharos.home import Home
+from pharos.operations.current import current_signal
 from pharos.records.audit import AuditEntry
 from pharos.records.case_review import CaseReview
 from pharos.records.draft import Draft
+from pharos.records.notice import Notice
 from pharos.records.review import State
 from pharos.records.signal import Signal
 from pharos.review.attachments import attachments
-from pharos.review.changes import find_signal
 from pharos.review.history import Event, history
+
+_NAMED = 20
+_HASH = re.compile("(?<=[0-9a-f]{12})[0-9a-f]{52}")
 
 Span = tuple[str, datetime, datetime | None]
 """A stage, its start, and its end if it has one."""
@@ -33,7 +38,7 @@ def write_trail(home: Home, id: str, path: Path, actor: str) -> None:
     if id.strip().upper().startswith("R-"):
         file = report_trail(home, store.find(home, id), format, actor)
     else:
-        file = signal_trail(home, find_signal(home, id), format, actor)
+        file = signal_trail(home, current_signal(home, id), format, actor)
     with replacing(path) as scratch:
         scratch.write_bytes(file)
 
@@ -42,7 +47,7 @@ def signal_trail(home: Home, signal: Signal, format: Format, actor: str) -> byte
     reports = store.reports(home, signal_id=signal.id)
     entries = _entries(home, [signal.id, *(report.id for report in reports)])
     events = [*history(signal, attachments(home.records, signal.id)), *_deliveries(signal), *_judgements(home, signal)]
-    events += _report_events(entries, reports)
+    events += [*_notices(home, signal), *_report_events(entries, reports)]
     standing = signal.ending.verdict if signal.ending else signal.state
     about = f"Origin: {signal.origin}. It is {standing}, with {signal.owner or 'nobody'}. "
     if signal.data_cut:
@@ -105,6 +110,13 @@ def _deliveries(signal: Signal) -> Iterator[Event]:
         yield Event(each.attempted_at or each.planned_at, what, text=each.error or "")
 
 
+def _notices(home: Home, signal: Signal) -> Iterator[Event]:
+    own = set(signal.case_ids)
+    for notice in home.records.scan(Notice, source=signal.source):
+        if told := [each.case_id for each in notice.cases if each.drug == signal.drug and each.case_id in own]:
+            yield Event(notice.at, f"Notice of {counted(len(told), 'case')}", text=some(told, _NAMED))
+
+
 def _judgements(home: Home, signal: Signal) -> Iterator[Event]:
     for review in home.records.scan(CaseReview, signal_id=signal.id):
         for each in review.judgements:
@@ -122,7 +134,10 @@ def _report_events(entries: Iterable[AuditEntry], reports: Iterable[Draft]) -> l
 
 
 def _detail(entry: AuditEntry) -> str:
-    return _in_words(entry.new.get("detail")) if isinstance(entry.new, dict) else ""
+    detail = entry.new.get("detail") if isinstance(entry.new, dict) else None
+    if isinstance(detail, dict) and "meaning" in detail:
+        return f"{detail.get('name')}, for {detail['meaning']}"
+    return _in_words(detail)
 
 
 def _entries(home: Home, subjects: Sequence[str]) -> list[AuditEntry]:
@@ -144,7 +159,7 @@ def _steps(events: Iterable[Event]) -> list[Block]:
         [_time(event.at), _duration(event.at - before.at), event.actor or "PHAROS", event.what, event.text]
         for before, event in pairwise([*ordered[:1], *ordered])
     ]
-    header = ["When", "After", "Who", "What", "In their words"]
+    header = ["When", "After", "Who", "What", "Details"]
     return [Heading(text="Every step"), Table(header=header, rows=rows, widths=[2, 1.3, 1.6, 4, 6], align="lrlll")]
 
 
@@ -160,7 +175,7 @@ def _log(entries: Sequence[AuditEntry]) -> list[Block]:
     header = ["Entry", "When", "Who", "What", "Values", "Data to", "Settings", "Hash"]
     return [
         Heading(text="In the audit log"),
-        Paragraph(text="The command “pharos audit verify” checks the whole chain.", style="note"),
+        Paragraph(text="The command “pharos audit verify” checks the whole chain. Hashes are cut short.", style="note"),
         Table(header=header, rows=rows, widths=[0.8, 2, 1.4, 2, 5.5, 1.4, 2.2, 1.7], align="rlllllll"),
     ]
 
@@ -187,7 +202,7 @@ def _in_words(value: JsonValue) -> str:
         )
     if isinstance(value, list):
         return ", ".join(map(_in_words, value))
-    return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
+    return f"{value:.4g}" if isinstance(value, float) else "" if value is None else _HASH.sub("…", str(value))
 
 
 def _time(at: datetime) -> str:

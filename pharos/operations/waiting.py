@@ -71,7 +71,7 @@ def _actions(home: Home, who: Principal) -> Iterator[Task]:
 
 def _signals(home: Home, who: Principal) -> Iterator[Task]:
     in_hand = []
-    for signal in queue.signals(home):
+    for signal in queue.signals(home, reasons=False):
         own, path = _is_own(who, signal.owner), f"/signals/{signal.id}"
         if not who.sees(signal.drug):
             continue

@@ -92,6 +92,9 @@ class Draft(Audited):
     data_cut: str
     created_at: datetime
     created_by: str
+    # When, and on which data cut, drafting last gave this content, if not at this version's creation.
+    checked_at: datetime | None = None
+    checked_cut: str = ""
 
     # A `pharos.documents.description.Document` as JSON text, which keeps the hashed bytes as they are.
     content: str = ""

@@ -8,6 +8,14 @@ from pharos.records.attachment import Attachment
 from pharos.records.review import Decision
 from pharos.records.signal import Signal
 
+WHY_OPENED = {
+    "rising": "a rise in reports",
+    "standing": "disproportionate reporting",
+    "designated": "a designated medical event",
+    "targeted": "a targeted event",
+    "cluster": "a cluster of serious cases",
+}
+
 
 class Event(NamedTuple):
     at: datetime
@@ -25,7 +33,7 @@ def history(signal: Signal, attached: Sequence[Attachment] = ()) -> list[Event]:
 
 def _of_review(signal: Signal) -> Iterator[Event]:
     if signal.opened_as != "raised":
-        yield Event(signal.opened_at, f"Opened as {signal.opened_as}")
+        yield Event(signal.opened_at, f"Opened for {WHY_OPENED[signal.opened_as]}")
     for page in signal.pages:
         yield Event(page.at, f"Paged as {page.tier}", text=page.why_now)
     for raising in signal.raisings:

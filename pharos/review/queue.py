@@ -10,14 +10,14 @@ from pharos.records.signal import Signal, bulk
 
 _LISTED = {"id", "source", "drug", "level", "reaction", "tier", "state", "paged", "priority", "priority_text", "rise"}
 _LISTED |= {"held_back", "related", "deaths", "serious_cases", "owner", "due", "opened_at", "cutoff", "reasons"}
-_LISTED |= {"origin", "outcome", "important"}
+_LISTED |= {"origin", "outcome", "important", "opened_as", "data_cut"}
 # A guess at how many signals one person looks at in a morning.
 MORNING = 15
 
 
-def signals(home: Home, **where: str) -> list[Signal]:
+def signals(home: Home, *, reasons: bool = True, **where: str) -> list[Signal]:
     """Highest priority first. They are read without their series and case ids, and cannot be saved."""
-    return ranked(home.records.scan(Signal, omit=bulk(but=["reasons"]), **where))
+    return ranked(home.records.scan(Signal, omit=bulk(but=["reasons"] if reasons else []), **where))
 
 
 def rank(signal: Signal) -> tuple[float, int, str]:

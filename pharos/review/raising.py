@@ -191,6 +191,3 @@ def _move(home: Home, id: str, source: str) -> None:
         signal.source, signal.data_cut = source, ""
 
     change_signal(home, id, change)
-
-
-_product = find_product

@@ -28,7 +28,7 @@ def selected(home: Home, ids: Sequence[str], all_of: str | None, ruling: Ruling)
     """The named signals, and those of the product `all_of` that may be swept."""
     chosen: dict[str, int | None] = dict.fromkeys(ids)
     if all_of:
-        if not (own := signals(home, drug=product_key(all_of))):
+        if not (own := signals(home, reasons=False, drug=product_key(all_of))):
             raise NotFound(f"{product_key(all_of)} has no signal.")
         chosen |= swept(own, ruling)
     elif not ids:

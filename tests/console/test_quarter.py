@@ -15,8 +15,10 @@ from pharos.agents import pipeline
 from pharos.console.identity import COOKIE
 from pharos.documents import store
 from pharos.records.audit import AuditEntry
+from pharos.records.signal import Signal
 from pharos.sources.ingest import ingest
 from tests.support.browser import DESKTOP, chromium, served
+from tests.support.clock import FakeClock
 from tests.support.console import PASSWORD
 from tests.support.documents import REACTIONS, company_tabulation, items, pdf_pages, table
 from tests.support.writing import approve, download, follow, press, write_and_submit
@@ -28,6 +30,17 @@ BY_ANN = {
     *("signal decided", "emerging issue declared", "action added", "action finished", "attachment added"),
     *("report drafted", "report written", "report submitted", "trail read"),
 }
+
+
+class RunningClock(FakeClock):
+    def __call__(self):
+        self.advance(seconds=1)
+        return self.now
+
+
+@pytest.fixture
+def clock():
+    return RunningClock()
 
 
 @pytest.fixture
@@ -105,6 +118,10 @@ def answer_the_page(ann):
         press(ann, re.compile(category))
     expect(ann.get_by_text("4 of 4 cases read: 1 probable, 2 possible, 1 excluded.")).to_be_visible()
     decide(ann, "validated", "Three cases within a month of starting.")
+    follow(ann, "Assessment, v1")
+    expect(ann.get_by_text("the review has moved on by 5 steps")).to_be_visible()
+    press(ann, "Draft again")
+    expect(ann.get_by_text("excluded 1, which leaves 3 cases")).to_be_visible()
 
 
 def answer_a_regulator(ann):
@@ -163,8 +180,9 @@ def test_from_the_notice_of_a_death_to_an_approved_psur(home, clock, data):
     assert all(words in evaluated for words in (TEN, "MYOCARDITIS", "HEPATIC FAILURE", CONCLUSION))
     pairs = {row["reaction"]: row for row in (dict(zip(workbook[0], row, strict=True)) for row in workbook[1:])}
     assert [pairs[TEN][name] for name in ("new_fatal", "disposition", "signed_off_by")] == [1, "signal", "lead"]
-    assert pairs["NAUSEA"]["last_disposition"] == "listed"
-    assert "ACM-00605: probable" in trail and "Give a judgement." in trail
+    assert [pairs["NAUSEA"][name] for name in ("last_disposition", "total_serious")] == ["listed", 0]
+    assert all(words in trail for words in ("Notice of 1 case", "ACM-00605: probable", "Give a judgement."))
+    assert not any("listed from" in reason.text for each in home.records.scan(Signal) for reason in each.reasons)
     logged = defaultdict(set)
     for entry in home.records.scan(AuditEntry):
         logged[entry.actor].add(entry.action)

@@ -7,6 +7,7 @@ from pharos.operations.reports import Reports
 from pharos.records.account import Account
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft
+from pharos.records.signal import Signal
 from tests.support.cases import case, load
 from tests.support.console import CASE_ID, DRUG, OTHER_DRUG, PASSWORD, Person
 from tests.support.documents import items
@@ -45,6 +46,7 @@ def test_two_writers_on_one_page_keep_each_others_text(home, scene, ann):
 
 def test_a_form_drafted_within_a_signal_is_its_products(home, scene, ann):
     load(home, [case("BOTH", f"{OTHER_DRUG}, {DRUG}", "Ache, Blindness")])
+    home.records.update(Signal, scene.signal, lambda signal: setattr(signal, "terms", ["BLINDNESS"]))
     address = f"/case?{urlencode({'id': 'BOTH', 'source': 'fda', 'signal': scene.signal})}"
     posted = fields(forms_on(ann.get(address), "/case/drafts")[0]) | {"form": "medwatch"}
     report = store.find(home, ann.post("/case/drafts", data=posted).headers["Location"].split("/")[-1])

@@ -20,7 +20,7 @@ from pharos.screen.request import Request
 from pharos.sources.ingest import ingest
 from pharos.vocabulary.reactions import Vocabulary
 from tests.support.cases import case, load
-from tests.support.documents import REACTIONS, company_tabulation, blocks, complete, story, table, under
+from tests.support.documents import REACTIONS, blocks, company_tabulation, complete, story, table, under
 
 YEAR = Period(start="2026-01-01", end="2026-12-31")
 

@@ -91,6 +91,7 @@ def story(home, extra=()):
         reasons=[Reason(code="rise", bearing="for", text="Ten cases came in one week.")],
         weekly=[Week(week=date(2026, 6, 1) - timedelta(weeks=n), cases=10 * (not n), expected=0.2) for n in range(9)],
         countries={"JP": 1},
+        onset_days=[8],
         case_ids=[each["case_id"] for each in reversed(pair)],
     )
     home.records.save(signal)

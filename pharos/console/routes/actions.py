@@ -54,7 +54,7 @@ def declare(desk: Reviewer, signal_id: str, reason: Text = "", owner: Text = "")
 @api.post("/actions")
 def add_action(desk: Reviewer, signal_id: str, action: NewAction) -> SignalWhole:
     signal = actions.add_action(desk.home, desk.signal(signal_id).id, actor=desk.who.name, **dict(action))
-    return SignalWhole.of(signal, desk.who)
+    return SignalWhole.shown(desk, signal.id)
 
 
 @api.post("/actions/{number}/owner")
@@ -67,7 +67,7 @@ def reassign_action(
 ) -> SignalWhole:
     """Changes what is given."""
     signal = actions.reassign_action(desk.home, desk.signal(signal_id).id, number, desk.who.name, owner=owner, due=due)
-    return SignalWhole.of(signal, desk.who)
+    return SignalWhole.shown(desk, signal.id)
 
 
 @api.post("/actions/{number}/finish")
@@ -79,7 +79,7 @@ def finish_action(
     cancel: Annotated[bool, Body(description="It will not be done; the note says why.")] = False,
 ) -> SignalWhole:
     signal = actions.finish_action(desk.home, desk.signal(signal_id).id, number, desk.who.name, note, cancel=cancel)
-    return SignalWhole.of(signal, desk.who)
+    return SignalWhole.shown(desk, signal.id)
 
 
 @api.post("/emerging")
@@ -88,4 +88,4 @@ def declare_emerging_issue(
 ) -> SignalWhole:
     """Adds the action of notifying the authorities, due in three working days."""
     signal = actions.declare_emerging(desk.home, desk.signal(signal_id).id, reason, desk.who.name, owner=owner)
-    return SignalWhole.of(signal, desk.who)
+    return SignalWhole.shown(desk, signal.id)

@@ -29,10 +29,8 @@ def series_page(desk: CaseReader, signal_id: str, status: str = "", number: Page
     members = [member for member in series.members if status in ("", member.status)]
     paging = Paging(len(members), number)
     shown = paging.of(members)
-    cases = _listed(desk, signal, shown)
-    return page(
-        desk.request, "series", signal=signal, series=series, status=status, paging=paging, shown=shown, cases=cases
-    )
+    found = {"shown": shown, "cases": _listed(desk, signal, shown), "caveats": desk.caveats(signal)}
+    return page(desk.request, "series", signal=signal, series=series, status=status, paging=paging, **found)
 
 
 @router.post("/judgements")

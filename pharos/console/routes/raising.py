@@ -44,7 +44,7 @@ def raise_by_form(
 @api.post("/signals")
 def raise_a_signal(desk: Reviewer, asked: Raised) -> SignalWhole:
     """If the pair has a signal already, the reason is added to that one."""
-    return SignalWhole.of(_raise(desk, asked), desk.who)
+    return SignalWhole.shown(desk, _raise(desk, asked).id)
 
 
 def _raise(desk: Desk, asked: Raised) -> Signal:

@@ -17,6 +17,7 @@ from pharos.console.pagination import PageNumber, Paging
 from pharos.console.passwords import confirm_password
 from pharos.documents import approval, store
 from pharos.documents.filling import filled
+from pharos.documents.outdated import outdated
 from pharos.documents.render import MEDIA_TYPES, Format, render
 from pharos.documents.sections import sections
 from pharos.documents.waiting import waiting_among
@@ -85,7 +86,7 @@ def report_page(desk: Viewer, report_id: str) -> Response:
         versions=versions,
         sections=found,
         obstacles=approval.obstacles(found, desk.who.name, desk.home.settings.documents),
-        newer_data=any(each.id == report.source and each.data_cut != report.data_cut for each in desk.home.sources()),
+        outdated=outdated(desk.home, report),
     )
 
 

@@ -13,6 +13,7 @@ from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.reports import report_file
 from pharos.console.schemas import Paged, Reply, paged
 from pharos.documents import approval, store, writing
+from pharos.documents.outdated import outdated
 from pharos.documents.waiting import Task, waiting_for
 from pharos.documents.writing import Changes, Entry
 from pharos.operations.reports import Reports
@@ -57,6 +58,7 @@ class ReportWhole(ReportRow):
     returned: str | None
     writers: list[str]
     revision: int = 0
+    outdated: str | None = Field(None, description="Why it should be drafted again, if it should.")
     sections: list[SectionRow] = []
 
     @classmethod
@@ -142,4 +144,5 @@ def send_report_back(desk: Approver, report_id: str, reason: Annotated[str, Body
 
 def _read(desk: Desk, report: Draft) -> ReportWhole:
     drafting.log_reading(desk, report, store.document_of(report), "json")
-    return ReportWhole.of(report, desk.who.may(Right.READ_CASES))
+    whole = ReportWhole.of(report, desk.who.may(Right.READ_CASES))
+    return whole.model_copy(update={"outdated": outdated(desk.home, report)})

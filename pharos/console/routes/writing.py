@@ -14,6 +14,7 @@ from pharos.console.forms import saved
 from pharos.console.pages import page, url
 from pharos.console.pagination import PageNumber, Paging
 from pharos.documents import store, writing
+from pharos.documents.outdated import outdated
 from pharos.documents.sections import sections
 from pharos.documents.writing import Changes, Entry
 from pharos.records.draft import Answer
@@ -45,7 +46,8 @@ def writing_page(desk: Writer, report_id: str, number: PageNumber = 1) -> Respon
     parts = sorted({part for part, _ in places})
     paging = Paging(len(parts), number, size=1)
     shown = {"sections": found, "places": dict(places), "paging": paging, "parts": paging.of(parts)}
-    return page(desk.request, "write", report=report, document=document, figures=drafting.figures(document), **shown)
+    shown |= {"figures": drafting.figures(document), "outdated": outdated(desk.home, report)}
+    return page(desk.request, "write", report=report, document=document, **shown)
 
 
 @router.post("/reports/{report_id}/write")

@@ -101,7 +101,7 @@ def _record(home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Re
     replies = [(line, reply) for line, reply in replies if not _repeats(line.answer, reply)]
     # First, so that a crash cannot leave a pair that is called a signal without one.
     for line, reply in replies:
-        if reply.disposition == Disposition.SIGNAL and line.proposal is not Disposition.SIGNAL:
+        if reply.disposition == Disposition.SIGNAL and not line.taken_up:
             pair, found = line.pair, counted(line.pair.new["cases"], "new case")
             reason = one_line(reply.comment) or f"Periodic review {review.number} found {found}."
             origin = Origin.PERIODIC_REVIEW

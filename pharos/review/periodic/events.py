@@ -23,8 +23,8 @@ EVENTS = pa.schema(
 
 
 def events_of(dataset: Dataset, product: AnyOf) -> pa.Table:
-    """All of them new. As in a signal's figures, a case that does not say whether it is serious counts as serious."""
-    columns = ["case_id", "report_date", "serious", "outcomes", "age_group", "terms"]
+    """All of them new. An event is as serious as its source says, or else as its case, or else it counts as serious."""
+    columns = ["case_id", "report_date", "serious", "outcomes", "age_group", "reactions.term", "reactions.serious"]
     cases = dataset.find(dataset.everything.where(product), columns).combine_chunks()
     died = pc.list_parent_indices(cases["outcomes"]).filter(pc.equal(pc.list_flatten(cases["outcomes"]), "DE"))
     fatal = pc.is_in(cases["case_id"], cases["case_id"].take(died).combine_chunks())
@@ -33,7 +33,7 @@ def events_of(dataset: Dataset, product: AnyOf) -> pa.Table:
             "source": pa.repeat(dataset.source.id, len(cases)),
             "case_id": cases["case_id"],
             "received": cases["report_date"],
-            "serious": pc.or_(cases["serious"].fill_null(True), fatal),
+            "serious": cases["serious"].fill_null(True),
             "fatal": fatal,
             "children": pc.equal(cases["age_group"], "child").fill_null(False),
             "elderly": pc.equal(cases["age_group"], "elderly").fill_null(False),
@@ -41,9 +41,11 @@ def events_of(dataset: Dataset, product: AnyOf) -> pa.Table:
             "follow_up": pa.repeat(False, len(cases)),
         }
     )
-    events = flat.take(pc.list_parent_indices(cases["terms"])).append_column(
-        "reaction", pc.list_flatten(cases["terms"])
-    )
+    lists = cases["reactions"].combine_chunks()
+    events, reactions = flat.take(pc.list_parent_indices(lists)), lists.flatten()
+    serious = pc.or_(pc.coalesce(reactions.field("serious"), events["serious"]), events["fatal"])
+    events = events.drop_columns("serious").append_column("serious", serious)
+    events = events.append_column("reaction", reactions.field("term")).filter(reactions.field("term").is_valid())
     return _by_preferred_term(events.select(EVENTS.names), dataset.vocabulary.preferred)
 
 
@@ -81,4 +83,6 @@ def _by_preferred_term(events: pa.Table, preferred: Callable[[str], str]) -> pa.
     stored = pc.unique(events["reaction"])
     terms = pa.array(map(preferred, stored.to_pylist()), pa.string()).take(pc.index_in(events["reaction"], stored))
     renamed = events.set_column(EVENTS.get_field_index("reaction"), "reaction", terms)
-    return renamed.group_by(EVENTS.names, use_threads=False).aggregate([]).select(EVENTS.names)
+    alike = [name for name in EVENTS.names if name != "serious"]
+    once = renamed.group_by(alike, use_threads=False).aggregate([("serious", "any")])
+    return once.rename_columns({"serious_any": "serious"}).select(EVENTS.names)

@@ -51,9 +51,9 @@ class Pair:
     def disproportionate(self) -> bool:
         return Tier(self.tier).rank >= Tier.HIGH.rank
 
-    def proposal(self, *, in_hand: bool) -> Disposition | None:
-        """The answer that is filled in. `in_hand`: someone is at work on a signal that covers the pair."""
-        if in_hand:
+    def proposal(self, *, taken_up: bool) -> Disposition | None:
+        """The answer that is filled in. `taken_up`: a signal accounts for its cases."""
+        if taken_up:
             return Disposition.SIGNAL
         # Its signal has ended, and carrying this over would reopen it.
         if self.last_disposition == Disposition.SIGNAL:

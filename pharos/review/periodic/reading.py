@@ -43,9 +43,18 @@ class Line:
 
     @property
     def proposal(self) -> Disposition | None:
+        return self.pair.proposal(taken_up=self.taken_up)
+
+    @property
+    def taken_up(self) -> bool:
+        """Its signal is in hand, or was evaluated to its end with all of these cases in it."""
         signal = self.signal
-        in_hand = signal and not signal.state.ended and (signal.state != State.NEW or signal.paged or signal.raisings)
-        return self.pair.proposal(in_hand=bool(in_hand))
+        if signal is None:
+            return False
+        if not signal.state.ended:
+            return bool(signal.state != State.NEW or signal.paged or signal.raisings)
+        knew_all = signal.measures.cases >= self.pair.total["cases"] and signal.deaths >= self.pair.total["fatal"]
+        return bool(signal.outcome and signal.ending and signal.ending.at >= signal.changed_at and knew_all)
 
     @property
     def routine(self) -> bool:

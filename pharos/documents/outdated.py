@@ -1,0 +1,37 @@
+"""What has happened since a live report was drafted, and is therefore not in it."""
+
+from pharos.common.wording import counted
+from pharos.home import Home
+from pharos.records.audit import AuditEntry
+from pharos.records.draft import Draft
+from pharos.records.signal import Signal, bulk
+
+_STEPS = [
+    *("signal raised", "signal decided", "signal reopened", "emerging issue declared"),
+    *("action added", "action reassigned", "action finished", "action cancelled"),
+]
+
+
+def outdated(home: Home, report: Draft) -> str | None:
+    """Why it should be drafted again."""
+    if not report.state.live:
+        return None
+    news, cut = [], report.checked_cut or report.data_cut
+    if any(each.id == report.source and each.data_cut != cut for each in home.sources()):
+        news.append(f"source {report.source} has had new data")
+    if steps := _steps_since(home, report):
+        news.append(f"the review has moved on by {counted(steps, 'step')}")
+    if not news:
+        return None
+    return f"Since this was drafted, {' and '.join(news)}. Draft it again to bring it up to date: its text stays."
+
+
+def _steps_since(home: Home, report: Draft) -> int:
+    if report.form == "assessment" and report.signal_id:
+        ids, steps = [report.signal_id], [*_STEPS, "case judged"]
+    elif report.form == "psur" and report.drug:
+        ids, steps = [each.id for each in home.records.scan(Signal, bulk(), drug=report.drug)], _STEPS
+    else:
+        return 0
+    since = report.checked_at or report.created_at
+    return sum(entry.at > since for entry in home.records.scan(AuditEntry, subject=ids, action=steps))
