@@ -7,7 +7,7 @@ from pharos.records.draft import Draft
 from pharos.records.signal import Signal, bulk
 
 _STEPS = [
-    *("signal raised", "signal decided", "signal reopened", "emerging issue declared"),
+    *("signal raised", "signal decided", "signal reopened", "case judged", "emerging issue declared"),
     *("action added", "action reassigned", "action finished", "action cancelled"),
 ]
 
@@ -28,10 +28,10 @@ def outdated(home: Home, report: Draft) -> str | None:
 
 def _steps_since(home: Home, report: Draft) -> int:
     if report.form == "assessment" and report.signal_id:
-        ids, steps = [report.signal_id], [*_STEPS, "case judged"]
+        ids = [report.signal_id]
     elif report.form == "psur" and report.drug:
-        ids, steps = [each.id for each in home.records.scan(Signal, bulk(), drug=report.drug)], _STEPS
+        ids = [each.id for each in home.records.scan(Signal, bulk(), drug=report.drug)]
     else:
         return 0
     since = report.checked_at or report.created_at
-    return sum(entry.at > since for entry in home.records.scan(AuditEntry, subject=ids, action=steps))
+    return sum(entry.at > since for entry in home.records.scan(AuditEntry, subject=ids, action=_STEPS))

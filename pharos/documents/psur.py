@@ -15,6 +15,7 @@ from pharos.home import Home
 from pharos.records.draft import FORM_NAMES, Draft, DraftState
 from pharos.records.signal import Signal
 from pharos.records.source import Period
+from pharos.review.series import reviewed_series
 from pharos.screen.unresolved import name_caveats
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
@@ -49,6 +50,7 @@ def compose_psur(
         overview=reviews,
         entries=reviews.entries,
         assessed={e.signal.id: _assessed(home, e.signal) for e in reviews.entries if e.place == "closed"},
+        reviewed={entry.signal.id: reviewed_series(home, entry.signal) for entry in reviews.validated},
         screened=product in home.settings.products or any(signal.opened_as != "raised" for signal in signals),
     )
     return store.Composed(

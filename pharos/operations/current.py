@@ -15,7 +15,7 @@ def caveats(home: Home, signal: Signal) -> list[str]:
     """What must stand beside a renewed signal's figures."""
     from pharos.screen import product_caveats
 
-    if not signal.source:
+    if signal.source not in (source.id for source in home.sources()):
         return []
     dataset = home.dataset(signal.source)
     behind = f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."

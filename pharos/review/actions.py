@@ -15,7 +15,7 @@ from pharos.store.engines.repository import Repository
 # GVP IX.C.2.
 NOTICE_WORKING_DAYS = 3
 _SATURDAY = 5
-_NOTIFY = "Notify the competent authorities, in writing, of this emerging safety issue."
+_NOTIFY = "Report this emerging safety issue in writing."
 
 
 def open_actions(records: Repository) -> list[tuple[Signal, Action]]:
@@ -87,7 +87,7 @@ def declare_emerging(home: Home, signal_id: str, reason: str, actor: str, *, own
         due = working_days_after(home.clock().date(), NOTICE_WORKING_DAYS)
         log(home, signal, actor, "emerging issue declared", {"due": due.isoformat()})
         name = checked_owner(home, owner, signal.drug) if owner else actor
-        action = _add(home, signal, actor, ActionKind.NOTIFY_AUTHORITIES, f"{_NOTIFY}\n{reason}", name, due)
+        action = _add(home, signal, actor, ActionKind.NOTIFY_AUTHORITIES, _NOTIFY, name, due)
         signal.emerging = EmergingIssue(at=home.clock(), actor=actor, reason=reason, due=due, action=action.number)
 
     return change_signal(home, signal_id, change)

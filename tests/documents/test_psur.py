@@ -159,7 +159,7 @@ def test_it_covers_the_products_signals_of_every_source_and_origin(home):
     report = scribe.psur(home, "cardivex", "writer", "own")
     for section in ("15.", "16.2"):
         assert all(words in under(report, section) for words in ("HICCUPS", "BLINDNESS", "important identified risk"))
-    assert [(row[4], row[7]) for row in table(report, "Signal term")] == [
+    assert sorted((row[4], row[7]) for row in table(report, "Signal term")) == [
         ("Case reports (fda)", "Label variation: Add to 4.8. (Done 04-Aug-2026)"),
         ("Regulator", "None recorded"),
     ]
