@@ -95,6 +95,11 @@ class Desk:
         found = product_caveats(self.dataset(signal.source), self.home.settings.product(signal.drug))
         return found if self.is_current(signal) else [behind, *found]
 
+    def queue_caveats(self) -> list[str]:
+        """What must stand beside the counts of all this person's products."""
+        products, sources = list(map(self.home.settings.product, self.products)), self.home.sources()
+        return [text for each in sources if products for text in product_caveats(self.dataset(each.id), *products)]
+
     def report(self, report_id: str) -> Draft:
         report = self.home.records.get(Draft, report_id)
         if report is None or not self.who.sees(report.drug or ""):

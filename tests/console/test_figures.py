@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from lxml import html
 
 from pharos.agents import pipeline
 from pharos.agents.analyst import staleness
@@ -22,9 +23,15 @@ def test_every_signal_of_the_real_samples(engine, make_home, data):
     for sample in ("faers_ascii_2022Q4.zip", "2025q4_1000"):
         ingest(home, [data / "faers" / sample])
         pipeline.run(home)
-    signals = walk(home, Person(create_app(home), "reader", "reviewer"))
+    person = Person(create_app(home), "reader", "reviewer")
+    signals = walk(home, person)
     assert len(signals) > 25 and {each["level"] for each in signals} >= {"term", "group"}
     assert all(any(each[name] for each in signals) for name in ("median_onset", "deaths", "course"))
+
+    for query in ("reaction=pain", "reaction=pain&role=primary&sex=f", "drug=tofacitinib&drug=humira&country=US"):
+        links = html.fromstring(person.get(f"/explore?{query}").text).xpath("//td[@data-label='Cases']/a")[:12]
+        totals = [person.get(each.get("href").replace("/explore", "/api/v1")).json()["total"] for each in links]
+        assert links and totals == [int(each.text) for each in links], query
 
 
 def lot(name):

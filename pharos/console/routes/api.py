@@ -36,7 +36,8 @@ def list_signals(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> ob
     ranked = queue.read_queue(desk, filters).ranked
     paging = Paging(len(ranked), filters.page, _SIZE)
     # Renewing them here could move a signal to a page that the client has read already.
-    rows, notes = SignalRow.each(desk, queue.rows(desk.home, paging.of(ranked))), desk.problems()
+    rows = SignalRow.each(desk, queue.rows(desk.home, paging.of(ranked)))
+    notes = list(dict.fromkeys([*desk.problems(), *(desk.queue_caveats() if rows else ())]))
     if behind := sum(not row.current for row in rows):
         notes.append(f"{behind:,} of these are not `current`. Reading one by its id gives the figures of the last run.")
     return paged(paging, rows, notes=notes)

@@ -37,6 +37,7 @@ def queue_page(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> Resp
         claims={signal.id: claim(signal, today) for signal in signals},
         is_current=desk.is_current,
         sources=desk.home.sources(),
+        caveats=desk.queue_caveats() if signals else [],
         problems=desk.problems(),
         tiers=reversed(Tier),
         states=State,
