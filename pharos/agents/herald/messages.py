@@ -37,15 +37,13 @@ def title(signal: Signal) -> str:
     return f"{signal.drug} – {finding(signal)}"
 
 
-def brief(signal: Signal) -> str:
+def brief(signal: Signal, *, recent: bool = True) -> str:
     measures, rise = signal.measures, signal.rise
     facts = [cases_against(signal, measures.cases, measures.expected)]
     if measures.prr is not None:
         facts.append(f"PRR {figure(measures.prr)}")
-    if rise and rise.cases != measures.cases:
-        # A long history can dilute the PRR, and the tier then rests on the recent one.
-        recent = f" (PRR {figure(rise.prr)})" if rise.prr is not None else ""
-        facts.append(f"{rise.cases:,} since {rise.start}{recent}")
+    if recent and rise and rise.cases != measures.cases:
+        facts.append(f"{rise.cases:,} since {rise.start}")
     if signal.deaths and signal.level != "deaths":
         facts.append(f"{signal.deaths:,} fatal")
     return ", ".join(facts)

@@ -88,8 +88,12 @@ def summary(wording: Wording, told: Sequence[Told]) -> Message:
     def text(signal: Signal) -> str:
         page = pages[signal.id]
         others = [drug for drug in page.co_suspects if drug != signal.drug]
-        new = [f"new: {_new_cases(signal, page)}"] * bool(page.cases)
-        return "; ".join([*new, brief(signal), *[f"one page with {some(others)}"] * bool(others)])
+        figures = brief(signal, recent=not page.cases)
+        if page.cases == signal.measures.cases and not page.from_narratives:
+            figures += "; all are new"
+        elif page.cases:
+            figures = f"new: {_new_cases(signal, page)}; in all: {figures}"
+        return figures + f"; one page with {some(others)}" * bool(others)
 
     critical = [signal for signal in signals if latest[signal.id].tier is Tier.CRITICAL]
     high = [signal for signal in signals if latest[signal.id].tier is not Tier.CRITICAL]
@@ -111,14 +115,14 @@ def summary(wording: Wording, told: Sequence[Told]) -> Message:
 
 def _new_cases(signal: Signal, page: Page) -> str:
     fatal = f", {page.deaths:,} fatal" * (signal.level != "deaths")
-    return cases_against(signal, page.cases) + fatal
+    uncoded = f" (for {page.from_narratives:,} only the narrative gives the reaction)" * bool(page.from_narratives)
+    return cases_against(signal, page.cases) + uncoded + fatal
 
 
 def _news(signal: Signal, page: Page, drugs: list[str]) -> list[Line]:
     lines = []
     if page.cases:
-        uncoded = f"; for {page.from_narratives:,} only the narrative gives the reaction" * bool(page.from_narratives)
-        lines.append(Line(label="New", text=f"{_new_cases(signal, page)}, in no earlier page{uncoded}"))
+        lines.append(Line(label="New", text=f"{_new_cases(signal, page)}, in no earlier page"))
     if [term.upper() for term in page.terms] not in ([], [signal.reaction.upper()]):
         lines.append(Line(label="Reported as", text=some(page.terms)))
     if drugs[1:]:
@@ -143,12 +147,10 @@ def _figures(signal: Signal, page: Page, of_one: str) -> list[Line]:
             f"{cases_against(signal, rise.cases, rise.expected)} from {rise.basis_text}, {rise.start} to {rise.end}"
         )
         lines.append(Line(label="Recently", text=recently))
-        if rise.prr is not None:
-            prr += f"; {figure(rise.prr)} in the recent window"
     if measures.prr is not None or signal.level in ("term", "group"):
         lines.append(Line(label="PRR", text=prr))
     if related := [name for name in signal.related if name not in page.terms]:
-        lines.append(Line(label="Also coded as", text=some(related)))
+        lines.append(Line(label="Also under", text=some(related)))
     lines += [Line(label="Where", text=reason.text) for reason in signal.reasons if reason.code == "country"]
     return [*lines, Line(label="Data", text=f"{signal.source}, up to {signal.cutoff}")]
 

@@ -1,7 +1,7 @@
 """On the embedded engine, the few facts that a search needs of every signal are read and scored here."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -31,11 +31,12 @@ class _Past(Record):
 
 
 class InMemory:
-    def __init__(self, records: Repository, groups: Groups, reviewed: bool) -> None:
+    def __init__(self, records: Repository, groups: Groups, reviewed: bool, stored: Sequence[Signal] | None) -> None:
         unused = [name for name in Signal.model_fields if name not in _Past.model_fields]
-        self._past = [each for each in records.scan(_Past, unused) if each.history or not reviewed]
+        past: Iterable[Signal | _Past] = records.scan(_Past, unused) if stored is None else stored
+        self._past = [each for each in past if each.history or not reviewed]
         self._reactions = sorted({each.reaction for each in self._past})
-        self._groups = {name: set(terms) for name, terms in groups.items()}
+        self._groups = {name: frozenset(terms) for name, terms in groups.items()}
 
     def reactions(self, like: Embedding | None) -> Collection[str]:
         return self._reactions
@@ -43,14 +44,13 @@ class InMemory:
     def matches(self, wanted: Sequence[Wanted], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
         if not self._past:
             return [Matches() for _ in wanted]
-        bm25 = Bm25([self._tokens(reaction) for reaction in self._reactions])
-        # Words such as ACUTE make no two reactions alike, but bring nearer those that are.
-        verbatim = Bm25([reaction.split() for reaction in self._reactions])
+        bm25, verbatim = _indexed(tuple(self._reactions), tuple(self._groups.items()))
         dense = np.stack([vectors[reaction].floats for reaction in self._reactions]) if vectors else None
         judged = {each.id for each in self._past if any(step.state in JUDGEMENTS for step in each.history)}
         found = []
         for one in wanted:
-            alike = bm25.scores(self._tokens(one.reaction))
+            alike = bm25.scores(_tokens(one.reaction, self._groups))
+            # Words such as ACUTE make no two reactions alike, but bring nearer those that are.
             alike += verbatim.scores(one.reaction.split()) * (alike > 0)
             scores = dict(zip(self._reactions, alike.tolist(), strict=True))
             cosines = {}
@@ -65,7 +65,15 @@ class InMemory:
             found.append(matches)
         return found
 
-    def _tokens(self, reaction: str) -> list[str]:
-        """A word counts twice as much as a group. An organ's inflammation is like its other disorders."""
-        stems = [stem(word.removesuffix("itis")) for word in words(reaction)]
-        return [*stems * 2, *(f"group {name}" for name in groups_of(reaction, self._groups))]
+
+@lru_cache(maxsize=1)
+def _indexed(reactions: tuple[str, ...], groups: tuple[tuple[str, frozenset[str]], ...]) -> tuple[Bm25, Bm25]:
+    """By stems and groups, and word for word."""
+    named = dict(groups)
+    return Bm25([_tokens(each, named) for each in reactions]), Bm25([each.split() for each in reactions])
+
+
+def _tokens(reaction: str, groups: Groups) -> list[str]:
+    """A word counts twice as much as a group. An organ's inflammation is like its other disorders."""
+    stems = [stem(word.removesuffix("itis")) for word in words(reaction)]
+    return [*stems * 2, *(f"group {name}" for name in groups_of(reaction, groups))]

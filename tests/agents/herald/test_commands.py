@@ -87,7 +87,8 @@ def test_nightly_runs_even_if_gathering_fails_and_tells_the_operator(configure, 
     assert pharos("nightly").out == ""
 
 
-def test_a_label_that_cannot_be_refreshed_is_told_once_a_week_and_fails_no_night(team, services, clock):
+def test_a_label_that_cannot_be_refreshed_is_told_once_a_week_and_fails_no_night(team, services, clock, monkeypatch):
+    monkeypatch.setattr("pharos.common.http.FIRST_PAUSE", 0)
     home = team(products=[{"name": "CARDIVEX"}], fetch={"openfda_url": f"http://127.0.0.1:{free_port()}"})
     load(home, [case(1, "CARDIVEX", "Rash")])
     home.records.save(Label(id="CARDIVEX", title="CARDIVEX", passages=[], fetched_at=clock() - timedelta(days=60)))

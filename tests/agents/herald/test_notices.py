@@ -36,7 +36,7 @@ def test_each_lead_gets_one_message_a_run_with_their_own_products(engine, team, 
     text = services.mail.text(LEAD)
     for said in (
         "2 cases in own: 2 fatal; 1 with a designated event; 1 serious and not listed",
-        "Coma (1), Toxic epidermal necrolysis (1)",
+        "Coma (1 fatal), Toxic epidermal necrolysis (1 fatal)",
         "1 case in fda: 1 fatal",
         "is due on 2026-08-12",
         "http://localhost:8000/notices/run-1-own?product=CARDIVEX",
@@ -57,7 +57,9 @@ def test_a_quarter_of_faers_is_one_short_message_with_the_deaths_first(home, ser
     herald.deliver(home)
     assert services.slack.texts == ["Notice: 25,000 cases of 300 products, 1 fatal"]
     text = services.mail.text(LEAD)
-    assert re.search(r"By product and term\s+- DRUG 299: 84 cases in fda: 1 fatal; 83 serious .*?\. Coma \(1\)", text)
+    assert re.search(
+        r"By product and term\s+- DRUG 299: 84 cases in fda: 1 fatal; 83 serious .*?\. Coma \(1 fatal\)", text
+    )
     assert "and 290 more, with 24,160 cases, 0 fatal" in text
     assert len(text) < 4000
 
@@ -144,5 +146,5 @@ def test_a_baseline_is_one_short_summary_that_counts_its_deaths(home, services, 
 def test_a_preview_shows_notices_and_stores_nothing(home):
     previews = herald.preview(home, [], [make_notice(home, {})])
     assert sorted(each.recipient for each in previews) == ["#safety", LEAD]
-    assert "Coma (1)" in previews[0].text
+    assert "Coma (1 fatal)" in previews[0].text
     assert not list(home.records.scan(Bulletin))

@@ -140,7 +140,8 @@ def test_a_page_says_what_is_new(home, services, level, reaction, subject, new):
     store(home, outcome)
     herald.deliver(home)
     assert services.mail.subjects == [(LEAD, f"HIGH: CARDIVEX – {subject}")]
-    assert f"New: {new}, in no earlier page; for 2 only the narrative" in services.mail.text(LEAD)
+    before, after = services.mail.text(LEAD).split(" (for 2 only the narrative gives the reaction)")
+    assert f"New: {new}, in no earlier page" in before + after
     assert "Reported as: Blindness, Coma" in services.mail.text(LEAD)
 
 

@@ -13,6 +13,9 @@ from pharos.records.notice import Covered, Ground, Notice, NoticedCase, Tally
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 
+# With more products than this, each gets only as many terms, or the message is a wall of them.
+_FEW = 3
+
 
 def notice_path(notice_id: str, drug: str | None = None) -> str:
     """In the console."""
@@ -38,10 +41,14 @@ def notice_message(wording: Wording, told: Sequence[tuple[Notice, list[NoticedCa
         if "fatal" in case.grounds
         for term in set(case.terms)
     )
+
+    def named(tally: Tally) -> list[str]:
+        return list(tally.terms)[: _FEW if len(rows) > _FEW else None]
+
     lines = [
         Line(
             label=tally.drug,
-            text=_counts(notice, tally, {term: fatal_terms[notice.id, tally.drug, term] for term in tally.terms}),
+            text=_counts(notice, tally, {term: fatal_terms[notice.id, tally.drug, term] for term in named(tally)}),
             link=wording.console + notice_path(notice.id, tally.drug),
         )
         for notice, tally in rows[: wording.lines]
@@ -89,8 +96,13 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
 
 
 def terms_in_words(tally: Tally, deaths: Mapping[str, int] | None = None) -> str:
-    fatal = {term: f", {number:,} fatal" for term, number in (deaths or {}).items() if number}
-    terms = [f"{term} ({cases:,}{fatal.get(term, '')})" for term, cases in tally.terms.items()]
+    """With `deaths`, only the terms that it has."""
+
+    def number(cases: int, fatal: int) -> str:
+        return f"{cases:,}" if not fatal else f"{fatal:,} fatal" if fatal == cases else f"{fatal:,} of {cases:,} fatal"
+
+    deaths = deaths or dict.fromkeys(tally.terms, 0)
+    terms = [f"{term} ({number(tally.terms[term], fatal)})" for term, fatal in deaths.items()]
     more = tally.term_count - len(terms)
     return ", ".join(terms) + f" and {counted(more, 'more term')}" * bool(more)
 
