@@ -115,4 +115,4 @@ class Home:
         if name not in loaded:
             raise NotFound(f"There is no source `{source}`. Loaded: {', '.join(loaded)}.")
         ingredient_source = self.dataset("fda") if name != "fda" and "fda" in loaded else None
-        return Dataset(loaded[name], self.engine.cases, self.vocabulary, ingredient_source, self.name_files)
+        return Dataset(loaded[name], self.engine.cases, lambda: self.vocabulary, ingredient_source, self.name_files)

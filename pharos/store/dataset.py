@@ -25,7 +25,7 @@ class Dataset:
         self,
         source: Source,
         store: HeldCases,
-        vocabulary: Vocabulary,
+        load_vocabulary: Callable[[], Vocabulary],
         ingredient_source: "Dataset | None" = None,
         name_files: NameFiles | None = None,
     ) -> None:
@@ -34,9 +34,13 @@ class Dataset:
         self._name_files = name_files
         self.source = source
         self.store = store
-        self.vocabulary = vocabulary
+        self._load_vocabulary = load_vocabulary
         self.everything = Selection(source.id)
         self._holding = store.holding(source.id)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return self._load_vocabulary()
 
     def total(self, selection: Selection, *, keep: bool = False) -> int:
         return int(self.count(selection, keep=keep)["cases"][0].as_py())

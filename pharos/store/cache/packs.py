@@ -1,7 +1,6 @@
 """A cache file: some facts and named tables, each with a checksum, of which one can be read without the others."""
 
 import json
-import os
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +15,7 @@ from pharos.records.base import FORMAT
 
 # The length and the checksum of the index, which is JSON. The tables follow it, as Arrow streams.
 _HEAD = struct.Struct("<QQ")
+_ALIGNMENT = 8
 
 
 class Pack(NamedTuple):
@@ -33,6 +33,7 @@ def write(path: Path, facts: Mapping[str, Any], tables: Mapping[str, pa.Table]) 
         parts.append(part := sink.getvalue())
         places[name], offset = (offset, part.size, xxh3_64_intdigest(part)), offset + part.size
     index = json.dumps({"of": _identity(path), "facts": facts, "places": places}).encode()
+    index += b" " * (-len(index) % _ALIGNMENT)
     with suppress(OSError), replacing(path, durable=False) as scratch:
         # Some hold cases.
         scratch.touch(0o600)
@@ -40,11 +41,14 @@ def write(path: Path, facts: Mapping[str, Any], tables: Mapping[str, pa.Table]) 
             file.writelines([_HEAD.pack(len(index), xxh3_64_intdigest(index)), index, *parts])
 
 
-def read(path: Path, *names: str) -> Pack | None:
-    """None unless the facts and these tables are just as they were written."""
-    with suppress(OSError, struct.error), path.open("rb", buffering=0) as file:
+def read(path: Path, *names: str, mapped: bool = False) -> Pack | None:
+    """None unless the facts and these tables are just as they were written.
+
+    `mapped` saves a copy, which costs several times the check. The tables are then good only until the file changes.
+    """
+    with suppress(OSError, struct.error), (pa.memory_map if mapped else pa.OSFile)(str(path)) as file:
         length, checksum = _HEAD.unpack(file.read(_HEAD.size))
-        text = file.read(min(length, os.fstat(file.fileno()).st_size))
+        text = file.read(min(length, file.size()))
         if xxh3_64_intdigest(text) != checksum:
             return None
         index = json.loads(text)
@@ -53,9 +57,8 @@ def read(path: Path, *names: str) -> Pack | None:
         tables = {}
         for name in names:
             offset, size, checksum = index["places"][name]
-            file.seek(_HEAD.size + length + offset)
-            part = pa.allocate_buffer(size)
-            if file.readinto(part) != size or xxh3_64_intdigest(part) != checksum:
+            file.seek(min(_HEAD.size + length + offset, file.size()))
+            if xxh3_64_intdigest(part := file.read_buffer(size)) != checksum:
                 return None
             tables[name] = pa.ipc.open_stream(part).read_all()
         return Pack(index["facts"], tables)

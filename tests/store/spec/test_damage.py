@@ -37,6 +37,7 @@ QUESTIONS = {
     "kept table": lambda home: home.dataset().cached("all", lambda: home.dataset().count(ALL)).to_pylist(),
     "count": lambda home: home.dataset().total(ALL),
     "cases": lambda home: home.dataset().find(ALL).to_pylist(),
+    "details": lambda home: home.dataset().find(ALL, ["drugs.name"]).to_pylist(),
     "sources": lambda home: [source.model_dump() for source in home.sources()],
     "owed": lambda home: [row.id for row in home.records.store.scan("signal", {"undelivered": True})],
     "report": lambda home: (row := home.records.store.read("report", "R-1")) and row.id,
@@ -57,13 +58,14 @@ def fill(home, files):
     QUESTIONS["kept count"](home)
     ingest(home, files[1:])
     QUESTIONS["kept table"](home)
+    QUESTIONS["details"](home)
     home.records.store.write("signal", [Row(f"S-{n}", f'{{"id": "S-{n}", "undelivered": true}}') for n in range(3)])
     home.records.store.write("report", [Row("R-1", '{"id": "R-1"}')])
 
 
 def answers(open_home):
     """As a new process would give them. A refusal is its error."""
-    flat.column.cache_clear()
+    flat._column.cache_clear()
     snapshot._superseded.cache_clear()
     found, home = {}, open_home()
     for name, ask in (QUESTIONS | {"doctor": lambda home: (home.engine.check(), home.check()) and "whole"}).items():
@@ -119,6 +121,16 @@ def test_each_file_removed_cut_and_flipped(home, files, tmp_path):
                 assert not refused
             elif n < 3 or path.suffix != ".sqlite":
                 assert path.name in refused["doctor"]
+
+
+def test_a_cache_that_is_spoilt_while_a_process_uses_it_changes_no_answer(home, files):
+    fill(home, files)
+    for _ in range(2):
+        right = {name: ask(home) for name, ask in QUESTIONS.items()}
+    for path in home.data_folder.glob("cache/fda/columns/*"):
+        with path.open("r+b") as file:
+            file.write(bytes(path.stat().st_size))
+    assert {name: ask(home) for name, ask in QUESTIONS.items()} == right
 
 
 @pytest.mark.parametrize("role", NAMES)
@@ -241,7 +253,7 @@ def test_a_read_only_home_can_be_read_and_backed_up(home, files, tmp_path, monke
     # Permissions do not bind root.
     access = os.access
     monkeypatch.setattr(os, "access", lambda path, mode: access(path, mode) and not str(path).startswith(str(copy)))
-    flat.column.cache_clear()
+    flat._column.cache_clear()
     records = (copy / "pharos-data/records.sqlite").read_bytes()
 
     assert pharos("status", "--json").json["cases"] == 30

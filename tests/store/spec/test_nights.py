@@ -69,6 +69,9 @@ def test_kept_counts_equal_a_recount_after_any_nights(engine, home, monkeypatch)
         stored = store.find(Selection("fda", scope="live"), ["case_id", "age_years"]).to_pylist()
         live = [(id, each["age_years"]) for id, each in latest.items() if not each.get("withdrawn")]
         assert sorted(tuple(row.values()) for row in stored) == sorted(live)
+        whole = store.find(ALL).to_pylist()
+        narrowed = [{"drugs": [{"name": d["name"]} for d in c["drugs"]], "reactions": c["reactions"]} for c in whole]
+        assert store.find(ALL, ["drugs.name", "reactions"]).to_pylist() == narrowed
         assert ids(home, limit=seed % 30) == ids(home)[: seed % 30]
 
     agree()

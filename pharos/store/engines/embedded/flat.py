@@ -1,15 +1,19 @@
-"""A segment's flat columns, decoded once and cached as plain arrays. Nearly every question needs nothing else."""
+"""A segment's flat columns, and the nested fields that get asked for: decoded once, and cached as plain arrays."""
 
 import os
 import threading
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from cachetools import LRUCache, cached
 
+from pharos.common.files import Status, status_of
 from pharos.records.cases.columns import COUNTED
+from pharos.records.cases.schema import CASE
 from pharos.store.cache import packs
+from pharos.store.columns.coded import Numbers
 from pharos.store.columns.ids import hashes
 from pharos.store.engines.embedded.manifest import Part
 from pharos.store.engines.embedded.segments import RowGroup, has_no, row_groups
@@ -17,19 +21,50 @@ from pharos.store.engines.embedded.segments import RowGroup, has_no, row_groups
 FLAT = frozenset([*COUNTED, "case_id", "latest_date", "event_date", "version", "revision"])
 # Enough for all that a run asks of three million cases.
 _KEPT_BYTES = 320 << 20
+# A small array counts as this much, since a process may map only so many files.
+_LEAST_BYTES = 1 << 15
 
 
-@cached(LRUCache(_KEPT_BYTES, getsizeof=lambda array: array.nbytes), condition=threading.Condition())
 def column(cache: Path, segment: Part, name: str) -> pa.Array:
-    """One of `FLAT`, `id_hash` or `narrated`. Text comes as dictionary codes, except ids, which do not repeat."""
-    path = cache / segment.path.stem
-    if pack := packs.read(path, name):
+    """One of `FLAT`, `id_hash` or `narrated`. Text comes as dictionary codes, except ids, which do not repeat.
+
+    Or a nested field such as `drugs.name`, for all cases' items in a row; `drugs.` is where each case's items begin.
+    """
+    path = _path(cache, segment, name if "." in name else "")
+    return _column(path, status_of(path), segment, name)
+
+
+@lru_cache(maxsize=8192)
+def _path(cache: Path, segment: Part, field: str) -> Path:
+    return (cache / segment.path.name).with_suffix(field and f".{field.replace('.', '-')}")
+
+
+@cached(
+    LRUCache(_KEPT_BYTES, getsizeof=lambda array: max(array.get_total_buffer_size(), _LEAST_BYTES)),
+    condition=threading.Condition(),
+)
+def _column(path: Path, _: Status | None, segment: Part, name: str) -> pa.Array:
+    """A file that has changed since it was checked is checked again."""
+    if pack := packs.read(path, name, mapped=True):
         return pack.tables[name].column(0).chunk(0)
-    if not _can_be_written(cache):
+    if "." in name:
+        columns = {name: _field(segment, name)}
+    elif can_be_written(path.parent):
+        columns = _decoded(segment, [*FLAT, "id_hash", "narrated"])
+    else:
         return _decoded(segment, [name])[name]
-    columns = _decoded(segment, [*FLAT, "id_hash", "narrated"])
     packs.write(path, {}, {each: pa.table({each: values}) for each, values in columns.items()})
     return columns[name]
+
+
+def nested(cache: Path, segment: Part, field: pa.Field, rows: Numbers) -> pa.Array:
+    """These rows of a list column, with the fields that `field` gives its items."""
+    starts, parts = np.asarray(column(cache, segment, f"{field.name}.")), field.type.value_type
+    lengths = starts[rows + 1] - starts[rows]
+    offsets = np.append(0, np.cumsum(lengths))
+    items = pa.array(np.repeat(starts[rows] - offsets[:-1], lengths) + np.arange(offsets[-1]))
+    values = [column(cache, segment, f"{field.name}.{part.name}").take(items).cast(part.type) for part in parts]
+    return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(values, fields=list(parts)), field.type)
 
 
 def row_keys(cache: Path, superseded: Part) -> pa.ChunkedArray:
@@ -57,6 +92,16 @@ def _decoded(segment: Part, names: list[str]) -> dict[str, pa.Array]:
     return columns
 
 
+def _field(segment: Part, name: str) -> pa.Array:
+    of, _, part = name.partition(".")
+    leaf = f"{of}.{part or CASE.field(of).type.value_type[0].name}"
+    lists = [group.read([leaf], coded=True)[of] for group in row_groups(segment)]
+    if part:
+        return _narrowed(pa.concat_arrays([each.flatten().field(0) for each in lists]))
+    lengths = [np.diff(np.asarray(each.offsets)) for each in lists]
+    return pa.array(np.cumsum(np.concatenate([[0], *lengths])), pa.int32())
+
+
 def _narrated(group: RowGroup) -> pa.Array:
     if has_no(group, "narrative"):
         return pa.array(np.zeros(group.size, np.bool_))
@@ -73,7 +118,7 @@ def _narrowed(values: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(values.indices.cast(pa.from_numpy_dtype(narrowest)), values.dictionary)
 
 
-def _can_be_written(folder: Path) -> bool:
+def can_be_written(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:

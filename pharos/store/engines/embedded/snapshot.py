@@ -20,6 +20,8 @@ from pharos.store.engines.embedded.segments import RowGroup, each, row_groups
 
 T = TypeVar("T")
 _NEWEST_FIRST = [("report_date", "descending"), ("case_id", "ascending")]
+# Whoever asks for more nested fields than this wants whole cases, and a cache of those would be a second store.
+_FEW_FIELDS = 12
 
 
 class Snapshot:
@@ -71,7 +73,10 @@ class Snapshot:
         """These rows, which are sorted and not none, as `find` gives them."""
         schema, column = found_schema(columns), self.columns(segment)
         found = {name: _plain(column(name).take(rows), schema.field(name).type) for name in flat.FLAT & set(columns)}
-        if (rest := [name for name in columns if name not in found]) or not columns:
+        rest = [name for name in columns if name not in found]
+        if rest and _are_few_fields(lists := found_schema(rest)) and flat.can_be_written(self.cache):
+            found |= {field.name: flat.nested(self.cache, segment, field, rows) for field in lists}
+        elif rest or not columns:
             read = pa.concat_tables(_read_group(group, places, rest) for group, places in _by_group(segment, rows))
             found |= zip(read.column_names, read.columns, strict=True)
         return pa.table(found, schema=schema)
@@ -98,6 +103,11 @@ class Snapshot:
             days = np.asarray(column("report_date").take(rows).cast(pa.int32()).fill_null(np.iinfo(np.int32).min))
             rows = rows[days >= np.partition(days, -limit)[-limit]]
         return segment, rows, pa.table({name: column(name).take(rows) for name, _ in _NEWEST_FIRST})
+
+
+def _are_few_fields(columns: pa.Schema) -> bool:
+    items = [kind.value_type if pa.types.is_list(kind) else kind for kind in columns.types]
+    return all(map(pa.types.is_struct, items)) and sum(map(len, items)) <= _FEW_FIELDS
 
 
 def _by_group(segment: Part, rows: Numbers) -> Iterator[tuple[RowGroup, Numbers]]:
