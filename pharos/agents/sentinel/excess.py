@@ -132,9 +132,10 @@ class ExcessTest:
         days = np.maximum(exposure.calendar.covered(start, end), 1) / exposure.calendar.covered(since, start)
         # The window's exposure as a multiple of the history's: as time would have it, within what the volume allows.
         pace = np.clip(days, rest / rest_before, (rest + _LULL_CASES) / rest_before)
-        own = (history + PRIOR_CASES) * pace
+        level = history + (_PAIRS.alpha1 if series.peers else PRIOR_CASES)
+        own = level * pace
         if not (peers := series.peers):
-            return looks, own, tail(observed, own, history + PRIOR_CASES, settings.standing_overdispersion)
+            return looks, own, tail(observed, own, level, settings.standing_overdispersion)
 
         share_now = (peers.share[number] * now).sum(axis=1) / now.sum(axis=1) * peers.wave(number, start, end)
         by_peers = (peers.share[number] * (before + now / now.sum(axis=1, keepdims=True))).sum(axis=1)
@@ -146,7 +147,7 @@ class ExcessTest:
         shape = _widened(_PAIRS.alpha2, 1 / peers.known[number])
         ordinary = (shape + history) / (shape + by_peers) * share_now * now.sum(axis=1)
         standing = np.maximum(first_weight(np.round(history), by_peers, _PAIRS), _MIN_STANDING)
-        p_own = tail(observed, own, history + PRIOR_CASES, settings.standing_overdispersion)
+        p_own = tail(observed, own, level, settings.standing_overdispersion)
         p_ordinary = tail(observed, ordinary, shape + history, settings.overdispersion)
         return looks, standing * own + (1 - standing) * ordinary, standing * p_own + (1 - standing) * p_ordinary
 
