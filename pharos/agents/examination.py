@@ -79,13 +79,7 @@ def examine(
         label_reader(home),
         as_of is not None,
     )
-    busy = {name: loaded.portfolio.names[name] for name, each in told.products.items() if each.arrivals.arrived.any()}
-    since = (
-        min(seen.cutoff + date.resolution, loaded.cutoff)
-        if seen and seen.cutoff
-        else day_date(loaded.calendar.cutoff - detection.LOOK_BACK_DAYS)
-    )
-    spikes = questions.volume_spikes(loaded.dataset, busy, since, loaded.cutoff, settings.detection)
+    spikes = _spikes(view, loaded, told, {finding.product for finding in findings if finding.pages})
     progress("SENTINEL", 1, 1)
 
     progress("ANALYST", 0, 1)
@@ -122,6 +116,17 @@ def _findings(
             return earlier
         quiet += [replace(each, pages=False) for each in earlier if each.product in first_loads]
     return one_a_story(found, quiet)
+
+
+def _spikes(view: View, loaded: Loaded, told: telling.Telling, paging: Collection[str]) -> list[VolumeSpike]:
+    """The engine is asked about the products that page, and about those whose cases in memory show a spike."""
+    portfolio, night = loaded.portfolio, told.night
+    busy = {name: portfolio.names[name] for name, each in told.products.items() if each.arrivals.arrived.any()}
+    received = {name: portfolio.received[view.products[name].rows] for name in busy if name not in paging}
+    since = (
+        min(night.since, night.now.cutoff) if night.before.covers_any else night.now.cutoff - detection.LOOK_BACK_DAYS
+    )
+    return questions.volume_spikes(loaded.dataset, busy, day_date(since), loaded.cutoff, view.settings, received)
 
 
 def _touched(product: ProductCases, tonight: Arrivals) -> Mask:

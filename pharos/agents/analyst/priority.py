@@ -1,13 +1,15 @@
 """The one number that orders the queue, and the sum that it comes from. The points are judgement, not fitted."""
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from pharos.agents.analyst.pairs import Pair
 from pharos.records.figures import Tier
 from pharos.records.review import Origin
 from pharos.records.signal import Signal
-from pharos.statistics.disproportion import shrunk_log_ratio
 
+# A case counts whole for each of this many suspects.
+_FEW_SUSPECTS = 3
 _TIER = {Tier.CRITICAL: 15, Tier.HIGH: 10, Tier.MONITORING: 4, Tier.NONE: 0}
 _BY_REASON = {
     ("designated", "for"): ("designated event", 12),
@@ -25,8 +27,11 @@ _BY_REASON = {
 
 def priority(pair: Pair, signal: Signal) -> tuple[float, str]:
     cases, rise = max(signal.measures.cases, 1), signal.rise
-    # How much of its cases is this product's, where each suspect has an equal part of a case.
-    own = float((pair.product.portfolio.weight[pair.rows] / np.sqrt(pair.product.portfolio.suspects[pair.rows])).sum())
+    portfolio = pair.product.portfolio
+    # How much of its cases is this product's.
+    own = float(
+        portfolio.weight[pair.rows] @ np.sqrt(np.minimum(_FEW_SUSPECTS / portfolio.suspects[pair.rows].clip(1), 1))
+    )
     points = {
         "raised by a person": 40 * (signal.origin is not Origin.DETECTION),
         "emerging issue": 60 * signal.notification_owed,
@@ -45,8 +50,8 @@ def priority(pair: Pair, signal: Signal) -> tuple[float, str]:
 
 
 def _strength(own: float, signal: Signal) -> int:
-    """By the lower limit of the information component or, with no ratio, by the number of serious cases."""
+    """By the exact lower 95% limit of observed over expected or, with no ratio, by the number of serious cases."""
     if signal.measures.expected is None:
         return min(round(4 * np.log2(max(signal.serious_cases, 1))), 25)
-    _, low, _ = shrunk_log_ratio(np.array([own]), np.array([signal.measures.expected]))
-    return min(max(round(6 * float(low[0])), 0), 25)
+    low = float(gammaincinv(own, 0.025)) / signal.measures.expected if own else 0
+    return min(round(5 * np.log2(max(low, 1))), 25)

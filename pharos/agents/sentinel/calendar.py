@@ -43,6 +43,10 @@ class Calendar:
         spans = [(day_number(p.start), min(day_number(p.end), self.cutoff) + 1) for p in coverage if p.start <= cutoff]
         self._starts, self._ends = np.array(spans, np.int64).reshape(-1, 2).T
 
+    @property
+    def covers_any(self) -> bool:
+        return bool(len(self._starts))
+
     def covered(self, start: ArrayLike, end: ArrayLike) -> Ints:
         """How many days from `start` up to, but not, `end` the source covers."""
         first = np.maximum(np.asarray(start)[..., None], self._starts)

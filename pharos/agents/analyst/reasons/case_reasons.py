@@ -18,9 +18,9 @@ from pharos.records.figures import Reason, Subgroup
 
 _EXPLAINED = {
     "lawyers": "came from lawyers",
-    "late": "were received over a year after the event",
-    "indication": "have as their reaction what the product was given for",
-    "copies": "look like copies of another (the same event date, age, sex, country and drugs)",
+    "late": "came in over a year after the event",
+    "indication": "had as the reaction what the product was given for",
+    "copies": "may be copied from another (the same event date, age, sex, country and drugs)",
 }
 # Guesses.
 _UNLIKELY = 1e-3
