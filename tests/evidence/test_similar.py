@@ -4,6 +4,8 @@ import requests
 from pharos.evidence.similar import embed_signals, similar_signals
 from pharos.records.review import State
 from pharos.review.decisions import decide
+from tests.support.cases import case, load
+from tests.support.command import pharos
 from tests.support.findings import make_signal
 from tests.support.model import scripted_model
 from tests.support.world import planted, signal, story, watching
@@ -119,3 +121,18 @@ def test_the_reasons_of_a_paged_signal_name_no_other_product(make_home):
     story(home, planted(8, "Aphasia"))
     (similar,) = (reason.text for reason in signal(home, "APHASIA").reasons if reason.code == "similar")
     assert "APHASIA MOTOR" in similar and "RIVAL" not in similar
+
+
+def test_narratives_are_ranked_and_a_phrase_is_kept_whole(engine, home):
+    told = {
+        "aside": "Seen in the clinic for a rash on both arms, long after a liver failure from which she recovered.",
+        "apart": "Heart failure; liver normal.",
+        "about": "Liver failure. The liver failure was fatal.",
+        "silent": None,
+    }
+    load(home, [case(name, "A", "Rash", narrative=text) for name, text in told.items()])
+    found = pharos("narratives", "search", '"liver failure"', "--json")
+    assert [each["case_id"] for each in found.json] == ["about", "aside"]
+    assert "Of the 3 narratives in source fda, 2 match." in found.err
+    assert pharos("narratives", "search", '"liver failure"', "--limit", 1).out == f"about: {told['about']}\n"
+    assert pharos("narratives", "search", "coma", "--json").json == []

@@ -55,6 +55,13 @@ class ElasticCases:
 
         return find(self.index, selected(selection), columns, limit)
 
+    def best(self, selection: Selection, columns: Sequence[str], limit: int) -> "pa.Table":
+        """As `find`, but in the order of the cluster's BM25 for the selection's text."""
+        from pharos.store.engines.elastic.reading import first
+
+        scored = {"bool": {"filter": selected(selection), "should": {"match": {"narrative": selection.text or ""}}}}
+        return first(self.index, scored, columns, limit, ["_score"])
+
     def answers(self, queries: Sequence[Query]) -> list[list[Json]]:
         """The rows of each of the agents' queries."""
         from pharos.store.engines.elastic.esql import run

@@ -32,14 +32,19 @@ def find(index: Index, query: Json, columns: Sequence[str], limit: int | None) -
     """As `CaseStore.find`."""
     schema = found_schema(columns)
     if limit is not None and limit <= esql.ROW_CAP:
-        hits = index.search(query=query, sort=_NEWEST_FIRST, size=limit, source=list(columns) or True)["hits"]["hits"]
-        return _table(hits, schema)
+        return first(index, query, columns, limit)
     size = index.count(query)
     parts = list(flat(index, query, [*(columns or schema.names), "report_date"], size)) if size else []
     if not parts:
         return schema.empty_table()
     found = pa.concat_tables(parts).sort_by([("report_date", "descending"), ("case_id", "ascending")])
     return found.select(schema.names).slice(0, limit)
+
+
+def first(index: Index, query: Json, columns: Sequence[str], limit: int, before: Sequence[str] = ()) -> pa.Table:
+    """The newest, unless something comes `before` that in the order."""
+    found = index.search(query=query, sort=[*before, *_NEWEST_FIRST], size=limit, source=list(columns) or True)
+    return _table(found["hits"]["hits"], found_schema(columns))
 
 
 def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterator[pa.Table]:

@@ -1,0 +1,25 @@
+"""The narratives that hold some words and "quoted phrases", the best match first by BM25."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from pharos.evidence.similar.words import Bm25
+from pharos.evidence.text.words import stems
+from pharos.records.cases.selection import Selection
+from pharos.store.dataset import Dataset
+
+_COLUMNS = ("case_id", "report_date", "suspect_drugs", "terms", "narrative")
+
+
+def best_narratives(dataset: Dataset, among: Selection, text: str, limit: int) -> pa.Table:
+    """A cluster ranks them itself, and sends only the best."""
+    from pharos.store.engines.elastic.cases import ElasticCases
+
+    selection = replace(among, text=text, narrated=True)
+    if isinstance(store := dataset.store.stored, ElasticCases):
+        return store.best(selection, _COLUMNS, limit)
+    found = dataset.find(selection, _COLUMNS)
+    scores = Bm25([stems(each) for each in found["narrative"].to_pylist()]).scores(stems(text))
+    return found.take(np.argsort(-scores, kind="stable")[:limit])
