@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, print_plain, print_rows
-from pharos.common.wording import one_line
+from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.common.wording import one_line, some
 from pharos.review.typed import choice, day
 
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ def cases(id: SignalId, json: Json = False) -> None:
     home = open_home()
     series = reviewed_series(home, current_signal(home, id))
     rows = [member.row for member in series.members]
+    if ids := [member.case_id for member in series.suggested]:
+        warn(f"These have the reaction in the narrative alone, and join once they are judged: {some(ids, 100)}.")
     if json:
         return print_json(rows)
     for row in rows:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pharos.cli import review, signal_work
+from pharos.cli import queries, review, signal_work
 from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, warn
 from pharos.common.wording import counted, product_key
 from pharos.review.typed import choice
@@ -117,3 +117,4 @@ def open_signal(
 
 commands.add_typer(review.commands)
 commands.add_typer(signal_work.commands)
+commands.add_typer(queries.commands)

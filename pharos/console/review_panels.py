@@ -18,7 +18,7 @@ from pharos.review import decisions
 from pharos.review.attachments import MAX_BYTES, attachments
 from pharos.review.decisions import Ruling
 from pharos.review.history import history
-from pharos.review.series import Member, Series, reviewed_series
+from pharos.review.series import Member, reviewed_series
 from pharos.review.sweep import sweepable
 
 # One list box offers every way to close, so that none takes a second field.
@@ -79,22 +79,22 @@ def bulk_panel(entries: Sequence[Signal]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Place:
-    """A case within a signal's series."""
+    """A case within a signal's series, which is followed by the cases that are suggested for it."""
 
-    series: Series
+    cases: list[Member]
     index: int
     categories = tuple(Causality)
 
     @property
     def member(self) -> Member:
-        return self.series.members[self.index]
+        return self.cases[self.index]
 
     def step(self, by: int) -> Member | None:
-        return self.series.members[self.index + by] if 0 <= self.index + by < len(self.series.members) else None
+        return self.cases[self.index + by] if 0 <= self.index + by < len(self.cases) else None
 
     @property
     def next_waiting(self) -> Member | None:
-        members = self.series.members
+        members = self.cases
         return next((each for each in (*members[self.index + 1 :], *members[: self.index]) if each.waiting), None)
 
 
@@ -102,4 +102,5 @@ def place_of(desk: Desk, signal: Signal | None, source: str, case_id: str) -> Pl
     if signal is None:
         return None
     series = reviewed_series(desk.home, signal, stamped=[(source, case_id)])
-    return next((Place(series, n) for n, each in enumerate(series.members) if each.key == (source, case_id)), None)
+    cases = [*series.members, *series.suggested]
+    return next((Place(cases, n) for n, each in enumerate(cases) if each.key == (source, case_id)), None)

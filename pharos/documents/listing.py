@@ -29,6 +29,7 @@ def _line(case: Row) -> Row:
         "rechallenge": product["rechallenge"],
         "suspect_drugs": listed(drug.name for drug in case["suspects"]),
         "doses": listed(f"{drug.name}: {course.text}" for drug in case["suspects"] for course in drug.courses),
+        "lots": listed(f"{drug.name}: {drug.lot}" for drug in case["suspects"] if drug.lot),
         "other_drugs": listed(drug.name + f" [{drug.remark}]" * bool(drug.remark) for drug in case["concomitants"]),
         "sender": case["sender"],
         "narrative": case["narrative"],

@@ -25,7 +25,8 @@ from pharos.store.dataset import Dataset
 
 MOST_CASES = 100
 
-_READ_WHOLE = 5_000
+# Beyond this many, reading every column of every case costs more than a second query.
+_READ_WHOLE = 300
 _FLAT = (
     "case_id",
     "report_date",

@@ -6,8 +6,9 @@ from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.home import Home
 from pharos.records.case_review import CaseReview, Causality, Judgement
 from pharos.records.signal import Signal
+from pharos.review.case_states import case_states
 from pharos.review.changes import checked
-from pharos.review.series import Member, case_states, members
+from pharos.review.series import Member, members
 
 
 def judge_case(

@@ -1,30 +1,23 @@
 """A signal's reviewed series: its cases, those that people have added, and what reviewers made of each."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pharos.common.staleness import stamp
 from pharos.home import Home
 from pharos.records.case_review import CaseReview, Causality, Judgement
-from pharos.records.cases.selection import AnyOf, Selection
+from pharos.records.cases.selection import AnyOf
 from pharos.records.narrative import NarrativeReview
 from pharos.records.signal import Signal
+from pharos.review.case_states import CaseKey, case_states
 
-CaseKey = tuple[str, str]
-"""A source, and a case's id in it."""
+Basis = Literal["coded", "narrative", "raised", "suggested"]
+"""Why a case is in a series. Only `coded` ones are in the signal's own count.
 
-Basis = Literal["coded", "narrative", "raised"]
-"""Why a case is in a series. Only `coded` ones are in the signal's own count."""
-
-# What a follow-up may change and a judgement rests on. The same export loaded again changes none of it.
-_READ = (
-    *("version", "event_date", "death_date", "age_years", "sex", "serious", "outcomes"),
-    *("narrative", "history", "tests", "drugs", "reactions", "indications", "therapies"),
-)
+A `suggested` one has the reaction in its narrative by PHAROS's reading alone, and joins once a reviewer judges it.
+"""
 
 
 @dataclass(frozen=True)
@@ -71,6 +64,8 @@ class Member:
 @dataclass(frozen=True)
 class Series:
     members: list[Member]
+    # Not members yet.
+    suggested: list[Member] = field(default_factory=list)
 
     @property
     def waiting(self) -> list[Member]:
@@ -92,39 +87,21 @@ def reviewed_series(home: Home, signal: Signal, *, stamped: Collection[CaseKey] 
     reviews = home.records.scan(CaseReview, signal_id=signal.id)
     judgements = {(each.source, each.case_id): each.judgements for each in reviews}
     states = case_states(home, [*judgements, *stamped])
-    return Series(
-        [
-            member.judged(judgements.get(member.key, ()), states[member.key]) if member.key in states else member
-            for member in members(home, signal)
-        ]
-    )
+    series = Series([])
+    for member in members(home, signal):
+        found = member.judged(judgements.get(member.key, ()), states[member.key]) if member.key in states else member
+        (series.suggested if found.basis == "suggested" and not found.judgement else series.members).append(found)
+    return series
 
 
 def members(home: Home, signal: Signal) -> list[Member]:
-    """The added cases that are still live, and then the signal's own, newest first. None has its judgement."""
+    """The added cases, the signal's own, newest first, and the suggested ones. None has its judgement."""
     own = {(signal.source, case_id): Member(signal.source, case_id, "coded") for case_id in signal.case_ids}
     added = {member.key: member for member in _added(home, signal) if member.key not in own}
-    live = case_states(home, list(added))
-    return [*(member for member in added.values() if member.key in live), *own.values()]
-
-
-def case_states(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
-    """A digest of what each live case says."""
-    states = {}
-    for source in {source for source, _ in cases}:
-        wanted = AnyOf("case_id", (case_id for of, case_id in cases if of == source))
-        found = home.engine.cases.find(Selection(source, scope="live").where(wanted), ["case_id", *_READ])
-        for case in found.to_pylist():
-            said = json.dumps(_stated(case), sort_keys=True, default=str)
-            states[source, case["case_id"]] = hashlib.sha256(said.encode()).hexdigest()[:16]
-    return states
-
-
-def _stated(value: Any) -> Any:
-    """Without the empty fields, so that a field that the case model gains is no follow-up."""
-    if isinstance(value, dict):
-        return {name: _stated(each) for name, each in value.items() if each is not None}
-    return list(map(_stated, value)) if isinstance(value, list) else value
+    told = (Member(signal.source, case_id, "suggested") for case_id in signal.narrative_case_ids)
+    suggested = {member.key: member for member in told if member.key not in own and member.key not in added}
+    live = case_states(home, [*added, *suggested])
+    return [member for key, member in (added | own | suggested).items() if key in own or key in live]
 
 
 def _added(home: Home, signal: Signal) -> Iterator[Member]:

@@ -182,7 +182,8 @@ def test_from_the_notice_of_a_death_to_an_approved_psur(home, clock, data):
     assert [pairs[TEN][name] for name in ("new_fatal", "disposition", "signed_off_by")] == [1, "signal", "lead"]
     assert [pairs["NAUSEA"][name] for name in ("last_disposition", "total_serious")] == ["listed", 0]
     assert all(words in trail for words in ("Notice of 1 case", "ACM-00605: probable", "Give a judgement."))
-    assert not any("listed from" in reason.text for each in home.records.scan(Signal) for reason in each.reasons)
+    said = " ".join(reason.text for each in home.records.scan(Signal, reaction=TEN) for reason in each.reasons)
+    assert "not on the label" in said and "listed" not in said
     logged = defaultdict(set)
     for entry in home.records.scan(AuditEntry):
         logged[entry.actor].add(entry.action)

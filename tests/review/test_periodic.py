@@ -164,3 +164,17 @@ def test_the_count_of_new_cases_is_that_of_a_plain_loop(before, now):
             wanted[term] += term not in map(str.upper, old_terms) or gravity > old_gravity
     found = events.compared(table(now, str.upper), events.unpacked(events.packed(table(before))), str.upper)
     assert {pair.reaction: pair.new["cases"] for pair in counted_pairs(found)} == wanted
+
+
+def test_a_signal_that_was_evaluated_with_all_its_cases_accounts_for_them_and_stays_closed(home):
+    load(home, [case(1, "CARDIVEX", "Coma", outcomes=["DE"])])
+    api = Pharos()
+    id = api.open_signal("cardivex", "Coma", origin="case", reason="A death.").id
+    api.decide(id, "closed", "Assessed.", outcome="potential risk", important=True)
+    pharos("periodic", "start", "cardivex")
+    assert rows("proposal") == {"COMA": ("signal",)}
+    pharos("periodic", "answer", "cardivex", "Coma", "--as", "signal")
+    assert api.signal(id).state == "closed"
+    load(home, [case(2, "CARDIVEX", "Coma")])
+    pharos("periodic", "start", "cardivex")
+    assert rows("proposal") == {"COMA": (None,)}

@@ -14,8 +14,9 @@ from pharos.console.review_schemas import Judged, MemberRow
 from pharos.console.schemas import Paged, paged
 from pharos.records.case_review import Causality
 from pharos.records.signal import Signal
+from pharos.review.case_states import CaseKey
 from pharos.review.causality import judge_case
-from pharos.review.series import CaseKey, Member, reviewed_series
+from pharos.review.series import Member, reviewed_series
 
 router = APIRouter(prefix="/signals/{signal_id}")
 api = APIRouter(prefix="/api/v1/signals/{signal_id}", tags=["v1"])

@@ -1,0 +1,52 @@
+"""A digest of what each case says, by which a judgement learns of a follow-up."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pharos.home import Home
+from pharos.records.cases.selection import AnyOf, Selection
+from pharos.records.source import Source
+
+CaseKey = tuple[str, str]
+"""A source, and a case's id in it."""
+
+# What a follow-up may change and a judgement rests on. The same export loaded again changes none of it.
+_READ = (
+    *("version", "event_date", "death_date", "age_years", "sex", "serious", "outcomes"),
+    *("narrative", "history", "tests", "drugs", "reactions", "indications", "therapies"),
+)
+# Each step through a series asks about all of its judged cases. By source, with the version that they are of.
+_KNOWN = WeakKeyDictionary[Home, dict[str, tuple[str | None, dict[str, str]]]]()
+
+
+def case_states(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
+    """Of those that are live."""
+    states = {}
+    for source in home.sources() if cases else ():
+        known, ids = _known(home, source), [case_id for of, case_id in cases if of == source.id]
+        if unknown := [case_id for case_id in ids if case_id not in known]:
+            wanted = Selection(source.id, scope="live").where(AnyOf("case_id", unknown))
+            for case in home.engine.cases.find(wanted, ["case_id", *_READ]).to_pylist():
+                said = json.dumps(_stated(case), sort_keys=True, default=str)
+                known[case["case_id"]] = hashlib.sha256(said.encode()).hexdigest()[:16]
+        states |= {(source.id, case_id): known[case_id] for case_id in ids if case_id in known}
+    return states
+
+
+def _known(home: Home, source: Source) -> dict[str, str]:
+    if source.unfinished:
+        return {}
+    sources = _KNOWN.setdefault(home, {})
+    if source.id not in sources or sources[source.id][0] != source.token:
+        sources[source.id] = source.token, {}
+    return sources[source.id][1]
+
+
+def _stated(value: Any) -> Any:
+    """Without the empty fields, so that a field that the case model gains is no follow-up."""
+    if isinstance(value, dict):
+        return {name: _stated(each) for name, each in value.items() if each is not None}
+    return list(map(_stated, value)) if isinstance(value, list) else value

@@ -1,0 +1,97 @@
+"""Whatever a signal is of, and however old its figures, it can be reviewed, drafted from and traced."""
+
+import pytest
+
+from pharos.agents import pipeline
+from pharos.api import Pharos
+from pharos.documents import store
+from pharos.records.signal import Signal, signal_id
+from pharos.review.series import reviewed_series
+from pharos.sources.ingest import ingest
+from tests.support.cases import case, load
+from tests.support.command import pharos
+from tests.support.documents import drug, items, table, under, word_text
+from tests.support.findings import make_signal
+
+pytestmark = pytest.mark.filterwarnings("ignore::pharos.DataWarning")
+OTHERS = [case(n, "OTHER", "Rash", outcomes=["DE"] * (n < 3)) for n in range(600)]
+
+
+def worked_through(id, tmp_path):
+    """Judges its first case and validates it. Returns its assessment."""
+    api = Pharos()
+    first = api.case_review(id)["case_id"][0].as_py()
+    api.judge(id, first, "probable")
+    signal = api.decide(id, "validated", "Plausible.")[0]
+    assert "1 probable" in under(api.reports.draft("psur", signal=id), "16.2")
+    api.trail(id, tmp_path / "trail.docx")
+    assert f"Case {first}: probable" in word_text((tmp_path / "trail.docx").read_bytes())
+    assessment = api.reports.draft("assessment", signal=id)
+    assert {row[0]: row[1] for row in table(assessment, "WHO-UMC category")}["All"] == str(signal.measures.cases)
+    return assessment
+
+
+@pytest.mark.parametrize(("level", "name", "cases"), [("deaths", "DEATHS", 2), ("lot", "LOT L77", 4)])
+def test_deaths_and_lots(home, tmp_path, level, name, cases):
+    given = [drug("CARDIVEX", lot="L77")]
+    own = [case(f"L{n}", given, f"Ailment {n}", outcomes=["DE" if n < 2 else "HO"], serious=True) for n in range(4)]
+    load(home, [*OTHERS, *own, case("MILD", "CARDIVEX", "Rash", serious=False)])
+    id = signal_id("fda", "CARDIVEX", level, name)
+    home.records.save(make_signal(home, reaction=name, id=id, level=level, data_cut="", case_ids=[], rise=None))
+    assert f"{cases} cases to" in under(worked_through(id, tmp_path), "1.")
+    assert "lot L77" in items(Pharos().reports.draft("cioms", signal=id))["14"].text
+
+
+def test_a_vaccines_signal_with_cases_in_its_narratives(make_home, monkeypatch, data, tmp_path):
+    home = make_home(products=[{"name": "RV"}])
+    monkeypatch.setattr("pharos.api.Home", lambda _: home)
+    ingest(home, [data / "vaers" / "1999VAERSData.zip"])
+    pipeline.run(home)
+    api, id = Pharos(), signal_id("vaers", "RV", "term", "INTUSSUSCEPTION")
+    signal = api.signal(id)
+    assert f"is {signal.median_onset:g} days" in under(worked_through(id, tmp_path), "4.")
+    assert items(api.reports.draft("medwatch", signal=id, limit=1))["C1"].text.startswith("ROTAVIRUS")
+    told = signal.narrative_case_ids
+    assert [each.case_id for each in reviewed_series(home, signal).suggested] == told
+    api.judge(id, told[0], "possible")
+    series = reviewed_series(home, api.signal(id))
+    assert ([each.case_id for each in series.added], len(series.suggested)) == (told[:1], len(told) - 1)
+    assert api.signal(id).measures == signal.measures
+
+
+def test_figures_that_a_run_left_alone_are_renewed_or_dated(home, monkeypatch):
+    monkeypatch.setattr("pharos.agents.analyst.staleness._FEW_SIGNALS", 0)
+    load(home, [*OTHERS, *(case(f"C{n}", "CARDIVEX", "Rash") for n in range(40))])
+    pipeline.run(home)
+    api = Pharos()
+    ids = [api.open_signal("cardivex", term, origin="regulator", reason="Asked.").id for term in ("Rash", "Gout")]
+    api.decide(ids, "validated", "Plausible.")
+    load(home, [case("LATER", "OTHER", "Ache", "2026-07-20")])
+    assert "waits for `pharos run`" in pharos("signals", "show", ids[0]).err
+    pipeline.run(home)
+    for id in ids:
+        home.records.update(Signal, id, lambda signal: setattr(signal, "data_cut", "an earlier one"))
+    assert "(figures to" in " ".join(pharos("signals", "list").out.split())
+    cut = home.dataset().source.data_cut
+    assert api.reports.draft("summary", signal=ids[0]).data_cut == cut
+    assert {row[-1] for row in table(api.reports.draft("psur", product="cardivex"), "Figures to")} == {"20-Jul-2026"}
+    assert {home.records.require(Signal, id).data_cut for id in ids} == {cut}
+
+
+def test_a_draft_says_what_has_happened_since_until_it_is_drafted_again(home, clock):
+    load(home, [case(1, "CARDIVEX", "Rash")])
+    api = Pharos()
+    id = api.open_signal("cardivex", "Rash", origin="study", reason="Seen.").id
+    report, work = api.reports.draft("assessment", signal=id), api.reports
+    assert work.outdated(report.id) is None
+    for changes in (True, False):
+        clock.advance(minutes=1)
+        api.judge(id, "1", "possible")
+        assert "moved on by 1 step" in pharos("reports", "submit", report.id).err
+        clock.advance(minutes=1)
+        before = work.write(report.id, {"conclusion": f"Changed: {changes}."})
+        assert "moved on by 1 step" in work.outdated(before.id)
+        report = work.redraft(before.id)
+        assert (report.id != before.id, work.outdated(report.id)) == (changes, None)
+    load(home, [case(2, "OTHER", "Rash")])
+    assert "source fda has had new data" in work.outdated(store.find(home, report.series).id)
