@@ -30,6 +30,8 @@ _KINDS = ("DATA", "VAX", "SYMPTOMS")
 _NAME = re.compile(r"(.*)VAERS[ _-]?(DATA|VAX|SYMPTOMS)(.*)\.(?:csv|tsv|txt)(?:\.gz)?", re.IGNORECASE)
 _HEAD = 1 << 14
 _SAMPLE = 100
+# In 1990-2002, two reports in all lack a vaccine or a term.
+_LACKING_SHARE = 0.1
 
 
 @dataclass
@@ -79,6 +81,9 @@ class VaersYear(Extract):
         strays = details.rows[LINE].filter(pc.invert(pc.is_in(details.rows["case_id"], ids)))
         if len(strays) == len(details.rows) and max(len(ids), len(strays)) > _SAMPLE:
             raise InputError(details.file, "none of its rows belongs to a report in DATA. Is it from another year?")
+        lacking = len(ids.filter(pc.invert(pc.is_in(ids, details.rows["case_id"]))))
+        if lacking > max(_SAMPLE, _LACKING_SHARE * len(ids)):
+            raise InputError(details.file, f"it has no row for {lacking:,} of the reports in DATA. Is it cut short?")
         details.note(strays, "no report in DATA has this id")
 
 

@@ -94,6 +94,12 @@ def test_a_year_needs_its_three_files(stored, zipped):
         stored(zipped(year(VAX=None)))
 
 
+def test_a_file_that_is_cut_short_is_refused(stored, zipped):
+    more = DATA + "".join(f"{n},01/04/2021\n" for n in range(200))
+    with pytest.raises(InputError, match="no row for 200 of the reports in DATA"):
+        stored(zipped(year(DATA=more)))
+
+
 def test_all_of_1990_to_2002(make_home, data):
     home = make_home(products=[{"name": name} for name in ("DTP", "MMR", "OPV", "HEP")])
     funnel = ingest(home, sorted((data / "vaers").glob("*.zip")))
