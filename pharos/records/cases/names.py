@@ -1,15 +1,28 @@
 """The one way in which names of drugs and reactions are tidied, in stored cases and in what users type."""
 
+import re
+import unicodedata
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 
 def tidy_all(names: pa.Array) -> pa.Array:
     """Upper case, single spaces, one kind of apostrophe and no closing full stop. Null where nothing is left."""
+    if not pc.all(pc.string_is_ascii(names), min_count=0).as_py():
+        odd = names.filter(pc.invert(pc.string_is_ascii(names))).unique()
+        usual = pa.array(map(_usual_letters, odd.to_pylist()), names.type)
+        names = pc.coalesce(usual.take(pc.index_in(names, odd)), names)
     names = pc.replace_substring_regex(names, r"[\s\pZ\p{Cc}]{2,}|[^\PZ ]|\p{Cc}", " ")
     names = pc.replace_substring_regex(names, r"[\^’`]", "'")
     names = pc.utf8_upper(pc.utf8_rtrim(pc.utf8_ltrim(names, " "), " ."))
     return pc.if_else(pc.equal(names, ""), None, names)
+
+
+def _usual_letters(name: str) -> str:
+    """A Mac's accents and full-width letters look like the usual ones, and some characters cannot be seen at all."""
+    seen = re.sub("[\xad\u200b-\u200f\u2060\ufeff]", "", name).replace("™", "®")
+    return re.sub("[\u2010-\u2013]", "-", unicodedata.normalize("NFKC", seen))
 
 
 def tidy(name: str) -> str:
