@@ -19,6 +19,7 @@ lint: $(UV)
 format: $(UV)
 	$(RUN) ruff format
 	$(RUN) ruff check --fix
+	$(RUN) python -m tests.tools.reference
 
 bench: $(UV)
 	$(RUN) python -m benchmarks $(ARGS)

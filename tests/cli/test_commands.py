@@ -11,10 +11,8 @@ from tests.support.cases import case, load
 from tests.support.command import pharos
 
 
-def test_the_demo_pages_one_story_and_leaves_the_users_own_data_alone(engine, home, monkeypatch):
+def test_the_demo_pages_one_story_and_leaves_the_users_own_data_alone(home, monkeypatch):
     load(home, [case(1, "MINE", "Rash")])
-    prefix = home.settings.elasticsearch.index_prefix + "-demo"
-    monkeypatch.setattr("pharos.operations.demo.INDEX_PREFIX", prefix)
     monkeypatch.setenv("PHAROS_SLACK_WEBHOOK_URL", "http://127.0.0.1:9/never")
     screen = " ".join(pharos("demo").out.split())
     for words in ("CRITICAL CARDIVEX – VISION LOSS", "JP 24, KR 15, IN 11", "vp@example.org", "lawyers' reports"):
@@ -25,6 +23,7 @@ def test_the_demo_pages_one_story_and_leaves_the_users_own_data_alone(engine, ho
 
     monkeypatch.setenv("PHAROS_HOME", str(home.path / "pharos-demo"))
     (paged,) = pharos("signals", "list", "--paged", "--json").json
+    assert paged["id"] == "S-864AE35780"
     assert paged.keys() >= {"id", "drug", "reaction", "tier", "state", "paged", "cases", "prr", "reasons"}
     assert "Paged as CRITICAL" in pharos("signals", "show", paged["id"].lower()).out
     assert pharos("status", "--json").json.items() >= {"unanswered": 1, "problems": []}.items()

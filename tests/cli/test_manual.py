@@ -9,6 +9,7 @@ from typer.main import get_command
 
 from pharos.cli import app
 from tests.support.command import pharos
+from tests.tools import reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,6 +26,15 @@ def test_the_first_steps_run_as_written(tmp_path, monkeypatch):
             pharos(*words)
     assert [signal["state"] for signal in pharos("signals", "list", "--paged", "--json").json] == ["validated"]
     assert (tmp_path / "assessment.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_reference_is_what_the_code_says_and_explains_everything():
+    assert reference.PAGE.read_text("utf-8") == reference.reference(), "run `make format`"
+    assert not re.findall(r"^\| `.*\|  \|$", reference.reference(), re.MULTILINE)
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES if page != reference.PAGE) <= 23_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
