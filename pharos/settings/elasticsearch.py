@@ -12,13 +12,17 @@ def without_password(url: str) -> str:
 
 
 class ElasticsearchSettings(Section):
-    # Several nodes of one cluster are separated by commas.
+    # The cluster, or PHAROS_ELASTICSEARCH_URL. Separate several of its nodes with commas, so that one can fail.
     url: str | None = Field(None, repr=False)
+    # An Elastic Cloud deployment in place of `url`, or PHAROS_ELASTICSEARCH_CLOUD_ID.
     cloud_id: str | None = None
+    # A PEM file with the authority that signed the cluster's certificate, or PHAROS_ELASTICSEARCH_CA_FILE.
     ca_file: HomePath | None = None
+    # Begins each index's name, or PHAROS_ELASTICSEARCH_INDEX_PREFIX. Homes with the same prefix share one store.
     index_prefix: str = Field("pharos", pattern=r"^[a-z0-9][a-z0-9_-]*$")
-    # For the index of cases, when it is created. Serverless accepts no number.
+    # Primary shards for the index of cases, when it is created. Serverless accepts no number.
     shards: int | None = Field(None, ge=1, le=1024)
+    # The longest wait for one answer.
     timeout_seconds: float = Field(300, gt=0)
 
     @field_validator("url")

@@ -66,7 +66,7 @@ class ModelSettings(Section):
 
 
 class SimilarSettings(Section):
-    # An embedding model, run here or at `url`. With none, vectors are hashed from the letters of the words.
+    # An embedding model, run here or at `url`. With none, similar signals are found by their words alone.
     model: str | None = Field(None, min_length=1)
     # An OpenAI-compatible embeddings endpoint for `model`. Its key is PHAROS_SIMILAR_API_KEY.
     url: Url | None = None
