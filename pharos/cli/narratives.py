@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.accounts.rights import Principal, Role
+from pharos.cli import queries
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, warn
 from pharos.common.errors import UsageError
 
@@ -84,3 +85,6 @@ def _line(finding: "Discrepancy") -> str:
     coded = f", coded as {finding.coded}" if finding.coded else ""
     why = f"By {finding.decided_by}. {finding.reason or ''}" if finding.decided_by else finding.rule
     return f"{finding.id} {finding.type}, {finding.state}: {finding.span.kind} {finding.span.value}{coded}. {why}"
+
+
+narratives.add_typer(queries.searching)
