@@ -20,7 +20,8 @@ _SCORES = ("screen", "--all", "--min-cases", 1, "--out", "all.csv")
 
 
 def altio(bench: Bench) -> Iterator[Row]:
-    python, quarter = _installed(bench, "open-altio==1.0.0", ">=3.12"), max(bench.world.glob("*.zip"))
+    # DuckDB 2 refuses its queries.
+    python, quarter = _installed(bench, ">=3.12", "open-altio==1.0.0", "duckdb<2"), max(bench.world.glob("*.zip"))
     pharos = Pharos(bench.scratch / "altio")
     ours = pharos("ingest", quarter)
     (pharos.home / "in").mkdir()
@@ -32,7 +33,7 @@ def altio(bench: Bench) -> Iterator[Row]:
 
 
 def vigipy(bench: Bench) -> Iterator[Row]:
-    table, python = bench.sample("tables/faers_2022q3_cases.csv.gz"), _installed(bench, "vigipy==3.5.1", ">=3.11")
+    table, python = bench.sample("tables/faers_2022q3_cases.csv.gz"), _installed(bench, ">=3.11", "vigipy==3.5.1")
     pharos, again = Pharos(bench.scratch / "vigipy"), Pharos(bench.scratch / "vigipy-profile")
     first, second = pharos("ingest", table), pharos(*_SCORES)
     theirs = measure(python, "-W", "ignore", "-c", _VIGIPY, table, folder=pharos.home)
@@ -44,12 +45,12 @@ def vigipy(bench: Bench) -> Iterator[Row]:
     yield lead("FAERS 2022Q3, file to scores", 3, "vigipy 3.5", first.seconds + second.seconds, theirs.seconds, why)
 
 
-def _installed(bench: Bench, package: str, python: str) -> Path:
+def _installed(bench: Bench, python: str, package: str, *more: str) -> Path:
     """With its bytecode, as PHAROS has."""
     folder = bench.scratch / package
     try:
         measure(uv(), "venv", "--no-project", "--no-python-downloads", "--python", python, folder, folder=bench.scratch)
-        measure(uv(), "pip", "install", "--compile-bytecode", "--python", folder, package, folder=bench.scratch)
+        measure(uv(), "pip", "install", "--compile-bytecode", "--python", folder, package, *more, folder=bench.scratch)
     except subprocess.CalledProcessError:
         raise Unmeasured(f"needs Python {python} and {package}") from None
     return folder / "bin" / "python"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pharos.records.cases.categories import WORKED_OUT
@@ -13,6 +14,8 @@ Columns = Callable[[str], pa.Array]
 """Gives a stored column of some cases by its name."""
 Numbers = NDArray[np.signedinteger]
 Mask = NDArray[np.bool_]
+# Up to so many are compared one by one, which is quicker than looking each item up.
+_FEW_CODES = 8
 
 
 class Entries(NamedTuple):
@@ -47,6 +50,26 @@ def entries(column: pa.Array) -> Entries:
     return Entries(rows, np.asarray(codes), column.dictionary)
 
 
+def _places(dictionary: pa.Array, values: pa.Array) -> Numbers:
+    """Those of its entries that are among the values."""
+    # Comparing with one value is much quicker than hashing.
+    return np.flatnonzero(true(pc.equal(dictionary, values[0]) if len(values) == 1 else pc.is_in(dictionary, values)))
+
+
+def holding(items: pa.DictionaryArray, values: pa.Array) -> Mask:
+    """Which of the items are among the values."""
+    wanted = _places(items.dictionary, values)
+    codes = np.asarray(items.indices.fill_null(-1) if items.null_count else items.indices)
+    if len(wanted) > _FEW_CODES:
+        table = np.zeros(len(items.dictionary) + 1, np.bool_)
+        table[wanted] = True
+        return table.take(codes)
+    found = np.zeros(len(codes), np.bool_)
+    for code in wanted.tolist():
+        found |= codes == code
+    return found
+
+
 def matches(keys: Numbers, others: Numbers, size: int) -> tuple[Numbers, Numbers]:
     """A join: each two places at which `keys` and the sorted `others` hold the same number, which is below `size`."""
     lengths = np.bincount(others, minlength=size)
@@ -57,4 +80,8 @@ def matches(keys: Numbers, others: Numbers, size: int) -> tuple[Numbers, Numbers
 
 
 def true(answers: pa.Array) -> Mask:
-    return np.asarray(answers.fill_null(False))
+    if answers.null_count or not len(answers):
+        return np.asarray(answers.fill_null(False))
+    # Ten times quicker than Arrow's own conversion.
+    bits = np.unpackbits(np.frombuffer(answers.buffers()[1], np.uint8), bitorder="little")
+    return bits[answers.offset : answers.offset + len(answers)].view(np.bool_)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.records.cases.selection import AnyOf, Selection, Sought
-from pharos.store.columns.coded import Columns, Mask, coded, true
+from pharos.store.columns.coded import Columns, Mask, coded, holding, true
 from pharos.store.columns.ids import Ids, hashes
 
 _BETWEEN_WORDS = r"[^\pL\pN]"
@@ -55,16 +55,10 @@ class _Test:
                 held[rows] = true(pc.is_in(columns("case_id").take(rows), self._values))
             return held
         column = coded(columns, self._name)
-        items = column.values if pa.types.is_list(column.type) else column
-        wanted = np.append(true(pc.is_in(items.dictionary, self._values)), False)
-        held = np.zeros(len(column), np.bool_)
-        if wanted.any():
-            found = wanted.take(np.asarray(items.indices.fill_null(-1)))
-            if items is column:
-                return found
-            held[np.searchsorted(np.asarray(column.offsets), np.flatnonzero(found).astype(np.int32), "right") - 1] = (
-                True
-            )
+        if not pa.types.is_list(column.type):
+            return holding(column, self._values)
+        held, items = np.zeros(len(column), np.bool_), np.flatnonzero(holding(column.values, self._values))
+        held[np.searchsorted(np.asarray(column.offsets), items.astype(np.int32), "right") - 1] = True
         return held
 
 
