@@ -6,7 +6,7 @@ from typing import Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pharos.accounts.rights import Principal, Right
+from pharos.accounts.rights import Right
 from pharos.console.context import Desk
 from pharos.console.pagination import Paging
 from pharos.records.evidence import Listedness
@@ -104,13 +104,10 @@ class SignalWhole(SignalRow):
         """As its page has it."""
         signal = desk.renewed(signal_id)
         about = {"current": desk.is_current(signal), "notes": desk.caveats(signal)}
-        return cls.of(signal, desk.who).model_copy(update=about | {"narrative_cases": len(signal.narrative_case_ids)})
-
-    @classmethod
-    def of(cls, signal: Signal, who: Principal) -> Self:
-        whole = cls.model_validate(signal)
         written = ("history", "comments", "raisings", "assignments", "actions", "emerging")
-        return whole if who.may(Right.READ_CASES) else whole.model_copy(update=dict.fromkeys(written))
+        hidden = dict.fromkeys(() if desk.who.may(Right.READ_CASES) else written)
+        narrated = {"narrative_cases": len(signal.narrative_case_ids)}
+        return cls.model_validate(signal).model_copy(update=about | narrated | hidden)
 
 
 class Pair(Measures):
