@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 INK, BLUE, MID, PALE, GREY, RULE = "#1b2430", "#1f5a96", "#5f93c9", "#a9c4e0", "#5b6673", "#d5dae0"
 WIDE, NARROW = 6.6, 3.6  # Inches: a page or a mail, and a phone.
+_LETTER = 0.08  # Inches.
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -51,20 +53,28 @@ class Chart:
 
     def _save(self, format: str, narrow: bool, metadata: dict[str, None]) -> bytes:
         with _drawing, warnings.catch_warnings():
-            from matplotlib import font_manager, style
+            from matplotlib import rc_context
             from matplotlib.figure import Figure
 
             if format == "svg":
                 # The viewer's fonts draw the text of an SVG.
                 warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            installed = font_manager.get_font_names()
-            fonts = ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed), "sans-serif"]
-            with style.context(["default", _STYLE | {"font.family": fonts}]):
-                figure = Figure(figsize=(NARROW if narrow else WIDE, self.height), layout="constrained")
+            with rc_context(_style()):
+                figure = Figure(figsize=(NARROW if narrow else WIDE, self.height))
                 self.draw(figure)
                 file = io.BytesIO()
                 figure.savefig(file, format=format, dpi=180, metadata=metadata)
         return file.getvalue()
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    """Whole, so that a user's own matplotlibrc changes nothing."""
+    from matplotlib import font_manager, rcParamsDefault
+
+    installed = font_manager.get_font_names()
+    fonts = ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed), "sans-serif"]
+    return dict(rcParamsDefault) | _STYLE | {"font.family": fonts}
 
 
 def blank(message: str) -> Chart:
@@ -80,19 +90,44 @@ def is_narrow(figure: "Figure") -> bool:
     return figure.get_figwidth() < WIDE
 
 
+def framed(figure: "Figure", highest: float, *, top: float = 0.3, bottom: float = 0.28) -> "Axes":
+    """Axes with room for figures up to `highest` on their left. Margins are in inches.
+
+    They are reckoned, since matplotlib's own layout takes longer than the drawing.
+    """
+    (width, height), left = figure.get_size_inches(), 0.36 + _LETTER * len(f"{highest:,.0f}")
+    axes = figure.add_axes((left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (top + bottom) / height))
+    axes.yaxis.set_label_coords((0.2 - left) / (width - left - 0.2), 0.5)
+    axes.xaxis.set_label_coords(0.5, (0.2 - bottom) / (height - top - bottom))
+    axes.set_title("", y=1)
+    return axes
+
+
 def count_axis(axes: "Axes", label: str) -> None:
+    """After the limits are set."""
     from matplotlib.ticker import MaxNLocator
 
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-    axes.yaxis.set_major_formatter("{x:,.0f}")
+    top = axes.get_ylim()[1]
+    ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10], integer=True).tick_values(0, top) if tick <= top]
+    axes.set_yticks(ticks, [f"{tick:,.0f}" for tick in ticks])
     axes.set_ylabel(label)
     axes.grid(axis="y")
 
 
 def date_axis(axes: "Axes") -> None:
-    from matplotlib import dates
+    """After the data is drawn. A locator on the axis would look for its ticks again and again."""
+    from matplotlib.dates import AutoDateLocator, num2date
 
-    most = 5 if axes.figure.bbox.width < WIDE * axes.figure.dpi else 9
-    locator = dates.AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    (first, last), inches = axes.get_xlim(), axes.bbox.width / axes.figure.dpi
+    locator: Any = AutoDateLocator(minticks=2, maxticks=9)  # type: ignore[no-untyped-call]
+    locator.set_axis(axes.xaxis)
+    # A label at the very end would be cut off.
+    ticks = [tick for tick in locator() if first <= tick <= last - (last - first) * 0.2 / inches]
+    days = num2date(ticks)  # type: ignore[no-untyped-call]
+    labels = [f"{day:{'%b %Y' if all(each.day == 1 for each in days) else '%d %b %Y'}}" for day in days]
+    step = 1 + int(sum(len(label) + 2 for label in labels) * _LETTER / inches)
+    axes.set_xticks(ticks[::step], labels[::step])
+
+
+def legend(figure: "Figure", *, reverse: bool = False) -> None:
+    figure.legend(loc="upper left", ncols=3, borderaxespad=0.2, columnspacing=1, reverse=reverse)

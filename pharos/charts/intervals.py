@@ -3,14 +3,16 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pharos.charts.canvas import BLUE, GREY, PALE, Chart, blank, date_axis, is_narrow
+from pharos.charts.canvas import BLUE, GREY, PALE, Chart, blank, date_axis, framed, is_narrow, legend
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
     from matplotlib.figure import Figure
+
+_BESIDE = timedelta(days=14)
 
 
 class ForestRow(NamedTuple):
@@ -36,6 +38,7 @@ def forest(rows: Sequence[ForestRow], measure: str = "PRR (95% interval)") -> Ch
         return blank("Nothing to compare.")
 
     def draw(figure: "Figure") -> None:
+        figure.set_layout_engine("constrained")
         axes, narrow = figure.subplots(), is_narrow(figure)
         axes.set_xscale("log")
         axes.set_xlim(*_log_scale(axes.xaxis, [value for row in rows for value in row[1:4]], 3 if narrow else 6))
@@ -66,17 +69,19 @@ def course(points: Sequence[CoursePoint], measure: str = "PRR") -> Chart:
         return blank(f"The {measure} is not defined.")
 
     def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
         days: Any = [point.day for point in points]
         estimates, lows, highs = zip(*(map(_drawable, point[1:]) for point in points), strict=True)
+        axes = framed(figure, max(value for value in (1, *estimates, *highs) if value > 0))
         axes.set_yscale("log")
         axes.set_ylim(*_log_scale(axes.yaxis, [*estimates, *lows, *highs], 5))
         axes.fill_between(days, lows, highs, color=PALE, alpha=0.6, linewidth=0, label="95% interval")
+        axes.vlines(days, lows, highs, color=PALE)
         axes.plot(days, estimates, color=BLUE, marker="o" if len(defined) < 20 else "", markersize=3, label=measure)
         axes.axhline(1, color=GREY, linestyle=":")
         axes.grid(axis="y")
+        axes.set_xlim(days[0] - _BESIDE, days[-1] + _BESIDE)
         date_axis(axes)
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, reverse=True)
+        legend(figure, reverse=True)
 
     first, last = defined[0], defined[-1]
     text = f"The {measure} over time: {first.estimate:,.2f} on {first.day} and {last.estimate:,.2f} on {last.day}."

@@ -8,7 +8,20 @@ from math import nan
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from pharos.charts.canvas import BLUE, GREY, INK, MID, PALE, Chart, blank, count_axis, date_axis, is_narrow
+from pharos.charts.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    MID,
+    PALE,
+    Chart,
+    blank,
+    count_axis,
+    date_axis,
+    framed,
+    is_narrow,
+    legend,
+)
 from pharos.common import wording
 from pharos.records.figures import Week
 
@@ -35,9 +48,9 @@ def weekly(weeks: Sequence[Week]) -> Chart:
     peak = max(weeks, key=lambda week: (week.cases, week.week))
 
     def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
         edges: Any = [first + n * _WEEK for n in range(len(series) + 1)]
         top = 1.15 * max(1, *(max(week.cases, week.expected) for week in weeks))
+        axes = framed(figure, top)
         axes.stairs([w.cases if w else nan for w in series], edges, fill=True, color=MID, label="Cases")
         expected = [w.expected if w else nan for w in series]
         axes.stairs(expected, edges, baseline=None, color=INK, linestyle="--", label="Expected", zorder=3)
@@ -51,7 +64,7 @@ def weekly(weeks: Sequence[Week]) -> Chart:
         axes.margins(x=0.02)
         count_axis(axes, "Cases a week")
         date_axis(axes)
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0, columnspacing=1)
+        legend(figure)
 
     return Chart(
         f"Cases by week of first receipt, from {first}. The highest is {peak.cases:,} in the week of {peak.week}, "
@@ -69,7 +82,7 @@ def onset(days: Sequence[float]) -> Chart:
     bands = Counter(bisect_left(ends, day) for day in days)
 
     def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
+        axes = framed(figure, max(bands.values()), top=0.08, bottom=0.62 if is_narrow(figure) else 0.48)
         labels = [label.replace("–", "–\n") if is_narrow(figure) else label for label in _ONSET_BANDS]
         bars = axes.bar(labels, [bands[n] for n in range(len(ends))], color=BLUE)
         axes.bar_label(bars, fmt="{:,.0f}", padding=2)

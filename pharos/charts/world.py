@@ -29,6 +29,7 @@ def countries(counts: Mapping[str, int]) -> Chart:
         bars[_NAMED:] = [(f"{len(bars) - _NAMED} others", sum(cases for _, cases in bars[_NAMED:]))]
 
     def draw(figure: "Figure") -> None:
+        figure.set_layout_engine("constrained")
         if narrow := is_narrow(figure):
             figure.set_figheight(1.6 + 0.22 * len(bars))
             parts = figure.subfigures(2, squeeze=False, height_ratios=[1.5, 0.22 * len(bars)])

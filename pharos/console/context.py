@@ -19,7 +19,6 @@ from pharos.documents.store import reports
 from pharos.home import Home
 from pharos.records.draft import Draft
 from pharos.records.signal import Signal
-from pharos.screen import product_caveats
 from pharos.store.dataset import Dataset
 
 Case = dict[str, Any]
@@ -92,13 +91,13 @@ class Desk:
         behind = (
             f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."
         )
-        found = product_caveats(self.dataset(signal.source), self.home.settings.product(signal.drug))
-        return found if self.is_current(signal) else [behind, *found]
+        found = self.datasets.caveats(self.dataset(signal.source), signal.drug)
+        return [*found] if self.is_current(signal) else [behind, *found]
 
     def queue_caveats(self) -> list[str]:
         """What must stand beside the counts of all this person's products."""
-        products, sources = list(map(self.home.settings.product, self.products)), self.home.sources()
-        return [text for each in sources if products for text in product_caveats(self.dataset(each.id), *products)]
+        sources = self._data_cuts if self.products else ()
+        return [text for each in sources for text in self.datasets.caveats(self.dataset(each), *self.products)]
 
     def report(self, report_id: str) -> Draft:
         report = self.home.records.get(Draft, report_id)

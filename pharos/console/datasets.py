@@ -6,7 +6,7 @@ from functools import lru_cache
 import pyarrow as pa
 
 from pharos.home import Home
-from pharos.screen import Request, screen
+from pharos.screen import Request, product_caveats, screen
 from pharos.store.dataset import Dataset
 
 
@@ -18,6 +18,7 @@ class Datasets:
         self._kept: dict[str | None, Dataset] = {}
         # A page, its forest plot, its next page and its export all ask the same.
         self.screen = lru_cache(maxsize=32)(self._screen)
+        self.caveats = lru_cache(maxsize=512)(self._caveats)
 
     def get(self, source: str | None) -> Dataset:
         version = [each.token for each in self._home.sources()]
@@ -25,9 +26,13 @@ class Datasets:
             if version != self._version:
                 self._version, self._kept = version, {}
                 self.screen.cache_clear()
+                self.caveats.cache_clear()
             if source not in self._kept:
                 self._kept[source] = self._home.dataset(source)
             return self._kept[source]
 
     def _screen(self, dataset: Dataset, request: Request) -> pa.Table:
         return screen(dataset, self._home.settings, request)
+
+    def _caveats(self, dataset: Dataset, *products: str) -> tuple[str, ...]:
+        return tuple(product_caveats(dataset, *map(self._home.settings.product, products)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -71,7 +72,11 @@ class Queue:
 
     def count(self, signal_ids: Sequence[str]) -> int:
         """How many of these the person may see."""
-        return len({entry.id for entry in self.entries}.intersection(signal_ids))
+        return len(self._ids.intersection(signal_ids))
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return {entry.id for entry in self.entries}
 
 
 def read_queue(desk: Desk, filters: Filters) -> Queue:

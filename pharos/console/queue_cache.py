@@ -19,6 +19,7 @@ _MOST_FOLLOWED = 500
 _USED = {
     "deaths",
     "state",
+    "history",
     "owner",
     "due",
     "origin",

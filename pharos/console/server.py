@@ -1,5 +1,6 @@
 """Running the console."""
 
+import gc
 import ipaddress
 import socket
 import sys
@@ -11,6 +12,9 @@ from pharos.console.app import create_app
 from pharos.home import Home
 from pharos.records.account import Account
 from pharos.settings.base import secret
+
+# A request gives up the interpreter at each read. With Python's 5 ms it waits that long for a chart, every time.
+_TURN_SECONDS = 0.0005
 
 
 def serve(home: Home, host: str = "127.0.0.1", port: int = 8000) -> None:
@@ -25,6 +29,9 @@ def serve(home: Home, host: str = "127.0.0.1", port: int = 8000) -> None:
             print("Nobody can log in yet. Run `pharos users add NAME --role admin`.", file=sys.stderr)
         if not ipaddress.ip_address(address).is_loopback:
             print("Other hosts can reach this address: put a proxy with TLS in front of it.", file=sys.stderr)
+        sys.setswitchinterval(_TURN_SECONDS)
+        # Otherwise each full collection stops all requests, to go through the libraries' objects again.
+        gc.freeze()
         server.run([listener])
 
 

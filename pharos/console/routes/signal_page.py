@@ -52,7 +52,7 @@ def counted_cases(desk: CaseReader, signal_id: str, count: counts.Count, number:
 @router.get("/signals/{signal_id}/similar")
 def similar(desk: Viewer, signal_id: str) -> Response:
     signal = desk.renewed(signal_id)
-    found = similar_signals(desk.home, [signal], sees=desk.who.sees)
+    found = similar_signals(desk.home, [signal], sees=desk.who.sees, stored=desk.roster())
     return page(desk.request, "similar", signal=signal, similar=found[signal.id])
 
 
