@@ -37,7 +37,7 @@ QUESTIONS = {
     "kept table": lambda home: home.dataset().cached("all", lambda: home.dataset().count(ALL)).to_pylist(),
     "count": lambda home: home.dataset().total(ALL),
     "cases": lambda home: home.dataset().find(ALL).to_pylist(),
-    "details": lambda home: home.dataset().find(ALL, ["drugs.name"]).to_pylist(),
+    "details": lambda home: home.dataset().find(ALL, ["drugs.name", "therapies"]).to_pylist(),
     "sources": lambda home: [source.model_dump() for source in home.sources()],
     "owed": lambda home: [row.id for row in home.records.store.scan("signal", {"undelivered": True})],
     "report": lambda home: (row := home.records.store.read("report", "R-1")) and row.id,

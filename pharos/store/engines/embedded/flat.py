@@ -46,7 +46,8 @@ def _path(cache: Path, segment: Part, field: str) -> Path:
 def _column(path: Path, _: Status | None, segment: Part, name: str) -> pa.Array:
     """A file that has changed since it was checked is checked again."""
     if pack := packs.read(path, name, mapped=True):
-        return pack.tables[name].column(0).chunk(0)
+        # An empty column has no chunk.
+        return values.chunk(0) if (values := pack.tables[name].column(0)).num_chunks else pa.array([], values.type)
     if "." in name:
         columns = {name: _field(segment, name)}
     elif can_be_written(path.parent):
