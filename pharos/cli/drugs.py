@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli.common import Json, SourceName, open_home, print_json, print_rows, warn
-from pharos.common.wording import nearest_names
+from pharos.common import wording
 
 if TYPE_CHECKING:
     from pharos.vocabulary.spellings import Spelling
@@ -28,7 +28,8 @@ def drugs(
     dataset, product = home.dataset(source), home.settings.product(name)
     names = dataset.drug_names
     cases = dataset.total(dataset.everything.where(dataset.product(product)))
-    meanings = [describe(meaning) for meaning in names.meanings(product)]
+    brands_known = not len(names.reported.unresolved("suspect_drugs"))
+    meanings = [describe(meaning, brands_known=brands_known) for meaning in names.meanings(product)]
     taken, missed = counted(names, product), near_misses(names, product)
     nearest = [] if cases else names.nearest(name)
     notes = name_caveats(dataset, product)
@@ -39,9 +40,14 @@ def drugs(
         print_json(summary | {"counted": taken, "near_misses": missed, "nearest": nearest, "notes": notes})
         return
     if cases:
-        print(*meanings, f"It is a suspect drug in {cases:,} cases of source {dataset.source.id}.", sep="\n")
+        print(
+            *meanings,
+            f"It is a suspect drug in {wording.counted(cases, 'case')} of source {dataset.source.id}.",
+            sep="\n",
+        )
     else:
-        print(f"No case of source {dataset.source.id} has {product.name} as a suspect drug.{nearest_names(nearest)}")
+        advice = wording.nearest_names(nearest)
+        print(f"No case of source {dataset.source.id} has {product.name} as a suspect drug.{advice}")
     _show("Counted (a case with two spellings is in both rows)", taken, limit)
     _show("Not counted (to count a name, add it to the product's `synonyms` in pharos.toml)", missed, limit)
 

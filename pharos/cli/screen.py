@@ -28,7 +28,10 @@ def screen(
     every: Annotated[bool, _option("--all", "Every ingredient.")] = False,
     reaction: Annotated[list[str] | None, _option("--reaction", "Only this term or group.", None, "NAME")] = None,
     groups: Annotated[bool, _option("--groups", "Reaction groups instead of terms.")] = False,
-    min_cases: Annotated[int | None, _option("--min-cases", "Default 3; with --reaction, 0.", None, "N")] = None,
+    min_cases: Annotated[
+        int | None,
+        _option("--min-cases", "List pairs with at least so many cases: 3, or 0 with --reaction.", None, "N"),
+    ] = None,
     source: SourceName = None,
     since: Annotated[str | None, _option("--since", "First received on or after.", _CASES, "YYYY-MM-DD")] = None,
     until: Annotated[

@@ -22,13 +22,18 @@ class Spelling(Value):
     why: str
 
 
-def describe(meaning: Meaning) -> str:
+def describe(meaning: Meaning, *, brands_known: bool = True) -> str:
     first, listed = min(meaning.ingredients, default=""), " + ".join(meaning.ingredients)
     if meaning.source is None and meaning.kind == "ingredient":
         return f"No report or name file gives the ingredient of {meaning.name}, so it means that name and its salts."
     by = "" if meaning.source in (None, STATED, SPELT) or first == meaning.name else f" ({_why(meaning.source)})"
+    with_brands = (
+        "its salts, brands and combinations"
+        if brands_known
+        else "its salts and combinations. This source gives no ingredients for some brands, and those are not counted"
+    )
     return {
-        "ingredient": f"{meaning.name} means {first}{by}, with its salts, brands and combinations.",
+        "ingredient": f"{meaning.name} means {first}{by}, with {with_brands}.",
         "salt": f"{meaning.name} means that form only. Ask for {first} to count every form.",
         "combination": f"{meaning.name} means the combination {listed}{by}, under any name.",
         "name": f"{meaning.name} means only the reports that use that name.",

@@ -45,8 +45,11 @@ def forms(names: pa.Array) -> pa.Array:
     # Such a bracket says which substance it is, where others hold a brand, a maker or a remark.
     names = _sub(names, r" \(((?:HUMAN|RECOMBINANT|RDNA|PORCINE|BOVINE|RABBIT|EQUINE)[A-Z ]*)\)", r" \1")
     names = _sub(_respelt(names), r"^(?:ADO|FAM)[- ]([A-Z]+MAB)", r"\1")
-    swapped = _sub(names, rf"^(SODIUM|POTASSIUM|CALCIUM|MAGNESIUM) ({any_of('after_cation')})$", r"\2 \1")
-    return names if swapped is names else pc.if_else(matches(swapped, f"^{salt_pattern()} "), names, swapped)
+    swapped = _sub(
+        names, rf"^(SODIUM|POTASSIUM|CALCIUM|MAGNESIUM|CHOLINE|MEGLUMINE) ({any_of('after_cation')})$", r"\2 \1"
+    )
+    names = names if swapped is names else pc.if_else(matches(swapped, f"^{salt_pattern()} "), names, swapped)
+    return _sub(names, rf"^([A-Z]{{5,}}{any_of('before_any_salt')})[ -]({any_of('drugs_in_ate')})\b", r"\1/\2")
 
 
 def _respelt(names: pa.Array) -> pa.Array:

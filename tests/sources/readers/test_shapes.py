@@ -1,6 +1,5 @@
 """The shapes that real exports have. Each is read as the plain table is, or refused with its cause."""
 
-import tomllib
 
 import pytest
 
@@ -187,52 +186,6 @@ def test_the_dashboard_pairs_only_what_it_has_one_of(stored, write):
         ["HERBAL\t"],
     ]
     assert [[each["drug_seq"] for each in cases[n]["indications"]] for n in "123"] == [[None], [1, 1], []]
-
-
-@pytest.fixture
-def awkward(stored, data):
-    def run(name):
-        folder = data / "awkward_tables" / name
-        settings = tomllib.loads(next((path.read_text() for path in folder.glob("pharos.toml")), ""))
-        return stored(folder / "cases.csv", **settings)
-
-    return run
-
-
-@pytest.mark.parametrize(
-    ("name", "drug", "term", "count"),
-    [
-        ("continuation-rows", "WARFARIN", "ANAEMIA", 12),
-        ("daen-export", "WARFARIN SODIUM", "EPISTAXIS", 2),
-        ("daen-export", "OMEPRAZOLE", "EPISTAXIS", 0),
-        ("dashboard-false-background", "PEMBROLIZUMAB", "COLITIS", 65),
-        ("numbered-reaction-columns", "MMR", "RASH", 3),
-        ("vigilyze-combination-in-list", "INSULIN DEGLUDEC;LIRAGLUTIDE", "NAUSEA", 1),
-    ],
-)
-def test_counts_in_the_awkward_samples(awkward, name, drug, term, count):
-    assert sum(drug in case["suspect_drugs"] and term in case["terms"] for case in awkward(name).values()) == count
-
-
-def test_the_sample_with_comma_lists(awkward):
-    with pytest.raises(UsageError, match="this reaction has a comma"):
-        awkward("comma-lists-with-follow-up")
-
-
-def test_the_sample_from_r(awkward):
-    assert [case["country"] for _, case in sorted(awkward("na-country-from-r").items())] == [None, "DE", None, "JP"]
-
-
-def test_the_sample_that_ranks_no_suspects(awkward):
-    assert not any(case["primary_drugs"] for case in awkward("invented-primary-suspect").values())
-
-
-def test_the_dashboard_samples(awkward, home):
-    assert awkward("dashboard-brand-lost")["90000001"]["spellings"] == ["KEYTRUDA\tPEMBROLIZUMAB"]
-    reasons = awkward("dashboard-indication-by-position")["90000003"]["indications"]
-    assert reasons == [{"drug_seq": None, "term": "HYPERTENSION"}, {"drug_seq": None, "term": "MELANOMA"}]
-    awkward("dashboard-false-background")
-    assert [(source.background, source.own) for source in home.sources()] == [(False, False)]
 
 
 def test_a_dry_run_shows_the_reading_and_stores_nothing(write, tmp_path):

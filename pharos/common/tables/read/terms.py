@@ -30,8 +30,8 @@ def read_term_rows(path: Path, headers: Iterable[str], **others: Iterable[str]) 
     for row in (row for part in parts for row in part.to_pylist() if row["term"]):
         term = re.sub(f"^{BULLET}", "", row["term"].strip(",;|\t ")).strip("*`_ ")
         if _SEVERAL_CELLS.search(term):
-            cause = f"this line has more than a term. Give one on each line, or head their column `{headers[0]}`"
-            raise InputError(path, cause, row[LINE], found=row["term"][:60])
+            advice = f"Give one on each line, or head their column `{headers[0]}` or `{headers[-1]}`"
+            raise InputError(path, f"this line has more than a term: `{row['term'][:60]}`. {advice}", row[LINE])
         if term and not _NO_TERM.fullmatch(term):
             terms.append(row | {"term": " ".join(term.split())})
     if not terms:
