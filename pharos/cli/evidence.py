@@ -30,7 +30,7 @@ def ask(
 
 @app.command()
 def literature(
-    signal_id: Annotated[str, typer.Argument(metavar="SIGNAL")],
+    signal_id: Annotated[str, typer.Argument(metavar="SIGNAL", help="The signal's id.")],
     search: Annotated[bool, typer.Option("--search", help="Search PubMed now, even if that is not due.")] = False,
     json: Json = False,
 ) -> None:
