@@ -1,6 +1,5 @@
 """The shapes that real exports have. Each is read as the plain table is, or refused with its cause."""
 
-
 import pytest
 
 from pharos.common.errors import UsageError
