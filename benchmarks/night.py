@@ -25,7 +25,11 @@ CASES = 1000
 # A time is the median of so many nights.
 TIMED = 3
 _PLANTED = 8
-_GRAVE = {"reactions": [{"term": "Toxic epidermal necrolysis"}], "outcomes": ["DE"], "reporter": "MD"}
+# One for each night that pages, so that no night's deaths are background for the next one's.
+_GRAVE_TERMS = (
+    *("Toxic epidermal necrolysis", "Aplastic anaemia", "Torsade de pointes", "Acute hepatic failure"),
+    *("Agranulocytosis", "Ventricular fibrillation", "Hepatic necrosis"),
+)
 
 
 class Day(NamedTuple):
@@ -40,6 +44,7 @@ class Day(NamedTuple):
 class Timed(NamedTuple):
     seconds: float
     peak_mb: int
+    paged: bool = True
 
 
 def opened(pharos: Pharos) -> Home:
@@ -89,23 +94,30 @@ class Days:
     def _planted(self, product: int) -> pa.Table:
         exposed = self._dataset.everything.where(self._dataset.product(self._products[product]))
         cases = self._dataset.find(exposed, REPORT.names, _PLANTED).to_pylist()
-        return pa.Table.from_pylist([case | _GRAVE for case in cases], REPORT)
+        grave = {"reactions": [{"term": _GRAVE_TERMS[product]}], "outcomes": ["DE"], "reporter": "MD"}
+        return pa.Table.from_pylist([case | grave for case in cases], REPORT)
 
 
 def night(pharos: Pharos, day: Day) -> Timed:
     """Up to the run's last message. The drafts that follow it are not counted."""
     ingest, run = pharos(*day.ingest), pharos("run", "--json")
     afterwards = time.time() - max(message.stat().st_mtime for message in (pharos.home / "outbox").iterdir())
-    if not (paged := json.loads(run.output)["paged"]):
-        raise RuntimeError(f"The deaths of {day.date} were not paged in {pharos.home.name}.")
+    paged = json.loads(run.output)["paged"]
     say(f"{pharos.home.name}: ingest {ingest}; run {run}; {afterwards:.2f} s of it after {len(paged)} pages")
-    return Timed(ingest.seconds + run.seconds - afterwards, max(ingest.peak_mb, run.peak_mb))
+    return Timed(ingest.seconds + run.seconds - afterwards, max(ingest.peak_mb, run.peak_mb), bool(paged))
 
 
 def in_turn(homes: Sequence[Pharos], days: Sequence[Day]) -> list[Timed]:
     """Each home's median night and highest memory. They take turns, so that a busy spell falls on all alike."""
     nights = zip(*([night(pharos, day) for pharos in homes] for day in days), strict=True)
-    return [Timed(statistics.median(each.seconds for each in own), max(each.peak_mb for each in own)) for own in nights]
+    return list(map(_median, nights))
+
+
+def _median(nights: Sequence[Timed]) -> Timed:
+    """A night that pages nobody has less to do, and is left out."""
+    if not (seconds := [each.seconds for each in nights if each.paged]):
+        raise RuntimeError("The planted deaths were never paged.")
+    return Timed(statistics.median(seconds), max(each.peak_mb for each in nights))
 
 
 def profile(pharos: Pharos, day: Day) -> str:

@@ -21,16 +21,15 @@ from pharos.records.cases.selection import Selection
 from pharos.records.holding import Holding
 from pharos.records.remark import Remark
 from pharos.records.source import Source
-from pharos.sources.staging import ROW_GROUP
 from pharos.store.engines.base import Engine, Row, check_format
-from pharos.store.engines.embedded.segments import add_newer_columns
+from pharos.store.engines.embedded.segments import ROW_GROUP, add_newer_columns
 from pharos.store.engines.repository import Repository
 from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
 from pharos.store.upgrade import Format, Json, migrations_after
 
 CONTENTS = "contents.json"
-_ROWS_A_FILE = 4 * ROW_GROUP
+_ROWS_A_FILE = 8 * ROW_GROUP
 # These describe a running process, one engine's own files, or what one home has done.
 _OF_ONE_STORE = {Lease.kind, Holding.kind, Format.kind, Remark.kind}
 # Downloaded files that counts depend on, by their folder in the data folder.
