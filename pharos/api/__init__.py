@@ -127,7 +127,7 @@ class Pharos(Reviewing):
                 "outcome": signal.outcome,
                 "important": signal.important,
             }
-            for signal in queue.signals(self.home, **({"drug": product_key(drug)} if drug else {}))
+            for signal in queue.signals(self.home, reasons=True, **({"drug": product_key(drug)} if drug else {}))
         ]
         return pa.Table.from_pylist(rows, _SIGNAL)
 

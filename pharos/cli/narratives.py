@@ -16,12 +16,14 @@ app = typer.Typer()
 narratives = typer.Typer(name="narratives", help="Read narratives against the coded fields.", no_args_is_help=True)
 app.add_typer(narratives)
 
+CaseId = Annotated[str, typer.Argument(help="The case's id.")]
+FindingId = Annotated[str, typer.Argument(help="The finding's id, as `pharos narratives show` prints it.")]
 Reason = Annotated[str, typer.Option(help="Why. A conflict needs one.")]
 
 
 @narratives.command()
 def show(
-    case_id: str,
+    case_id: CaseId,
     deidentified: Annotated[
         bool, typer.Option("--deidentified", help="Print only the text, without identifiers.")
     ] = False,
@@ -63,13 +65,13 @@ def check(source: SourceName = None, json: Json = False) -> None:
 
 
 @narratives.command()
-def accept(case_id: str, finding: str, reason: Reason = "", source: SourceName = None) -> None:
+def accept(case_id: CaseId, finding: FindingId, reason: Reason = "", source: SourceName = None) -> None:
     """Accept what the narrative says."""
     _decide(case_id, finding, "accepted", reason, source)
 
 
 @narratives.command()
-def reject(case_id: str, finding: str, reason: Reason = "", source: SourceName = None) -> None:
+def reject(case_id: CaseId, finding: FindingId, reason: Reason = "", source: SourceName = None) -> None:
     """Let the coded fields stand."""
     _decide(case_id, finding, "rejected", reason, source)
 

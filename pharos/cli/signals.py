@@ -43,8 +43,8 @@ def list_signals(
         from pharos.cli.signal_views import print_queue
 
         today = home.clock().date()
-        shown = queue.pressing_first(found, today)[: limit or _SCREENFUL]
-        shown = shown if limit or state or paged else queue.morning(found, today)
+        order = queue.pressing_first if limit or state or paged else queue.morning
+        shown = order(found, today)[: limit or _SCREENFUL]
         print_queue(shown, home.sources(), today)
         more = f"; {len(found) - len(shown):,} more with --limit {len(found)}" if len(found) > len(shown) else ""
         print(f"{len(shown):,} of {counted(len(found), 'signal')}{more}. For one of them: pharos signals show ID")

@@ -10,6 +10,7 @@ import typer
 from pharos.cli.common import Json, actor, open_home, print_json, print_plain, print_rows, warn
 from pharos.common.errors import InputError, UsageError
 from pharos.common.wording import counted, moment
+from pharos.review.typed import choice
 
 if TYPE_CHECKING:
     from pharos.documents.sections import Section
@@ -29,7 +30,7 @@ _SECTION = ("key", "title", "prompt", "conclusion", "state", "figures", "written
 
 class Mark(StrEnum):
     UNKNOWN = "unknown"
-    NOT_APPLICABLE = "not-applicable"
+    NOT_APPLICABLE = "not applicable"
 
 
 @app.command()
@@ -73,18 +74,15 @@ def write(
 @app.command()
 def mark(
     report_id: ReportId,
-    answer: Annotated[Mark, typer.Option("--as", case_sensitive=False, help="What to mark them as.")],
+    answer: Annotated[str, typer.Option("--as", help="unknown or not-applicable.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It is printed in each section.")],
     keys: Keys = None,
     rest: Rest = False,
     as_json: Json = False,
 ) -> None:
     """Mark sections as unknown or not applicable. A conclusion cannot be marked."""
-    named = _named(keys, rest)
-    show(
-        open_reports().mark(report_id, "unknown" if answer is Mark.UNKNOWN else "not applicable", reason, named),
-        as_json,
-    )
+    named, chosen = _named(keys, rest), choice(Mark, answer, "mark")
+    show(open_reports().mark(report_id, chosen.value, reason, named), as_json)
 
 
 @app.command()

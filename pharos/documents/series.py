@@ -25,8 +25,7 @@ from pharos.store.dataset import Dataset
 
 MOST_CASES = 100
 
-# Beyond this many, reading every column of every case costs more than a second query.
-_READ_WHOLE = 300
+_READ_WHOLE = 5_000
 _FLAT = (
     "case_id",
     "report_date",

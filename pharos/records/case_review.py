@@ -26,6 +26,8 @@ class Judgement(Step):
     comment: str = ""
     # Names what the case said when it was read, so that a follow-up shows.
     case_state: str
+    # The extract that had brought it. While that is the same, the case need not be read to know that it is.
+    extract: str = ""
 
 
 class CaseReview(Audited):

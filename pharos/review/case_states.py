@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,22 +18,35 @@ _READ = (
     *("version", "event_date", "death_date", "age_years", "sex", "serious", "outcomes"),
     *("narrative", "history", "tests", "drugs", "reactions", "indications", "therapies"),
 )
-# Each step through a series asks about all of its judged cases. By source, with the version that they are of.
+# After a whole export, each step through a series asks about all its judged cases. By source, with its version.
 _KNOWN = WeakKeyDictionary[Home, dict[str, tuple[str | None, dict[str, str]]]]()
+
+
+def case_extracts(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
+    """The extract that brought each that is live. It costs a small part of what the states do."""
+    return {
+        (source, case["case_id"]): case["extract"]
+        for source in {source for source, _ in cases}
+        for case in _live(home, source, [case_id for of, case_id in cases if of == source], ["extract"])
+    }
 
 
 def case_states(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
     """Of those that are live."""
-    states = {}
+    states: dict[CaseKey, str] = {}
     for source in home.sources() if cases else ():
         known, ids = _known(home, source), [case_id for of, case_id in cases if of == source.id]
         if unknown := [case_id for case_id in ids if case_id not in known]:
-            wanted = Selection(source.id, scope="live").where(AnyOf("case_id", unknown))
-            for case in home.engine.cases.find(wanted, ["case_id", *_READ]).to_pylist():
+            for case in _live(home, source.id, unknown, _READ):
                 said = json.dumps(_stated(case), sort_keys=True, default=str)
                 known[case["case_id"]] = hashlib.sha256(said.encode()).hexdigest()[:16]
         states |= {(source.id, case_id): known[case_id] for case_id in ids if case_id in known}
     return states
+
+
+def _live(home: Home, source: str, ids: list[str], columns: Sequence[str]) -> list[dict[str, Any]]:
+    wanted = Selection(source, scope="live").where(AnyOf("case_id", ids))
+    return list(home.engine.cases.find(wanted, ["case_id", *columns]).to_pylist())
 
 
 def _known(home: Home, source: Source) -> dict[str, str]:

@@ -6,7 +6,7 @@ from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.home import Home
 from pharos.records.case_review import CaseReview, Causality, Judgement
 from pharos.records.signal import Signal
-from pharos.review.case_states import case_states
+from pharos.review.case_states import case_extracts, case_states
 from pharos.review.changes import checked
 from pharos.review.series import Member, members
 
@@ -29,8 +29,10 @@ def judge_case(
         raise UsageError("Give the case a category, or else a reason to exclude it.")
     found = (each for each in members(home, signal) if each.case_id == case_id and source in (None, each.source))
     member = next(found, None)
+    # Before the state, so that a follow-up in between is not taken for the version that was read.
+    extract = member and case_extracts(home, [member.key]).get(member.key)
     state = member and case_states(home, [member.key]).get(member.key)
-    if not (member and state):
+    if not (member and extract and state):
         raise NotFound(f"{signal.id} has no live case {case_id}.")
     id = f"{signal.id}/{member.source}/{case_id}"
     review = home.records.get(CaseReview, id) or CaseReview(
@@ -39,9 +41,8 @@ def judge_case(
     before = member.judged(review.judgements, state)
     if seen and seen != before.stamp:
         raise Conflict("A colleague has judged this case, or a follow-up has changed it, since you opened it.")
-    review.judgements.append(
-        Judgement(at=home.clock(), actor=actor, category=category, excluded=excluded, comment=comment, case_state=state)
-    )
+    given = {"category": category, "excluded": excluded, "comment": comment, "case_state": state, "extract": extract}
+    review.judgements.append(Judgement.model_validate(given | {"at": home.clock(), "actor": actor}))
     after = member.judged(review.judgements, state)
     # The reason and the comment stay out of the log, since either may quote the case.
     facts: JsonValue = {"source": member.source, "case": case_id, "status": after.status}

@@ -56,8 +56,8 @@ def raise_signal(
             signal.origin = origin
         signal.raisings.append(raising)
         signal.owner = signal.owner or actor
-        facts = {"drug": signal.drug, "reaction": signal.reaction, "origin": origin, "cases": len(case_ids)}
-        log(home, signal, actor, "signal raised", {**facts})
+        pair = signal.model_dump(include={"drug", "reaction"})
+        log(home, signal, actor, "signal raised", pair | {"origin": origin, "cases": len(case_ids)})
         if signal.state.ended:
             record_ruling(home, Ruling(State.UNDER_REVIEW, reason), actor, None, signal)
 

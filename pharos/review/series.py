@@ -11,7 +11,7 @@ from pharos.records.case_review import CaseReview, Causality, Judgement
 from pharos.records.cases.selection import AnyOf
 from pharos.records.narrative import NarrativeReview
 from pharos.records.signal import Signal
-from pharos.review.case_states import CaseKey, case_states
+from pharos.review.case_states import CaseKey, case_extracts, case_states
 
 Basis = Literal["coded", "narrative", "raised", "suggested"]
 """Why a case is in a series. Only `coded` ones are in the signal's own count.
@@ -86,7 +86,9 @@ def reviewed_series(home: Home, signal: Signal, *, stamped: Collection[CaseKey] 
     """`signal` must have been read with its case ids. Members have a stamp if they were judged, or are in `stamped`."""
     reviews = home.records.scan(CaseReview, signal_id=signal.id)
     judgements = {(each.source, each.case_id): each.judgements for each in reviews}
-    states = case_states(home, [*judgements, *stamped])
+    extracts, last = case_extracts(home, judgements), {key: each[-1] for key, each in judgements.items()}
+    states = {key: last[key].case_state for key, extract in extracts.items() if extract == last[key].extract}
+    states |= case_states(home, [key for key in (*extracts, *stamped) if key not in states])
     series = Series([])
     for member in members(home, signal):
         found = member.judged(judgements.get(member.key, ()), states[member.key]) if member.key in states else member
@@ -100,7 +102,7 @@ def members(home: Home, signal: Signal) -> list[Member]:
     added = {member.key: member for member in _added(home, signal) if member.key not in own}
     told = (Member(signal.source, case_id, "suggested") for case_id in signal.narrative_case_ids)
     suggested = {member.key: member for member in told if member.key not in own and member.key not in added}
-    live = case_states(home, [*added, *suggested])
+    live = case_extracts(home, [*added, *suggested])
     return [member for key, member in (added | own | suggested).items() if key in own or key in live]
 
 

@@ -1,3 +1,5 @@
+import re
+from itertools import pairwise
 from urllib.parse import urlencode
 
 import pytest
@@ -8,6 +10,7 @@ from pharos.records.account import Account
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft
 from pharos.records.signal import Signal
+from tests.console.test_routes import tour
 from tests.support.cases import case, load
 from tests.support.console import CASE_ID, DRUG, OTHER_DRUG, PASSWORD, Person
 from tests.support.documents import items
@@ -74,3 +77,13 @@ def test_written_text_is_kept_from_viewers(app, home, scene, ann):
     ] * 3
     body["sections"]["19"]["text"] = "Stale."
     assert ann.post(f"{address}/sections", json=body, headers=ann.bearer).status_code == 409
+
+
+def test_each_step_of_signal_management_is_in_the_audit_log(app, home, scene):
+    person, steps = Person(app, "person", "approver", password=PASSWORD), []
+    for route, _, _ in tour(person, home, scene, ["POST"]):
+        steps.append((route, len(list(home.records.scan(AuditEntry, actor="person")))))
+    ours = re.compile("/(signals|decisions|raise|periodic|reports|case)")
+    silent = [route for (_, before), (route, after) in pairwise([("", 0), *steps]) if before == after]
+    # The page has accepted the routine pairs before the API asks, and so that changes nothing.
+    assert list(filter(ours.search, silent)) == ["POST /api/v1/periodic/{review_id}/routine"]

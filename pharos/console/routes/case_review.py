@@ -72,7 +72,7 @@ def judge_a_case(desk: Reviewer, signal_id: str, judged: Judged) -> object:
 
 def _listed(desk: Desk, signal: Signal, members: Sequence[Member]) -> dict[CaseKey, Case]:
     """Less those withdrawn since the signal was weighed."""
-    found = {}
+    found: dict[CaseKey, Case] = {}
     for source in sorted({member.source for member in members}):
         dataset = desk.dataset(source)
         cases = dataset.cases([member.case_id for member in members if member.source == source], LISTED).to_pylist()

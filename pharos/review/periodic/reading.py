@@ -83,7 +83,7 @@ def lines(home: Home, review: PeriodicReview) -> list[Line]:
         for s in home.records.scan(Signal, bulk(but=["terms", "raisings"]), drug=review.drug)
         if s.level in ("term", "group")
     ]
-    covering = {}
+    covering: dict[tuple[str, str], Signal] = {}
     # The last one holds: an open signal before an ended one, and a term's own before its group's.
     for signal in sorted(signals, key=lambda signal: (not signal.state.ended, signal.level == "term")):
         terms = [signal.reaction] if signal.level == "term" else map(home.vocabulary.preferred, signal.terms)
