@@ -12,7 +12,7 @@ app = typer.Typer()
 
 @app.command()
 def ask(
-    question: list[str],
+    question: Annotated[list[str], typer.Argument(help="The question, in plain English. It needs no quotes.")],
     role: Annotated[Role, typer.Option(help="Ask with this role's rights.")] = Role.REVIEWER,
     source: SourceName = None,
     json: Json = False,
