@@ -83,7 +83,7 @@ def change_account(
         if old != (new := rights_of(account)):
             account.pending_audit.append(home.audit.event(actor, "account changed", account.id, old=old, new=new))
         if hashed:
-            ended = [] if keep_tokens else [key.id for key in account.tokens]
+            ended: list[JsonValue] = [] if keep_tokens else [key.id for key in account.tokens]
             account.password_hash, account.keys = hashed, account.tokens if keep_tokens else []
             event = home.audit.event(actor, "password set", account.id, new={"tokens ended": ended} if ended else None)
             account.pending_audit.append(event)

@@ -40,7 +40,7 @@ def refill(page: str, typed: Typed) -> str:
     if texts := [(typed.shown[name].label or name, value) for name in left for value in left[name] if value.strip()]:
         copies = [tags.LABEL(label, tags.TEXTAREA(f"\n{text}", readonly="", rows="3")) for label, text in texts]
         heading = tags.H2("What you typed, which has no place on this page any more")
-        root.find(".//main").insert(0, tags.E.section(tags.CLASS("card"), heading, *copies))
+        next(root.iter("main")).insert(0, tags.E.section(tags.CLASS("card"), heading, *copies))
     return str(html.tostring(root, encoding="unicode", doctype="<!doctype html>"))
 
 
@@ -58,7 +58,9 @@ def _restore(name: str, controls: list[HtmlElement], typed: Typed) -> bool:
     texts = iter(values)
     for control in controls:
         if _kind(control) in ("checkbox", "radio"):
-            control.checked = control.get("value", "on") in values
+            control.attrib.pop("checked", None)
+            if control.get("value", "on") in values:
+                control.set("checked", "")
         elif control.tag == "select":
             for option in control.iter("option"):
                 option.attrib.pop("selected", None)
@@ -102,7 +104,7 @@ def _fields_of(root: HtmlElement, form: HtmlElement) -> Fields:
 def _by_name(controls: Iterable[HtmlElement]) -> Fields:
     fields: Fields = defaultdict(list)
     for control in dict.fromkeys(controls):
-        fields[control.name].append(control)
+        fields[control.attrib["name"]].append(control)
     return dict(fields)
 
 
@@ -111,12 +113,12 @@ def _values(controls: list[HtmlElement]) -> list[str]:
     values = []
     for control in controls:
         if _kind(control) in ("checkbox", "radio"):
-            values += [control.get("value", "on")] * control.checked
+            values += [control.get("value", "on")] * ("checked" in control.attrib)
         elif control.tag == "select":
-            first = [] if control.multiple else control.xpath("(.//option)[1]")
+            first = [] if "multiple" in control.attrib else control.xpath("(.//option)[1]")
             values += map(_option, control.xpath(".//option[@selected]") or first)
         else:
-            values.append(control.value or "")
+            values.append(control.text_content() if control.tag == "textarea" else control.get("value", ""))
     return values
 
 
