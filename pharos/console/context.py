@@ -78,7 +78,7 @@ class Desk:
 
     def is_current(self, signal: Signal) -> bool:
         """Whether its figures are of its source as that is now."""
-        return signal.data_cut == self._data_cuts.get(signal.source, "")
+        return signal.data_cut == self._data_cuts.get(signal.source, signal.data_cut)
 
     @cached_property
     def _data_cuts(self) -> dict[str, str]:
@@ -86,7 +86,7 @@ class Desk:
 
     def caveats(self, signal: Signal) -> list[str]:
         """What must stand beside a renewed signal's figures."""
-        if not signal.source:
+        if signal.source not in self._data_cuts:
             return []
         behind = (
             f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."
