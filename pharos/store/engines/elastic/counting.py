@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from math import prod
 
 import pyarrow as pa
@@ -34,6 +35,7 @@ def count(index: Index, query: Json, by: Sequence[Dimension]) -> pa.Table:
         return pa.Table.from_pylist([] if by else [{"cases": 0}], schema)
     if not by:
         return pa.table({"cases": [esql.total(index, query)]})
+    by = [_without_empty(each) if isinstance(each, Sets) else each for each in by]
     keys = [f"by_{n}" for n in range(len(by))]
     parts = [part.select([*keys, "cases"]) for part in _parts(index, query, dict(zip(keys, by, strict=True)))]
     if not parts:
@@ -82,6 +84,11 @@ def _by_fields(index: Index, query: Json, fields: dict[str, str], at_most: int |
             *keys, cases = esql.unpack(cells, len(fields) + 1)
             parts.append(pa.table([*keys, cases.cast(pa.int64())], [*fields, "cases"]))
     return parts
+
+
+def _without_empty(sets: Sets) -> Sets:
+    """A set with no values has no case, yet its column would be read."""
+    return replace(sets, members={name: member for name, member in sets.members.items() if member.values})
 
 
 def _in_any(sets: Sets) -> Json:

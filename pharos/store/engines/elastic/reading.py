@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ _FLAT = {
 _SLOTS = "abcdefghijklmnopqrst"
 # Short of the cap on rows, since cases are not dealt quite evenly.
 _CASES_A_QUERY = 8500
+_QUERIES_A_PART = 30
 _PAGE = 5000
 _NEWEST_FIRST = [{"report_date": {"order": "desc", "missing": "_last"}}, {"case_id": "asc"}]
 
@@ -34,7 +36,7 @@ def find(index: Index, query: Json, columns: Sequence[str], limit: int | None) -
     if limit is not None and limit <= esql.ROW_CAP:
         return first(index, query, columns, limit)
     size = index.count(query)
-    parts = list(flat(index, query, [*(columns or schema.names), "report_date"], size)) if size else []
+    parts = list(flat(index, query, ["case_id", *(columns or schema.names), "report_date"], size)) if size else []
     if not parts:
         return schema.empty_table()
     found = pa.concat_tables(parts).sort_by([("report_date", "descending"), ("case_id", "ascending")])
@@ -48,13 +50,12 @@ def first(index: Index, query: Json, columns: Sequence[str], limit: int, before:
 
 
 def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterator[pa.Table]:
-    """About `size` cases in parts and in no order, with `case_id` and these columns."""
-    others = [column for column in dict.fromkeys(columns) if column != "case_id"]
-    schema = found_schema(["case_id", *others])
-    if len(others) > len(_SLOTS) or not _FLAT.issuperset(others):
-        yield from documents(index, query, ["case_id", *others])
+    """These columns of about `size` cases, in parts and in no order."""
+    columns = list(dict.fromkeys(columns))
+    if len(columns) > len(_SLOTS) or not _FLAT.issuperset(columns):
+        yield from documents(index, query, columns)
         return
-    slots = dict.fromkeys(_SLOTS, "case_id") | dict(zip(_SLOTS, others, strict=False))
+    schema, slots = found_schema(columns), dict(zip_longest(_SLOTS, columns, fillvalue=columns[0]))
 
     def rows(slices: range) -> list[pa.Table]:
         try:
@@ -66,9 +67,11 @@ def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterat
         return [pa.table([_as_stored(found[field.name], field.type) for field in schema], schema)]
 
     # Packing the rows into cells, as counts are, takes the cluster twice as long as all these queries.
+    shares = divided(-(-size // _CASES_A_QUERY))
     with ThreadPoolExecutor(THREADS) as pool:
-        for parts in pool.map(rows, divided(-(-size // _CASES_A_QUERY))):
-            yield from parts
+        for start in range(0, len(shares), _QUERIES_A_PART):
+            answers = pool.map(rows, shares[start : start + _QUERIES_A_PART])
+            yield pa.concat_tables(chain.from_iterable(answers)).combine_chunks()
 
 
 def documents(index: Index, query: Json, columns: Sequence[str]) -> Iterator[pa.Table]:
