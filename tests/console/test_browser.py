@@ -66,6 +66,7 @@ def test_from_a_page_to_a_signed_draft(engine, make_home, page, tmp_path):
         expect(page.get_by_text("83 years")).to_be_visible()
         page.go_back()
         press(page, "Acknowledge")
+        page.get_by_role("link", name="Decide").click()
         page.get_by_label("Decision").select_option("validated")
         page.get_by_label("Reason").fill("Consistent onset, and no other cause.")
         press(page, "Record the decision")

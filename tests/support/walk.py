@@ -69,7 +69,7 @@ def walk(home, person):
             on_the_page(api, page, export)
             behind_the_counts(api, page, export, person)
             in_the_message(api, record)
-            in_the_documents(api, export, drafter.summary(record), drafter.assessment(series, dataset.source))
+            in_the_documents(api, export, drafter.summary(record), drafter.assessment(series, dataset))
         except AssertionError as error:
             error.add_note(record.name)
             raise
