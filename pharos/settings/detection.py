@@ -13,11 +13,11 @@ class DetectionSettings(Section):
     # The fewest cases that can page.
     min_cases: PositiveInt = 3
     # Each test's allowance of chance pages, for a quarter and all products together. Raise it for more pages.
-    alpha: PositiveFloat = 0.3
+    alpha: PositiveFloat = 0.4
     # No p-value above this pages, however few products and reactions share `alpha`.
     max_p: float = Field(1e-3, gt=0, lt=1)
     # How many shares of `alpha` a grave reaction gets.
-    grave_weight: PositiveFloat = 10
+    grave_weight: PositiveFloat = 100
     # How much an ordinary pair's share wanders beyond chance, as a squared coefficient of variation.
     overdispersion: NonNegativeFloat = 0.02
     # The same for a pair with a level of its own, and between a product and its peers.

@@ -21,6 +21,8 @@ _MIN_STANDING = 0.01
 # A chance lull in a small product's other reports must not shrink what is expected.
 _LULL_CASES = 3
 _MIN_HISTORY_DAYS = 28
+# A reaction's deaths are a second look at its cases, and a death gathers many terms.
+_FATAL_PORTION = 1 / 4
 # Paged cases are set aside for this long, so that more like them page again. Then they are what is known.
 _PAGED_DAYS = 182
 _QUARTER_DAYS = 98
@@ -118,9 +120,8 @@ class ExcessTest:
         start = np.maximum(end - lengths, exposure.watched_from)
         since = np.maximum(start - 7 * settings.history_weeks, exposure.launched)
         # A short window gets more independent looks in a quarter, so each has less of the allowance.
-        looks = _Looks(
-            number, since, start, end, self.allowed(series.grave[number], np.minimum(lengths / _QUARTER_DAYS, 1))
-        )
+        portion = np.minimum(lengths / _QUARTER_DAYS, 1) * np.where(series.fatal[number], _FATAL_PORTION, 1)
+        looks = _Looks(number, since, start, end, self.allowed(series.grave[number], portion))
         looks = _where(looks, sums.evidence(number, start, end) >= settings.min_cases)
         looks = _where(looks, exposure.calendar.covered(looks.since, looks.start) >= _MIN_HISTORY_DAYS)
         number, since, start, end, _ = looks
@@ -163,10 +164,8 @@ class ExcessTest:
         )
         looks = _Looks(number, np.full_like(start, exposure.launched), start, ends, allowed)
         # Deaths gather every term, so those of a mild one say nothing about it.
-        whole = np.array([key.part != "fatal" for key in series.keys])
-        looks = _where(
-            looks, (series.grave & whole)[number] & (sums.evidence(number, start, ends) >= settings.min_cases)
-        )
+        tested = (series.grave & ~series.fatal)[number]
+        looks = _where(looks, tested & (sums.evidence(number, start, ends) >= settings.min_cases))
         before, now = exposure.between(looks.since, looks.start).sum(axis=1), exposure.between(looks.start, looks.end)
         # Until the window outweighs the history, the history is the better guide.
         longer = now.sum(axis=1) > before

@@ -123,7 +123,7 @@ def scan(
     series = Series(
         keys,
         picks,
-        grave[reaction] | fatal,
+        grave[reaction],
         peers,
         number,
         rows[case],
@@ -144,14 +144,14 @@ def excess_test(view: View, product: Watched, places: Ints, found: csr_array) ->
     exposure = Exposure(
         product.day[places], running(np.eye(BANDS)[:, bands]).T, view.calendar, product.watched_from, product.launched
     )
-    cases, grave, alpha = (
-        np.bincount(found.indices, minlength=found.shape[1]),
-        view.background.grave,
-        settings.alpha / max(len(view.products), _MIN_PRODUCTS),
-    )
-    shares = np.where(grave[cases > 0], settings.grave_weight, 1).sum() * len(settings.window_weeks)
-    testable = max((grave & (cases >= settings.min_cases)).sum(), 1)
-    return ExcessTest(exposure, settings, alpha / shares, alpha / testable)
+    alpha = settings.alpha / max(len(view.products), _MIN_PRODUCTS)
+    # A test that cannot be made is not paid for: of a reaction with too few cases, or in a window that the watch does
+    # not fill any further than a shorter one.
+    grave = view.background.grave[np.bincount(found.indices, minlength=found.shape[1]) >= settings.min_cases]
+    watched_weeks = (view.calendar.cutoff + 1 - product.watched_from) / 7
+    windows = len({min(weeks, watched_weeks) for weeks in settings.window_weeks})
+    shares = max(np.where(grave, settings.grave_weight, 1).sum(), settings.grave_weight) * windows
+    return ExcessTest(exposure, settings, alpha / shares, alpha / max(grave.sum(), 1))
 
 
 def _late_and_timely(portfolio: Portfolio, rows: Ints) -> tuple[Mask, Mask]:

@@ -84,6 +84,10 @@ class Series:
     def evidence(self) -> Mask:
         return ~(self.baseline | self.paged | self.explained)
 
+    @property
+    def fatal(self) -> Mask:
+        return np.array([key.part == "fatal" for key in self.keys])
+
     def only(self, number: int) -> "Series":
         one, entries = slice(number, number + 1), slice(*np.searchsorted(self.series, [number, number + 1]))
         columns = {name: getattr(self, name)[entries] for name in _ENTRY}
