@@ -30,6 +30,9 @@ from pharos.records.told import Told
 from pharos.records.watch import Watch
 from pharos.store import questions
 
+# What is not needed to tell which signals a night touches.
+_UNREAD = (*bulk(but=["paged_cases"]), "deliveries", "history", "listing", "pages", "rise")
+
 
 @dataclass(frozen=True)
 class Examination:
@@ -63,7 +66,7 @@ def examine(
     progress("SENTINEL", 0, 1)
     loaded, mentions = load(home, source, settings.products, as_of, narratives=True)
     told = telling.tell(home, loaded, seen, [] if as_of else list(home.records.scan(Told, source=source.id)))
-    signals = [] if as_of else list(home.records.scan(Signal, bulk(but=["paged_cases"]), source=source.id))
+    signals = [] if as_of else list(home.records.scan(Signal, _UNREAD, source=source.id))
     watched = {
         p.key: told.products[p.key].arrivals.watched(p.key, loaded.portfolio, p.launched) for p in settings.products
     }

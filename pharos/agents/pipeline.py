@@ -148,6 +148,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
     adopt(home)
     log_names(home, "SENTINEL")
     stored: list[tuple[Examination, list[Outcome]]] = []
+    watches: list[Watch] = []
     for source in _sources(home):
         seen, now = home.records.get(Watch, source.id), current_watch(home, source)
         if not is_new(seen, now):
@@ -160,10 +161,12 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
         for warning in now.warnings:
             herald.alert_operator(home, warning, warning)
         record.warnings += now.warnings
+        watches.append(seen.model_copy(update=dict(now)) if seen else now)
+    _deliver(home, record)
+    for (examination, _), watch in zip(stored, watches, strict=True):
         telling.check(home.records, examination.loaded.portfolio, examination.told)
         # Last, so that a run that dies before this is made again.
-        home.records.save(seen.model_copy(update=dict(now)) if seen else now)
-    _deliver(home, record)
+        home.records.save(watch)
     with metered(home.settings.model) as meter:
         for examination, outcomes in stored:
             record.warnings += after_pages(home, examination, outcomes, progress)

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import sys
 from typing import Annotated, Any
@@ -11,66 +12,44 @@ from typer.core import TyperCommand, TyperGroup
 
 from pharos.common.errors import PharosError
 
-# Each has an `app`.
-_MODULES = (
-    *("start", "fetch", "ingest", "drugs", "run", "operations", "signals", "notices", "periodic", "serve"),
-    *(
-        "evidence",
-        "narratives",
-        "reports",
-        "screen",
-        "backtest",
-        "accounts",
-        "audit",
-        "backup",
-        "kibana",
-        "waiting",
-        "trail",
-    ),
-)
-# The help screen follows a user's path.
+# The help screen follows a user's path. A command is in the `app` of the module of its name, or of the one after it.
 _PANELS = {
-    "Begin": ("demo", "init", "doctor"),
-    "Load cases": ("fetch", "ingest", "drugs"),
-    "Watch": ("run", "status", "nightly", "tick", "schedule"),
-    "Review": (
-        "waiting",
-        "signals",
-        "notices",
-        "periodic",
-        "serve",
-        "literature",
-        "narratives",
-        "report",
-        "reports",
-        "trail",
-    ),
-    "Explore": ("screen", "ask", "backtest"),
-    "Administer": ("users", "tokens", "audit", "backup", "restore", "migrate", "kibana"),
+    "Begin": "demo:start init:start doctor:operations",
+    "Load cases": "fetch ingest drugs",
+    "Watch": "run status:run nightly:operations tick:operations schedule:operations",
+    "Review": "waiting signals notices periodic serve literature:evidence narratives report:reports reports trail",
+    "Explore": "screen ask:evidence backtest",
+    "Administer": "users:accounts tokens:accounts audit backup restore:backup migrate:backup kibana",
+}
+_COMMANDS = {
+    each.partition(":")[0]: (each.rpartition(":")[2], panel) for panel, own in _PANELS.items() for each in own.split()
 }
 
 
 class _Commands(TyperGroup):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        panels = {name: panel for panel, names in _PANELS.items() for name in names}
-        self.commands = {name: self.commands[name] for name in sorted(self.commands, key=list(panels).index)}
+        self.commands = {name: self.commands[name] for name in sorted(self.commands, key=list(_COMMANDS).index)}
         for name, command in self.commands.items():
             assert isinstance(command, TyperCommand | TyperGroup)
-            command.rich_help_panel = panels[name]
+            command.rich_help_panel = _COMMANDS[name][1]
 
 
-app = typer.Typer(
-    name="pharos",
-    cls=_Commands,
-    help="Find, weigh, document and escalate drug-safety signals. The home is $PHAROS_HOME, else this folder.",
-    no_args_is_help=True,
-    add_completion=False,
-    # A traceback's local variables could show a secret or a case.
-    pretty_exceptions_enable=False,
-)
-for _name in _MODULES:
-    app.add_typer(importlib.import_module(f"pharos.cli.{_name}").app)
+def application(command: str = "") -> typer.Typer:
+    """Building every command takes a tenth of a second, so a known one is built alone."""
+    app = typer.Typer(
+        name="pharos",
+        cls=_Commands,
+        help="Find, weigh, document and escalate drug-safety signals. The home is $PHAROS_HOME, else this folder.",
+        no_args_is_help=True,
+        add_completion=False,
+        # A traceback's local variables could show a secret or a case.
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(_options)
+    for module in dict([_COMMANDS[command]] if command in _COMMANDS else _COMMANDS.values()):
+        app.add_typer(importlib.import_module(f"pharos.cli.{module}").app)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -81,7 +60,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
 ) -> None:
@@ -101,10 +79,14 @@ def _tune_libraries() -> None:
 
 def main() -> None:
     _tune_libraries()
+    # Cron often has an ASCII locale, and a name may have accents.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     # Signals are many small objects with no cycles, which the collector would otherwise walk again and again.
     gc.set_threshold(200_000)
     try:
-        app()
+        application("".join(sys.argv[1:2]))()
     except PharosError as error:
         print(f"pharos: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

@@ -98,7 +98,7 @@ def test_an_incremental_run_equals_a_full_one(make_home, monkeypatch, tmp_path, 
     monkeypatch.setattr(staleness, "_FEW_SIGNALS", 0)
     monkeypatch.setattr(priors, "LARGE_SOURCE", 0)
     nights = Nights(make_home, 100 + seed, background=True)
-    nights.bring([case for term in TERMS for case in nights.cases(8, term, ago=20, over=150)])
+    nights.bring([case for term in TERMS[-4:] for case in nights.cases(40, term, ago=20, over=150)])
     pipeline.run(nights.home)
     for week in range(WEEKS // 2):
         nights.pass_a_week()

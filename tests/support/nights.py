@@ -37,8 +37,10 @@ class Nights(Company):
 
     def _other(self):
         """Of a drug with a few reactions of its own among common ones, so that EBGM has a prior."""
-        drug, term = (int(self.chance.paretovariate(0.5)) % 40 for _ in range(2))
-        term = [*MILD, *TERMS, *(f"Ailment {n}" for n in range(40))][drug if self.chance.random() < 0.1 else term]
+        drug, term = (int(40 * self.chance.random() ** 2) for _ in range(2))
+        term = [*MILD, *TERMS, *(f"Ailment {n}" for n in range(40))][
+            (drug + term % 3 if self.chance.random() < 0.2 else term)
+        ]
         ago, state = self.chance.randrange(1, _HISTORY_DAYS), self.chance.choice(_STATES[:2])
         return self.cases(1, term, state, ago=ago, drug=f"OTHER {drug}")[0]
 

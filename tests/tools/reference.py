@@ -10,7 +10,7 @@ from typing import get_args
 from pydantic import BaseModel
 from typer.main import get_command
 
-from pharos.cli import app
+from pharos.cli import application
 from pharos.settings import Settings
 from pharos.settings.base import Section
 
@@ -23,7 +23,9 @@ file and the environment. A command marked JSON takes `--json`.
 
 
 def reference():
-    return "\n".join([_HEAD, "## Commands\n", *commands(get_command(app), "pharos"), "## Settings\n", *sections()])
+    return "\n".join(
+        [_HEAD, "## Commands\n", *commands(get_command(application()), "pharos"), "## Settings\n", *sections()]
+    )
 
 
 def commands(command, name):

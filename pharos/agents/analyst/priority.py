@@ -52,6 +52,6 @@ def priority(pair: Pair, signal: Signal) -> tuple[float, str]:
 def _strength(own: float, signal: Signal) -> int:
     """By the exact lower 95% limit of observed over expected or, with no ratio, by the number of serious cases."""
     if signal.measures.expected is None:
-        return min(round(4 * np.log2(max(signal.serious_cases, 1))), 25)
+        return min(round(2 * np.log2(max(signal.serious_cases, 1))), 12)
     low = float(gammaincinv(own, 0.025)) / signal.measures.expected if own else 0
     return min(round(5 * np.log2(max(low, 1))), 25)

@@ -36,6 +36,7 @@ class Reactions:
         places = self._places(pa.array([term for stored in self.stored_terms for term in stored], pa.string()))
         starts = np.cumsum([0, *map(len, self.stored_terms)])
         self._by_stored = csr_array((np.ones(len(places), np.bool_), places, starts), (len(self), len(self._stored)))
+        self._named: dict[frozenset[str], Mask] = {}
         self.listed_grave = self.named(vocabulary.grave | vocabulary.designated)
         # Reactions by preferred terms.
         self.holds = self._by_stored @ self._by_stored[: self.first_group].T
@@ -44,7 +45,9 @@ class Reactions:
         return len(self.all)
 
     def named(self, names: frozenset[str]) -> Mask:
-        return np.asarray(pc.is_in(self._names, pa.array(names, pa.string())))
+        if names not in self._named:
+            self._named[names] = np.asarray(pc.is_in(self._names, pa.array(names, pa.string())))
+        return self._named[names].copy()
 
     def numbers(self, level: SignalLevel, names: pa.ChunkedArray) -> Ints:
         first, end = (0, self.first_group) if level == "term" else (self.first_group, self.deaths)

@@ -43,10 +43,12 @@ def _rise(signal: Signal, spike: VolumeSpike | None) -> Iterator[Reason]:
     if not (rise := signal.rise):
         return
     p_value = f"= {rise.p_value:.0e}" if rise.p_value > 1e-12 else "< 1e-12"
+    uncoded = len(set(signal.rise_case_ids).intersection(signal.narrative_case_ids))
+    cases = counted(rise.cases, "new case") + f" ({uncoded:,} by the narrative alone)" * bool(uncoded)
     yield Reason(
         code="rise",
         bearing="context" if signal.held_back else "for",
-        text=f"{counted(rise.cases, 'new case')} from {rise.start} to {rise.end}, where {figure(rise.expected)} were "
+        text=f"{cases} from {rise.start} to {rise.end}, where {figure(rise.expected)} were "
         f"expected from {rise.basis_text} (p {p_value})."
         + " That is short of what it takes to page."
         * (not rise.beyond_chance),
