@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pharos.records.cases.derive import derive
+from pharos.store.engines.embedded.segments import ROW_GROUP
 
-# Showing one case costs a read of its row group.
-ROW_GROUP = 32_768
+# Small extracts are written together, up to so many rows.
+_SMALL_TOGETHER = 32_768
 _WRITERS = 2
 _SMALL = 2000
 
@@ -39,7 +40,7 @@ def merged(files: Sequence[Path]) -> list[Path]:
         size = pq.read_metadata(file).num_rows
         if size > min(room, _SMALL):
             runs.append([])
-            room = ROW_GROUP if size <= _SMALL else 0
+            room = _SMALL_TOGETHER if size <= _SMALL else 0
         runs[-1].append(file)
         room -= size
     for run in runs:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -65,11 +66,13 @@ def _settled(claims: Sequence[Claim], parents: dict[str, str]) -> Settled:
     """Rows that differ only in their salts agree, on the ingredients without salt."""
     key = _each((name for name, _ in claims), keys)
     form = _each((each for _, ingredients in claims for each in ingredients), forms)
-    bare = _each(form.values(), without_salt, lambda names: renamed(names, parents))
+    # The rules of spelling know a few names for combinations.
+    parts = {each: [spelt] if "/" in each else spelt.split("/") for each, spelt in form.items()}
+    bare = _each(chain.from_iterable(parts.values()), without_salt, lambda names: renamed(names, parents))
     moiety = _each(bare.values(), moieties)
     said: dict[str, set[frozenset[str]]] = defaultdict(set)
     for name, ingredients in claims:
-        said[key[name]].add(frozenset(form[each] for each in ingredients if each))
+        said[key[name]].add(frozenset(part for each in ingredients if each for part in parts[each]))
 
     def agreed(mixtures: set[frozenset[str]]) -> frozenset[str]:
         if len(mixtures) == 1:

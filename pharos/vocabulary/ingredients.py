@@ -89,11 +89,15 @@ class Reader:
         given = spellings.filter(pc.field("ingredients").is_valid() & (pc.field("name") != ""))
         names = forms(given["name"].combine_chunks()).dictionary_encode()
         ingredients = given["ingredients"].combine_chunks().dictionary_encode()
-        # Reports that differ only in the salt agree.
-        held = mixtures(ingredients.dictionary, self.read(split_ingredients(ingredients.dictionary)[1].unique()))
-        mixture = pa.array(["\n".join(sorted(each)) for each in held], pa.string()).dictionary_encode().indices
+        # Reports that differ only in the salt agree. Most names come with one text, which need not be read.
+        name_of, text_of = np.asarray(names.indices, np.int64), np.asarray(ingredients.indices, np.int64)
+        several = np.bincount(np.unique(name_of << 32 | text_of) >> 32) > 1
+        rivals = np.unique(text_of[several[name_of]])
+        texts, mixture = ingredients.dictionary.take(rivals), np.zeros(len(ingredients.dictionary), np.int64)
+        held = mixtures(texts, self.read(split_ingredients(texts)[1].unique()))
+        mixture[rivals] = pa.array(["\n".join(sorted(each)) for each in held], pa.string()).dictionary_encode().indices
         votes = (
-            pa.table({"name": names.indices, "mixture": mixture.take(ingredients.indices)})
+            pa.table({"name": names.indices, "mixture": mixture[text_of]})
             .append_column("ingredients", given["ingredients"])
             .append_column("cases", given["cases"])
             .sort_by([("cases", "descending"), ("ingredients", "ascending")])
@@ -117,7 +121,9 @@ class Reader:
         """The `form` of each ingredient that a whole name is known to stand for, or else the name's own."""
         bare = without_salt(form)
         is_stated = pc.is_in(moieties(bare), self.stated)
-        listed, listed_by = self.dictionary.look_up(names, form, bare)
+        # UNII has a few combinations as one substance, and the rules of spelling know better.
+        whole = pc.if_else(pc.and_not(matches(form, "/"), matches(names, "/")), form, names)
+        listed, listed_by = self.dictionary.look_up(whole, form, bare)
         # An ingredient that reports state stays one, under its official name.
         is_listed = pc.if_else(is_stated, pc.equal(listed_by, OFFICIAL), listed.is_valid()).fill_null(False)
         is_salt = pc.not_equal(bare, form)

@@ -84,3 +84,5 @@ def test_real_brands_are_counted_as_a_pharmacist_would(data, tmp_path):
     ]
     assert max(shares) <= 1
     assert sum(share >= 0.95 for share in shares) >= 0.9 * len(shares)
+    entresto, spelt_out = (names.resolve(Product(name=name)) for name in ("Entresto", "sacubitril valsartan"))
+    assert entresto == spelt_out

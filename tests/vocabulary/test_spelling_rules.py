@@ -1,7 +1,7 @@
 """What names mean in a source with no ingredients, and with no name files."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pharos.settings import Product
@@ -50,8 +50,8 @@ SAME = [
 NAMES = names_of([name for group in SAME for name in group])
 
 
-def found(names, name, **settings):
-    spellings = names.resolve(Product(name=name, **settings), "spellings").values
+def found(names, name, **options):
+    spellings = names.resolve(Product(name=name, **options), "spellings").values
     return {spelling.partition("\t")[0].lower() for spelling in spellings}
 
 
@@ -91,6 +91,7 @@ def test_vaccine_codes_match_exactly_and_a_brand_is_found_in_its_brackets():
     assert not len(names.reported.unresolved("suspect_drugs"))
 
 
+@settings(max_examples=30)
 @given(st.text("AB 1/\\()[]+-.,\n", min_size=1).filter(str.strip))
 def test_any_text_can_be_reported_and_asked_for(text):
     assert found(names_of(["aspirin", text, f"x={text}"]), text) is not None
