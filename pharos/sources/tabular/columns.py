@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE
-from pharos.common.tables.read.header import Columns, Header, header_key
+from pharos.common.tables.read.header import Columns, Header, Wanted, header_key
 from pharos.settings.sources import TableSettings
 from pharos.sources.extract import ColumnsRead
 
@@ -25,8 +25,8 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,3})(\D*)")
 
 
 class CaseColumns(Columns):
-    def __init__(self, file: str, settings: TableSettings, **first: list[str]) -> None:
-        """`first` has headers that come before the usual ones."""
+    def __init__(self, file: str, settings: TableSettings, last: Wanted | None = None, **first: list[str]) -> None:
+        """`first` has headers that come before the usual ones, and `last` those that come after."""
         taken = {header_key(each) for headers in (*settings.columns.values(), settings.ignore) for each in headers}
         wanted = {
             name: [*settings.columns.get(name, ()), *(h for h in (*usual, name) if header_key(h) not in taken)]
@@ -34,6 +34,7 @@ class CaseColumns(Columns):
         }
         for name, headers in first.items():
             wanted[name] = [*settings.columns.get(name, ()), *headers, *wanted.get(name, ())]
+        wanted |= {name: [*wanted.get(name, ()), *headers] for name, headers in (last or {}).items()}
         super().__init__(file, wanted, REQUIRED)
         self._taken = taken
         self._stems = {name: [_stem(key) for key, _ in keys] for name, keys in self.keys.items()}

@@ -25,6 +25,7 @@ def is_dashboard(header: Header) -> bool:
 
 class DashboardExport(OwnTable):
     format = "FAERS dashboard export"
+    has_plain_lists = True
 
     def wanted(self) -> WantedColumns:
         return CaseColumns(self.name, self.settings, drug=[BRANDS, INGREDIENTS], ingredients=[INGREDIENTS])

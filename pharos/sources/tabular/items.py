@@ -18,9 +18,13 @@ from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import BETWEEN_COLUMNS
 
 _LINE_BREAK = re.compile(
-    r"(?:[ \t]*(?:[\r\n\v\x85\u2028\u2029]|(?-i:\\[rn](?=[A-Z\W]))|_x000D_|<br ?/?>))+", re.IGNORECASE
+    r"(?:[ \t]*(?:[\r\n\v\x85\u2028\u2029]|(?-i:\\[rn](?=[A-Z\W]))|_x000D_|<br ?/?>|</?(?:li|ul|ol|p)>))+",
+    re.IGNORECASE,
 )
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
+_NUMBERED = r"(?:\s*\d\d?|(?<=\n)[a-h])\)\s"
+# Among bullets, a line that has none and begins in lower case goes on with the one before.
+_BULLETED, _WRAP = re.compile(MARK), re.compile(r"\s*\n\s*(?=[a-z])")
 _BULLET = re.compile(rf"^{BULLET}")
 # In a cell that begins with 1. or 1), the next numbers part its items.
 _FIRST_NUMBER, _NEXT_NUMBER = re.compile(r"\(?1[.)]\s"), re.compile(r"[\s,;]+(?=\(?\d\d?[.)]\s)")
@@ -37,10 +41,10 @@ class Lists:
     def __init__(self, separator: str | None, nothing: Collection[str] = ()) -> None:
         """`nothing` has the file's own words for what is missing."""
         self._nothing = nothing
-        usual = rf"[;,|] ?\n|[;|\n]|(?<=\s){MARK}|(?<=\S)•"
+        usual = rf"[;,|] ?\n|[;|\n\uff1b]|(?<=\s){MARK}|(?<=\S)•"
         pattern = {None: usual, "none": "(?!)"}.get(separator) or re.escape(separator or "")
         # Not inside brackets, as in AQUORAL [GLYCEROL;SILICON DIOXIDE].
-        self._separator = re.compile(rf"(?:{pattern})(?![^(\[\n]{{0,200}}[)\]](?<!\s[\da-h]\)))")
+        self._separator = re.compile(rf"(?:{pattern})(?:(?={_NUMBERED})|(?![^(\[\n]{{0,200}}[)\]]))")
 
     def split(self, texts: pa.Array) -> pa.ListArray:
         """An item that is missing keeps its place."""
@@ -59,7 +63,8 @@ class Lists:
             items = [quoted or plain for quoted, plain in _BARE.findall(cell[1:-1])]
         else:
             lines = _NEXT_NUMBER.sub("\n", cell) if _FIRST_NUMBER.match(cell) else cell
-            items = self._separator.split(_LINE_BREAK.sub("\n", lines).strip("\n").rstrip(";|"))
+            lines = _LINE_BREAK.sub("\n", _WRAP.sub(" ", lines) if _BULLETED.match(cell) else lines)
+            items = self._separator.split(lines.strip("\n").rstrip(";|"))
         bare = (_BULLET.sub("", item.strip()) for item in items)
         return [None if words.is_missing(item.upper()) or item.upper() in self._nothing else item for item in bare]
 

@@ -36,7 +36,7 @@ def table_extracts(members: Sequence[Member], settings: Settings) -> list[Extrac
 def _header(member: Member, settings: TableSettings, causes: Causes) -> Header | None:
     # One look serves every kind, since a workbook is slow to open.
     listing = ingest_data("eudravigilance")["headers"]
-    columns = CaseColumns(str(member), settings, packed=listing["reaction"], **{n: listing[n] for n in REQUIRED})
+    columns = CaseColumns(str(member), settings, {name: listing[name] for name in REQUIRED}, packed=listing["reaction"])
     is_table = PurePath(member.name.lower().removesuffix(".gz")).suffix in _TABLES
     try:
         with closing(read_parts(member, columns)) as parts:

@@ -1,6 +1,7 @@
 """Giving each of a table's rows its case id, and setting aside those that are no case."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,7 @@ class Ids:
     def __init__(self) -> None:
         self._previous: pa.Table | None = None
         self._total = self._undecided = 0
+        self._cases_say_more = False
         self._nameless: list[pa.Array] = []
 
     def named(self, cells: Cells) -> pa.Table:
@@ -54,11 +56,12 @@ class Ids:
         alike = self._previous is not None and self._previous.schema == part.schema
         before, rows = (1, pa.concat_tables([self._previous, part])) if alike else (0, part)
         if part["case_id"].null_count:
-            own = _any_given(rows, _OF_A_CASE)
+            says = partial(_any_given, rows, in_words=True)
+            own = says(_OF_A_CASE)
             blank = ~_any_given(rows, ("case_id",)) & ~own
-            head = np.maximum.accumulate(np.where(blank, 0, np.arange(len(rows))))
+            self._cases_say_more |= bool(own.any())
             # A row with both a drug and a reaction may be a case that has lost its id, unless cases say more.
-            continues = blank & (own[head] | ~(_any_given(rows, ("drug",)) & _any_given(rows, ("reaction",))))
+            continues = blank & (self._cases_say_more | ~(says(("drug",)) & says(("reaction",))))
             continues[before:] |= dittos
             self._undecided += int((blank & ~continues)[before:].sum())
             head = np.maximum.accumulate(np.where(continues, 0, np.arange(len(rows))))
@@ -70,8 +73,10 @@ class Ids:
         return rows.slice(before)
 
 
-def _any_given(rows: pa.Table, columns: tuple[str, ...]) -> Mask:
-    given = [holds(rows[name].combine_chunks().is_valid()) for name in columns if name in rows.column_names]
+def _any_given(rows: pa.Table, columns: tuple[str, ...], *, in_words: bool = False) -> Mask:
+    """With `in_words`, a cell such as NA is as good as empty."""
+    texts = [rows[name].combine_chunks() for name in columns if name in rows.column_names]
+    given = [holds(each.is_valid()) & ~(_says(each, words.is_missing) if in_words else np.False_) for each in texts]
     return np.asarray(np.any([np.zeros(len(rows), bool), *given], axis=0))
 
 
@@ -106,7 +111,7 @@ def _with_plain_ids(cells: Cells) -> pa.Table:
     return part.set_column(part.column_names.index("case_id"), "case_id", pc.if_else(missing, None, ids))
 
 
-def _says(ids: pa.Array, is_word: Callable[[str], bool]) -> Mask:
-    """An id with a figure in it is no word."""
-    plain = ids.filter(pc.invert(pc.match_substring_regex(ids, r"\d"))).unique().to_pylist()
-    return holds(pc.is_in(ids, pa.array([text for text in plain if is_word(text.upper())], pa.string())))
+def _says(texts: pa.Array, is_word: Callable[[str], bool]) -> Mask:
+    """A text with a figure in it is no word."""
+    plain = texts.filter(pc.invert(pc.match_substring_regex(texts, r"\d"))).unique().to_pylist()
+    return holds(pc.is_in(texts, pa.array([text for text in plain if is_word(text.upper())], pa.string())))

@@ -79,6 +79,8 @@ class Rows(Extract):
 
 class OwnTable(Rows):
     format = "table"
+    # Its publisher is known to part lists with semicolons only.
+    has_plain_lists = False
 
     def wanted(self) -> Columns:
         return CaseColumns(self.name, self.settings)
@@ -91,9 +93,9 @@ class OwnTable(Rows):
 
     def cases(self, cells: Cells) -> pa.Table:
         identity, cells, cases = latest_versions(cells)
-        if not self.settings.list_separator:
+        if not (self.settings.list_separator or self.has_plain_lists):
             for column in ("drug", "reaction"):
-                refuse_unsplit_lists(cells, column, one_row_each=len(cells.rows) == cases.size)
+                refuse_unsplit_lists(cells, column, cases)
         columns = identity | particulars(self.habits.countries(cells), cases) | seriousness(cells, cases)
         columns["reactions"] = reactions(cells, cases, Lists(self.settings.list_separator, self.habits.nothing))
         return pa.table(columns | self.own_numbers(columns) | self.drugs(cells, cases))

@@ -33,6 +33,9 @@ SHAPES = {
     "2,5,Warfarin,[NULL],Rash,-99,---\n",
     "continued in words": "Case,Drug,Role,PT\n1,Warfarin,S,Epistaxis\n(cont.),ditto,,Anaemia\n1,Omeprazole,C,\n"
     "2,Warfarin,S,Rash\n",
+    "continued from r": "Case,Date,Drug,Role,PT\n1,2026-01-05,Warfarin,S,Epistaxis\nNA,NA,NA,NA,Anaemia\n"
+    "NA,NA,Omeprazole,C,NA\n2,2026-01-05,Warfarin,S,Rash\n",
+    "an html list": ONE_ROW.format("Warfarin\uff1bOmeprazole (C)", "<ul><li>Epistaxis</li><li>Anaemia</li></ul>"),
     "some are not suspected": "Case,Drugs,Not suspected,PT\n1,Warfarin;Omeprazole,omeprazole,Epistaxis;Anaemia\n"
     "2,Warfarin,,Rash\n",
     "flags against": "Case,Drug,Is concomitant,PT\n1,Warfarin;Omeprazole,0;1,Epistaxis;Anaemia\n2,Warfarin,0,Rash\n",
@@ -86,6 +89,7 @@ def test_a_list_of_headers_is_one_column(stored, write):
         ('case_id,drug,reaction\n1,A,"Rash, Pain"\n1,B,"Rash, Pain"\n2,A,Pain\n', "line 2: this reaction has a comma"),
         ("case_id,drug,reaction\n1,A,Rash\n,B,Pain\n,C,Cough\n", "line 3: 2 rows have no case id.*fill the ids down"),
         ('case_id,drug,reaction\n1,"A, B",Rash\n1,"A, B",Pain\n2,"C, D",Rash\n', "line 2: this drug has a comma"),
+        ('case_id,drug,reaction\n1,A,"Rash, pain"\n1,B,"Rash, pain"\n', "line 2: this reaction has a comma"),
         (MANY + '1,A,"Pain, Rash"\n', "line 202: this reaction has a comma"),
         (MANY + "1,A,Pain\n2,A,Pain / Rash\n", 'line 203: this reaction has `/`.*list_separator = "/"'),
         (MANY + ",A,Pain\n,A,Fall\n", "fill the ids down"),
@@ -158,6 +162,17 @@ def test_one_case_and_one_drug_however_they_are_typed(stored, write):
     )
     (case,) = stored(write("a.csv", text)).values()
     assert ([drug["name"] for drug in case["drugs"]], len(case["terms"])) == (["HUMIRA"], 3)
+
+
+def test_neither_a_bracket_nor_a_wrapped_line_parts_an_item(stored, write):
+    text = 'id,drug,pt\n1,Twinrix (hepatitis a; hepatitis b) - Suspected,"• Injection site\n  pain\n• Rash"\n'
+    case = stored(write("a.csv", text))["1"]
+    assert (len(case["drugs"]), sorted(case["terms"])) == (1, ["INJECTION SITE PAIN", "RASH"])
+
+
+def test_a_comma_before_a_qualifier_is_part_of_the_name(stored, write):
+    case = stored(write("a.csv", 'id,drug,pt\n1,"Estrogens, conjugated",Rash\n'))["1"]
+    assert case["suspect_drugs"] == ["ESTROGENS, CONJUGATED"]
 
 
 def test_a_semicolon_joins_ingredients_where_roles_are_on_lines(stored, write):
