@@ -185,12 +185,15 @@ def in_the_documents(api, export, summary, assessment):
         assert f"{api['serious_cases']:,} serious, {api['deaths']:,} fatal" in text
         assert m["prr"] is None or f"PRR {number(m['prr'])}" in text
         margins = [m["cases"], m["drug_cases"] - m["cases"], m["drug_cases"]]
-        assert list(map(whole, rows[f"With {api['drug']} as a suspect"])) == margins
+        if m["expected"] is None:
+            assert f"{m['cases']:,} of the product's {counted(m['drug_cases'], 'case')}" in text
+        else:
+            assert list(map(whole, rows[f"With {api['drug']} as a suspect"])) == margins
         figures = [block.model_dump(mode="json", exclude_none=True) for block in blocks if block.type == "figure"]
         drawn = {name: data for each in figures for name, data in each.items()}
         assert (drawn["weekly"], drawn["countries"]) == (api["weekly"], api["countries"])
         if draft is assessment:
             assert drawn.get("onset", []) == onsets(export)
             assert not onsets(export) or f"to the event is {api['median_onset']:g} day" in text
-            assert all(whole(rows[group["name"]][1]) == group["cases"] for group in api["subgroups"])
+            assert all(whole(rows[group["name"].capitalize()][1]) == group["cases"] for group in api["subgroups"])
             assert f"Serious cases number {api['serious_cases']:,}" in text or "is not stated" in text
