@@ -194,6 +194,7 @@ def in_the_documents(api, export, summary, assessment):
         assert (drawn["weekly"], drawn["countries"]) == (api["weekly"], api["countries"])
         if draft is assessment:
             assert drawn.get("onset", []) == onsets(export)
-            assert not onsets(export) or f"to the event is {api['median_onset']:g} day" in text
+            told = re.findall(r"(?:to the event|time to onset given) is ([\d.]+) day", text.replace(",", ""))
+            assert list(map(float, told)) == [api["median_onset"]] * bool(onsets(export))
             assert all(whole(rows[group["name"].capitalize()][1]) == group["cases"] for group in api["subgroups"])
             assert f"Serious cases number {api['serious_cases']:,}" in text or "is not stated" in text
