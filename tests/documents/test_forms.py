@@ -54,7 +54,16 @@ def test_medwatch_puts_each_fact_under_the_forms_item_number(home):
 def test_cioms_holds_the_same_facts(home):
     boxes = items(form(home, full_case(), "cioms"))
     assert [boxes[number].text for number in ("1a", "2a", "3", "4–6", "14", "17", "22", "24b")] == [
-        *("Japan", "61 years", "Female", "09-Mar-2026", "VEXA (CARDIVEX)", "HYPERTENSION", "ASPIRIN", "JP-ACME-1")
+        *(
+            "Japan",
+            "61 years",
+            "Female",
+            "09-Mar-2026",
+            "VEXA (CARDIVEX), lot L-77",
+            "HYPERTENSION",
+            "ASPIRIN",
+            "JP-ACME-1",
+        )
     ]
     assert ticked(boxes["8–12"]) == ["Patient died", "Involved or prolonged inpatient hospitalisation"]
     assert (ticked(boxes["20"]), ticked(boxes["21"])) == (["Yes"], ["NA"])

@@ -21,6 +21,7 @@ from pharos.sources.ingest import ingest
 from pharos.vocabulary.reactions import Vocabulary
 from tests.support.cases import case, load
 from tests.support.documents import REACTIONS, blocks, company_tabulation, complete, story, table, under
+from tests.support.findings import make_signal, page
 
 YEAR = Period(start="2026-01-01", end="2026-12-31")
 
@@ -204,3 +205,12 @@ def test_a_wrong_request_names_its_cause(home):
         scribe.psur(home, "cardivex", "writer", start=date(2027, 1, 1))
     with pytest.raises(UsageError, match="not a likely date"):
         scribe.psur(home, "cardivex", "writer", end=date.max)
+
+
+def test_of_many_candidates_it_names_the_foremost_and_any_that_was_paged(home):
+    load(home, [case(1, "CARDIVEX", "Rash")])
+    home.records.save_all([make_signal(home, reaction=f"TERM {n}", priority=n) for n in range(1, 31)])
+    page(home, reaction="PAGED", priority=0)
+    report = scribe.psur(home, "cardivex", "writer")
+    assert [row[0] for row in table(report, "Figures to")] == [*(f"TERM {n}" for n in range(30, 10, -1)), "PAGED"]
+    assert "Not shown: 10 more" in under(report, "15.")
