@@ -55,7 +55,7 @@ def _without_stragglers(days: Days, follows: bool) -> Days:
         longest_wait = min(longest_wait, QUIET_SPELL.days)
     runs = _runs(days, longest_wait)
     solid = (run for run in runs if len(run) >= _ENOUGH_TO_JUDGE or len(np.unique(run)) >= _DAYS_OF_A_HISTORY)
-    return days[days >= next(solid, runs[-1])[0]]
+    return days[np.searchsorted(days, next(solid, runs[-1])[0]) :]
 
 
 def filled(stated: Period, received: Days, today: date) -> list[Period]:

@@ -10,13 +10,13 @@ from pharos.records.cases.revision import DELETED
 from pharos.records.cases.selection import Selection
 from pharos.records.source import Source
 from pharos.sources.faers.quarters import FORMAT
-from pharos.store.engines.base import CaseStore
+from pharos.store.held import HeldCases
 
 LAST_DAY = date(2012, 12, 31)
 _NUMBER_AND_CHECK = r"^(?P<number>\d+)-[\dX]$"
 
 
-def twins(store: CaseStore, source: Source, just_read: Sequence[pa.Array]) -> pa.Table:
+def twins(store: HeldCases, source: Source, just_read: Sequence[pa.Array]) -> pa.Table:
     """Tombstones for openFDA's copies of reports that a quarter holds, since only the quarter knows their cases.
 
     `just_read` has the numbers of the legacy reports in this ingest, also those that a later version has replaced.

@@ -65,7 +65,7 @@ class VaersYear(Extract):
         return Cells(self.tables[kind], rows, Dates(self.tables[kind], "month-first"), self.set_aside, self.causes)
 
     def _parts(self, kind: str) -> Iterator[pa.Table]:
-        layout, total, unread = ingest_data("vaers"), 0, []
+        layout, total, unread = ingest_data("vaers"), 0, list[int]()
         wanted = {name: [header] for name, header in layout["headers"][kind].items()}
         for part in grid_parts(self.tables[kind], wanted, layout["required"][kind], usual_encoding="cp1252"):
             # Early ids have a leading zero, which a spreadsheet drops.
