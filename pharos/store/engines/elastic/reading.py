@@ -59,7 +59,7 @@ def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterat
 
     def rows(slices: range) -> list[pa.Table]:
         try:
-            found = esql.run(index, "cases", within(query, slices), **slots)
+            found = esql.run(index, "cases", within(query, slices), divisible=False, **slots)
         except esql.Cut:
             if len(slices) == 1:
                 return list(documents(index, within(query, slices), schema.names))
