@@ -3,6 +3,7 @@
 from pharos.agents.pipeline import renewed
 from pharos.home import Home
 from pharos.records.signal import Signal
+from pharos.records.source import Source
 from pharos.review.changes import find_signal
 
 
@@ -18,6 +19,10 @@ def caveats(home: Home, signal: Signal) -> list[str]:
     if signal.source not in (source.id for source in home.sources()):
         return []
     dataset = home.dataset(signal.source)
-    behind = f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."
-    found = product_caveats(dataset, home.settings.product(signal.drug))
-    return found if signal.data_cut == dataset.source.data_cut else [behind, *found]
+    return [*behind(signal, dataset.source), *product_caveats(dataset, home.settings.product(signal.drug))]
+
+
+def behind(signal: Signal, source: Source) -> list[str]:
+    if signal.data_cut == source.data_cut:
+        return []
+    return [f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."]
