@@ -2,7 +2,7 @@
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked --extra deidentify
 
-.PHONY: demo test lint format bench
+.PHONY: demo test lint format bench history
 
 demo: $(UV)
 	@$(UV) run --locked --no-dev --quiet pharos demo
@@ -23,6 +23,9 @@ format: $(UV)
 
 bench: $(UV)
 	$(RUN) python -m benchmarks $(ARGS)
+
+history: $(UV)
+	$(RUN) python -m benchmarks.history $(VAERS) $(ARGS)
 
 .tools/bin/uv:
 	python3 -m venv .tools

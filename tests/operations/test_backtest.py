@@ -55,4 +55,4 @@ def test_real_history_pages_the_known_harm_early_and_little_else(vaers, tmp_path
     found = score(rows(tmp_path / "pages.csv"), rows(EVENTS), 1992, 2002)
     assert min(found["leads"].values()) >= 100
     assert found["false"] <= 2
-    assert 3 <= found["a_year"] <= 5
+    assert 4 <= found["a_year"] <= 5

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,22 @@ from pharos.agents.sentinel.portfolio import Portfolio
 Explained = Mapping[str, Ints]
 """The rows that each explanation takes out."""
 
+
+class Words(NamedTuple):
+    # Completes "The excess disappears without …", and "3 of 9 cases …".
+    cases: str
+    reason: str
+
+
 EXPLANATIONS = {
-    "lawyers": "lawyers' reports",
-    "late": "reports that came over a year after the event",
-    "indication": "cases in which it is what the product was given for",
-    "copies": "copies of one case",
+    "lawyers": Words("lawyers' reports", "came from lawyers"),
+    "late": Words("reports that came over a year after the event", "came in over a year after the event"),
+    "indication": Words(
+        "cases in which it is what the product was given for", "had as the reaction what the product was given for"
+    ),
+    "copies": Words(
+        "copies of one case", "may be copied from another (the same event date, age, sex, country and drugs)"
+    ),
 }
 
 # A guess: how many cases must give a term as the indication before it is presumed for those that give none.

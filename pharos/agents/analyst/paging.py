@@ -104,7 +104,7 @@ def _unexplained(view: View, candidate: Candidate, facts: FactsByRow, label: Lab
     explained = explain(view.portfolio, np.sort(candidate.rows), terms, facts)
     tested = candidate.again(candidate.series.without(all_rows(explained))) if explained else candidate
     if not (tested and _passes(tested)):
-        causes = " and ".join(EXPLANATIONS[name] for name in explained)
+        causes = " and ".join(EXPLANATIONS[name].cases for name in explained)
         return (candidate, f"The excess disappears without {causes}.") if _passes(candidate) else (candidate, None)
     return tested, _why_held_back(view, tested, label)
 

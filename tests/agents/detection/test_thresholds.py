@@ -21,13 +21,16 @@ def mild(term, recent):
     return planted(30, term, HISTORY, serious=False) + planted(4, term, HISTORY) + planted(recent, term, JUNE)
 
 
-def test_a_mild_reaction_needs_more_than_a_grave_one(make_home):
-    others = [c for term in ("Hepatic failure", "Pancreatitis") for c in planted(30, term, HISTORY, "OTHER 1")]
-    grave = [c for term, n in [("Hepatic failure", 3), ("Pancreatitis", 6)] for c in mild(term, n)]
-    assert paged(watching(make_home), others + grave + mild("Itch", 6) + mild("Tinnitus", 9)) == [
-        "PANCREATITIS",
-        "TINNITUS",
-    ]
+@pytest.mark.parametrize(
+    ("detection", "pages"),
+    [({}, ["PANCREATITIS", "TINNITUS"]), ({"alpha": 1000}, ["ITCH", "PANCREATITIS", "TINNITUS"])],
+    ids=["a mild reaction needs more cases than a grave one", "no allowance pages a p-value above max_p"],
+)
+def test_near_the_threshold(make_home, detection, pages):
+    recent = {"Hepatic failure": 5, "Pancreatitis": 8, "Itch": 8, "Tinnitus": 12}
+    others = [case for term in list(recent)[:2] for case in planted(30, term, HISTORY, "OTHER 1")]
+    own = [case for term, number in recent.items() for case in mild(term, number)]
+    assert paged(watching(make_home, detection=detection), others + own) == pages
 
 
 @pytest.mark.parametrize(("products", "pages"), [(1, ["PANCREATITIS"]), (600, [])])

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import bdtrc
 
-from pharos.agents.analyst.explanations import Explained, all_rows
+from pharos.agents.analyst.explanations import EXPLANATIONS, Explained, all_rows
 from pharos.agents.analyst.facts import FactsByRow
 from pharos.agents.analyst.pairs import Pair, countries
 from pharos.agents.sentinel.calendar import UNDATED, Ints
@@ -16,12 +16,6 @@ from pharos.agents.sentinel.portfolio import FATAL, SERIOUS, Portfolio
 from pharos.common.wording import commonest, counted, figure
 from pharos.records.figures import Reason, Subgroup
 
-_EXPLAINED = {
-    "lawyers": "came from lawyers",
-    "late": "came in over a year after the event",
-    "indication": "had as the reaction what the product was given for",
-    "copies": "may be copied from another (the same event date, age, sex, country and drugs)",
-}
 # Guesses.
 _UNLIKELY = 1e-3
 _FEW = 3
@@ -40,7 +34,7 @@ def case_reasons(
         yield Reason(
             code=code,
             bearing="against" if 4 * len(own) >= len(rows) else "context",
-            text=f"{len(own):,} of {cases} {_EXPLAINED[code]}.",
+            text=f"{len(own):,} of {cases} {EXPLANATIONS[code].reason}.",
             figures={"cases": len(own), "of": len(rows)},
         )
     yield _seriousness(portfolio, rows, cases)
