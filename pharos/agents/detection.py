@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from pharos.agents.analyst import facts
-from pharos.agents.analyst.paging import Finding, Label, judge
+from pharos.agents.analyst.findings import Finding
+from pharos.agents.analyst.paging import Label, judge
 from pharos.agents.sentinel import lots
 from pharos.agents.sentinel.calendar import Ints
 from pharos.agents.sentinel.lots import Lots
@@ -41,7 +42,7 @@ def asides(view: View, paged: Paged, read: Read, label: Label) -> list[Finding]:
         if (portfolio.gravity[fresh] == NON_SERIOUS).any():
             candidates += scan(view, product, paged, least=NON_SERIOUS)
     found = []
-    for each in _judged(view, [each for each in candidates if each.window.p_ratio <= 1], paged, read, label):
+    for each in _judged(view, [each for each in candidates if each.passes], paged, read, label):
         serious = int((portfolio.gravity[each.rows] != NON_SERIOUS).sum())
         mild = (
             f"Only {serious:,} of its {len(each.rows):,} recent cases are serious."

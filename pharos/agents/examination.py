@@ -7,9 +7,10 @@ from functools import cache, partial
 
 from pharos.agents import detection, telling
 from pharos.agents.analyst.decision import Occasion, decide
+from pharos.agents.analyst.findings import Finding, one_a_story
 from pharos.agents.analyst.notices import marks_of
 from pharos.agents.analyst.opening import openings
-from pharos.agents.analyst.paging import Finding, Label, one_a_story
+from pharos.agents.analyst.paging import Label
 from pharos.agents.analyst.pairs import Pair, ProductCases
 from pharos.agents.analyst.staleness import outdated
 from pharos.agents.analyst.weighing import Weighed

@@ -6,8 +6,6 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from pydantic import JsonValue
-
 from pharos.agents import herald
 from pharos.agents.new_data import current_watch, is_new, rules_changed
 from pharos.common.errors import Busy, Conflict, EngineError, NotFound, PharosError, UsageError, cause
@@ -140,6 +138,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
     from pharos.agents import telling
     from pharos.agents.after_pages import after_pages
     from pharos.agents.examination import examine
+    from pharos.agents.run_log import log_source
     from pharos.review.raising import adopt
     from pharos.sources.fetch.names import log_names
 
@@ -156,7 +155,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
         examination = examine(home, source, seen, everything=rules_changed(seen, now), progress=progress)
         stored.append((examination, _store(home, examination)))
         telling.store(home.records, examination.told, record.id, home.clock())
-        _log(home, record, *stored[-1])
+        log_source(home, record, *stored[-1])
         now.watched_from, now.warnings = examination.told.watched_from, _warnings(home, examination)
         for warning in now.warnings:
             herald.alert_operator(home, warning, warning)
@@ -201,42 +200,6 @@ def _store(home: Home, examination: "Examination") -> list[Outcome]:
             home.audit.settle([outcome.signal for outcome in stored])
             return stored
     raise Conflict("Signals keep changing while the run tries to store them. Run it again.")
-
-
-def _log(home: Home, record: Run, examination: "Examination", outcomes: list[Outcome]) -> None:
-    source, cutoff, told = examination.told.source, examination.loaded.cutoff, examination.told.products
-    opened = [outcome.signal.id for outcome in outcomes if outcome.opened]
-    paged = [outcome.signal.id for outcome in outcomes if outcome.page]
-    noticed, baseline = (
-        sum(len(each.noticed) for each in told.values()),
-        [name for name, each in told.items() if each.covered],
-    )
-    record.cutoffs[source.id] = cutoff
-    record.pairs_weighed += examination.pairs
-    record.spikes += examination.spikes
-    record.baseline_products = sorted({*record.baseline_products, *baseline})
-    record.opened += opened
-    record.paged += paged
-    record.changed += [outcome.signal.id for outcome in outcomes if outcome.changed]
-    record.noticed += noticed
-    scanned: JsonValue = {
-        "run": record.id,
-        "data_cut": source.data_cut,
-        "products": len(told),
-        "pairs": examination.pairs,
-        "candidates": examination.findings,
-        "volume_spikes": len(examination.spikes),
-    }
-    weighed: JsonValue = {
-        "run": record.id,
-        "weighed": len(outcomes),
-        "opened": len(opened),
-        "paged": len(paged),
-        "noticed": noticed,
-        "baselines": len(baseline),
-    }
-    home.audit.append(home.audit.event("SENTINEL", "source scanned", source.id, new=scanned, cutoff=cutoff))
-    home.audit.append(home.audit.event("ANALYST", "signals weighed", source.id, new=weighed, cutoff=cutoff))
 
 
 def _deliver(home: Home, record: Run) -> None:

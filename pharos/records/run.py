@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import ClassVar, Literal
 
+from pydantic import ConfigDict
+
 from pharos.records.base import Record, Value
 from pharos.records.signal import Page, Signal
 from pharos.records.usage import Usage
@@ -10,6 +12,8 @@ from pharos.records.usage import Usage
 
 class Outcome(Value):
     """A signal that ANALYST opened or changed, not yet stored."""
+
+    model_config = ConfigDict(frozen=True)
 
     signal: Signal
     opened: bool = False
@@ -22,6 +26,8 @@ class Outcome(Value):
 
 class VolumeSpike(Value):
     """A product's reports of all kinds in seven days, against its 90-day baseline."""
+
+    model_config = ConfigDict(frozen=True)
 
     source: str
     drug: str

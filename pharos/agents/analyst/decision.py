@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from pharos.agents.analyst.paging import Finding
+from pharos.agents.analyst.findings import Finding
 from pharos.agents.analyst.priority import priority
 from pharos.agents.analyst.reasons import ANNOTATIONS, FROM_CASES
 from pharos.agents.analyst.reasons.count_reasons import count_reasons, why_now

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from pharos.agents.analyst.paging import Finding
+from pharos.agents.analyst.findings import Finding
 from pharos.agents.sentinel.background import Background
 from pharos.agents.sentinel.calendar import Ints, Mask
 from pharos.agents.sentinel.portfolio import Portfolio

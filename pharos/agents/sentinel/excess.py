@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc
 
 from pharos.agents.sentinel.calendar import UNDATED, Calendar, Ints, Mask
 from pharos.agents.sentinel.series import PRIOR_CASES, Series, running
+from pharos.agents.sentinel.tails import tail, widened
 from pharos.records.figures import Basis
 from pharos.settings.detection import DetectionSettings
 from pharos.statistics.arrays import Floats
@@ -145,7 +145,7 @@ class ExcessTest:
         shift = share_now * (before.sum(axis=1) + 1) / by_peers
         own *= np.maximum(shift / peers.wave(number, since, start), 1) ** 0.5
         # A rare reaction's share among peers is itself uncertain, which widens the prior.
-        shape = _widened(_PAIRS.alpha2, 1 / peers.known[number])
+        shape = widened(_PAIRS.alpha2, 1 / peers.known[number])
         ordinary = (shape + history) / (shape + by_peers) * share_now * now.sum(axis=1)
         standing = np.maximum(first_weight(np.round(history), by_peers, _PAIRS), _MIN_STANDING)
         p_own = tail(observed, own, level, settings.standing_overdispersion)
@@ -181,7 +181,7 @@ class ExcessTest:
         p_value = tail(
             observed,
             others * share / (1 - share),
-            _widened(others, 1 / peers.known[number]),
+            widened(others, 1 / peers.known[number]),
             settings.standing_overdispersion,
         )
         known = history >= settings.min_cases
@@ -224,16 +224,3 @@ class _Sums:
 
 def _where(looks: _Looks, kept: Mask) -> _Looks:
     return _Looks._make(column[kept] for column in looks)
-
-
-def _widened(shape: Floats | float, variation: Floats | float) -> Floats:
-    """The shape of a gamma distribution, once multiplied by noise with this squared coefficient of variation."""
-    return np.asarray(1 / (1 / shape + variation * (1 + 1 / shape)))
-
-
-def tail(observed: Floats, mean: Floats, evidence: Floats, overdispersion: float) -> Floats:
-    """P(X >= observed), where X is negative binomial: its mean rests on `evidence` cases, and itself wanders."""
-    found, high = np.ones(len(observed)), observed > 1.5 * mean
-    shape = _widened(evidence[high], overdispersion)
-    found[high] = betainc(observed[high], shape, mean[high] / (mean[high] + shape))
-    return found

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
-from scipy.special import betaln
 
 from pharos.agents.sentinel.background import GRAVITIES, tally
 from pharos.agents.sentinel.calendar import Ints
-from pharos.agents.sentinel.excess import ExcessTest, Window, tail
+from pharos.agents.sentinel.excess import ExcessTest, Window
 from pharos.agents.sentinel.portfolio import BANDS, FATAL, SERIOUS, Portfolio
 from pharos.agents.sentinel.scan import Candidate, View, excess_test
 from pharos.agents.sentinel.series import PRIOR_CASES, Key, Series
+from pharos.agents.sentinel.tails import beta_binomial_tail, tail
 from pharos.agents.sentinel.told import Paged, Watched
 from pharos.records.cases.profile import is_product
 from pharos.records.cases.selection import AnyOf
@@ -145,7 +145,7 @@ class _LotTest:
         observed = (gravity[rows] >= least).sum()
         if observed < max(self.volume.settings.min_cases, 1.5 * share * len(lot)):
             return 1, share * len(lot)
-        return _beta_binomial_tail(observed, len(lot), share, likeness), share * len(lot)
+        return beta_binomial_tail(observed, len(lot), share, likeness), share * len(lot)
 
     def _more(self, rows: Ints, start: int, end: int) -> tuple[float, float]:
         exposure, settings = self.volume.exposure, self.volume.settings
@@ -157,10 +157,3 @@ class _LotTest:
         usual = max(before * (end - start) / max(int(exposure.calendar.covered(since, start)), 1), now - len(rows))
         found = tail(np.array([len(rows)], np.float64), np.array([usual]), np.array([before]), 1 / 4)
         return float(found[0]), usual
-
-
-def _beta_binomial_tail(observed: int, among: int, share: float, likeness: float) -> float:
-    """As `scipy.stats.betabinom`, whose import takes half a second."""
-    k, a, b = np.arange(observed, among + 1), likeness * share, likeness * (1 - share)
-    ways = -betaln(k + 1, among - k + 1) - np.log(among + 1)
-    return float(np.exp(ways + betaln(k + a, among - k + b) - betaln(a, b)).sum())

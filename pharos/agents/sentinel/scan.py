@@ -80,6 +80,10 @@ class Candidate(NamedTuple):
         return self.series.keys[0]
 
     @property
+    def passes(self) -> bool:
+        return self.window.p_ratio <= 1
+
+    @property
     def rows(self) -> Ints:
         """Its evidence."""
         return self.series.rows[self.series.evidence & self.window.holds(self.series.day)]

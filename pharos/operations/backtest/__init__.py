@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from pharos.agents.analyst.decision import page_tier
-from pharos.agents.analyst.paging import Finding
+from pharos.agents.analyst.findings import Finding
 from pharos.agents.analyst.reasons.count_reasons import why_now
 from pharos.agents.examination import label_reader
 from pharos.agents.sentinel.scan import View

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.agents.analyst.paging import Finding, Label
+from pharos.agents.analyst.findings import Finding
+from pharos.agents.analyst.paging import Label
 from pharos.agents.detection import detect, read_lots
 from pharos.agents.loading import mentions_in, narrated_serious, portfolio_columns, reactions_of, read_rows
 from pharos.agents.sentinel.arrivals import Known, Night, arrivals

@@ -48,6 +48,14 @@ def test_a_harm_that_trickles_in_over_years(make_home):
     assert paged == [False, False, True, False, False]
 
 
+@pytest.mark.parametrize(("launched", "paged"), [(None, []), ("2026-04-01", ["MYOCARDITIS"])])
+def test_launched_says_that_earlier_reports_are_no_history(make_home, launched, paged):
+    home = make_home(products=[{"name": "NEW", "launched": launched}])
+    trials = planted(20, "Myocarditis", HISTORY, "NEW") + planted(20, "Ailment 1", HISTORY, "NEW")
+    news = planted(6, "Myocarditis", QUARTER, "NEW") + planted(3, "Ailment 1", QUARTER, "NEW")
+    assert story(home, news, trials) == paged
+
+
 def test_the_page_goes_to_the_product_that_the_cases_point_to(make_home):
     home = watching(make_home, "X", "NEW")
     together, alone = planted(9, "Aphasia", drugs="X, NEW"), planted(5, "Aphasia", drugs="NEW")

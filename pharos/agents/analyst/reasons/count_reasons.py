@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pharos.agents.analyst.paging import Finding
+from pharos.agents.analyst.findings import Finding
 from pharos.agents.analyst.pairs import Pair
 from pharos.agents.sentinel.calendar import day_date
 from pharos.agents.sentinel.portfolio import FATAL, Portfolio
@@ -21,7 +21,7 @@ def count_reasons(pair: Pair, signal: Signal, spike: VolumeSpike | None) -> Iter
         text = f"The narratives of {counted(uncoded, 'more serious case')} affirm it, though it is not coded in them."
         yield Reason(code="narratives", bearing="for", text=text, figures={"cases": uncoded})
     if signal.related:
-        yield Reason(code="story", bearing="context", text=f"The same story also shows as {some(signal.related)}.")
+        yield Reason(code="story", bearing="context", text=f"Its cases also stand out under {some(signal.related)}.")
     yield from _names(pair, signal)
     yield from _label(signal)
 
@@ -92,7 +92,7 @@ def _names(pair: Pair, signal: Signal) -> Iterator[Reason]:
     if signal.opened_as == "targeted":
         yield Reason(code="targeted", bearing="for", text="It is a targeted event for this product.")
     if designated := [each for each in (name, *signal.related) if each in vocabulary.designated]:
-        text = f"Designated medical event: {some(designated)}. Every case of one is noticed."
+        text = f"Designated medical event: {some(designated)}."
         yield Reason(code="designated", bearing="for", text=text)
     elif name in vocabulary.grave:
         yield Reason(code="grave", bearing="for", text="It is a grave condition.")
