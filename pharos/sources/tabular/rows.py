@@ -16,8 +16,8 @@ from pharos.sources.tabular.cells import Cells
 
 _TOTAL = r"(?i)^((grand |sub-?)?totals?|sum)\b\D*$"
 _TOTAL_ALONE = r"(?i)^((grand |sub-?)?totals?|sum)\W*\d*$"
-# A spreadsheet's way with a number. With one full stop or space, it may as well be a year and a serial number.
-_IN_THOUSANDS = r"^[1-9]\d{0,2}((,\d{3})+|([.'\pZ]\d{3}){2,})$"
+# A spreadsheet's way with a number. But 25.001 may as well be a year and a serial number.
+_IN_THOUSANDS = r"^[1-9](\d{0,2}(,\d{3})+|(\d\d|\d{0,2}[.'\pZ]\d{3})([.'\pZ]\d{3})+)$"
 _LONGEST_ID = 200
 # What a row takes from the one that it continues.
 _IDENTITY = ("case_id", "version", "primary_id", "date", "latest_date")
