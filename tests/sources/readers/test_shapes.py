@@ -157,7 +157,8 @@ def test_the_settings_say_what_na_is(stored, write, missing, country):
 
 
 def test_one_case_and_one_drug_however_they_are_typed(stored, write):
-    text = 'case_id,drug,reaction\n990001,Humira,Rash\n"990,001",humira.,Pain\n990.001,Humira,Pain\n\uff1990001,Humira\xa0-\xa0Suspected,Fall\n'
+    text = 'case_id,drug,reaction\n990001,Humira,Rash\n"990,001",humira.,Pain\n990.001,Humira,Pain\n'
+    text += "\uff1990001,Humira\xa0-\xa0Suspected,Fall\n"
     (case,) = stored(write("a.csv", text)).values()
     assert ([drug["name"] for drug in case["drugs"]], len(case["terms"])) == (["HUMIRA"], 3)
 
