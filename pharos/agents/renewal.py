@@ -34,6 +34,7 @@ from pharos.store import questions
 from pharos.store.dataset import Dataset
 
 _COMPANIONS = 2
+_CASES_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,24 @@ def renew(home: Home, source: Source, signals: Sequence[Signal]) -> list[Outcome
 
 
 def weigh(home: Home, loaded: Loaded, pairs: Sequence[Pair]) -> list[Weighed]:
+    """In the order of their products, a few products at a time: their cases' facts take much room."""
+    weighed, waiting, cases = list[Weighed](), list[Pair](), 0
+    for product in dict.fromkeys(pair.product for pair in pairs):
+        waiting += (own := [pair for pair in pairs if pair.product is product])
+        cases += min(sum(len(pair.rows) for pair in own if pair.must_read), len(product.rows))
+        if cases > _CASES_AT_ONCE:
+            weighed += _weigh(home, loaded, waiting)
+            waiting, cases = [], 0
+    return weighed + _weigh(home, loaded, waiting)
+
+
+def _weigh(home: Home, loaded: Loaded, pairs: Sequence[Pair]) -> list[Weighed]:
     if not pairs:
         return []
     dataset, portfolio, settings = loaded.dataset, loaded.portfolio, home.settings
     scores = dict(zip(pairs, score(dataset, settings, four_counts(pairs)).to_pylist(), strict=True))
+    # Else what fitting the prior took is held to the end, where Python's own objects cannot use it.
+    pa.default_memory_pool().release_unused()
     read = [pair for pair in pairs if pair.must_read]
     facts = read_facts(portfolio, rows_by_product((pair.product.name, pair.rows) for pair in read), loaded.read)
     alongside = {pair: companions(pair, facts[pair.product.name])[:_COMPANIONS] for pair in read}

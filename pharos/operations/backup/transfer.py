@@ -18,9 +18,7 @@ from pharos.settings.load import FILE_NAME
 from pharos.store import lease
 from pharos.store.engines.base import Engine, Row
 from pharos.store.engines.embedded import EmbeddedEngine
-from pharos.store.engines.repository import Repository
-
-_BATCH_BYTES = 8 << 20
+from pharos.store.engines.repository import Repository, batches
 
 
 def backup(home: Home, path: Path, actor: str, progress: Progress = silent) -> Contents:
@@ -85,7 +83,7 @@ def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) 
         _compare(f"cases of {source}", archive.stored_cases(engine.cases, source), expected)
     for kind in sorted(contents.records, key=lambda kind: kind == Source.kind):
         done = 0
-        for batch in _batches(archive.rows(folder, kind)):
+        for batch in batches(archive.rows(folder, kind)):
             engine.records.write(kind, batch)
             done += len(batch)
             progress(f"Storing {kind} records", done, contents.records[kind])
@@ -106,17 +104,6 @@ def _refuse_strangers(engine: Engine, kind: str, rows: Iterator[Row]) -> None:
 def _compare(what: str, found: int, expected: int) -> None:
     if found != expected:
         raise EngineError(f"The copy has {found:,} {what} and should have {expected:,}. Repeat it into an empty store.")
-
-
-def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    batch, size = list[Row](), 0
-    for row in rows:
-        batch.append(row)
-        if (size := size + len(row.json)) > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _mark_breaks(folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Typed records on top of an engine's record store."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from pharos.common.errors import Conflict, NotFound
@@ -9,6 +9,7 @@ from pharos.store.engines.base import RecordStore, Row
 
 R = TypeVar("R", bound=Record)
 _ATTEMPTS = 50
+_BATCH_BYTES = 16 << 20
 
 
 class Repository:
@@ -39,9 +40,8 @@ class Repository:
 
     def save_all(self, records: Sequence[R]) -> list[R]:
         """Save records of one kind, each on its own. Returns those that someone else changed first."""
-        if not records:
-            return []
-        tokens = self.store.write(records[0].kind, [Row(r.id, r.model_dump_json(), r.token) for r in records])
+        rows = (Row(record.id, record.model_dump_json(), record.token) for record in records)
+        tokens = [token for batch in batches(rows) for token in self.store.write(records[0].kind, batch)]
         for record, token in zip(records, tokens, strict=True):
             record._token = token or record.token
         return [record for record, token in zip(records, tokens, strict=True) if token is None]
@@ -58,6 +58,18 @@ class Repository:
     def delete(self, record: Record) -> bool:
         """False if someone else changed it first."""
         return record.token is not None and self.store.delete(record.kind, record.id, record.token)
+
+
+def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """As many as should be held and written at once."""
+    batch, size = list[Row](), 0
+    for row in rows:
+        batch.append(row)
+        if (size := size + len(row.json)) > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _parse(model: type[R], row: Row) -> R:

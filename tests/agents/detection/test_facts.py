@@ -1,6 +1,6 @@
 """Reading the cases behind a run's pairs."""
 
-from pharos.agents import detection, pipeline
+from pharos.agents import detection, pipeline, renewal
 from tests.support.cases import case, load
 
 
@@ -18,6 +18,7 @@ def test_reading_a_few_cases_at_a_time_changes_nothing(make_home, monkeypatch):
 
     at_once = found()
     monkeypatch.setattr(detection, "_AT_ONCE", 7)
+    monkeypatch.setattr(renewal, "_CASES_AT_ONCE", 7)
     assert found() == at_once
     assert len(at_once) >= 2
     assert all(explained for _, explained, _ in at_once)
