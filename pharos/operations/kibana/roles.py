@@ -19,7 +19,7 @@ def roles(prefix: str) -> dict[str, Json]:
             "indices": [
                 rights([CASES, REPORTS], [*making, "index"]),
                 # `auto_configure` lets an embedding model's first vector set the size of its field.
-                rights([SIGNALS], [*making, "index", "delete", "auto_configure"]),
+                rights([SIGNALS], [*making, "index", "auto_configure"]),
                 rights([STATE], [*making, "index", "delete"]),
                 # It can add to the log, but neither change nor remove an entry.
                 rights([AUDIT], [*making, "create_doc"]),
