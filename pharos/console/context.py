@@ -17,6 +17,7 @@ from pharos.console.identity import TheHome, Visitor, identify, is_api
 from pharos.console.queue_cache import Roster
 from pharos.documents.store import reports
 from pharos.home import Home
+from pharos.operations.current import behind
 from pharos.records.draft import Draft
 from pharos.records.signal import Signal
 from pharos.store.dataset import Dataset
@@ -73,8 +74,8 @@ class Desk:
 
     def renew(self, signals: Sequence[Signal]) -> bool:
         """Bring those that are behind up to date, all at about the cost of one. Says whether any changed."""
-        behind = [signal.id for signal in signals if not self.is_current(signal)]
-        return bool(behind) and any(map(self.is_current, self._roster.renew(behind)))
+        ids = [signal.id for signal in signals if not self.is_current(signal)]
+        return bool(ids) and any(map(self.is_current, self._roster.renew(ids)))
 
     def is_current(self, signal: Signal) -> bool:
         """Whether its figures are of its source as that is now."""
@@ -88,11 +89,8 @@ class Desk:
         """What must stand beside a renewed signal's figures."""
         if signal.source not in self._data_cuts:
             return []
-        behind = (
-            f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."
-        )
-        found = self.datasets.caveats(self.dataset(signal.source), signal.drug)
-        return [*found] if self.is_current(signal) else [behind, *found]
+        dataset = self.dataset(signal.source)
+        return [*behind(signal, dataset.source), *self.datasets.caveats(dataset, signal.drug)]
 
     def queue_caveats(self) -> list[str]:
         """What must stand beside the counts of all this person's products."""
