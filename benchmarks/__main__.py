@@ -10,6 +10,8 @@ import tempfile
 import time
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from benchmarks import nights, table
@@ -19,9 +21,8 @@ from benchmarks.peers import altio, vigipy
 from benchmarks.released import CLONE
 from benchmarks.replay import replay
 from benchmarks.screen import screen
-from benchmarks.table import Row, Unmeasured
+from benchmarks.table import Part, Row, Unmeasured
 
-# A child's peak memory is never below this process's, so `quarters` comes before `year`, which makes this one large.
 _PARTS = {
     "backtest": replay,
     "night": nights.embedded,
@@ -33,7 +34,7 @@ _PARTS = {
     "open-altio": altio,
     "vigipy": vigipy,
 }
-_FULL_SIZE = {"only": list(_PARTS), "world": None, "reports": 400_000, "years": 10, "nights": 365}
+_FULL_SIZE = {"only": list(_PARTS), "reports": 400_000, "years": 10, "nights": 365}
 
 
 def _options() -> argparse.Namespace:
@@ -43,7 +44,9 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=list(_PARTS), help="measure only these")
     parser.add_argument("--data", type=path, default=CLONE.parent / "shared/data", help="the public samples")
-    parser.add_argument("--world", type=path, help="a folder that tools/make_faers.py has filled, instead of a new one")
+    parser.add_argument(
+        "--world", type=path, help="a folder that tools/make_faers.py has filled, at the size of --reports"
+    )
     parser.add_argument("--reports", type=int, help="in each quarter of a new world")
     parser.add_argument("--years", type=int, help="in the large store of `quarters`")
     parser.add_argument("--nights", type=int, help="in `year`")
@@ -52,13 +55,14 @@ def _options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _rows(name: str, bench: Bench, profile: bool) -> Iterator[Row]:
+def _rows(name: str, part: Part, prepared: Future[Row | None], profile: bool) -> Iterator[Row]:
     try:
-        for row in _PARTS[name](bench):
+        prepared.result()
+        for row in filter(None, part):
             say(table.line(row))
+            yield row
             if row.profile and (row.falls_short or profile):
                 print(row.profile(), flush=True)
-            yield row
     except Unmeasured as lack:
         yield Row(name, "", f"Not measured: {lack}")
 
@@ -66,13 +70,20 @@ def _rows(name: str, bench: Bench, profile: bool) -> Iterator[Row]:
 def main() -> None:
     given, load, began = _options(), os.getloadavg()[0], time.monotonic()
     rows, failed = list[Row](), []
-    with tempfile.TemporaryDirectory(prefix="pharos-bench-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="pharos-bench-") as scratch, ExitStack() as tidying:
         cluster = os.environ.get("PHAROS_ELASTICSEARCH_URL", "")
         bench = Bench(Path(scratch), given.data, given.world, given.reports, given.years, given.nights, cluster)
-        for name in given.only:
+        parts = {name: tidying.enter_context(closing(_PARTS[name](bench))) for name in given.only}
+        print("Preparing. These times are not measurements.", flush=True)
+        with ThreadPoolExecutor(len(parts)) as pool:
+            prepared = {name: pool.submit(next, part) for name, part in parts.items()}
+        # Else the disk would still be busy with what was prepared.
+        os.sync()
+        for name, part in parts.items():
             print(f"\n{name}, after {time.monotonic() - began:.0f} s", flush=True)
             try:
-                rows += _rows(name, bench, given.profile)
+                for row in _rows(name, part, prepared[name], given.profile):
+                    rows.append(row)
             except Exception:
                 # One failure should not cost the other rows.
                 traceback.print_exc()

@@ -6,10 +6,14 @@ import secrets
 import shutil
 import subprocess
 import sys
+import threading
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+from cachetools import cached
 
 from benchmarks.quarters import earlier
 from benchmarks.released import CLONE, COMMIT, check_out
@@ -31,7 +35,12 @@ def say(what: object) -> None:
     print(f"  {what}", flush=True)
 
 
-@dataclass
+def _once(make: Callable[["Bench"], Any]) -> property:
+    """As `cached_property`, but a second thread waits for the first one's result."""
+    return property(cached({}, condition=threading.Condition())(make))
+
+
+@dataclass(eq=False)
 class Bench:
     scratch: Path
     data: Path
@@ -46,31 +55,32 @@ class Bench:
             raise Unmeasured(f"needs {name} in --data")
         return path
 
-    @cached_property
+    @_once
     def world(self) -> Path:
+        return self.given_world or self.new_world("world", 4, self.reports)
+
+    def new_world(self, name: str, quarters: int, reports: int) -> Path:
         """Its maker needs pandas, which PHAROS does not, so uv gives it an environment of its own."""
-        if self.given_world:
-            return self.given_world
-        folder, seed = self.scratch / "world", secrets.randbelow(1_000_000)
-        say(f"making a world with the seed {seed}")
-        options = ("--seed", seed, "--reports", self.reports, "--data", self.data)
+        folder, seed = self.scratch / name, secrets.randbelow(1_000_000)
+        say(f"making {name} with the seed {seed}")
+        options = ("--seed", seed, "--quarters", quarters, "--reports", reports, "--data", self.data)
         measure(uv(), "run", "--quiet", "--script", TOOLS / "make_faers.py", folder, *options, folder=self.scratch)
         return folder
 
-    def year(self, back: int) -> list[Path]:
-        """The world's quarters, so many years before those that the homes hold."""
-        return [earlier(quarter, YEARS_BACK + back, self.scratch) for quarter in sorted(self.world.glob("*.zip"))]
+    def year(self, back: int, folder: Path) -> list[Path]:
+        """The quarters that the homes hold, so many years earlier."""
+        return [earlier(quarter, back, folder) for quarter in self.quarters]
 
-    @cached_property
+    @_once
     def quarters(self) -> list[Path]:
-        return self.year(0)
+        return [earlier(quarter, YEARS_BACK, self.scratch) for quarter in sorted(self.world.glob("*.zip"))]
 
-    @cached_property
+    @_once
     def floor(self) -> dict[str, float]:
         """The seconds of its `load` and its `count`."""
         return json.loads(measure(sys.executable, TOOLS / "floor.py", self.world, folder=self.scratch).output)
 
-    @cached_property
+    @_once
     def released_code(self) -> Path:
         try:
             return check_out(self.scratch / "released-code")
@@ -95,19 +105,19 @@ class Bench:
         say(f"{pharos.home.name}: ingest {pharos('ingest', *self.quarters)}; baseline run {pharos('run')}")
         return pharos
 
-    @cached_property
+    @_once
     def loaded(self) -> tuple[Pharos, Cost]:
         """A home that no run has looked at, and what its ingest cost."""
         pharos = self.empty("loaded")
         return pharos, pharos("ingest", *self.quarters)
 
-    @cached_property
+    @_once
     def ours(self) -> Pharos:
         """Just after its baseline run. Whoever would change it takes a copy."""
         pharos = self.copy(self.loaded[0], "ours")
         say(f"ours: ingest {self.loaded[1]}; baseline run {pharos('run')}")
         return pharos
 
-    @cached_property
+    @_once
     def released(self) -> Pharos:
         return self.baseline(self.empty("released", self.released_code))

@@ -14,14 +14,14 @@ from benchmarks.table import at_most
 
 USERS, PAUSE, SIGNALS = 10, 1.0, 200
 # It stops sooner if the ingest does.
-_SECONDS = 45
+_SECONDS = 30
 
 
 def console(bench):
-    more = bench.year(1)
-    ours, released = (
-        _under_load(bench.copy(pharos, f"console-{pharos.home.name}"), more) for pharos in (bench.ours, bench.released)
-    )
+    homes = [bench.copy(pharos, f"console-{pharos.home.name}") for pharos in (bench.ours, bench.released)]
+    more = bench.year(1, homes[0].home)
+    yield None
+    ours, released = (_under_load(pharos, more) for pharos in homes)
     yield at_most("Slowest console page", 0.2, "released", max(ours.values()), max(released.values()))
 
 

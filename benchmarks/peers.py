@@ -1,12 +1,11 @@
 """Beside the other open tools. Each is installed in an environment of its own."""
 
 import subprocess
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench, say, uv
-from benchmarks.table import Row, Unmeasured, lead
+from benchmarks.table import Part, Unmeasured, lead
 from benchmarks.timing import Pharos, measure
 
 _VIGIPY = """
@@ -19,9 +18,12 @@ for method in (vigipy.prr, vigipy.ror, vigipy.gps):
 _SCORES = ("screen", "--all", "--min-cases", 1, "--out", "all.csv")
 
 
-def altio(bench: Bench) -> Iterator[Row]:
+def altio(bench: Bench) -> Part:
     # DuckDB 2 refuses its queries.
-    python, quarter = _installed(bench, ">=3.12", "open-altio==1.0.0", "duckdb<2"), max(bench.world.glob("*.zip"))
+    python = _installed(bench, ">=3.12", "open-altio==1.0.0", "duckdb<2")
+    # It takes minutes over a whole quarter.
+    (quarter,) = bench.new_world("altio-world", 1, reports := bench.reports // 4).glob("*.zip")
+    yield None
     pharos = Pharos(bench.scratch / "altio")
     ours = pharos("ingest", quarter)
     (pharos.home / "in").mkdir()
@@ -29,12 +31,13 @@ def altio(bench: Bench) -> Iterator[Row]:
     theirs = measure(python, "-m", "open_altio.faers", "build", "--input", "in", "--out", "out", folder=pharos.home)
     say(f"ingest {ours}; open-altio {theirs}")
     why = partial(Pharos(bench.scratch / "altio-profile").profile, "ingest", quarter)
-    yield lead("Ingest, one quarter", 5, "open-altio 1.0", ours.seconds, theirs.seconds, why)
+    yield lead(f"Ingest, {reports:,} reports", 5, "open-altio 1.0", ours.seconds, theirs.seconds, why)
 
 
-def vigipy(bench: Bench) -> Iterator[Row]:
+def vigipy(bench: Bench) -> Part:
     table, python = bench.sample("tables/faers_2022q3_cases.csv.gz"), _installed(bench, ">=3.11", "vigipy==3.5.1")
     pharos, again = Pharos(bench.scratch / "vigipy"), Pharos(bench.scratch / "vigipy-profile")
+    yield None
     first, second = pharos("ingest", table), pharos(*_SCORES)
     theirs = measure(python, "-W", "ignore", "-c", _VIGIPY, table, folder=pharos.home)
     say(f"ingest {first}; screen {second}; vigipy {theirs}")

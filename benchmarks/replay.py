@@ -1,17 +1,16 @@
 """A weekly backtest of the last year of VAERS on those before it, beside the released version."""
 
 import csv
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench, say
 from benchmarks.night import opened
-from benchmarks.table import Row, lead
+from benchmarks.table import Part, lead
 from benchmarks.timing import Pharos
 
 
-def replay(bench: Bench) -> Iterator[Row]:
+def replay(bench: Bench) -> Part:
     zips = sorted(bench.sample("vaers").glob("*VAERSData.zip"))
     settings = bench.sample("vaers/pharos.toml").read_text()
     ours, released = Pharos(bench.scratch / "replay"), Pharos(bench.scratch / "replay-released", bench.released_code)
@@ -19,7 +18,9 @@ def replay(bench: Bench) -> Iterator[Row]:
         pharos.home.mkdir()
         (pharos.home / "pharos.toml").write_text(settings + more)
     options = ("--from", f"{zips[-1].name[:4]}-01-01", "--out", "pages.csv")
-    now, then = ours("backtest", *zips, *options), released("backtest", *_tables(zips, bench.scratch), *options)
+    tables = _tables(zips, bench.scratch)
+    yield None
+    now, then = ours("backtest", *zips, *options), released("backtest", *tables, *options)
     say(f"backtest {now}; released {then}")
     why = partial(ours.profile, "backtest", *zips, *options)
     yield lead(f"Weekly `backtest`, VAERS {zips[-1].name[:4]}", 8, "released", now.seconds, then.seconds, why)

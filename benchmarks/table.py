@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -19,6 +19,10 @@ class Row(NamedTuple):
     falls_short: bool = False
     # Says where the time goes.
     profile: Callable[[], str] | None = None
+
+
+Part = Iterator[Row | None]
+"""Prepares, yields None, and then measures its rows. Parts prepare side by side, and measure one at a time."""
 
 
 class Unmeasured(Exception):

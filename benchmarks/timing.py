@@ -49,6 +49,7 @@ def measure(*command: object, folder: Path, variables: Mapping[str, str] | None 
             errors.seek(0)
             sys.stderr.write(errors.read().decode())
             raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
+    # It is never below that of this process, so only a large one means anything.
     peak = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak, output)
 
