@@ -30,17 +30,14 @@ def suspicion(view: View, candidate: Candidate) -> Suspicion:
     if not rivals or candidate.key.lot:
         return Suspicion(rows[:0], ())
     portfolio, window = view.portfolio, candidate.window
-
-    def recent(product_rows: Ints, days: Ints) -> Ints:
-        return product_rows[window.holds(days) & (portfolio.gravity[product_rows] >= SERIOUS)]
-
-    given = {product.name: recent(product.rows, product.day) for product in (own, *rivals)}
-    cases = np.unique(np.concatenate(list(given.values())))
-    cases = cases[~portfolio.prompted(cases)]
+    cases = np.unique(np.concatenate([product.rows[window.holds(product.day)] for product in (own, *rivals)]))
+    # An excess of mild or of prompted reports is compared with their like.
+    mildest, prompted = min(portfolio.gravity[rows].min(), SERIOUS), portfolio.prompted(rows).any()
+    cases = cases[(portfolio.gravity[cases] >= mildest) & (prompted | ~portfolio.prompted(cases))]
     # Only like patients are compared.
     cases = cases[np.isin(portfolio.band[cases], portfolio.band[rows])]
     affected = view.having(cases, candidate.series)
-    exposed = {name: np.isin(cases, each) for name, each in given.items()}
+    exposed = {product.name: np.isin(cases, product.rows) for product in (own, *rivals)}
     usual = min(window.expected / exposed[own.name].sum(), affected[exposed[own.name]].mean() / 2)
     if peers := candidate.series.peers:
         usual = min(usual, float(peers.share[0][portfolio.band[rows]].mean()))
