@@ -60,7 +60,8 @@ class _Membership:
             left, right = matches(places[known], np.asarray(members.indices), stranger)
             found.append(cases[known[left]].astype(np.int64) * width + numbers[right])
         both = np.sort(np.concatenate(found))
-        return Entries(*np.divmod(both[np.diff(both, prepend=-1) != 0], width), self._names)
+        cases, sets = np.divmod(both[np.diff(both, prepend=-1) != 0], width)
+        return Entries(cases, sets, self._names)
 
 
 def summed(parts: Iterable[pa.Table]) -> pa.Table | None:

@@ -30,7 +30,7 @@ def add(folder: Path, cache: Path, files: Sequence[Path]) -> None:
     manifest = _with_checksums(Manifest.load(folder))
     if not manifest.checksum:
         manifest.save()
-    arrived = []
+    arrived: list[Part] = []
     for file in (file for file in files if pq.read_metadata(file).num_rows):
         move(file, path := _new_path(folder, "cases"))
         arrived.append(Part.of(path, manifest.next_number + len(arrived)))
