@@ -2,6 +2,7 @@
 
 import threading
 from functools import lru_cache
+from weakref import WeakSet
 
 import pyarrow as pa
 
@@ -16,6 +17,8 @@ class Datasets:
         self._lock = threading.Lock()
         self._version: list[str | None] = []
         self._kept: dict[str | None, Dataset] = {}
+        self._first_screen = threading.Lock()
+        self._screened: WeakSet[Dataset] = WeakSet()
         # A page, its forest plot, its next page and its export all ask the same.
         self.screen = lru_cache(maxsize=32)(self._screen)
         self.caveats = lru_cache(maxsize=512)(self._caveats)
@@ -32,6 +35,13 @@ class Datasets:
             return self._kept[source]
 
     def _screen(self, dataset: Dataset, request: Request) -> pa.Table:
+        """The first after an ingest may fit the prior. The others wait for that, and do not each fit their own."""
+        if dataset not in self._screened:
+            with self._first_screen:
+                if dataset not in self._screened:
+                    table = screen(dataset, self._home.settings, request)
+                    self._screened.add(dataset)
+                    return table
         return screen(dataset, self._home.settings, request)
 
     def _caveats(self, dataset: Dataset, *products: str) -> tuple[str, ...]:

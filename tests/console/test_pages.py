@@ -1,5 +1,7 @@
 import csv
 import io
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -20,7 +22,8 @@ from pharos.records.review import State
 from pharos.records.run import Run
 from pharos.records.signal import Signal
 from pharos.review import decisions
-from tests.support.cases import load, tombstone
+from pharos.screen import priors
+from tests.support.cases import case, load, tombstone
 from tests.support.console import CASE_ID, DRUG, OTHER_CASE_ID, OTHER_DRUG, PASSWORD, Person
 from tests.support.findings import make_signal
 
@@ -122,6 +125,16 @@ def test_explore_gives_the_figures_of_screen(engine, home, scene, person):
     assert person.get("/api/v1/cases?drug=neurozan&sex=M").json()["total"] == 5
     assert person.get("/api/v1/cases?text=lighthouse+KEEPER").json()["total"] == 2
     assert "nearest names are NEUROZAN" in text_of(person.get("/explore?drug=neurosan"))
+
+
+def test_people_who_explore_together_fit_the_prior_once(home, person, monkeypatch):
+    load(home, [case(n, f"FILLER {n % 5}", f"Ailment {n % 7}") for n in range(3000)])
+    fits, fit = [], priors.fit
+    monkeypatch.setattr(priors, "fit", lambda cells: (fits.append(cells), time.sleep(0.2), fit(cells))[-1])
+    with person, ThreadPoolExecutor(3) as pool:
+        replies = pool.map(person.get, [f"/explore?drug=filler+{n}" for n in range(3)])
+        assert [reply.status_code for reply in replies] == [200] * 3
+    assert len(fits) == 1
 
 
 def test_a_limited_role_explores_only_its_products(app, scene):
