@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -67,17 +66,8 @@ class Dataset:
     def find_each(
         self, selection: Selection, conditions: Collection[AnyOf], columns: Sequence[str]
     ) -> Iterator[tuple[AnyOf, pa.Table]]:
-        """The cases of each condition on a list column. One query serves all that are on the same column."""
-        for column in {condition.column for condition in conditions}:
-            alike = {condition for condition in conditions if condition.column == column}
-            wanted = AnyOf(column, (value for condition in alike for value in condition.values))
-            table = self.find(selection.where(wanted), [*columns, column]).combine_chunks()
-            places = pc.index_in(pc.list_flatten(table[column]), pa.array(wanted.values, pa.string()))
-            parents = np.asarray(pc.list_parent_indices(table[column]).filter(places.is_valid()))
-            place_of, places = {value: n for n, value in enumerate(wanted.values)}, np.asarray(places.drop_null())
-            for condition in alike:
-                rows = np.unique(parents[np.isin(places, [place_of[value] for value in condition.values])])
-                yield condition, table.select(columns).take(rows)
+        """The cases of each distinct condition. One question for all would have to fetch their whole lists too."""
+        return ((each, self.find(selection.where(each), columns)) for each in dict.fromkeys(conditions))
 
     def cases(self, case_ids: Sequence[str], columns: Sequence[str] = ()) -> pa.Table:
         """The current versions of those of these cases that are still live."""

@@ -4,13 +4,14 @@ import json
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from pharos.common.files import replacing
+from pharos.common.files import Status, replacing, status_of
 from pharos.records.base import FORMAT
 
 # The length and the checksum of the index, which is JSON. The tables follow it, as Arrow streams.
@@ -44,8 +45,10 @@ def write(path: Path, facts: Mapping[str, Any], tables: Mapping[str, pa.Table]) 
 def read(path: Path, *names: str, mapped: bool = False) -> Pack | None:
     """None unless the facts and these tables are just as they were written.
 
-    `mapped` saves a copy, which costs several times the check. The tables are then good only until the file changes.
+    `mapped` saves a copy, which costs several times the check. The tables are then good only until the file changes,
+    and until then they are not checked again.
     """
+    checked = _checked(path, status_of(path)) if mapped else set()
     with suppress(OSError, struct.error), (pa.memory_map if mapped else pa.OSFile)(str(path)) as file:
         length, checksum = _HEAD.unpack(file.read(_HEAD.size))
         text = file.read(min(length, file.size()))
@@ -58,11 +61,19 @@ def read(path: Path, *names: str, mapped: bool = False) -> Pack | None:
         for name in names:
             offset, size, checksum = index["places"][name]
             file.seek(min(_HEAD.size + length + offset, file.size()))
-            if xxh3_64_intdigest(part := file.read_buffer(size)) != checksum:
+            part = file.read_buffer(size)
+            if (name, checksum) not in checked and xxh3_64_intdigest(part) != checksum:
                 return None
+            checked.add((name, checksum))
             tables[name] = pa.ipc.open_stream(part).read_all()
         return Pack(index["facts"], tables)
     return None
+
+
+@lru_cache(maxsize=8192)
+def _checked(_path: Path, _: Status | None) -> set[tuple[str, int]]:
+    """The tables of a file that have been found whole, with their checksums."""
+    return set()
 
 
 def _identity(path: Path) -> str:
