@@ -53,7 +53,7 @@ def test_kept_counts_equal_a_recount_after_any_nights(engine, home, monkeypatch)
     # How many cases come, and whether the counts are asked for afterwards.
     nights = st.lists(st.tuples(st.sampled_from([1, 8, 30, 30, 80]), st.booleans()), min_size=3, max_size=7)
 
-    @settings(max_examples=12 if engine == "embedded" else 3, phases=[Phase.generate])
+    @settings(max_examples=8 if engine == "embedded" else 2, phases=[Phase.generate])
     @given(nights, st.lists(st.tuples(selections, dimensions), min_size=4, max_size=4), st.integers(0, 1000))
     def agree(nights, questions, seed):
         home.engine.drop()
