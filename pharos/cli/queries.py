@@ -12,7 +12,7 @@ searching = typer.Typer()
 
 @commands.command()
 def queries(
-    signal_id: Annotated[str, typer.Argument(metavar="ID")],
+    signal_id: Annotated[str, typer.Argument(metavar="ID", help="The signal.")],
     figure: Annotated[
         str | None, typer.Option(help="Only this one: cases, rise, measures, weekly, course, countries or subgroups.")
     ] = None,

@@ -1,6 +1,7 @@
 """The conditions that narratives affirm. The code often lags the narrative by months."""
 
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,14 @@ from pharos.evidence.text.words import sentences, stem
 _NONE = np.empty(0, np.int64)
 # A guess. A word that narratives use this many times as often as coders do means something else there.
 _LAG = 10
+
+
+class _Index(NamedTuple):
+    # By stem.
+    numbers: dict[str, int]
+    spellings: dict[str, list[str]]
+    # Stems by narratives.
+    found: csr_array
 
 
 class Mentions:
@@ -58,17 +67,19 @@ class Mentions:
         if not len(places):
             return _NONE
         phrases, words = Phrases((wording, name) for wording in said), [_words(wording) for wording in said]
+        # Only a sentence with the first word of some wording needs reading.
+        cues = {word for wording in said for root in bag(wording)[:1] for word in self._index.spellings.get(root, ())}
         texts, terms = self._narratives.take(places), self._portfolio.table["terms"].take(self._rows[places])
         # A case of cerebral haemorrhage says "haemorrhage" of that, and not of something more.
         affirmed = [
-            not any(each <= _words(coded) for coded in own for each in words) and _affirms(text, phrases)
+            not any(each <= _words(coded) for coded in own for each in words) and _affirms(text, phrases, cues)
             for text, own in zip(texts.to_pylist(), terms.to_pylist(), strict=True)
         ]
         return np.asarray(self._rows[places[affirmed]])
 
     def _holding(self, roots: tuple[str, ...]) -> Ints:
         """The narratives that have all of these words."""
-        numbers, index = self._index
+        numbers, _, index = self._index
         if not roots or any(root not in numbers for root in roots):
             return _NONE
         found = [index.indices[index.indptr[n] : index.indptr[n + 1]] for n in {numbers[root] for root in roots}]
@@ -80,13 +91,17 @@ class Mentions:
         return csr_array(self._portfolio.coded[self._rows].T)
 
     @cached_property
-    def _index(self) -> tuple[dict[str, int], csr_array]:
-        """Each stem's number, and stems by narratives."""
+    def _index(self) -> _Index:
         words = pc.split_pattern_regex(self._narratives, r"[^\pL\pN]+")
-        coded, numbers = words.flatten().dictionary_encode(), dict[str, int]()
-        roots = np.array([numbers.setdefault(stem(w), len(numbers)) for w in coded.dictionary.to_pylist()], np.int32)
+        coded, spellings = words.flatten().dictionary_encode(), dict[str, list[str]]()
+        for word in (distinct := coded.dictionary.to_pylist()):
+            spellings.setdefault(stem(word), []).append(word)
+        numbers = {root: n for n, root in enumerate(spellings)}
+        roots = np.array([numbers[stem(word)] for word in distinct], np.int32)
         places = roots[np.asarray(coded.indices)], np.asarray(pc.list_parent_indices(words))
-        return numbers, csr_array((np.ones(len(coded), np.bool_), places), (len(numbers), len(words)))
+        return _Index(
+            numbers, spellings, csr_array((np.ones(len(coded), np.bool_), places), (len(numbers), len(words)))
+        )
 
 
 @lru_cache(maxsize=1 << 15)
@@ -94,9 +109,10 @@ def _words(term: str) -> frozenset[str]:
     return frozenset(bag(term))
 
 
-def _affirms(text: str, phrases: Phrases) -> bool:
+def _affirms(text: str, phrases: Phrases, cues: set[str]) -> bool:
     return any(
         assertion(sentence, found.start, found.end) == "affirmed"
         for _, sentence in sentences(text)
+        if any(cue in sentence for cue in cues)
         for found in phrases.every(sentence)
     )

@@ -53,7 +53,7 @@ class Peers:
     def lull(self, series: Ints, start: Ints, end: Ints) -> Floats:
         """By how much it was surely rarer there in the quarters that ended in those days, as before a term existed."""
         seen, predicted = self._within(series, quarter_numbers(start), quarter_numbers(end))
-        return np.minimum((np.sqrt(seen) + 1) ** 2 / predicted, 1)
+        return np.asarray(np.minimum((np.sqrt(seen) + 1) ** 2 / predicted, 1))
 
     def _within(self, series: Ints, first: Ints, end: Ints) -> tuple[Floats, Floats]:
         first, end = np.searchsorted(self.quarters, first), np.searchsorted(self.quarters, end)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 WORD = re.compile(r"[^\W_]+(?:['’^]s\b)?")
 
@@ -49,7 +49,7 @@ def _root(word: str) -> str:
     for pattern, american in _SPELLINGS:
         word = pattern.sub(american, word)
     # To the stemmer, hepatitis is hepatic and so any mention of the liver. A stemmer has state, so none is shared.
-    return word if word.endswith("itis") else str(snowballstemmer.stemmer("english").stemWord(word))
+    return word if word.endswith("itis") else str(Stemmer("english").stemWord(word))
 
 
 _SAME = {_root(word): _root(line.split()[0]) for line in _SAME_WORDS for word in line.split()}
