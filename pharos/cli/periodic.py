@@ -71,6 +71,7 @@ def show(
         if new and not out:
             print_rows([_row(line, len(review.extents) > 1) for line in new[:limit]])
             print(f"{len(new) - limit:,} more with --limit {len(new)}.\n" * (len(new) > limit), end="")
+            print("Counts are new/total. An answer in brackets is proposed, and `periodic accept` takes it if routine.")
         _print_progress(review, json=False)
     for caveat in reading.caveats(home, review):
         warn(caveat)
@@ -132,4 +133,4 @@ def _row(line: "Line", with_source: bool) -> dict[str, object]:
     counts = {name: f"{pair.new[name]}/{pair.total[name]}" for name in ("cases", "serious", "fatal")}
     given = line.answer.disposition if line.answer else f"({line.proposal})?" if line.proposal else "?"
     names = {"reaction": pair.reaction} | ({"source": pair.source} if with_source else {})
-    return {**names, **counts, "flags": pair.flags, "disposition": given}
+    return {**names, **counts, "flags": pair.flags, "signal": line.signal and line.signal.id, "disposition": given}

@@ -111,9 +111,8 @@ def status(json: Json = False) -> None:
         return
     print(f"Engine    {found.engine}")
     for source in found.sources:
-        span = (
-            f"{source.coverage[0].start} to {source.cutoff}, {source.age_days} days old" if source.cutoff else "undated"
-        )
+        age = counted(source.age_days or 0, "day")
+        span = f"{source.coverage[0].start} to {source.cutoff}, {age} old" if source.cutoff else "undated"
         print(f"Source    {source.name}: {counted(source.cases, 'case')}, {span}")
     print(f"Products  {found.products}")
     states = ", ".join(f"{number:,} {state}" for state, number in found.signals.items())

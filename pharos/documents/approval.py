@@ -9,12 +9,12 @@ from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, UsageError
 from pharos.common.wording import counted, some
+from pharos.documents.outdated import judged_since
 from pharos.documents.sections import Section
 from pharos.documents.store import intact, reports, sections_of
 from pharos.documents.writing import MAX_TEXT
 from pharos.home import Home
 from pharos.records.draft import Draft, DraftState, Meaning, Reminder, Signature
-from pharos.settings.documents import DocumentSettings
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def approve(
             raise _AlreadyDone
         _live(home, report)
         if meaning == "approval":
-            if reasons := obstacles(sections_of(report), actor, home.settings.documents):
+            if reasons := obstacles(home, report, sections_of(report), actor):
                 raise UsageError(f"Report {report.id} cannot be approved. {' '.join(reasons)}")
             report.state = DraftState.APPROVED
         at = home.clock()
@@ -87,14 +87,16 @@ def approve(
     return _change(home, report_id, actor, "report signed", change)
 
 
-def obstacles(found: Sequence[Section], approver: str, settings: DocumentSettings) -> list[str]:
+def obstacles(home: Home, report: Draft, found: Sequence[Section], approver: str) -> list[str]:
     """Why this person cannot approve a report with these sections."""
     reasons = []
     if gaps := [section.title for section in found if not section.written]:
         reasons.append(f"It has {counted(len(gaps), 'gap')}: {some(gaps, 3)}.")
     if moved := [section.title for section in found if section.moved]:
         reasons.append(f"The figures have moved under {counted(len(moved), 'section')}: {some(moved, 3)}.")
-    if not settings.writer_may_approve and any(approver.lower() in section.writers for section in found):
+    if judged := judged_since(home, report):
+        reasons.append(f"It lacks {counted(judged, 'judgement')} of a case, made since. It must be drafted again.")
+    if not home.settings.documents.writer_may_approve and any(approver.lower() in section.writers for section in found):
         reasons.append("You wrote part of it, so someone else must approve it.")
     return reasons
 

@@ -19,14 +19,19 @@ def outdated(home: Home, report: Draft) -> str | None:
     news, cut = [], report.checked_cut or report.data_cut
     if any(each.id == report.source and each.data_cut != cut for each in home.sources()):
         news.append(f"source {report.source} has had new data")
-    if steps := _steps_since(home, report):
+    if steps := _steps_since(home, report, _STEPS):
         news.append(f"the review has moved on by {counted(steps, 'step')}")
     if not news:
         return None
     return f"Since this was drafted, {' and '.join(news)}. Draft it again to bring it up to date: its text stays."
 
 
-def _steps_since(home: Home, report: Draft) -> int:
+def judged_since(home: Home, report: Draft) -> int:
+    """How many judgements an assessment's table of cases lacks. New data is no such fault: it names its cut-off."""
+    return _steps_since(home, report, ["case judged"]) if report.form == "assessment" else 0
+
+
+def _steps_since(home: Home, report: Draft, steps: list[str]) -> int:
     if report.form == "assessment" and report.signal_id:
         ids = [report.signal_id]
     elif report.form == "psur" and report.drug:
@@ -34,4 +39,4 @@ def _steps_since(home: Home, report: Draft) -> int:
     else:
         return 0
     since = report.checked_at or report.created_at
-    return sum(entry.at > since for entry in home.records.scan(AuditEntry, subject=ids, action=_STEPS))
+    return sum(entry.at > since for entry in home.records.scan(AuditEntry, subject=ids, action=steps))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from pharos.common.countries import country_name
-from pharos.common.wording import counted, number, one_line
+from pharos.common.wording import counted, figure, number, one_line
 from pharos.records.cases import codes
 from pharos.review.history import WHY_OPENED
 
@@ -53,7 +53,7 @@ def listed(values: Iterable[object], separator: str = "; ") -> str:
     return separator.join(dict.fromkeys(str(value) for value in values if value))
 
 
-FILTERS = {f.__name__: f for f in (day, month, number, counted, percent, age, country, listed, one_line)}
+FILTERS = {f.__name__: f for f in (day, month, number, figure, counted, percent, age, country, listed, one_line)}
 CODES = {
     "OUTCOMES": OUTCOMES,
     "REPORTERS": REPORTERS,

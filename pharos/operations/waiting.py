@@ -1,13 +1,15 @@
-"""What waits for one person: signals, actions, cases to read again, periodic reviews and documents."""
+"""What waits for one person: signals, notices, actions, cases to read again, periodic reviews and documents."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal
 
 from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import find_account, principal_of
-from pharos.common.wording import counted, one_line
+from pharos.agents.herald.notices.counts import in_words
+from pharos.agents.herald.notices.reading import overviews
+from pharos.common.wording import counted, one_line, some
 from pharos.documents.waiting import waiting_for as waiting_reports
 from pharos.home import Home
 from pharos.records.case_review import CaseReview
@@ -18,7 +20,8 @@ from pharos.review.actions import open_actions
 from pharos.review.periodic.schedule import standings
 from pharos.review.series import reviewed_series
 
-Kind = Literal["emerging issue", "page", "action", "signal", "cases", "periodic review", "document"]
+Kind = Literal["emerging issue", "page", "notice", "action", "signal", "cases", "periodic review", "document"]
+_FRESH = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def waiting_for(home: Home, who: Principal) -> list[Task]:
     """Emerging issues and unanswered pages first, and then by due date."""
     if not who.may(Right.DECIDE):
         return []
-    tasks = [*_actions(home, who), *_signals(home, who), *_periodic_reviews(home, who)]
+    tasks = [*_actions(home, who), *_signals(home, who), *_notices(home, who), *_periodic_reviews(home, who)]
     tasks += [
         Task("document", each.report.id, each.report.caption, each.note, f"/reports/{each.report.id}")
         for each in waiting_reports(home, who)
@@ -89,6 +92,17 @@ def _signals(home: Home, who: Principal) -> Iterator[Task]:
         if again := reviewed_series(home, signal).tally["read again"]:
             note = f"A follow-up has changed {counted(again, 'case')} that had been read."
             yield Task("cases", signal.id, signal.name, note, f"/signals/{signal.id}/cases?status=read+again")
+
+
+def _notices(home: Home, who: Principal) -> Iterator[Task]:
+    """A notice needs no answer, so it is listed while it is fresh, or until its cases are due."""
+    today = home.clock().date()
+    for notice in overviews(home.records, who.sees):
+        if notice.products and today <= max(notice.at.date() + _FRESH, notice.due or date.min):
+            title = f"{counted(notice.cases, 'case')} of {some([tally.drug for tally in notice.products], 3)}"
+            note = f"Noticed on {notice.at:%Y-%m-%d}: {in_words(notice.grounds)}."
+            due = notice.due if notice.due and notice.due >= today else None
+            yield Task("notice", notice.id, title, note, f"/notices/{notice.id}", due)
 
 
 def _periodic_reviews(home: Home, who: Principal) -> Iterator[Task]:

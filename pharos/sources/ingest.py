@@ -17,10 +17,8 @@ from pharos.sources.batch import Batch
 from pharos.sources.extract import Extract
 from pharos.sources.funnel import Funnel
 from pharos.sources.members import Member, members
-from pharos.sources.readers import READERS
+from pharos.sources.readers import FORMATS, READERS
 from pharos.sources.refusal import Causes
-
-_FORMATS = "FAERS ASCII, VAERS, openFDA JSON, E2B XML, a EudraVigilance listing or a table of cases"
 
 
 def ingest(
@@ -53,7 +51,7 @@ def recognise(paths: Sequence[Path], settings: Settings) -> tuple[list[Extract],
     for path in paths:
         if path.resolve() not in reached:
             holds = path.is_dir() or path.suffix.lower() == ".zip"
-            raise InputError(path, f"{'nothing in it is' if holds else 'this is not'} {_FORMATS}")
+            raise InputError(path, f"{'nothing in it is' if holds else 'this is not'} {FORMATS}")
     return extracts, left
 
 

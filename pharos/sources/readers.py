@@ -12,3 +12,4 @@ READERS: list[Reader] = [
     report_extracts,
     table_extracts,
 ]
+FORMATS = "FAERS ASCII, VAERS, openFDA JSON, E2B XML, a EudraVigilance listing or a table of cases"

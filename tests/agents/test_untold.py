@@ -8,11 +8,13 @@ import pytest
 from pharos.agents import pipeline, telling
 from pharos.common.errors import PharosError
 from pharos.operations.doctor import examine
+from pharos.operations.waiting import person_named, waiting_for
 from pharos.records.figures import Tier
 from pharos.records.notice import Notice
 from pharos.records.review import State
+from pharos.records.run import Run
 from pharos.records.signal import Signal
-from pharos.review import decisions
+from pharos.review import decisions, queue
 from pharos.sources.ingest import ingest
 from tests.support.company import Company, ids
 from tests.support.world import HISTORY, QUARTER, planted, run_on, signal, steady, watching, week_after
@@ -163,3 +165,26 @@ def test_a_run_that_leaves_a_death_untold_fails_loudly(make_home, monkeypatch):
         patch.setattr(telling, "store", lambda *_: None)
         company.night(deaths := company.cases(1, "Aphasia", "fatal"))
     assert set(company.night().noticed) == ids(deaths)
+
+
+def test_a_notice_waits_for_people_until_its_cases_are_due(make_home):
+    company = Company(watching(make_home))
+    company.night(company.usual())
+    company.night(company.cases(1, "Aphasia", "fatal"))
+
+    def waiting():
+        tasks = waiting_for(company.home, person_named(company.home, "ann"))
+        return [(task.title, task.due - company.today) for task in tasks if task.kind == "notice"]
+
+    assert waiting() == [("1 case of X", timedelta(days=7))]
+    company.home.clock.advance(days=8)
+    assert waiting() == []
+
+
+def test_a_cumulative_export_changes_no_signal_and_a_designated_event_leads_the_queue(make_home):
+    company = Company(watching(make_home))
+    cases = company.usual() + company.cases(5, "Fall", over=200) + company.cases(1, "Fall", "fatal", ago=99)
+    company.night(cases)
+    company.night(cases + company.cases(1, "Stevens-Johnson syndrome"))
+    assert company.home.records.last(Run).changed == []
+    assert [each.reaction for each in queue.signals(company.home)][:2] == ["STEVENS-JOHNSON SYNDROME", "FALL"]

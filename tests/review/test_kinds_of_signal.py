@@ -4,7 +4,8 @@ import pytest
 
 from pharos.agents import pipeline
 from pharos.api import Pharos
-from pharos.documents import store
+from pharos.common.errors import UsageError
+from pharos.documents import approval, store
 from pharos.records.signal import Signal, signal_id
 from pharos.review.series import reviewed_series
 from pharos.sources.ingest import ingest
@@ -91,6 +92,8 @@ def test_a_draft_says_what_has_happened_since_until_it_is_drafted_again(home, cl
         clock.advance(minutes=1)
         before = work.write(report.id, {"conclusion": f"Changed: {changes}."})
         assert "moved on by 1 step" in work.outdated(before.id)
+        with pytest.raises(UsageError, match="lacks 1 judgement of a case"):
+            approval.approve(home, before.id, "lead", before.content_hash)
         report = work.redraft(before.id)
         assert (report.id != before.id, work.outdated(report.id)) == (changes, None)
     load(home, [case(2, "OTHER", "Rash")])

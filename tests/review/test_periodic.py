@@ -16,6 +16,7 @@ from pharos.review.periodic import events
 from pharos.review.periodic.pairs import counted_pairs
 from tests.support.cases import case, load, tombstone
 from tests.support.command import pharos
+from tests.support.findings import make_signal
 
 FIRST = [
     case(1, "CARDIVEX", "Nausea, Rash", serious=False, age_years=70, age_group="elderly"),
@@ -178,3 +179,10 @@ def test_a_signal_that_was_evaluated_with_all_its_cases_accounts_for_them_and_st
     load(home, [case(2, "CARDIVEX", "Coma")])
     pharos("periodic", "start", "cardivex")
     assert rows("proposal") == {"COMA": (None,)}
+
+
+def test_a_reaction_with_an_open_signal_is_not_proposed_as_no_signal(home):
+    load(home, FIRST, "own", background=False)
+    home.records.save(make_signal(home, reaction="COUGH", source="own"))
+    Pharos().periodic.start("cardivex")
+    assert rows("proposal")["COUGH"] == ("monitor",)

@@ -70,7 +70,7 @@ def decide(weighed: Weighed, stored: Signal | None, occasion: Occasion) -> Outco
             audit("signal reopened", signal.state.value, State.NEW.value)
             signal.state = State.NEW
     signal.priority, signal.priority_text = priority(pair, signal)
-    changed = bool(stored and (stored.case_digest, stored.tier) != (signal.case_digest, signal.tier))
+    changed = bool(stored and _substance(stored) != _substance(signal))
     if changed or page:
         signal.changed_at = occasion.now
     update = _update(stored, signal) if stored and stored.paged and not (page or stored.state.ended) else None
@@ -79,6 +79,11 @@ def decide(weighed: Weighed, stored: Signal | None, occasion: Occasion) -> Outco
 
 def page_tier(tier: Tier) -> Tier:
     return max(tier, Tier.HIGH, key=lambda each: each.rank)
+
+
+def _substance(signal: Signal) -> tuple[object, ...]:
+    """A cumulative export brings every case again, and that changes none of this."""
+    return signal.case_ids, signal.serious_cases, signal.deaths, signal.tier
 
 
 def _renewed(weighed: Weighed, stored: Signal | None, occasion: Occasion) -> Signal:

@@ -12,7 +12,7 @@ from pharos.records.signal import Signal
 _FEW_SUSPECTS = 3
 _TIER = {Tier.CRITICAL: 15, Tier.HIGH: 10, Tier.MONITORING: 4, Tier.NONE: 0}
 _BY_REASON = {
-    ("designated", "for"): ("designated event", 12),
+    ("designated", "for"): ("designated event", 15),
     ("targeted", "for"): ("targeted event", 20),
     ("grave", "for"): ("grave condition", 10),
     ("rechallenge", "for"): ("rechallenge", 5),
@@ -52,6 +52,8 @@ def priority(pair: Pair, signal: Signal) -> tuple[float, str]:
 def _strength(own: float, signal: Signal) -> int:
     """By the exact lower 95% limit of observed over expected or, with no ratio, by the number of serious cases."""
     if signal.measures.expected is None:
-        return min(round(2 * np.log2(max(signal.serious_cases, 1))), 12)
+        # Such an event is rare enough for one case to be many.
+        marked = any(reason.code in ("designated", "targeted") for reason in signal.reasons)
+        return 12 if marked and signal.serious_cases else min(round(2 * np.log2(max(signal.serious_cases, 1))), 12)
     low = float(gammaincinv(own, 0.025)) / signal.measures.expected if own else 0
     return min(round(5 * np.log2(max(low, 1))), 25)

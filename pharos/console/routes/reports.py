@@ -85,7 +85,7 @@ def report_page(desk: Viewer, report_id: str) -> Response:
         figures=drafting.figures(drafted),
         versions=versions,
         sections=found,
-        obstacles=approval.obstacles(found, desk.who.name, desk.home.settings.documents),
+        obstacles=approval.obstacles(desk.home, report, found, desk.who.name),
         outdated=outdated(desk.home, report),
     )
 

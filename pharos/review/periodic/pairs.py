@@ -51,7 +51,7 @@ class Pair:
     def disproportionate(self) -> bool:
         return Tier(self.tier).rank >= Tier.HIGH.rank
 
-    def proposal(self, *, taken_up: bool) -> Disposition | None:
+    def proposal(self, *, taken_up: bool, has_open_signal: bool) -> Disposition | None:
         """The answer that is filled in. `taken_up`: a signal accounts for its cases."""
         if taken_up:
             return Disposition.SIGNAL
@@ -62,7 +62,9 @@ class Pair:
             return Disposition(self.last_disposition)
         if self.needs_a_look:
             return None
-        return Disposition.LISTED if self.listing == "listed" else Disposition.NO_SIGNAL
+        if self.listing == "listed":
+            return Disposition.LISTED
+        return Disposition.MONITOR if has_open_signal else Disposition.NO_SIGNAL
 
 
 def counted_pairs(events: pa.Table) -> list[Pair]:

@@ -43,7 +43,8 @@ class Line:
 
     @property
     def proposal(self) -> Disposition | None:
-        return self.pair.proposal(taken_up=self.taken_up)
+        is_open = self.signal is not None and not self.signal.state.ended
+        return self.pair.proposal(taken_up=self.taken_up, has_open_signal=is_open)
 
     @property
     def taken_up(self) -> bool:

@@ -1,7 +1,9 @@
 """The sentences for and against a signal, each with its figures."""
 
+from pharos.agents.analyst.explanations import EXPLANATIONS
+
 FROM_CASES = frozenset(
-    {"lawyers", "late", "indication", "copies", "seriousness", "dechallenge", "rechallenge", "onset"}
+    {*EXPLANATIONS, "seriousness", "dechallenge", "rechallenge", "onset"}
     | {"country", "sender", "crowded", "alike", "subgroup", "co_drug"}
 )
 """The codes of the reasons that hold until the cases change."""
