@@ -16,13 +16,9 @@ from pharos.records.watch import Watch
 from pharos.screen import priors
 from tests.support.nights import GRAVE, TERMS, Nights
 
+pytestmark = pytest.mark.usefixtures("no_drafts")
 SEEDS = range(int(os.environ.get("PHAROS_TEST_SEEDS", "2")))
 WEEKS = 8
-
-
-@pytest.fixture(autouse=True)
-def no_drafts(monkeypatch):
-    monkeypatch.setattr("pharos.agents.after_pages.after_pages", lambda *_: [])
 
 
 def grave_cases(nights):

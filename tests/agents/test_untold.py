@@ -19,6 +19,7 @@ from pharos.sources.ingest import ingest
 from tests.support.company import Company, ids
 from tests.support.world import HISTORY, QUARTER, planted, run_on, signal, steady, watching, week_after
 
+pytestmark = pytest.mark.usefixtures("no_drafts")
 PEOPLE = {"safety_lead": ["lead@example.org"], "operator": ["operator@example.org"]}
 
 

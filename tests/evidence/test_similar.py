@@ -93,8 +93,9 @@ def test_a_signals_vector_has_the_models_size_and_outlasts_a_decision(elasticsea
         embed_signals(home)
     decide(home, alopecia.id, State.VALIDATED, "reviewer", "Positive rechallenge.")
     knn = {"field": "embeddings.org_small_v1_5_384", "query_vector": [1] + [0] * 383, "k": 1, "num_candidates": 10}
-    url = "{url}/{index_prefix}-signals/_search".format(**elasticsearch)
-    (hit,) = requests.post(url, json={"knn": knn}, timeout=60).json()["hits"]["hits"]
+    index = "{url}/{index_prefix}-signals".format(**elasticsearch)
+    requests.post(f"{index}/_refresh", timeout=60)
+    (hit,) = requests.post(f"{index}/_search", json={"knn": knn}, timeout=60).json()["hits"]["hits"]
     assert (hit["_source"]["reaction"], hit["_source"]["state"]) == ("ALOPECIA", "validated")
 
 

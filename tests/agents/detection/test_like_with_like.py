@@ -5,6 +5,7 @@ import pytest
 from pharos.records.signal import Signal
 from tests.support.world import HISTORY, QUARTER, planted, reason, run_on, signal, steady, story, watching
 
+pytestmark = pytest.mark.usefixtures("no_drafts")
 YEAR = (HISTORY[0], QUARTER[1])
 
 

@@ -21,6 +21,7 @@ from tests.support.world import (
     week_after,
 )
 
+pytestmark = pytest.mark.usefixtures("no_drafts")
 NEXT = week_after(QUARTER)
 
 

@@ -18,6 +18,8 @@ from tests.support.world import (
     week_after,
 )
 
+pytestmark = pytest.mark.usefixtures("no_drafts")
+
 
 @pytest.fixture
 def home(make_home):
