@@ -33,7 +33,7 @@ def test_near_the_threshold(make_home, detection, pages):
     assert paged(watching(make_home, detection=detection), others + own) == pages
 
 
-@pytest.mark.parametrize(("products", "pages"), [(1, ["PANCREATITIS"]), (200, [])])
+@pytest.mark.parametrize(("products", "pages"), [(1, ["PANCREATITIS"]), (600, [])])
 def test_products_share_the_allowance(make_home, products, pages):
     home = watching(make_home, "X", *(f"UNSEEN {n}" for n in range(products - 1)))
     assert paged(home, planted(30, "Pancreatitis", HISTORY, "OTHER 1") + mild("Pancreatitis", 6)) == pages
