@@ -6,7 +6,7 @@ import pytest
 
 from pharos.agents import pipeline
 from tests.support.cases import load
-from tests.support.world import HISTORY, QUARTER, planted, steady, watching
+from tests.support.world import HISTORY, QUARTER, planted, run_on, steady, watching
 
 JUNE = ("2026-06-01", "2026-06-26")
 
@@ -27,7 +27,7 @@ def mild(term, recent):
     ids=["a mild reaction needs more cases than a grave one", "no allowance pages a p-value above max_p"],
 )
 def test_near_the_threshold(make_home, detection, pages):
-    recent = {"Hepatic failure": 5, "Pancreatitis": 8, "Itch": 8, "Tinnitus": 12}
+    recent = {"Hepatic failure": 5, "Pancreatitis": 8, "Itch": 9, "Tinnitus": 12}
     others = [case for term in list(recent)[:2] for case in planted(30, term, HISTORY, "OTHER 1")]
     own = [case for term, number in recent.items() for case in mild(term, number)]
     assert paged(watching(make_home, detection=detection), others + own) == pages
@@ -44,3 +44,17 @@ def test_two_cases_never_page_and_three_can(make_home):
     assert paged(watching(make_home), planted(2, "Hepatic failure", day) + planted(3, "Blindness", day)) == [
         "BLINDNESS"
     ]
+
+
+@pytest.mark.parametrize(("recent", "pages"), [(220, []), (700, ["APHASIA"])])
+def test_a_frequent_reaction_wanders_by_more_than_poisson_noise(make_home, recent, pages):
+    """A hundred are expected."""
+    cases = planted(300, "Aphasia", HISTORY) + planted(recent, "Aphasia", QUARTER)
+    assert paged(watching(make_home), cases) == pages
+
+
+@pytest.mark.parametrize(("first_day", "pages"), [("2026-06-04", []), ("2026-05-04", ["APHASIA"])])
+def test_under_four_weeks_are_no_history(make_home, first_day, pages):
+    home, own, week = watching(make_home), {"source": "own", "background": False}, ("2026-06-24", "2026-06-30")
+    run_on(home, steady(before := (first_day, "2026-06-23"), others=0), before, **own)
+    assert run_on(home, steady(week, others=0) + planted(20, "Aphasia", week), week, **own) == pages
