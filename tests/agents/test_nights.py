@@ -53,21 +53,21 @@ def noticed(home):
 def test_nothing_grave_is_untold_and_nothing_is_told_twice(make_home, seed):
     nights = Nights(make_home, seed, background=bool(seed % 2))
     pipeline.run(nights.home)
-    watched, known, baseline = {"X", "Y"}, set(nights.live), set()
+    watched, baseline = {"X", "Y"}, set()
     for _ in range(WEEKS):
         nights.pass_a_week()
         home = nights.home
         pipeline.run(home)
         # A baseline is for a product's first load, and for old cases under new settings.
         baseline |= {each for each in grave_cases(nights) if each[0] not in watched}
-        versions = {id for id in known if nights.live.get(id, {}).get("version") == 1}
-        baseline |= {each for each in grave_cases(nights) if each[1] in versions and each[2] == "marked"}
+        baseline |= {(drug, id, "marked") for drug in watched for id in nights.retargeted}
         assert grave_cases(nights) - baseline <= noticed(home)
-        watched, known = {product.key for product in home.settings.products}, set(nights.live)
+        watched = {product.key for product in home.settings.products}
         assert_paged_once(home)
 
         sent = sorted(home.path.glob("outbox/*"))
-        nights.load(list(nights.live.values())[-30:])
+        # The last fortnight's cases again. A file of much older ones would change what the source covers.
+        nights.load([case for case in nights.live.values() if 0 < (nights.today - case["date"]).days <= 14])
         again = pipeline.run(home)
         assert (again.paged, again.noticed, sorted(home.path.glob("outbox/*"))) == ([], 0, sent)
     assert noticed(nights.home)

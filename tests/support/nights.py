@@ -32,6 +32,8 @@ class Nights(Company):
         super().__init__(make_home(**self.settings))
         # The latest version of each case that is not withdrawn.
         self.live = {}
+        # The cases that were stored already when their term became a targeted one.
+        self.retargeted = set()
         others = [self._other() for _ in range(2500 * background)]
         self.bring(others + [case for drug in "XYZ" for case in self.usual(_HISTORY_DAYS, drug=drug)])
 
@@ -97,6 +99,7 @@ class Nights(Company):
             ]
         )
         self.home = self._make_home(**self.settings)
+        self.retargeted |= {id for id, case in self.live.items() if "Tinnitus" in case["reaction"]}
 
     def _crash(self):
         """A run dies just before or just after one of its writes."""
