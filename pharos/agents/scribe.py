@@ -10,7 +10,6 @@ from datetime import date, timedelta
 
 import pyarrow as pa
 
-from pharos.agents.pipeline import renewed
 from pharos.common.errors import Busy, NotFound, UsageError, cause
 from pharos.documents.drafts import Drafter
 from pharos.documents.listing import listing_table
@@ -142,12 +141,17 @@ def psur(
     return keep(home, [draft], actor, anew=anew, forerunner=last_written(home, covered.key, period))[0]
 
 
+def ever_validated(home: Home, drug: str) -> list[Signal]:
+    """The signals whose figures a PSUR gives, whole. Renew them before it is drafted."""
+    signals = home.records.scan(Signal, bulk(), drug=drug)
+    ids = [each.id for each in signals if any(step.state is State.VALIDATED for step in each.history)]
+    return list(home.records.scan(Signal, id=ids))
+
+
 def _signals_of(home: Home, drug: str) -> list[Signal]:
-    """Those that were ever validated are whole and renewed. The others may be thousands, and are only listed."""
-    signals = {each.id: each for each in home.records.scan(Signal, bulk(), drug=drug)}
-    evaluated = [id for id, each in signals.items() if any(step.state is State.VALIDATED for step in each.history)]
-    signals |= {each.id: each for each in renewed(home, list(home.records.scan(Signal, id=evaluated)))}
-    return list(signals.values())
+    """Those that were never validated may be thousands, and are only listed."""
+    signals = (*home.records.scan(Signal, bulk(), drug=drug), *ever_validated(home, drug))
+    return list({each.id: each for each in signals}.values())
 
 
 def _holding_cases(home: Home, signal: Signal) -> Dataset:

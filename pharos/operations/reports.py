@@ -8,6 +8,7 @@ from pathlib import Path
 from pharos.accounts.rights import Principal, Role
 from pharos.accounts.users import find_account, principal_of
 from pharos.agents import scribe
+from pharos.agents.pipeline import renewed
 from pharos.common.errors import UsageError
 from pharos.common.files import check_ending, replacing
 from pharos.common.tables.write import write_table
@@ -155,6 +156,7 @@ class Reports:
         self, product: str, source: str | None, since: date | None, until: date | None, anew: bool = False
     ) -> Draft:
         drug = find_product(self._home, product, [self._home.dataset(source)]).key
+        renewed(self._home, scribe.ever_validated(self._home, drug))
         return scribe.psur(self._home, drug, self._actor, source, since, until, anew=anew)
 
     def _signal(self, signal_id: str) -> Signal:
