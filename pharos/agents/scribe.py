@@ -4,7 +4,7 @@ Drafting gives the report's current version, which is a new one only if the cont
 last was approved. A signal is drafted from as it is given: `pharos.operations.reports` brings it up to date first.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
 
@@ -141,17 +141,16 @@ def psur(
     return keep(home, [draft], actor, anew=anew, forerunner=last_written(home, covered.key, period))[0]
 
 
-def ever_validated(home: Home, drug: str) -> list[Signal]:
-    """The signals whose figures a PSUR gives, whole. Renew them before it is drafted."""
-    signals = home.records.scan(Signal, bulk(), drug=drug)
+def ever_validated(home: Home, signals: Iterable[Signal]) -> list[Signal]:
+    """Those whose figures a PSUR gives, read whole. Renew them before it is drafted."""
     ids = [each.id for each in signals if any(step.state is State.VALIDATED for step in each.history)]
     return list(home.records.scan(Signal, id=ids))
 
 
 def _signals_of(home: Home, drug: str) -> list[Signal]:
     """Those that were never validated may be thousands, and are only listed."""
-    signals = (*home.records.scan(Signal, bulk(), drug=drug), *ever_validated(home, drug))
-    return list({each.id: each for each in signals}.values())
+    listed = list(home.records.scan(Signal, bulk(), drug=drug))
+    return list({each.id: each for each in (*listed, *ever_validated(home, listed))}.values())
 
 
 def _holding_cases(home: Home, signal: Signal) -> Dataset:

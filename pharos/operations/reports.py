@@ -23,7 +23,7 @@ from pharos.documents.writing import Changes, Entry
 from pharos.home import Home
 from pharos.operations.current import current_signal
 from pharos.records.draft import FORM_NAMES, Answer, Draft, Form
-from pharos.records.signal import Signal
+from pharos.records.signal import Signal, bulk
 from pharos.review.raising import find_product
 
 
@@ -156,7 +156,8 @@ class Reports:
         self, product: str, source: str | None, since: date | None, until: date | None, anew: bool = False
     ) -> Draft:
         drug = find_product(self._home, product, [self._home.dataset(source)]).key
-        renewed(self._home, scribe.ever_validated(self._home, drug))
+        listed = self._home.records.scan(Signal, bulk(), drug=drug)
+        renewed(self._home, scribe.ever_validated(self._home, listed))
         return scribe.psur(self._home, drug, self._actor, source, since, until, anew=anew)
 
     def _signal(self, signal_id: str) -> Signal:

@@ -39,14 +39,14 @@ def name_caveats(dataset: Dataset, *products: Product, role: DrugColumn = "suspe
 def _longer_names(dataset: Dataset, product: Product, role: DrugColumn) -> str | None:
     """Whoever asks for tenofovir may mean tenofovir disoproxil, if that is what most of the cases have."""
     names = dataset.drug_names
-    meaning, readings = names.meanings(product)[0], names.reported.readings(role)
+    if (meaning := names.meanings(product)[0]).kind != "ingredient":
+        return None
+    readings, stored = names.reported.readings(role), names.resolve(product, role)
     rows = readings.filter(pc.starts_with(readings["ingredient"], f"{meaning.name} "))
-    rows = _without(rows.filter(rows["source"].is_valid()), list(names.resolve(product, role).values))
-    if meaning.kind != "ingredient" or not len(rows):
+    if not len(rows := _without(rows.filter(rows["source"].is_valid()), list(stored.values))):
         return None
     own, others = (
-        dataset.total(dataset.everything.where(stored))
-        for stored in (names.resolve(product, role), AnyOf(role, rows["name"].to_pylist()))
+        dataset.total(dataset.everything.where(each)) for each in (stored, AnyOf(role, rows["name"].to_pylist()))
     )
     if others <= own:
         return None

@@ -84,7 +84,7 @@ def excess_of(pair: Pair, cutoff: int) -> Excess:
         expected=window.expected,
         p_value=window.p_value,
         basis=window.basis,
-        beyond_chance=window.p_ratio <= 1,
+        beyond_chance=window.beyond_chance,
     )
     return Excess(rise, pair.product.portfolio.ids(finding.rows), finding.held_back)
 

@@ -42,10 +42,13 @@ class Window(NamedTuple):
     basis: Basis
 
     @property
+    def beyond_chance(self) -> bool:
+        return self.p_ratio <= 1
+
+    @property
     def merit(self) -> tuple[bool, float, float]:
         """Of the windows beyond chance, a wider one is better if most of what it adds is excess too."""
-        passes = self.p_ratio <= 1
-        return passes, passes * (self.observed - 2 * self.expected), -self.p_ratio
+        return self.beyond_chance, self.beyond_chance * (self.observed - 2 * self.expected), -self.p_ratio
 
     def holds(self, days: Ints) -> Mask:
         return (days >= self.start) & (days < self.end)

@@ -81,7 +81,7 @@ class Candidate(NamedTuple):
 
     @property
     def passes(self) -> bool:
-        return self.window.p_ratio <= 1
+        return self.window.beyond_chance
 
     @property
     def rows(self) -> Ints:

@@ -23,7 +23,7 @@ from pharos.records.base import Value
 from pharos.records.evidence import Label
 from pharos.records.figures import Tier
 from pharos.records.signal import SignalLevel
-from pharos.records.source import Source
+from pharos.records.source import DAY, Source
 from pharos.settings.elasticsearch import ElasticsearchSettings
 from pharos.settings.tiers import TierSettings
 from pharos.sources.ingest import recognise
@@ -89,11 +89,11 @@ def replay(
 
 def _cutoffs(source: Source, since: date | None, step: Step) -> list[date]:
     ends, coverage = [extract.periods[-1].end for extract in source.extracts if extract.periods], source.coverage
-    first, last = since - date.resolution if since else ends[0], ends[-1]
+    first, last = since - DAY if since else ends[0], ends[-1]
     if not coverage[0].start <= first < last:
         raise UsageError(f"The baseline would end on {first}, which leaves nothing before or after it. Set --from.")
     days = [first + timedelta(days=n) for n in range(1, (last - first).days + 1)]
-    is_last = {"week": lambda day: day.weekday() == 6, "month": lambda day: (day + date.resolution).day == 1}
+    is_last = {"week": lambda day: day.weekday() == 6, "month": lambda day: (day + DAY).day == 1}
     steps = [
         day for day in days if step in is_last and is_last[step](day) and any(p.start <= day <= p.end for p in coverage)
     ]

@@ -39,15 +39,15 @@ def store_versions(home: Home, extracts: Sequence[Extract]) -> tuple[Source, Ver
     """The source's extracts come in the order in which they were whole."""
     source, numbers, today = Source(id=extracts[0].source), count(), home.clock().date()
     staged, files = [], []
-    for extract in {extract.fingerprint(): extract for extract in extracts}.values():
-        own = stage(_apart(extract, numbers), extract.fingerprint(), home.path)
+    for fingerprint, extract in {extract.fingerprint(): extract for extract in extracts}.items():
+        own = stage(_apart(extract, numbers), fingerprint, home.path)
         rows = pa.concat_tables((pq.read_table(file, columns=_COLUMNS) for file in own), promote_options="permissive")
         received = day_numbers(pc.coalesce(rows["latest_date"], rows["report_date"]))
         periods = extract.periods or span(received[received != UNDATED].astype("datetime64[D]"), today)
         fields = {"name": Path(extract.name).name, "format": extract.format, "reports": len(rows), "set_aside": 0}
         inferred = not extract.periods
         source.extracts.append(
-            Ingested(fingerprint=extract.fingerprint(), periods=periods, inferred=inferred, at=home.clock(), **fields)
+            Ingested(fingerprint=fingerprint, periods=periods, inferred=inferred, at=home.clock(), **fields)
         )
         staged.append((extract, periods, rows, received))
         files += own
