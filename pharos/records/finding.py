@@ -1,0 +1,48 @@
+"""What detection hands on: the news in the change log, and the excesses of cases that it found."""
+
+from typing import ClassVar
+
+from pydantic import ConfigDict
+
+from pharos.records.base import Record, Value
+from pharos.records.figures import Rise
+from pharos.records.signal import SignalLevel
+
+
+class Finding(Value):
+    """An excess of one product's cases, in one source, under one name."""
+
+    model_config = ConfigDict(frozen=True)
+
+    source: str
+    drug: str
+    level: SignalLevel
+    reaction: str
+    rise: Rise
+    # Its evidence: whether each case is fatal. `rise.cases` counts patients, so it may be fewer.
+    cases: dict[str, bool]
+    deaths: int
+    # The conditions that it names, commonest first, and how many cases only a narrative puts there.
+    terms: list[str]
+    from_narratives: int = 0
+    why_now: str
+    pages: bool = False
+    # Why it does not page, though it is beyond chance.
+    held_back: str | None = None
+    co_suspects: list[str] = []
+    # Other names under which the same cases stand out.
+    related: list[str] = []
+    # The signal whose page began the wave of reports that this is part of. It is told there, as an update.
+    wave: str | None = None
+
+
+class PagedCase(Record):
+    """One case in one page. It counts only once its signal has a page with this key."""
+
+    kind: ClassVar[str] = "paged_case"
+    source: str
+    drug: str
+    case_id: str
+    fatal: bool
+    signal_id: str
+    page: str
