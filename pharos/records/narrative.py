@@ -54,8 +54,17 @@ class NarrativeReview(Audited):
     def adds_reactions(self) -> bool:
         return bool(self.added_reactions)
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def rejects_reactions(self) -> bool:
+        return bool(self.reactions("rejected"))
+
     @property
     def added_reactions(self) -> set[str]:
         """The reactions that only the narrative has, and that a reviewer has accepted."""
-        accepted = (each for each in self.findings if each.type == "suggestion" and each.state == "accepted")
-        return {each.span.value for each in accepted if each.span.kind == "reaction"}
+        return {each.span.value for each in self.reactions("accepted")}
+
+    def reactions(self, verdict: Verdict) -> list[Discrepancy]:
+        """The suggested reactions on which a reviewer gave this verdict."""
+        decided = (each for each in self.findings if each.type == "suggestion" and each.state == verdict)
+        return [each for each in decided if each.span.kind == "reaction"]

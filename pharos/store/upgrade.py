@@ -17,6 +17,7 @@ from pharos.common.clock import Clock
 from pharos.common.errors import Busy, Damaged, ReadOnly
 from pharos.records.base import FORMAT, Record
 from pharos.records.holding import Holding
+from pharos.records.narrative import NarrativeReview
 from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.store import lease
@@ -56,16 +57,18 @@ def _what_the_last_run_saw(read: Read) -> Iterator[tuple[str, Json]]:
                 break
 
 
-def _narratives_that_add_reactions(read: Read) -> Iterator[tuple[str, Json]]:
-    """Records are now looked up by this field."""
-    from pharos.records.narrative import NarrativeReview
-
+def _narrative_lookup_fields(read: Read) -> Iterator[tuple[str, Json]]:
+    """Reviews are looked up by `adds_reactions` and `rejects_reactions`, which are computed when one is saved."""
     for review in read("narrative"):
-        if "adds_reactions" not in review:
-            yield "narrative", review | {"adds_reactions": NarrativeReview.model_validate(review).adds_reactions}
+        if "rejects_reactions" not in review:
+            fields = NarrativeReview.model_validate(review).model_dump(include={"adds_reactions", "rejects_reactions"})
+            yield "narrative", review | fields
 
 
-MIGRATIONS: tuple[tuple[int, Migration], ...] = ((2, _what_the_last_run_saw), (2, _narratives_that_add_reactions))
+MIGRATIONS: tuple[tuple[int, Migration], ...] = (
+    (2, _what_the_last_run_saw),
+    (3, _narrative_lookup_fields),
+)
 """In order, each with the format that it leads to."""
 
 

@@ -127,6 +127,17 @@ def test_a_decision_is_kept_and_audited_until_a_follow_up_rewrites_the_text(engi
     assert [f.state for f in stored(home, "She had a fever.", 2).findings] == ["open"]
 
 
+def test_a_rejection_holds_until_a_follow_up_rewrites_the_text(engine, home):
+    (fever,) = (finding for finding in stored(home).findings if finding.span.value == "PYREXIA")
+    cases = home.dataset().cases(["1"], narratives.COLUMNS)
+    assert narratives.affirmed_terms(cases, ["PYREXIA", "PANCREATITIS", "NAUSEA"], home.vocabulary) == [{"PYREXIA"}]
+    assert narratives.rejected_terms(home, "fda") == set()
+    narratives.decide(home, REVIEWER, "fda", "1", fever.id, "rejected")
+    assert narratives.rejected_terms(home, "fda") == {("1", "PYREXIA")}
+    stored(home, "She had a fever.", 2)
+    assert narratives.rejected_terms(home, "fda") == set()
+
+
 def test_commands(home):
     stored(home)
     assert "“fever”: PYREXIA, affirmed" in pharos("narratives", "show", 1).out

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from pharos.accounts.rights import Principal, Right
 from pharos.common.errors import NotFound, UsageError
-from pharos.evidence.narratives.comparison import Case, compare
+from pharos.evidence.narratives.affirmed import COLUMNS, VERSION, affirmed_terms
+from pharos.evidence.narratives.comparison import Case, compare, finding_id
 from pharos.evidence.narratives.dictionary import extractor
 from pharos.evidence.narratives.extraction import segments
 from pharos.records.narrative import Discrepancy, NarrativeReview, Span, Verdict
@@ -14,6 +15,8 @@ from pharos.records.narrative import Discrepancy, NarrativeReview, Span, Verdict
 if TYPE_CHECKING:
     from pharos.home import Home
     from pharos.store.dataset import Dataset
+
+__all__ = ["COLUMNS", "VERSION", "Reading", "affirmed_terms", "decide", "read", "read_all", "rejected_terms"]
 
 # Ten times what E2B(R3) allows.
 MAX_CHARACTERS = 1_000_000
@@ -57,13 +60,13 @@ def read_all(home: "Home", dataset: "Dataset") -> Iterator[tuple[str, list[Discr
 
 
 def decide(
-    home: "Home", who: Principal, source: str, case_id: str, finding_id: str, verdict: Verdict, reason: str = ""
+    home: "Home", who: Principal, source: str, case_id: str, id: str, verdict: Verdict, reason: str = ""
 ) -> Discrepancy:
     """Accept what the narrative says, or reject it. This overrides a rule or an earlier decision."""
     who.require(Right.DECIDE)
 
     def change(review: NarrativeReview) -> None:
-        finding = _finding(review, finding_id)
+        finding = _finding(review, id)
         if finding.type == "conflict" and not reason.strip():
             raise UsageError("Give a reason for settling a conflict.")
         # The reason and the value stay out of the log, since either may quote the case.
@@ -75,18 +78,31 @@ def decide(
 
     review = home.records.update(NarrativeReview, _review_id(source, case_id), change)
     home.audit.settle([review])
-    return _finding(review, finding_id)
+    return _finding(review, id)
+
+
+def rejected_terms(home: "Home", source: str) -> set[tuple[str, str]]:
+    """Each case id and preferred term that a reviewer has rejected, unless a follow-up has changed the text since."""
+    reviews = {each.case_id: each for each in home.records.scan(NarrativeReview, rejects_reactions=True, source=source)}
+    if not reviews:
+        return set()
+    return {
+        (case["case_id"], home.vocabulary.preferred(finding.span.value))
+        for case in home.dataset(source).cases(list(reviews), ["case_id", "narrative", "tests"]).to_pylist()
+        for finding in reviews[case["case_id"]].reactions("rejected")
+        if finding.id == finding_id(case, finding)
+    }
 
 
 def _review_id(source: str, case_id: str) -> str:
     return f"{source}/{case_id}"
 
 
-def _finding(review: NarrativeReview, finding_id: str) -> Discrepancy:
+def _finding(review: NarrativeReview, id: str) -> Discrepancy:
     for finding in review.findings:
-        if finding.id == finding_id:
+        if finding.id == id:
             return finding
-    raise NotFound(f"Case {review.case_id} has no finding {finding_id}.")
+    raise NotFound(f"Case {review.case_id} has no finding {id}.")
 
 
 def _record(home: "Home", source: str, case_id: str, findings: list[Discrepancy]) -> list[Discrepancy]:

@@ -33,11 +33,15 @@ def compare(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) 
         *_challenge("rechallenge", suspects, stated),
         *_outcome(case, [span for span in stated if span.kind == "outcome"]),
     ]
-    # A decision holds for the words that it was made on: a follow-up that rewrites them asks again.
     for finding in findings:
-        about = (case["narrative"], finding.span.kind, finding.span.value, finding.coded)
-        finding.id = hashlib.sha256(repr(about).encode()).hexdigest()[:10]
+        finding.id = finding_id(case, finding)
     return list({finding.id: finding for finding in reversed(findings)}.values())[::-1]
+
+
+def finding_id(case: Case, finding: Discrepancy) -> str:
+    """It depends on the text, so that a follow-up that rewrites the text opens the finding again."""
+    about = (case["narrative"], finding.span.kind, finding.span.value, finding.coded)
+    return hashlib.sha256(repr(about).encode()).hexdigest()[:10]
 
 
 def _suggestion(span: Span) -> Discrepancy:
