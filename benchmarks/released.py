@@ -2,7 +2,7 @@
 
 import io
 import subprocess
-import tarfile
+import zipfile
 from pathlib import Path
 
 COMMIT = "3153b8d"
@@ -11,7 +11,8 @@ CLONE = Path(__file__).parents[1]
 
 def check_out(folder: Path) -> Path:
     """Raises `CalledProcessError` in a clone that lacks the commit, as a shallow one does."""
-    archive = subprocess.run(["git", "-C", CLONE, "archive", COMMIT], stdout=subprocess.PIPE, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extractall(folder, filter="data")
+    # A zip, since no one way to unpack a tar suits both Python 3.11.2 and 3.12.
+    done = subprocess.run(["git", "-C", CLONE, "archive", "--format=zip", COMMIT], stdout=subprocess.PIPE, check=True)
+    with zipfile.ZipFile(io.BytesIO(done.stdout)) as archive:
+        archive.extractall(folder)
     return folder
