@@ -120,6 +120,15 @@ class Completion(Step):
         return "cancelled" if self.cancelled else "finished"
 
 
+class Reassignment(Step):
+    """A change of an action's owner or due date."""
+
+    old_owner: str
+    old_due: date
+    owner: str
+    due: date
+
+
 class Action(Step):
     """Something to be done about a signal. It outlives the signal's closing."""
 
@@ -129,6 +138,7 @@ class Action(Step):
     owner: str
     due: date
     done: Completion | None = None
+    reassignments: list[Reassignment] = []
 
     def overdue(self, today: date) -> bool:
         return self.done is None and self.due < today
@@ -158,7 +168,9 @@ class Review(Value):
     origin: Origin = Origin.DETECTION
     raisings: list[Raising] = []
     actions: list[Action] = []
+    # The latest declaration, and those before it.
     emerging: EmergingIssue | None = None
+    earlier_emerging: list[EmergingIssue] = []
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -187,6 +199,11 @@ class Review(Value):
         """It has been validated, and not dismissed since."""
         verdicts = [step.state for step in self.history if step.state in (State.VALIDATED, State.NON_VALIDATED)]
         return verdicts[-1:] == [State.VALIDATED]
+
+    @property
+    def declarations(self) -> list[EmergingIssue]:
+        """Each time that it was declared an emerging safety issue, oldest first."""
+        return [*self.earlier_emerging, self.emerging] if self.emerging else []
 
     @property
     def notification_owed(self) -> bool:

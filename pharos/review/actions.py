@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.staleness import check_unchanged
 from pharos.home import Home
-from pharos.records.review import Action, ActionKind, Completion, EmergingIssue
+from pharos.records.review import Action, ActionKind, Completion, EmergingIssue, Reassignment
 from pharos.records.signal import Signal, bulk
 from pharos.review.changes import change_signal, checked, checked_due, checked_owner, log
 from pharos.store.engines.repository import Repository
@@ -51,7 +51,7 @@ def reassign_action(
     def change(signal: Signal) -> None:
         action = _still_open(signal, number)
         check_unchanged(seen, action.owner, action.due, what="this action")
-        old = _facts(action)
+        old, old_owner, old_due = _facts(action), action.owner, action.due
         if owner and owner != action.owner:
             action.owner = checked_owner(home, owner, signal.drug)
         if due and due != action.due:
@@ -59,6 +59,16 @@ def reassign_action(
                 raise UsageError("The deadline of an emerging safety issue cannot be moved.")
             action.due = checked_due(due, home.clock().date())
         if _facts(action) != old:
+            action.reassignments.append(
+                Reassignment(
+                    at=home.clock(),
+                    actor=actor,
+                    old_owner=old_owner,
+                    old_due=old_due,
+                    owner=action.owner,
+                    due=action.due,
+                )
+            )
             log(home, signal, actor, "action reassigned", _facts(action), old)
 
     return change_signal(home, signal_id, change)
@@ -88,6 +98,7 @@ def declare_emerging(home: Home, signal_id: str, reason: str, actor: str, *, own
         log(home, signal, actor, "emerging issue declared", {"due": due.isoformat()})
         name = checked_owner(home, owner, signal.drug) if owner else actor
         action = _add(home, signal, actor, ActionKind.NOTIFY_AUTHORITIES, _NOTIFY, name, due)
+        signal.earlier_emerging = signal.declarations
         signal.emerging = EmergingIssue(at=home.clock(), actor=actor, reason=reason, due=due, action=action.number)
 
     return change_signal(home, signal_id, change)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pharos.records.attachment import Attachment
-from pharos.records.review import Decision
+from pharos.records.review import Decision, Reassignment
 from pharos.records.signal import Signal
 
 WHY_OPENED = {
@@ -50,11 +50,15 @@ def _of_review(signal: Signal) -> Iterator[Event]:
 
 
 def _of_actions(signal: Signal) -> Iterator[Event]:
-    if issue := signal.emerging:
+    for issue in signal.declarations:
         yield Event(issue.at, "Declared an emerging safety issue", issue.actor, issue.reason)
     for action in signal.actions:
         name = f"Action {action.number} ({action.kind})"
-        yield Event(action.at, f"{name} added", action.actor, action.text)
+        changes = action.reassignments
+        owner, due = (changes[0].old_owner, changes[0].old_due) if changes else (action.owner, action.due)
+        yield Event(action.at, f"{name} added, for {owner}, due {due}", action.actor, action.text)
+        for change in changes:
+            yield Event(change.at, f"{name} {_reassigned(change)}", change.actor)
         if done := action.done:
             yield Event(done.at, f"{name} {done.word}", done.actor, done.note)
 
@@ -65,6 +69,16 @@ def _of_attachments(attached: Sequence[Attachment]) -> Iterator[Event]:
         yield Event(each.at, f"{kind} attached", each.actor, each.name)
         if removed := each.removed:
             yield Event(removed.at, f"{kind} removed", removed.actor, f"{each.name}: {removed.note}")
+
+
+def _reassigned(change: Reassignment) -> str:
+    said = []
+    if change.owner != change.old_owner:
+        said.append(f"passed from {change.old_owner} to {change.owner}")
+    if change.due != change.old_due:
+        moved = "postponed" if change.due > change.old_due else "brought forward"
+        said.append(f"{moved} from {change.old_due} to {change.due}")
+    return " and ".join(said)
 
 
 def _decided(step: Decision) -> str:

@@ -86,6 +86,13 @@ def test_widens_to_synonyms_and_the_group_and_no_further(make_home, pubmed):
     assert "sentence on the pair" not in found.summary
 
 
+def test_a_term_that_only_comes_with_the_cases_is_not_searched_for(make_home, pubmed):
+    home = make_home(literature=pubmed.settings)
+    deaths = make_signal(home, reaction="DEATHS").model_copy(update={"level": "deaths", "terms": ["HEADACHE"]})
+    literature.review(home, [make_signal(home, reaction="MYOCARDITIS", related=["HEADACHE"]), deaths])
+    assert "myocarditis" in str(pubmed.queries) and "headache" not in str(pubmed.queries)
+
+
 FAULTS = {
     "error in a 200": lambda _: (200, {}, b"<eSearchResult><ERROR>Backend failed:\nsecret-key</ERROR></eSearchResult>"),
     "JSON in a 200": lambda _: (200, {}, b'{"esearchresult": {"ERROR": "failed\n"}}'),

@@ -5,6 +5,7 @@ import pypdfium2
 from pharos import Pharos
 from pharos.agents import scribe
 from pharos.documents import approval
+from pharos.review.history import history
 from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.findings import page
@@ -53,3 +54,18 @@ def test_a_documents_trail_times_its_wait_for_approval(home, clock, tmp_path):
     text = text_of(tmp_path / "trail.pdf")
     assert "Version 1: being written 2026-08-04 06:00 2026-08-04 07:00 1 h 0 min" in text
     assert "Version 1: waiting for approval 2026-08-04 07:00 still open 2 d 0 h" in text
+
+
+def test_history_keeps_every_declaration_and_each_change_of_an_action(home, clock):
+    api, id = Pharos(), page(home)
+    api.declare_emerging(id, "Three deaths.")
+    api.finish_action(id, 1, "Sent.")
+    api.declare_emerging(id, "Two more.")
+    api.add_action(id, "Ask for the scans.", owner="ann", due="2026-08-05")
+    api.change_action(id, 3, owner="bob", due="2026-09-01")
+    events = history(api.signal(id))
+    assert [each.text for each in events if each.what.startswith("Declared")] == ["Three deaths.", "Two more."]
+    assert [each.what for each in events if each.what.startswith("Action 3")] == [
+        "Action 3 (other) added, for ann, due 2026-08-05",
+        "Action 3 (other) passed from ann to bob and postponed from 2026-08-05 to 2026-09-01",
+    ]

@@ -61,10 +61,12 @@ class Searcher:
             search.summary += f" Gap: only {len(papers)} of {hits.total:,} hits were read."
 
     def _terms(self, signal: Signal) -> tuple[list[str], list[str]]:
+        """The reaction's own terms, and the others of its group. A term that only comes with its cases is neither."""
         vocabulary = self._home.vocabulary
-        members = [term for term in map(vocabulary.preferred, signal.terms) if not term.isdigit()]
+        counted = signal.terms if signal.level in ("term", "group") else []
+        members = [term for term in map(vocabulary.preferred, counted) if not term.isdigit()]
         terms = list(dict.fromkeys([signal.reaction, *members]))
         # The smallest group is the closest in meaning.
         groups = sorted((group for group in vocabulary.groups.values() if signal.reaction in group), key=len)
-        others = [*signal.related, *sorted(groups[0] if groups else (), key=lambda term: (len(term), term))]
-        return terms, [term for term in dict.fromkeys(others) if term not in terms]
+        others = sorted(groups[0] if groups else (), key=lambda term: (len(term), term))
+        return terms, [term for term in others if term not in terms]
