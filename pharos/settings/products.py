@@ -51,6 +51,8 @@ class VocabularySettings(Section):
     scope: Literal["narrow", "broad"] = "narrow"
     # Your own reaction groups: each name, and its terms.
     groups: dict[str, Many[str]] = {}
+    # Classes of drugs, which can be screened like one drug: each name, and its drugs.
+    classes: dict[str, Annotated[Many[str], Field(min_length=1)]] = {}
     # False leaves out the built-in reaction groups.
     builtin: bool = True
     # Your copies of FDA's name files (UNII names, Drugs@FDA, Purple Book), instead of the downloaded ones.

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from pharos.records.cases.names import tidy, tidy_all
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.settings import Product
-from pharos.vocabulary.ingredients import DISPUTED, mixtures, split_ingredients
+from pharos.vocabulary.dictionary import Dictionary
+from pharos.vocabulary.ingredients import DISPUTED, Reader, mixtures, split_ingredients, split_spellings
 from pharos.vocabulary.name_files import NameFiles
 from pharos.vocabulary.reported import Keep, Reported
 from pharos.vocabulary.substances import components, forms, moieties
@@ -58,6 +59,39 @@ class DrugNames:
         """By each product's key. Reading many names takes little longer than reading one."""
         self.read(name for product in products for name in _names_of(product))
         return {product.key: self.resolve(product, role) for product in products}
+
+    def containing(self, product: Product, role: DrugColumn) -> AnyOf:
+        """The stored names in this role under which a brand or a combination may be, along with other products."""
+        spellings = self.reported.spellings
+        own = spellings.filter(
+            pc.is_in(spellings["spelling"], pa.array(self.resolve(product, "spellings").values, "str"))
+        )
+        stored = (
+            name for meaning in self.meanings(product) if meaning.moieties for name in self._stored(meaning, role)
+        )
+        return AnyOf(role, [*stored, *split_ingredients(own["drug"].combine_chunks())[1].to_pylist()])
+
+    def among(self, spellings: pa.Array, products: Sequence[Product]) -> list[set[str]]:
+        """For each product, those of these distinct spellings that count as it. They need not be of suspect drugs."""
+        counts = {"spellings": pa.table({"spellings": spellings, "cases": pa.repeat(1, len(spellings))})}
+        stored = split_ingredients(split_spellings(counts["spellings"])["drug"].combine_chunks())[1].unique()
+        counts["suspect_drugs"] = pa.table({"suspect_drugs": stored})
+        others = DrugNames(counts.__getitem__)
+        others.reported.reader = self.reported.reader
+        return [others._spelt(self.meanings(product)) for product in products]
+
+    def stands_for(self, products: Sequence[Product]) -> dict[str, str]:
+        """By key, the ingredients of each product whose name does not spell them out, as a brand's does not."""
+        meanings = {each.key: meaning for each in products if (meaning := self.meanings(each)[0]).kind != "name"}
+        if not (others := {key: each for key, each in meanings.items() if each.ingredients != (each.name,)}):
+            return {}
+        names = pa.array([each.name for each in others.values()])
+        spelt = mixtures(names, Reader(Dictionary(), pa.array([], "str")).read(split_ingredients(names)[1].unique()))
+        return {
+            key: each.form if each.kind == "salt" else " + ".join(each.ingredients)
+            for (key, each), own in zip(others.items(), spelt, strict=True)
+            if own != each.moieties
+        }
 
     def ingredients(self, product: Product) -> list[str]:
         """The product's ingredients, for a search of labels or literature."""

@@ -118,7 +118,7 @@ def primary_drugs(drugs: pa.ListArray) -> pa.ListArray:
 
 def _drug_lists(lists: pa.ListArray) -> dict[str, pa.ListArray]:
     drugs, rows, size = lists.flatten(), _parents(lists), len(lists)
-    names, ingredients, roles = drugs.field("name"), drugs.field("ingredients"), drugs.field("role").dictionary_encode()
+    names, ingredients = drugs.field("name"), drugs.field("ingredients")
     keys = (_codes(names) + 1) << 32 | (_codes(ingredients) + 1)
     spelled = pa.array(keys, mask=keys == 0).dictionary_encode()
     distinct = spelled.dictionary.to_numpy()
@@ -137,14 +137,21 @@ def _drug_lists(lists: pa.ListArray) -> dict[str, pa.ListArray]:
         values = pa.DictionaryArray.from_arrays(substance_codes.filter(kept), substances.dictionary, safe=False)
         return _distinct_lists(rows[drug_of[kept]], values, size)
 
-    given = (keys != 0) & ~_has_role(roles, "DN")
+    chosen = in_each_role(lists)
+    suspect = chosen["suspect_drugs"]
+    return {role: flat(mask) for role, mask in chosen.items()} | {
+        "spellings": _distinct_lists(rows[suspect], recoded(spelled.indices.filter(suspect), spellings), size)
+    }
+
+
+def in_each_role(lists: pa.ListArray) -> dict[str, Mask]:
+    """For each flat list of drugs, which items of a column `drugs` are in it."""
+    drugs, rows, size = lists.flatten(), _parents(lists), len(lists)
+    roles = drugs.field("role").dictionary_encode()
+    named = np.asarray(pc.or_(drugs.field("name").is_valid(), drugs.field("ingredients").is_valid()))
+    given = named & ~_has_role(roles, "DN")
     suspect = _or_first(_has_role(roles, *SUSPECT_ROLES), given, rows, size)
     # FDA takes the first suspect where none is marked primary. Among suspects of no stated rank there is no first.
     unranked = np.bincount(rows[_has_role(roles, "S")], minlength=size) > 0
     primary = _or_first(_has_role(roles, "PS"), suspect & ~_has_role(roles, "C") & ~unranked[rows], rows, size)
-    return {
-        "suspect_drugs": flat(suspect),
-        "primary_drugs": flat(primary),
-        "all_drugs": flat(given),
-        "spellings": _distinct_lists(rows[suspect], recoded(spelled.indices.filter(suspect), spellings), size),
-    }
+    return {"suspect_drugs": suspect, "primary_drugs": primary, "all_drugs": given}
