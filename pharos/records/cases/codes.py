@@ -12,3 +12,11 @@ OUTCOMES = {
     "RI": "required intervention",
     "OT": "other serious",
 }
+DEATH_TERMS = frozenset(
+    {
+        *("DEATH", "DEATH NOS", "DIED", "FOUND DEAD", "UNKNOWN CAUSE OF DEATH", "ACCIDENTAL DEATH", "BRAIN DEATH"),
+        *("CARDIAC DEATH", "SUDDEN DEATH", "SUDDEN CARDIAC DEATH", "SUDDEN INFANT DEATH SYNDROME"),
+        *("SUDDEN UNEXPLAINED DEATH IN EPILEPSY", "COMPLETED SUICIDE", "ASSISTED SUICIDE", "EUTHANASIA"),
+    }
+)
+"""Terms that say that the patient died. A foetal or neonatal death is not one: the patient may be the mother."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pharos.records.cases.codes import DEATH_TERMS
 from pharos.records.cases.names import tidy_all
 from pharos.records.cases.schema import CASE, INGREDIENT_SEPARATOR, REPORT, SPELLING_SEPARATOR, SUSPECT_ROLES
 
@@ -36,10 +37,24 @@ def derive(reports: pa.Table, extract: str) -> pa.Table:
     columns["terms"] = _distinct_lists(
         _parents(columns["reactions"]), columns["reactions"].flatten().field("term"), size
     )
+    columns |= fatal_by_term(columns["terms"], columns["outcomes"], columns["serious"])
     has_drug, has_term = (pc.list_value_length(columns[name]).to_numpy() > 0 for name in ("suspect_drugs", "terms"))
     columns["complete"] = pc.and_not(has_drug & has_term, columns["withdrawn"])
     columns["extract"] = pa.DictionaryArray.from_arrays(np.zeros(size, np.int32), [extract])
     return pa.table({name: columns[name] for name in CASE.names})
+
+
+def fatal_by_term(terms: pa.ListArray, outcomes: pa.ListArray, serious: pa.Array) -> dict[str, pa.Array]:
+    """The columns `outcomes` and `serious`, in which a case with a term such as Death is fatal."""
+    died = _parents(terms)[np.asarray(pc.is_in(terms.flatten(), pa.array(DEATH_TERMS)))]
+    stated = _parents(outcomes)[np.asarray(pc.is_in(outcomes.flatten(), pa.array(["DE"])))]
+    if len(added := np.setdiff1d(died, stated)):
+        rows = np.concatenate([added, _parents(outcomes)])
+        codes = pa.concat_arrays([pa.repeat("DE", len(added)), outcomes.flatten().cast(pa.string())])
+        order = np.argsort(rows, kind="stable")
+        outcomes = gathered(rows[order], codes.take(order).cast(outcomes.type.value_type), len(terms))
+        serious = pc.if_else(np.bincount(added, minlength=len(terms)) > 0, True, serious)
+    return {"outcomes": outcomes, "serious": serious}
 
 
 def _age_group(years: pa.Array) -> pa.Array:
