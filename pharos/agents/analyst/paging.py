@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pharos.agents.analyst.bystanders import suspicion
-from pharos.agents.analyst.explanations import EXPLANATIONS, all_rows, explain
+from pharos.agents.analyst.explained_rows import EXPLANATIONS, all_rows, explain
 from pharos.agents.analyst.facts import FactsByRow
 from pharos.agents.analyst.findings import Finding, finding_of, joined, one_a_story
 from pharos.agents.analyst.naming import best_name, heading, named_terms

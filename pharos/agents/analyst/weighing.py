@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pharos.agents.analyst.explanations import all_rows, explain
+from pharos.agents.analyst.explained_rows import all_rows, explain
 from pharos.agents.analyst.facts import FactsByRow
 from pharos.agents.analyst.pairs import Pair
 from pharos.agents.analyst.reasons.case_reasons import case_reasons

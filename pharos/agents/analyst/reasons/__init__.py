@@ -1,6 +1,6 @@
 """The sentences for and against a signal, each with its figures."""
 
-from pharos.agents.analyst.explanations import EXPLANATIONS
+from pharos.agents.analyst.explained_rows import EXPLANATIONS
 
 FROM_CASES = frozenset(
     {*EXPLANATIONS, "seriousness", "dechallenge", "rechallenge", "onset"}

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import bdtrc
 
-from pharos.agents.analyst.explanations import EXPLANATIONS, Explained, all_rows
+from pharos.agents.analyst.explained_rows import EXPLANATIONS, Explained, all_rows
 from pharos.agents.analyst.facts import FactsByRow
 from pharos.agents.analyst.pairs import Pair, countries
 from pharos.agents.sentinel.calendar import UNDATED, Ints
