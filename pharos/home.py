@@ -110,7 +110,7 @@ class Home:
         if not loaded:
             raise NotFound(f"No cases are stored yet ({self.engine.description}). Begin with `pharos ingest PATH`.")
         if source is None and len(loaded) > 1:
-            raise UsageError(f"Sources are never pooled. Pick one with --source: {', '.join(loaded)}.")
+            raise UsageError(f"Sources are never pooled. Pick one: {', '.join(loaded)}.", options="--source")
         name = source.lower() if source else next(iter(loaded))
         if name not in loaded:
             raise NotFound(f"There is no source `{source}`. Loaded: {', '.join(loaded)}.")

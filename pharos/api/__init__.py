@@ -1,7 +1,6 @@
 """PHAROS from Python. Answers are Arrow tables, from the code that the command line and the console run."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -13,13 +12,12 @@ from pharos import screen as screening
 from pharos.accounts.rights import local_user
 from pharos.api.caveats import DataWarning, warn
 from pharos.api.periodic import Periodic
-from pharos.api.reviewing import Reviewing, Texts
+from pharos.api.reviewing import Reviewing, Texts, several
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import product_key
 from pharos.home import Home
 from pharos.records.cases.schema import CASE
 from pharos.review import queue
-from pharos.screen.names import Names
 from pharos.screen.request import Role
 from pharos.screen.scores import MEASURES
 from pharos.sources.funnel import Funnel
@@ -50,6 +48,8 @@ class FilterOptions(TypedDict, total=False):
     reporters: Texts
     outcomes: Texts
     role: Role
+    brand_only: bool
+    classes: Mapping[str, Texts]
 
 
 class ScreenOptions(FilterOptions, total=False):
@@ -91,7 +91,7 @@ class Pharos(Reviewing):
 
     def cases(
         self,
-        drug: str | None = None,
+        drug: Texts | None = None,
         reaction: str | None = None,
         *,
         group: str | None = None,
@@ -101,18 +101,22 @@ class Pharos(Reviewing):
         source: str | None = None,
         **filters: Unpack[FilterOptions],
     ) -> pa.Table:
-        """The cases that `screen` counts, newest first. `text` is words that must all be in the narrative."""
+        """The cases that `screen` counts, newest first. With several drugs, the cases with any of them, each once.
+
+        `text` is words that must all be in the narrative.
+        """
         if unknown := [column for column in columns if column not in CASE.names]:
             raise NotFound(f"A case has no column {unknown[0]}. It has {', '.join(CASE.names)}.")
         dataset, narrowed = self.home.dataset(source), screening.Filters.of(**filters)
-        names = Names(dataset, self.home.settings)
-        selection = narrowed.narrow(dataset.everything).where(
-            *names.drugs([drug] if drug else [], narrowed.drug_column).values(),
+        names = screening.Names(dataset, self.home.settings, narrowed)
+        named = dataset.everything.where(
+            *([names.any_drug(several(drug))] if drug else ()),
             *(names.reactions([reaction], "term").values() if reaction else ()),
             *(names.reactions([group], "group").values() if group else ()),
         )
-        warn([*screening.filter_caveats(dataset, narrowed), *names.notes])
-        return dataset.find(replace(selection, text=text), columns, limit)
+        cases, notes = screening.select(dataset, narrowed, named, text)
+        warn(dict.fromkeys([*notes, *names.notes]))
+        return dataset.find(cases, columns, limit)
 
     def signals(self, drug: str | None = None) -> pa.Table:
         """Every signal, ended ones too, highest priority first. `cutoff` says as of when its figures are."""

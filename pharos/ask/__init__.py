@@ -22,7 +22,7 @@ from pharos.store.dataset import Dataset
 MAX_QUESTION = 1000
 MAX_TURNS = 5
 MAX_CALLS = 12
-_IN_EXPLORE = ("drug", "reaction", "since", "until", "country", "sex", "age_group", "outcome")
+_IN_EXPLORE = ("drug", "brand_only", "reaction", "since", "until", "country", "sex", "age_group", "outcome")
 
 
 class Call(Value):

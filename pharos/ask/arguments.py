@@ -8,8 +8,7 @@ from pydantic import ConfigDict, Field
 from pharos.common.countries import country_name
 from pharos.records.base import Value
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, SEXES
-from pharos.records.cases.selection import FATAL, NON_SERIOUS, SERIOUS, AnyOf, Selection
-from pharos.screen import Filters
+from pharos.records.cases.selection import FATAL, NON_SERIOUS, SERIOUS, AnyOf
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Reaction = Annotated[Name | None, Field(description="A MedDRA preferred term, or a group's name.")]
@@ -18,6 +17,7 @@ _WORDS: dict[str, Any] = {
     "id": "signal {}".format,
     "case_id": "case {}".format,
     "drug": lambda name: f"suspect drug {name.upper()}",
+    "brand_only": lambda _: "reported under that name",
     "reaction": lambda name: f"reaction {name.upper()}",
     "without": lambda name: f"without the reaction {name.upper()}",
     "since": "first received from {}".format,
@@ -43,6 +43,7 @@ class Pair(Arguments):
     """The filters are those of Explore. It has none by exact age, which could single a patient out."""
 
     drug: Name | None = None
+    brand_only: bool | None = Field(None, description="Count a brand alone, and not as its ingredient.")
     reaction: Reaction = None
     since: date | None = None
     until: date | None = None
@@ -55,7 +56,8 @@ class Pair(Arguments):
     def filters(self) -> dict[str, Any]:
         """As `pharos.screen` names them."""
         coded = {"countries": self.country, "sexes": self.sex, "age_groups": self.age_group, "outcomes": self.outcome}
-        return {"since": self.since, "until": self.until} | {name: code for name, code in coded.items() if code}
+        given = {"since": self.since, "until": self.until, "brand_only": bool(self.brand_only)}
+        return given | {name: code for name, code in coded.items() if code}
 
 
 class Screen(Pair):
@@ -66,10 +68,9 @@ class Count(Pair):
     without: Reaction = None
     seriousness: Literal["serious", "non-serious", "non-fatal"] | None = None
 
-    def narrow(self, selection: Selection) -> Selection:
-        """By all but the names."""
-        selection = Filters.of(**self.filters).narrow(selection)
-        return selection.where(AnyOf("seriousness", _SERIOUSNESS[self.seriousness])) if self.seriousness else selection
+    @property
+    def gravity(self) -> list[AnyOf]:
+        return [AnyOf("seriousness", _SERIOUSNESS[self.seriousness])] if self.seriousness else []
 
 
 class Series(Count):

@@ -23,7 +23,7 @@ class Plan(NamedTuple):
 
 def plan(question: str, dataset: Dataset, settings: Settings) -> Plan:
     question = " ".join(question.replace(", and ", " and ").split()).rstrip("?.! ")
-    read = list(_in_context(pieces(question, dataset, settings)))
+    read = list(_in_context(question, pieces(question, dataset, settings), dataset, settings))
     given: Meaning = {}
     for n, piece in enumerate(read):
         arguments = _arguments(piece)
@@ -38,22 +38,33 @@ def plan(question: str, dataset: Dataset, settings: Settings) -> Plan:
     return Plan([] if unused else calls, _quoted(question, unused), given)
 
 
-def _in_context(read: Sequence[Piece]) -> Iterator[Piece]:
+def _in_context(question: str, read: Sequence[Piece], dataset: Dataset, settings: Settings) -> Iterator[Piece]:
     """Small words count only where they can mean one thing."""
     meanings = [{}, *(piece.meaning or {} for piece in read), {}]
     for n, piece in enumerate(read, 1):
         before, own, after = meanings[n - 1 : n + 2]
         if before.get("word") == "without" and "reaction" in own:
-            yield piece._replace(meaning={"without": own["reaction"]})
+            yield piece._replace(meaning=None if own.get("word") == "uncoded" else {"without": own["reaction"]})
             continue
+        word = own.get("word", "")
+        of_people = before.get("word") == "patients" or not before.keys().isdisjoint({"sex", "age_group"})
         clear = {
             "and": {*before, *after} == {"drug", "reaction"},
             "without": "reaction" in after,
-            # In "methotrexate for arthritis" and "patients with diabetes", the disease is no reaction.
+            # In "methotrexate for arthritis", "in arthritis", "women with diabetes", "patients who had diabetes" and
+            # "diabetes patients", the disease may be what was treated.
             "for": "reaction" not in after or not any("drug" in each for each in meanings[:n]),
-            "patients with": "reaction" not in after,
-        }.get(own.get("word", ""), True)
+            "with": "reaction" not in after or (not of_people and question[piece.start : piece.end].lower() == "with"),
+            "who had": "reaction" not in after,
+            "patients": "reaction" not in before,
+            # After an ingredient, it would mean that no other drug was given.
+            "alone": word == "alone" and "drug" in before and _is_brand(before["drug"], dataset, settings),
+        }.get(word, True)
         yield piece if clear else piece._replace(meaning=None)
+
+
+def _is_brand(name: str, dataset: Dataset, settings: Settings) -> bool:
+    return bool(dataset.drug_names.stands_for([settings.product(name)]))
 
 
 def _arguments(piece: Piece) -> Meaning:
@@ -70,8 +81,10 @@ def _tools(meanings: Sequence[Meaning], given: Meaning) -> list[str]:
         return others
     if asked:
         return ["count", *asked] if asked == ["cases"] and "case_id" not in given else asked
-    if of_cases or given.keys() - {"drug", "reaction"}:
+    if of_cases or given.keys() - {"drug", "reaction", "brand_only"}:
         return ["count"]
+    if "brand_only" in given:
+        return ["screen"]
     return _OVERVIEW if len(given) == 2 else ["signal", "screen"] if given else []
 
 
@@ -82,6 +95,9 @@ def _is_used(piece: Piece, tools: Sequence[str], given: Meaning) -> bool:
     if word in ("drugs", "reactions"):
         # It asks for a list of what the question does not name.
         return word[:-1] not in given and "screen" in tools
+    if word == "uncoded":
+        # This source's coders do not use the word, so a count of it would be zero whatever the patients had.
+        return {"label", "signal", "literature"}.issuperset(tools)
     if tool == "count":
         return not {"label", "screen"}.intersection(tools)
     if tool == "label":

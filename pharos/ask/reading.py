@@ -17,12 +17,15 @@ Meaning = dict[str, str]
 """Arguments of tools; or `tool`; or `word`, for one whose sense depends on its neighbours. Empty for a mere filler."""
 
 _FILLERS = (
-    "a|an|the|of|with|on|in|among|after|is|are|was|were|there|do|does|did|we|have|has|had|been|any|what|which|who|that"
-    "|me|please|tell|about|know|it|reported|received|taking|took|suspect|outcomes?|patients?|all (?=cases|reports)"
+    "a|an|the|of|on|after|is|are|was|were|there|do|does|did|we|have|has|had|been|any|what|which|who|that"
+    "|me|please|tell|about|know|it|reported|received|taking|took|suspect|outcomes?|all (?=cases|reports)"
 )
 _GRAMMAR: list[tuple[str, Meaning]] = [
     (r"for", {"word": "for"}),
-    (r"patients? with", {"word": "patients with"}),
+    (r"with|in|among", {"word": "with"}),
+    (r"who (?:had|has|have)", {"word": "who had"}),
+    (r"patients?", {"word": "patients"}),
+    (r"alone|only|by name", {"word": "alone", "brand_only": "true"}),
     (r"and", {"word": "and"}),
     (r"and is it(?= (?:rising|published|(?:un)?listed|on the label))", {}),
     (r"without|with no|(?:did|do|does)(?: not|n['’]t) have", {"word": "without"}),
@@ -130,7 +133,16 @@ def _names(question: str, dataset: Dataset, settings: Settings) -> Iterator[Piec
     known = extractor(dataset)
     watched = Phrases((name, each.key) for each in settings.products for name in (each.name, *each.synonyms))
     groups = Phrases((name, name) for name in dataset.vocabulary.groups)
-    for kind, phrases in (("drug", watched), ("drug", known.drugs), ("reaction", known.terms), ("reaction", groups)):
-        for start, end, names in phrases.every(question):
-            typed = question[start:end].upper()
-            yield Piece(start, end, {kind: typed if typed in names else names[0]})
+    classes = Phrases((name, name.upper()) for name in settings.vocabulary.classes)
+    for phrases in (watched, classes):
+        yield from (Piece(start, end, {"drug": names[0]}) for start, end, names in phrases.every(question))
+    for start, end, names in known.drugs.every(question):
+        # A brand stays as it was typed, so that the answer can say what it stands for.
+        typed = question[start:end].upper()
+        as_typed = typed in names or dataset.product(settings.product(typed)).values
+        yield Piece(start, end, {"drug": typed if as_typed else names[0]})
+    for start, end, names in (*known.terms.every(question), *groups.every(question)):
+        coded = [name for name in names if name in dataset.stored_terms or name in dataset.groups.members]
+        typed, choices = question[start:end].upper(), coded or names
+        meaning = {"reaction": typed if typed in choices else choices[0]}
+        yield Piece(start, end, meaning if coded else meaning | {"word": "uncoded"})

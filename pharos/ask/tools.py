@@ -9,16 +9,18 @@ from pharos.agents.pipeline import renewed
 from pharos.ask import wording
 from pharos.ask.arguments import Arguments, Cases, Count, Listed, Screen, Series, Signals
 from pharos.common.errors import NotFound, UsageError
-from pharos.common.wording import product_key
+from pharos.common.wording import counted, product_key
 from pharos.evidence import labels, literature
 from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.signal import Level, Signal, bulk
-from pharos.screen import Filters, Request, filter_caveats, notes, screen
+from pharos.screen import Filters, Names, Request, notes, screen, select
 from pharos.screen.display import strongest
-from pharos.screen.names import Names
+from pharos.screen.filtering import lacking, require
+from pharos.screen.names import BRAND_ALONE
+from pharos.settings import Product
 from pharos.store.dataset import Dataset
 
 _ROWS, _PERIODS, _CASES, _NARRATIVE = 10, 26, 5, 4000
@@ -35,6 +37,7 @@ _MEASURES = (
     "ebgm",
     "eb05",
     "tier",
+    "counted_as",
 )
 # Named one by one, so that a field added to signals later cannot reach a viewer through here.
 _OF_A_SIGNAL = {"id", "source", "drug", "reaction", "tier", "state", "paged", "deaths", "held_back", "related"}
@@ -79,15 +82,19 @@ class Toolbox:
         )
         table = screen(self._dataset, self._home.settings, request)
         first = table.sort_by([("cases", "descending")]) if asked.order == "cases" else strongest(table, _ROWS)
-        rows = first[:_ROWS].select(_MEASURES).to_pylist()
-        rows = [{name: round(v, 3) if isinstance(v, float) else v for name, v in row.items()} for row in rows]
+        rows = first[:_ROWS].select([name for name in _MEASURES if name in table.column_names]).to_pylist()
         data = self._about(asked.drug, notes(table)) | {"pairs": len(table), "rows": rows}
-        return Result(wording.screen(data, asked.order), data)
+        # The text is made from the exact figures. Rounding twice could change its last digit.
+        short = [{name: round(v, 3) if isinstance(v, float) else v for name, v in row.items()} for row in rows]
+        return Result(wording.screen(data, asked.order), data | {"rows": short})
 
     def series(self, asked: Series) -> Result:
         """Cases by period of first receipt. The latest periods only."""
         self._require(Right.READ_AGGREGATES, asked.drug)
         (selection, caveats), cutoff, counts = self._selection(asked), self._dataset.source.cutoff, Counter[str]()
+        require(self._dataset, "report_date", selection)
+        if undated := lacking(self._dataset, "report_date", selection):
+            caveats.append(f"Left out: {counted(undated, 'case')} with no date of receipt.")
         unit: Literal["week", "day"] = "week" if asked.by == "week" else "day"
         for row in self._dataset.count(selection, unit).to_pylist():
             if not cutoff or row[unit] <= cutoff:
@@ -114,8 +121,11 @@ class Toolbox:
     def label(self, asked: Listed) -> Result:
         """Whether a reaction is listed on the drug's label, with the section and the sentence."""
         self._who.require(Right.READ_AGGREGATES, asked.drug)
-        found = labels.listings(self._home, self._home.settings.product(asked.drug), {0: [asked.reaction]}).get(0)
-        return Result(wording.label(asked.drug, asked.reaction, found), found.model_dump() if found else None)
+        product, *others = self._products(asked.drug)
+        if others:
+            raise UsageError("A class of drugs has no label. Name one of its drugs.")
+        found = labels.listings(self._home, product, {0: [asked.reaction]}).get(0)
+        return Result(wording.label(product.key, asked.reaction, found), found.model_dump() if found else None)
 
     def literature(self, asked: Signals) -> Result:
         """What the stored PubMed searches found for signals. It makes no new search."""
@@ -137,7 +147,7 @@ class Toolbox:
         wanted = [AnyOf("case_id", [asked.case_id])] if asked.case_id else []
         rows: dict[str, Any] = {}
         for drug in [asked.drug] if asked.drug else self._who.products or [None]:
-            selection, _ = self._selection(asked.model_copy(update={"drug": drug}))
+            selection, caveats = self._selection(asked.model_copy(update={"drug": drug}))
             found = self._dataset.find(selection.where(*wanted), _OF_A_CASE, _CASES)
             rows |= {case["case_id"]: case for case in found.to_pylist()}
         if not rows:
@@ -146,12 +156,15 @@ class Toolbox:
             text = case["narrative"] and case["narrative"][: 2 * _NARRATIVE]
             text = outgoing(self._home, text, self._dataset) if self._for_model else text
             case["narrative"] = text and text[:_NARRATIVE] + " …" * (len(text) > _NARRATIVE)
-        return Result(wording.cases(list(rows.values()), newest=not asked.case_id), list(rows.values()))
+        said = [] if asked.case_id else self._about(asked.drug, caveats)["notes"]
+        return Result(wording.cases(list(rows.values()), said, newest=not asked.case_id), list(rows.values()))
 
     def _about(self, drug: str | None, caveats: list[str]) -> dict[str, Any]:
         source = self._dataset.source
-        about = {"drug": drug and tidy(drug), "source": source.id, "cutoff": str(source.cutoff)}
-        return about | {"notes": list(dict.fromkeys(caveats))}
+        about = {"drug": drug and tidy(drug), "source": source.id, "cutoff": source.cutoff and str(source.cutoff)}
+        return about | {
+            "notes": [wording.BRAND_ALONE if note == BRAND_ALONE else note for note in dict.fromkeys(caveats)]
+        }
 
     def _level(self, reaction: str | None) -> Level:
         name = tidy(reaction or "")
@@ -163,18 +176,28 @@ class Toolbox:
 
     def _selection(self, asked: Count) -> tuple[Selection, list[str]]:
         """And what makes its count doubtful."""
-        names = Names(self._dataset, self._home.settings)
-        drugs = names.drugs([asked.drug], "suspect_drugs").values() if asked.drug else ()
-        having, lacking = (
+        dataset, filters = self._dataset, Filters.of(**asked.filters)
+        names = Names(dataset, self._home.settings, filters)
+        drugs = names.drugs([asked.drug]).values() if asked.drug else ()
+        wanted, unwanted = (
             names.reactions([name], self._level(name)).values() if name else ()
             for name in (asked.reaction, asked.without)
         )
-        selection = asked.narrow(self._dataset.everything).where(*drugs, *having).without(*lacking)
-        return selection, [*filter_caveats(self._dataset, Filters.of(**asked.filters)), *names.notes]
+        cases, caveats = select(dataset, filters, dataset.everything.where(*drugs, *wanted).without(*unwanted))
+        return cases.where(*asked.gravity), [*caveats, *names.notes]
+
+    def _products(self, drug: str) -> list[Product]:
+        """Under which signals and labels are stored: a class's drugs, and for a brand its watched ingredient."""
+        settings = self._home.settings
+        named = Names(self._dataset, settings, Filters()).products(drug)
+        brands = self._dataset.drug_names.stands_for([each for each in named if each not in settings.products])
+        meant = (settings.product(brands.get(each.key, each.name)) for each in named)
+        return [new if new in settings.products else old for old, new in zip(named, meant, strict=True)]
 
     def _signals(self, asked: Signals) -> list[Signal]:
         self._who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))
-        where = {name: product_key(value) for name, value in (("id", asked.id), ("drug", asked.drug)) if value}
+        where = {"id": [product_key(asked.id)]} if asked.id else {}
+        where |= {"drug": [product.key for product in self._products(asked.drug)]} if asked.drug else {}
         reaction = self._dataset.vocabulary.preferred(tidy(asked.reaction or ""))
         signals = [
             signal

@@ -7,6 +7,7 @@ from pharos.common.wording import counted, number
 from pharos.records.evidence import Listedness
 
 Data = Mapping[str, Any]
+BRAND_ALONE = "To count only the reports that name the brand, write “alone” after it."
 
 
 def count(data: Data) -> str:
@@ -40,7 +41,7 @@ def signals(data: Data) -> str:
     for row in data["rows"]:
         state = row["state"] + ", paged" * row["paged"]
         lines.append(f"{row['id']} {row['drug']} and {row['reaction']}: {row['tier']}, {state}; {_figures(row)}")
-        related = row["related"] and f"It also covers {', '.join(row['related'][:10])}."
+        related = row["related"] and f"Reported with these cases: {', '.join(row['related'][:10])}."
         lines += [f"  {reason}" for reason in filter(None, (related, row["held_back"], *row["reasons"]))]
     none = "None is stored. Signals are opened by `pharos run`, and only for watched products."
     return _block(
@@ -68,14 +69,14 @@ def literature(rows: Sequence[Data]) -> str:
     return "\n".join(lines) or "Literature: not searched. PubMed is searched for signals, and none matches."
 
 
-def cases(rows: Sequence[Data], newest: bool) -> str:
+def cases(rows: Sequence[Data], notes: Sequence[str], newest: bool) -> str:
     lines = [f"The newest {len(rows)}:"] * newest
     for case in rows:
         patient = ", ".join(filter(None, (case["sex"], case["age_group"], *case["outcomes"])))
         parts = (patient, ", ".join(case["suspect_drugs"]), ", ".join(case["terms"]))
         lines.append(f"Case {case['case_id']}: {'; '.join(filter(None, parts))}")
         lines += [f"  {case['narrative']}"] if case["narrative"] else []
-    return "\n".join(lines)
+    return "\n".join([*lines, *notes])
 
 
 def _figures(row: Data) -> str:
@@ -88,4 +89,5 @@ def _figures(row: Data) -> str:
 
 
 def _block(data: Data, heading: str, lines: Sequence[str]) -> str:
-    return "\n  ".join([f"{heading} (source {data['source']}, to {data['cutoff']})", *lines, *data["notes"]])
+    cutoff = f", to {data['cutoff']}" if data["cutoff"] else ""
+    return "\n  ".join([f"{heading} (source {data['source']}{cutoff})", *lines, *data["notes"]])

@@ -88,7 +88,7 @@ def main() -> None:
     try:
         application("".join(sys.argv[1:2]))()
     except PharosError as error:
-        print(f"pharos: {error}", file=sys.stderr)
+        print(f"pharos: {error}", *[f"Use {error.options}."] * bool(error.options), file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
         print(f"pharos: {error}", file=sys.stderr)

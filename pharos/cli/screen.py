@@ -24,8 +24,9 @@ def _option(name: str, help: str, panel: str | None = None, metavar: str | None 
 
 @app.command()
 def screen(
-    drug: Annotated[list[str] | None, _option("--drug", "A drug; repeat for more.", None, "NAME")] = None,
+    drug: Annotated[list[str] | None, _option("--drug", "A drug or a class; repeat for more.", None, "NAME")] = None,
     every: Annotated[bool, _option("--all", "Every ingredient.")] = False,
+    brand_only: Annotated[bool, _option("--brand-only", "Count a brand alone, not as its ingredient.")] = False,
     reaction: Annotated[list[str] | None, _option("--reaction", "Only this term or group.", None, "NAME")] = None,
     groups: Annotated[bool, _option("--groups", "Reaction groups instead of terms.")] = False,
     min_cases: Annotated[
@@ -70,10 +71,12 @@ def screen(
     from pharos import screen as screening
     from pharos.common.tables import write
     from pharos.screen import display
+    from pharos.screen.names import BRAND_ALONE
 
     request = screening.Request.of(
         drugs=drug or (),
         all_drugs=every,
+        brand_only=brand_only,
         reactions=reaction or (),
         groups=groups,
         min_cases=min_cases,
@@ -100,7 +103,7 @@ def screen(
     whole = screening.screen(dataset, home.settings, request)
     table = display.strongest(whole, top) if top else whole
     for note in screening.notes(whole):
-        warn(note)
+        warn(note.replace("set brand_only", "add --brand-only") if note == BRAND_ALONE else note)
     if out:
         # Programs read the CSV by its columns, so its notes go to stderr alone.
         about = {"Notes": " ".join(screening.notes(whole))} if out.suffix.lower() != ".csv" else {}

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from pharos.cli.common import TIER_STYLES
 from pharos.common.wording import number
+from pharos.screen.display import drug_label
 
 # A heading, then the estimate and its limits. Where the terminal is narrow, the last ones are left out.
 _ALWAYS = {"expected_together", "omega", "prr", "aror", "q_value"}
@@ -24,7 +25,6 @@ _SHOWN = (
 
 
 def terminal_table(table: pa.Table, width: int) -> Table:
-
     rows = table.rename_columns({"expected": "expected_together"} if "omega" in table.column_names else {}).to_pylist()
     columns = {"Drug": [_drugs(row) for row in rows], "Reaction": [row["reaction"] for row in rows]}
     room = width - sum(
@@ -55,7 +55,7 @@ def terminal_table(table: pa.Table, width: int) -> Table:
 
 
 def _drugs(row: dict[str, str]) -> str:
-    return " + ".join(row[name] for name in ("drug", "other_drug") if name in row)
+    return " + ".join(filter(None, (drug_label(row), row.get("other_drug"))))
 
 
 def _figure(estimate: float | None, *limits: float | None) -> str:

@@ -6,6 +6,11 @@ class PharosError(Exception):
 
     exit_status = 1
 
+    def __init__(self, message: str = "", *, options: str = "") -> None:
+        """`options` are those that would help. Only the command line names them, since the console has none."""
+        super().__init__(message)
+        self.options = options
+
 
 class UsageError(PharosError):
     """The request, the settings or the input are wrong."""

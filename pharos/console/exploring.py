@@ -1,7 +1,7 @@
 """An open question about any drug or reaction, held to the asker's products and put to `pharos.screen`."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any
 
@@ -20,7 +20,6 @@ from pharos.records.cases.selection import Selection
 from pharos.records.signal import Level
 from pharos.screen.caveats import noted
 from pharos.screen.display import forest_rows, strongest
-from pharos.screen.names import Names
 from pharos.screen.request import Role
 from pharos.store.dataset import Dataset
 
@@ -55,6 +54,7 @@ class Question(BaseModel):
     reporter: str = ""
     outcome: str = ""
     role: Role = "suspect"
+    brand_only: bool = Field(False, description="Count a brand alone, and not as its ingredient.")
     min_cases: int | None = Field(None, ge=0, le=1_000_000_000)
     page: int = Field(1, ge=1)
 
@@ -68,7 +68,7 @@ class Question(BaseModel):
     @property
     def filters(self) -> dict[str, object]:
         coded = {plural: getattr(self, name) for name, plural in _CODED.items() if getattr(self, name)}
-        return {"since": self.since, "until": self.until, "role": self.role} | coded
+        return {"since": self.since, "until": self.until, "role": self.role, "brand_only": self.brand_only} | coded
 
     @property
     def codes(self) -> dict[str, str]:
@@ -84,7 +84,9 @@ class Question(BaseModel):
         """For an export, which is read without its address."""
         given = self.model_dump(mode="json", exclude={"page", "source"}) | self.codes
         named = {name: " + ".join(value) if isinstance(value, list) else value for name, value in given.items()}
-        return "; ".join(f"{name}={value}" for name, value in named.items() if value not in ("", None))
+        return "; ".join(
+            f"{name}={value}" for name, value in named.items() if value not in ("", None) and value is not False
+        )
 
     @property
     def narrowed(self) -> bool:
@@ -160,7 +162,8 @@ def all_cases(desk: Desk, question: CaseQuestion) -> pa.Table:
 def suggest_drugs(desk: Desk, source: str, typed: str) -> list[str]:
     if desk.who.products:
         return [name for name in desk.who.products if typed.upper().strip() in name]
-    return desk.dataset(source).drug_names.suggest(typed)
+    classes = [name.upper() for name in desk.home.settings.vocabulary.classes if typed.upper().strip() in name.upper()]
+    return [*classes, *desk.dataset(source).drug_names.suggest(typed)]
 
 
 def suggest_reactions(desk: Desk, source: str, typed: str, level: Level) -> list[str]:
@@ -173,15 +176,14 @@ def _selection(desk: Desk, dataset: Dataset, question: CaseQuestion) -> tuple[Se
     desk.who.require(Right.READ_CASES, *question.drug)
     if desk.who.products and (not question.drug or question.role == "any"):
         raise Forbidden(f"You may read cases only where one of these is a suspect: {', '.join(desk.who.products)}.")
-    filters, names = screen.Filters.of(**question.filters), Names(dataset, desk.home.settings)
-    chosen = filters.narrow(dataset.everything).where(
-        *names.drugs(question.listed_drugs, filters.drug_column, needed=all).values(),
+    filters = screen.Filters.of(**question.filters)
+    names = screen.Names(dataset, desk.home.settings, filters)
+    named = dataset.everything.where(
+        *names.drugs(question.listed_drugs, needed=all).values(),
         *(names.reactions([question.reaction], question.level).values() if question.reaction else ()),
     )
-    return replace(chosen, text=question.text or None), [
-        *screen.filter_caveats(dataset, filters),
-        *names.notes,
-    ]
+    chosen, notes = screen.select(dataset, filters, named, question.text)
+    return chosen, [*notes, *names.notes]
 
 
 def _subject(question: CaseQuestion) -> str:

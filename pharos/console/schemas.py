@@ -115,6 +115,8 @@ class Pair(Measures):
     reaction: str
     tier: Tier
     source: str
+    # The drugs of a class, or the ingredient that a brand stands for.
+    counted_as: str | None = None
 
 
 class CaseRow(Reply):

@@ -73,7 +73,7 @@ class Crossing:
 
     @cached_property
     def _ingredients(self) -> dict[str, AnyOf]:
-        return every_ingredient(self.dataset.drug_names, self.role)
+        return every_ingredient(self.dataset, self.role)
 
     def _for_each_drug(self, count: Callable[..., pa.Table], *by: Dimension) -> pa.Table:
         drugs = self._ingredients if self.drugs is None else self.drugs

@@ -1,7 +1,8 @@
 """A screen for the eye: its strongest rows, and their forest plot."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,13 +24,17 @@ def strongest(table: pa.Table, rows: int) -> pa.Table:
     return table.take(pc.select_k_unstable(keys, rows, order)) if len(table) else table
 
 
+def drug_label(row: Mapping[str, Any]) -> str:
+    return f"{row['drug']} (as {row['counted_as']})" if row.get("counted_as") else str(row["drug"])
+
+
 def forest_plot(table: pa.Table) -> "Chart":
     """The strongest pairs' reporting odds ratios, adjusted where the screen was."""
     from pharos.charts import forest
 
     name, title = ("aror", "Adjusted ROR") if "aror" in table.column_names else ("ror", "ROR")
     shown = strongest(table, FOREST_ROWS)
-    constant = [shown[key][0].as_py() for key in _NAMES if len(shown) and key not in _varying(shown)]
+    constant = [_label(row, key) for row in shown[:1].to_pylist() for key in _NAMES if key not in _varying(shown)]
     return forest(forest_rows(shown, name), ": ".join([*constant, f"{title} (95% interval)"]))
 
 
@@ -38,7 +43,13 @@ def forest_rows(table: pa.Table, measure: str) -> list["ForestRow"]:
     from pharos.charts import ForestRow
 
     varying, columns = _varying(table), (measure, f"{measure}_low", f"{measure}_high", "cases")
-    return [ForestRow(": ".join(row[key] for key in varying), *map(row.get, columns)) for row in table.to_pylist()]
+    return [
+        ForestRow(": ".join(_label(row, key) for key in varying), *map(row.get, columns)) for row in table.to_pylist()
+    ]
+
+
+def _label(row: Mapping[str, Any], key: str) -> str:
+    return drug_label(row) if key == "drug" else str(row[key])
 
 
 def _varying(table: pa.Table) -> list[str]:

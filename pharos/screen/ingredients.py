@@ -7,32 +7,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.records.cases.selection import AnyOf, DrugColumn
+from pharos.screen.roles import in_role
 from pharos.settings import Product
-from pharos.vocabulary.drugs import DrugNames
+from pharos.store.dataset import Dataset
 from pharos.vocabulary.ingredients import DISPUTED
 
 
-def every_ingredient(names: DrugNames, role: DrugColumn, watched: Sequence[Product] = ()) -> dict[str, AnyOf]:
+def every_ingredient(dataset: Dataset, role: DrugColumn, watched: Sequence[Product] = ()) -> dict[str, AnyOf]:
     """A name that cannot be resolved is an ingredient of its own. A watched product brings its synonyms."""
-    rows = names.reported.kept(f"ingredients {role}", lambda: _table(names, role))
+    rows = dataset.drug_names.reported.kept(f"ingredients in role {role}", lambda: _table(dataset, role))
     found = {row["ingredient"]: AnyOf(row["column"], row["values"]) for row in rows.to_pylist()}
     special = [product for product in watched if product.key in found and (product.synonyms or product.brand_only)]
-    return found | names.resolve_all(special, role)
+    return found | in_role(dataset, special, role)
 
 
-def _table(names: DrugNames, role: DrugColumn) -> pa.Table:
+def _table(dataset: Dataset, role: DrugColumn) -> pa.Table:
+    names = dataset.drug_names
     readings = names.reported.readings(role)
     stored = defaultdict(list)
     for moiety, name in zip(readings["moiety"].to_pylist(), readings["name"].to_pylist(), strict=True):
         stored[moiety].append(name)
     titles = _titles(readings.filter(pc.field("listed") & (pc.field("moiety") != "")))
     asked = names.read(titles.values())
-    found = {}
+    found, others = {}, {}
     for moiety, title in titles.items():
         # Nearly every title means just its moiety. One that is also a brand, or is disputed, is asked for in full.
         meant = [(row["moiety"], row["salt"], row["source"] == DISPUTED) for row in asked[title]]
-        is_plain = meant == [(moiety, False, False)]
-        found[title] = AnyOf(role, stored[moiety]) if is_plain else names.resolve(Product(name=title), role)
+        if meant == [(moiety, False, False)]:
+            found[title] = AnyOf(role, stored[moiety])
+        else:
+            others[title] = Product(name=title)
+    resolved = in_role(dataset, list(others.values()), role)
+    found |= {title: resolved[product.key] for title, product in others.items()}
     columns = [list(found), [each.column for each in found.values()], [each.values for each in found.values()]]
     return pa.table(
         columns, pa.schema({"ingredient": pa.string(), "column": pa.string(), "values": pa.list_(pa.string())})

@@ -7,6 +7,8 @@ import pyarrow as pa
 from pharos.common.countries import country_name
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
 from pharos.screen.caveats import notes
+from pharos.screen.filtering import select
+from pharos.screen.names import BRAND_ALONE, Names, counted_as
 from pharos.screen.request import Request
 from pharos.screen.scores import prior_used
 from pharos.settings import Settings
@@ -22,15 +24,18 @@ _ROLES = {
 
 def methods(dataset: Dataset, settings: Settings, request: Request, table: pa.Table) -> str:
     """`table` is what `screen` gave for this request."""
+    names = Names(dataset, settings, request)
+    names.drugs([*request.drugs, *request.comparators])
     sentences = [
         *_data(dataset, request),
+        *map(counted_as, names.counted_as, names.counted_as.values()),
         *_counting(request, table),
         *(_measures(settings, request, table) if table["expected"].null_count < len(table) else ()),
-        *notes(table),
+        *(note for note in notes(table) if note != BRAND_ALONE),
         "Disproportionate reporting suggests a hypothesis; it shows neither causation nor incidence.",
         f"The analysis used PHAROS {version('pharos')} (data cut {dataset.source.data_cut}).",
     ]
-    return " ".join(sentences)
+    return " ".join(dict.fromkeys(sentences))
 
 
 def _data(dataset: Dataset, request: Request) -> list[str]:
@@ -47,7 +52,7 @@ def _data(dataset: Dataset, request: Request) -> list[str]:
         "Possible duplicates under different case numbers were not removed.",
     ]
     if limits := _filters(request):
-        kept = dataset.total(request.narrow(dataset.everything), keep=True)
+        kept = dataset.total(select(dataset, request).cases, keep=True)
         found.append(f"The analysis, background included, was restricted to the {kept:,} cases {'; '.join(limits)}.")
     return found
 
@@ -76,6 +81,7 @@ def _counting(request: Request, table: pa.Table) -> list[str]:
     least = f" with at least {request.fewest_cases:,} cases" if request.fewest_cases > 1 else ""
     return [
         f"A drug was counted where it was {_ROLES[request.role]}, and a case once for each drug and {unit}.",
+        *["A brand was counted only where it was reported by name."] * request.brand_only,
         f"Each drug's cases were compared with {others} that lacked it.",
         f"We report {len(table):,} combinations{least}.",
     ]

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    Field,
     NonNegativeFloat,
     NonNegativeInt,
     StringConstraints,
@@ -16,10 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from pharos.common.countries import EU, EU_MEMBERS, exact_country_code
+from pharos.common.countries import exact_country_code
 from pharos.common.errors import UsageError
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
-from pharos.records.cases.selection import AnyOf, DrugColumn, Keyword, Selection
+from pharos.records.cases.selection import DrugColumn
 from pharos.records.signal import Level
 from pharos.settings.base import Many, Section
 
@@ -61,6 +61,11 @@ def _day(value: object) -> object:
 
 _Day = Annotated[date, BeforeValidator(_day)]
 _Names = Many[Annotated[str, StringConstraints(min_length=1)]]
+# Kept as pairs, so that a request can be the key of a cache.
+_Classes = Annotated[
+    tuple[tuple[str, Annotated[_Names, Field(min_length=1)]], ...],
+    BeforeValidator(lambda given: tuple(given.items()) if isinstance(given, Mapping) else given),
+]
 
 
 class Filters(Section):
@@ -78,6 +83,10 @@ class Filters(Section):
     outcomes: Annotated[Many[str], _among(OUTCOMES)] = ()
     # In which role a drug counts.
     role: Role = "suspect"
+    # A brand counts only where it is reported by name, instead of standing for its ingredient.
+    brand_only: bool = False
+    # Classes of drugs besides those in pharos.toml, given as a mapping from each name to its drugs.
+    classes: _Classes = ()
 
     @classmethod
     def of(cls, **values: Any) -> Self:
@@ -100,22 +109,6 @@ class Filters(Section):
     @property
     def drug_column(self) -> DrugColumn:
         return _ROLES[self.role]
-
-    def narrow(self, selection: Selection) -> Selection:
-        wanted: dict[Keyword, tuple[str, ...]] = {
-            "country": (*self.countries, *EU_MEMBERS) if EU in self.countries else self.countries,
-            "sex": self.sexes,
-            "age_group": self.age_groups,
-            "reporter": self.reporters,
-            "outcomes": self.outcomes,
-        }
-        return replace(
-            selection.where(*(AnyOf(column, values) for column, values in wanted.items() if values)),
-            since=max(filter(None, (selection.since, self.since)), default=None),
-            until=min(filter(None, (selection.until, self.until)), default=None),
-            min_age=self.min_age,
-            max_age=self.max_age,
-        )
 
 
 class Request(Filters):

@@ -11,13 +11,15 @@ import pyarrow.compute as pc
 from pharos.common.errors import UsageError
 from pharos.records.cases.selection import AnyOf
 from pharos.screen.adjusted import adjusted_columns
-from pharos.screen.caveats import filter_caveats, noted
+from pharos.screen.caveats import noted
 from pharos.screen.counts import COUNTS, Crossing, in_order
+from pharos.screen.filtering import FIELDS, Field, is_recorded, select
 from pharos.screen.ingredients import every_ingredient
 from pharos.screen.interactions import interactions
 from pharos.screen.names import Names
 from pharos.screen.priors import prior_of
 from pharos.screen.request import Request
+from pharos.screen.roles import either
 from pharos.screen.scores import appended, score
 from pharos.screen.strata import stratified
 from pharos.screen.unresolved import name_caveats
@@ -31,9 +33,8 @@ from pharos.store.dataset import Dataset
 
 def screen(dataset: Dataset, settings: Settings, request: Request) -> pa.Table:
     """A row for each pair, by drug and then reaction. `notes(table)` gives what a reader must be told."""
-    names, role = Names(dataset, settings), request.drug_column
-    caveats = filter_caveats(dataset, request)
-    whole = Crossing(dataset, request.narrow(dataset.everything), role)
+    names, (cases, caveats) = Names(dataset, settings, request), select(dataset, request)
+    whole = Crossing(dataset, cases, request.drug_column)
     drugs = _drugs(dataset, names, settings, request)
     reactions = names.reactions(request.reactions, request.level) if request.reactions else None
     part = replace(whole, drugs=drugs, level=request.level, reactions=reactions)
@@ -44,27 +45,37 @@ def screen(dataset: Dataset, settings: Settings, request: Request) -> pa.Table:
         table = interactions(crossing, others, settings, request.fewest_cases)
     else:
         co_drugs = list(names.drugs(request.adjust_for, "all_drugs", needed=all).values())
-        comparators = names.drugs(request.comparators, role, needed=all)
-        if comparators and crossing.drugs:
-            table = _against(crossing, _union(comparators), settings, request, co_drugs)
+        if request.comparators and crossing.drugs:
+            table = _against(crossing, names.any_drug(request.comparators, needed=all), settings, request, co_drugs)
         else:
             table = _against_all(crossing, whole, settings, request, co_drugs)
     if not whole.total:
         names.notes.append("No case passes the filters.")
-    return noted(table, *caveats, *names.notes)
+    return noted(names.labelled(table), *caveats, *_unused_strata(dataset, request), *names.notes)
+
+
+def _unused_strata(dataset: Dataset, request: Request) -> list[str]:
+    fields: list[Field] = ["age_group", "sex"] if request.stratify or request.adjusts else []
+    return [
+        f"Source {dataset.source.id} does not record the {FIELDS[field]} of its cases, so no figure allows for it."
+        for field in fields
+        if not is_recorded(dataset, field)
+    ]
 
 
 def _drugs(dataset: Dataset, names: Names, settings: Settings, request: Request) -> Mapping[str, AnyOf] | None:
     if request.drugs:
-        return names.drugs(request.drugs, request.drug_column)
+        return names.drugs(request.drugs)
     if request.all_drugs:
         names.notes += name_caveats(dataset, role=request.drug_column)
         if any(product.synonyms or product.brand_only for product in settings.products):
-            return every_ingredient(dataset.drug_names, request.drug_column, settings.products)
+            return every_ingredient(dataset, request.drug_column, settings.products)
         return None
     if not settings.products:
-        raise UsageError("Name a drug with --drug, ask for --all, or list [[products]] in pharos.toml.")
-    return names.drugs([product.name for product in settings.products], request.drug_column, needed=lambda _: True)
+        raise UsageError(
+            "Name a drug or ask for all drugs, or list [[products]] in pharos.toml.", options="--drug or --all"
+        )
+    return names.drugs([product.name for product in settings.products], needed=lambda _: True)
 
 
 def _against_all(
@@ -90,7 +101,7 @@ def _against(
     """Each drug's cases against the comparator's that lack it."""
     tables, reported, adjusted = [], [], []
     for name, drug in (crossing.drugs or {}).items():
-        among = crossing.selection.where(_union({name: drug, "the comparator": comparator}))
+        among = crossing.selection.where(either(crossing.dataset, [drug, comparator]))
         one = replace(crossing, selection=among, drugs={name: drug})
         tables.append(one.listed(request.fewest_cases))
         reported.append(one.counts)
@@ -105,13 +116,6 @@ def _against(
 
 def _no_prior() -> Prior:
     raise FitFailed("its prior describes the whole source, and not a comparison of chosen drugs")
-
-
-def _union(drugs: Mapping[str, AnyOf]) -> AnyOf:
-    column, *others = {stored.column for stored in drugs.values()}
-    if others:
-        raise UsageError(f"{' and '.join(drugs)} cannot be compared: name ingredients only, or brands only.")
-    return AnyOf(column, (value for stored in drugs.values() for value in stored.values))
 
 
 def _tests(listed: pa.Table, reported: pa.Table, tests: int) -> dict[str, Floats]:

@@ -164,6 +164,12 @@ def test_a_period_is_read_as_it_is_written(stocked, period, cases):
     [
         "cardivex for ileus",
         "patients with ileus on cardivex",
+        "cardivex in patients who had ileus",
+        "women with ileus on cardivex",
+        "cardivex in ileus",
+        "cardivex cases among ileus patients",
+        "cardivex alone and ileus",
+        "fever with cardivex",
         "cardivex cases in women and children",
         "cardivex and aspirin",
         "cardivex cases of ileus and nausea",

@@ -119,7 +119,9 @@ def test_a_withdrawn_case_is_said_to_be_gone(home, scene, person):
 def test_explore_gives_the_figures_of_screen(engine, home, scene, person):
     wanted = screen.screen(home.dataset(), home.settings, screen.Request.of(drugs=[DRUG, OTHER_DRUG], min_cases=2))
     query = {"drug": [DRUG, "neurozan", ""], "min_cases": 2, "since": "", "sex": ""}
-    assert person.get("/api/v1/screen", params=query).json()["items"] == wanted.to_pylist()
+    assert person.get("/api/v1/screen", params=query).json()["items"] == [
+        row | {"counted_as": None} for row in wanted.to_pylist()
+    ]
     exported = csv.DictReader(io.StringIO(person.get("/explore/pairs.csv", params=query).text))
     assert [float(row["prr"]) for row in exported] == wanted["prr"].to_pylist()
     assert person.get("/api/v1/cases?drug=neurozan&sex=M").json()["total"] == 5

@@ -15,6 +15,7 @@ from pharos.console.exploring import CaseQuestion, Question
 from pharos.console.pages import page
 from pharos.console.pagination import Paging
 from pharos.records.cases.codes import AGE_GROUPS
+from pharos.screen.names import BRAND_ALONE
 
 router = APIRouter()
 Asked = Annotated[Question, Query()]
@@ -59,7 +60,7 @@ def search_cases(desk: CaseReader, question: Annotated[CaseQuestion, Query()]) -
         found = exploring.cases(desk, question) if question.drug or question.reaction or question.text else None
     except UsageError as error:
         return _show(desk, "search", question, error, found=None)
-    return _show(desk, "search", question, found=found)
+    return _show(desk, "search", question, found=found, notes=found.notes if found else [])
 
 
 def _download(desk: Desk, question: Question, table: pa.Table, stem: str, format: TableFormat) -> Response:
@@ -77,5 +78,6 @@ def _show(desk: Desk, name: str, question: Question, error: PharosError | None =
         "watched": desk.products,
         "countries": country_names(),
         "age_groups": AGE_GROUPS,
+        "BRAND_ALONE": BRAND_ALONE,
     }
     return page(desk.request, name, error, question=question, **choices, **values)
