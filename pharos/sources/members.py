@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, TypeVar, cast
 
 from pharos.common.errors import InputError
 
+T = TypeVar("T")
 # FDA's tables shrink about 6 times, and its JSON about 20. A bomb shrinks 1,000 times.
 _MOST_RATIO = 250
 _ALWAYS_SAFE = 64 << 20
@@ -88,6 +89,20 @@ def members(paths: Sequence[Path]) -> list[Member]:
             for member in _entries(file) if zipped else [Member(file, file.stat().st_size, named=file == path)]:
                 found.setdefault((file.resolve(), member.entry), member)
     return list(found.values())
+
+
+def reunited(groups: dict[tuple[Path, T], dict[str, Member]]) -> dict[tuple[Path, T], dict[str, Member]]:
+    """Takes files by folder and period, then by kind. A period's folders are joined if no kind of file repeats.
+
+    Some people file the tables by kind, as in `DEMO/DEMO26Q2.txt`, or zip each one by itself.
+    """
+    for period in {period for _, period in groups}:
+        keys = [key for key in groups if key[1] == period]
+        kinds = [kind for key in keys for kind in groups[key]]
+        if len(kinds) == len(set(kinds)):
+            for key in keys[1:]:
+                groups[keys[0]] |= groups.pop(key)
+    return groups
 
 
 def is_litter(name: str) -> bool:

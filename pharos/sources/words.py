@@ -23,6 +23,12 @@ def word(kind: str, text: str) -> str | None:
     return _words(kind).get(header_key(text.removesuffix(".0")))
 
 
+def spaced(header: str) -> str:
+    """A header's words in lower case. DrugRole and drug_role are both two words."""
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", header.replace("(s)", "s"))
+    return " ".join(re.findall(r"[^\W_]+", apart)).lower()
+
+
 def report_kind(text: str) -> str | None:
     patterns = ingest_data("table")["report_kinds"]
     return next((kind for kind, pattern in patterns.items() if re.search(pattern, text)), None)

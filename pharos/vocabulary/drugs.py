@@ -16,6 +16,7 @@ from pharos.vocabulary.ingredients import DISPUTED, Reader, mixtures, split_ingr
 from pharos.vocabulary.name_files import NameFiles
 from pharos.vocabulary.reported import Keep, Reported
 from pharos.vocabulary.substances import components, forms, moieties
+from pharos.vocabulary.vaccines import Vaccines
 
 
 @dataclass(frozen=True)
@@ -138,13 +139,17 @@ class DrugNames:
         held = {row["moiety"]: row["ingredient"] for row in rows}
         first: dict[str, Any] = rows[0] if rows else {"form": name, "source": None}
         facts = (frozenset(held), tuple(sorted(held.values())), first["form"], first["source"])
-        if not brand_only and held and first["source"] != DISPUTED:
+        if not brand_only and held and first["source"] != DISPUTED and not len(self._vaccines.named(name)):
             is_salt = len(rows) == 1 and first["salt"] and first["form"] != first["ingredient"]
             meaning = Meaning(name, "combination" if len(held) > 1 else "salt" if is_salt else "ingredient", *facts)
-            # Some brands are only ever written within a longer name, as VAERS writes them.
+            # Some brands are only ever written in brackets, within a longer name.
             if self._stored(meaning, "suspect_drugs") or not self._is_in_brackets(name):
                 return meaning
         return Meaning(name, "name", *facts)
+
+    @cached_property
+    def _vaccines(self) -> Vaccines:
+        return Vaccines(self.reported.spellings)
 
     def _is_in_brackets(self, name: str) -> bool:
         return bool(pc.any(pc.match_substring(self.reported.spellings["name"], f"({name})")).as_py())
@@ -192,6 +197,8 @@ class DrugNames:
 
     def _named(self, meaning: Meaning) -> pa.Table:
         """Reports under this name, or under a longer one with the same ingredients, such as HUMIRA CF."""
+        if len(vaccines := self._vaccines.named(meaning.name)):
+            return vaccines
         spellings, wanted = self.reported.spellings, forms(pa.array([meaning.name]))[0].as_py()
         rows = spellings.filter(pc.match_substring(spellings["name"], meaning.name.partition(" ")[0]))
         names = forms(rows["name"].combine_chunks())

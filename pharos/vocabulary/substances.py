@@ -36,11 +36,7 @@ def _sub(names: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
 
 def forms(names: pa.Array) -> pa.Array:
     """Tidied names without strength, dosage form or water of crystallisation, and in FAERS's spelling."""
-    amount, unit = r"\d[\d.,]* ?", any_of("units")
-    strength = rf"(?:{amount}/ ?)*{amount}{unit}(?: ?/ ?(?:{amount})?(?:{unit}|HR?|DOSE))*"
-    names = _sub(names, " ?[®™]")
-    mix = rf"(?:MIX ?)?{amount}/ ?{amount}"
-    names = _sub(names, rf"(?:,? (?:{strength}|\({strength}\)|{mix}|{any_of('forms', 'hydrates', 'makers')}))+$")
+    names = _without_presentation(_sub(names, " ?[®™]"))
     names = _sub(names, rf"^{any_of('makers', 'for_whom')}[ -]([A-Z]{{4}})", r"\1")
     # Such a bracket says which substance it is, where others hold a brand, a maker or a remark.
     names = _sub(names, r" \(((?:HUMAN|RECOMBINANT|RDNA|PORCINE|BOVINE|RABBIT|EQUINE)[A-Z ]*)\)", r" \1")
@@ -50,6 +46,22 @@ def forms(names: pa.Array) -> pa.Array:
     )
     names = names if swapped is names else pc.if_else(matches(swapped, f"^{salt_pattern()} "), names, swapped)
     return _sub(names, rf"^([A-Z]{{5,}}{any_of('before_any_salt')})[ -]({any_of('drugs_in_ate')})\b", r"\1/\2")
+
+
+def _without_presentation(names: pa.Array) -> pa.Array:
+    """METFORMIN 500 MG - FILM-COATED TABLETS becomes METFORMIN."""
+    amount, unit = r"\d[\d.,]* ?", any_of("units")
+    strength = rf"(?:{amount}[/+] ?)*{amount}{unit}(?: ?[/+] ?(?:{amount})?(?:{unit}|HR?|DOSE))*"
+    word = rf"(?:{strength}|(?:MIX ?)?{amount}/ ?{amount}|{any_of('forms', 'hydrates', 'makers')})"
+    gap, dash = "(?:[,:]? | ?[-—] | ?— ?| -)", " [-—] "
+    # After a strength and a dosage form, words that are in no list still describe the product: SOLUTION FOR CATS.
+    # But another ingredient may follow IN, a figure or a sign, or stand in brackets.
+    form = f"(?:{'|'.join(each for each in rules()['forms'] if each != 'IN')})"
+    description = rf"{form}(?: [^\d(\[/+&;]*)?(?: FOR [^(\[]*)?"
+    names = _sub(names, rf"(?:{gap}{strength}(?:{gap}|-)|{dash}){description}( [(\[].*)?$", r"\1")
+    names = _sub(names, rf"(?:{gap}(?:{word}|\({word}(?:{gap}{word})*\))|-{strength})+$")
+    # Other words after a strength and a dash may be an ingredient or a remark, as they may be in brackets.
+    return _sub(names, rf"{gap}{strength}{dash}(.+)$", r" (\1)")
 
 
 def _respelt(names: pa.Array) -> pa.Array:

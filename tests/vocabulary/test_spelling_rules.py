@@ -46,6 +46,14 @@ SAME = [
     ["omeprazole plus"],
     ["citalopram"],
     ["escitalopram"],
+    [
+        *("velbrela", "Velbrela 10 mg - Solution for injection", "Velbrela 2 mg - Chewable tablet (dogs)"),
+        *("Velbrela - Oral suspension", "Velbrela 10mg-tablet", "Velbrela-10mg", "Velbrela (10 mg tablet)"),
+        *("Velbrela 24 mg + 0.48 mg - Spot-on solution", "Velbrela 68 mg chewable tablets for dogs >10-25 kg"),
+        *("Velbrela 7 mg/ml: powder and solvent for nebuliser solution", "Velbrela 10 mg - Bolus"),
+    ],
+    ["velbrela plus", "Velbrela Plus 5 mg - Tablet"],
+    ["zorvatinib", "Zorvex 5 mg - zorvatinib", "Zorvex 5 mg tablets (zorvatinib)", "Kalmex 5 mg - Zorvatinib 9 mg"],
 ]
 NAMES = names_of([name for group in SAME for name in group])
 
@@ -89,6 +97,25 @@ def test_vaccine_codes_match_exactly_and_a_brand_is_found_in_its_brackets():
     for brand, code in {"RotaShield": "RV", "Moderna": "COVID19", "Menomune-A/C": "MEN"}.items():
         assert found(names, brand) == {reported[code].lower()}
     assert not len(names.reported.unresolved("suspect_drugs"))
+
+
+@pytest.mark.parametrize(
+    ("product", "others"),
+    [
+        ("COVID19 (COVID19 (MODERNA))", ["Moderna", "Spikevax", "Moderna COVID-19 vaccine", "mRNA-1273"]),
+        ("COVID19 (COVID19 (MODERNA BIVALENT))", ["Spikevax bivalent"]),
+        ("COVID19 (COVID19 (PFIZER-BIONTECH))", ["Pfizer", "PFIZER\\BIONTECH", "Comirnaty (tozinameran)"]),
+        ("COVID19 (COVID19 (JANSSEN))", ["J&J", "Johnson & Johnson"]),
+        ("HEP B (ENGERIX-B)", ["Engerix B", "hep b (engerix b)"]),
+        ("HEP B (NO BRAND NAME)", []),
+        ("PNEUMO (PREVNAR13)", ["Prevnar 13"]),
+    ],
+)
+def test_a_vaccines_full_name_maker_or_brand_means_that_product_alone(product, others):
+    covid = [f"COVID19 (COVID19 ({maker}))=COVID19" for maker in ("MODERNA", "PFIZER-BIONTECH", "JANSSEN")]
+    more = ["HEP B (ENGERIX-B)=HEP", "HEP B (NO BRAND NAME)=HEP", "PNEUMO (PREVNAR13)=PNC13", "PNEUMO (PREVNAR)=PNC"]
+    names = names_of([*covid, *more, "COVID19 (COVID19 (MODERNA BIVALENT))=COVID19-2"])
+    assert [found(names, name) for name in (product, *others)] == [{product.lower()}] * (1 + len(others))
 
 
 @settings(max_examples=30)

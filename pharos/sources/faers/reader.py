@@ -19,7 +19,7 @@ from pharos.sources.faers import lines, reports, values
 from pharos.sources.faers.layout import KEY
 from pharos.sources.faers.quarters import FORMAT, SOURCE, Quarter
 from pharos.sources.faers.table import LINE, TableReader, too_many
-from pharos.sources.members import Member
+from pharos.sources.members import Member, reunited
 
 _REQUIRED = ("DEMO", "DRUG", "REAC")
 _TABLE = re.compile(
@@ -128,7 +128,7 @@ def faers_extracts(members: Sequence[Member], settings: Settings) -> list[Extrac
         elif _lists_deletions(member):
             deletions.append(DeletedCases(str(member), [member], SOURCE, background=True))
     quarters: list[Extract] = []
-    for (place, quarter), tables in _reunited(groups).items():
+    for (place, quarter), tables in reunited(groups).items():
         first = next(iter(tables.values()))
         name = str(first.file) if first.entry else str(place)
         if quarter and Quarter.named_in(Path(name).name) != quarter:
@@ -136,17 +136,6 @@ def faers_extracts(members: Sequence[Member], settings: Settings) -> list[Extrac
         periods = [quarter.period] if quarter else []
         quarters.append(FaersQuarter(name, list(tables.values()), SOURCE, True, periods, tables=tables))
     return quarters + deletions
-
-
-def _reunited(groups: Groups) -> Groups:
-    """Tables may be filed by kind, such as `DEMO/DEMO26Q2.txt`. A quarter's are one extract if no kind repeats."""
-    for quarter in {quarter for _, quarter in groups if quarter}:
-        keys = [key for key in groups if key[1] == quarter]
-        kinds = [kind for key in keys for kind in groups[key]]
-        if len(kinds) == len(set(kinds)):
-            for key in keys[1:]:
-                groups[keys[0]] |= groups.pop(key)
-    return groups
 
 
 def _lists_deletions(member: Member) -> bool:

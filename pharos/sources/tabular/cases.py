@@ -1,6 +1,7 @@
 """From a table's rows to its cases. A case may have one row with lists in its cells, or many rows."""
 
 import re
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -17,14 +18,14 @@ from pharos.sources.lists import Columns, flagged, holds, nested
 from pharos.sources.tabular.cells import Cells, kilograms, version, years
 from pharos.sources.tabular.columns import BETWEEN_COLUMNS, OF_A_REACTION
 from pharos.sources.tabular.groups import Groups, distinct
+from pharos.sources.tabular.habits import CRITERIA
 from pharos.sources.tabular.items import Lists
 
 _BETWEEN_WORDS = re.compile(rf"[;|,\n•{BETWEEN_COLUMNS}]")
 _ID_AND_VERSION = re.compile(r"(\d+) \1(\d{1,4})(?:\.0)?")
 # A term with its MedDRA code before or after it.
 _CODE = r"^\(?1\d{7}\)?[\s:–-]+(\pL.*)$|^(\pL.*?)[\s:–-]+[(\[]?1\d{7}[)\]]?$"
-_CRITERIA = ("outcome", "serious", "reaction_serious", "reaction_outcome")
-_FLAGS = {"DE": "death", "LT": "life_threatening", "HO": "hospitalised", "DS": "disabled", "CA": "congenital_anomaly"}
+_WITH_CRITERIA = ("outcome", "serious", "reaction_serious", "reaction_outcome")
 
 
 def latest_versions(cells: Cells) -> tuple[Columns, Cells, Groups]:
@@ -46,11 +47,13 @@ def latest_versions(cells: Cells) -> tuple[Columns, Cells, Groups]:
     replaced = current & holds(received.is_valid()) & (days != last[cases.of_row])
     cells.note(cells.rows[LINE].filter(replaced), "a row of the same case with a later date replaces this one")
     withdrawn = cases.any(holds(pc.equal(cells.word("withdrawn", must_be="yes or no"), "Y")))
+    # Unlike a withdrawal, this is not final: a follow-up may supply what the case lacked.
+    invalid = cases.any(holds(pc.equal(cells.word("valid", must_be="yes or no"), "N")) & current & ~replaced)
     identity = {
         "case_id": cases.ids,
         "version": pa.array(highest.astype(np.int32), mask=highest < 0),
         "revision": pa.array(np.where(withdrawn, DELETED, revision(version=highest, day=last))),
-        "withdrawn": pa.array(withdrawn),
+        "withdrawn": pa.array(withdrawn | invalid),
         "report_date": first,
         "latest_date": cases.span(received)[1],
     }
@@ -80,12 +83,13 @@ def particulars(cells: Cells, cases: Groups) -> Columns:
         "reporter": cells.word("reporter"),
         "report_kind": cells.read("report_kind", words.report_kind),
         "sender_case_id": cells.free_text("company_case_id"),
-    } | {name: cells.free_text(name) for name in ("sender", "narrative", "history")}
+    } | {name: cells.free_text(name) for name in ("sender", "narrative", "history", "literature")}
     return {name: cases.first(column) for name, column in of_rows.items() if column.null_count < len(column)}
 
 
-def seriousness(cells: Cells, cases: Groups) -> Columns:
-    if not any(name in cells for name in (*_CRITERIA, *_FLAGS.values(), "death_date")):
+def seriousness(cells: Cells, cases: Groups, counts: Collection[str]) -> Columns:
+    """`counts` names the columns that hold a count where others hold yes or no."""
+    if not any(name in cells for name in (*_WITH_CRITERIA, *CRITERIA.values(), "death_date")):
         return {}
     codes = [*ingest_data("table")["words"]["outcome"], "Y", "N"]
 
@@ -94,15 +98,25 @@ def seriousness(cells: Cells, cases: Groups) -> Columns:
         return sum({1 << codes.index(code) for code in found if code}) or (None if None in found else 0)
 
     said = np.zeros(len(cases.of_row), np.int64)
-    for name in _CRITERIA:
+    for name in _WITH_CRITERIA:
         said |= cells.read(name, partial(bits, column=name), pa.int64()).fill_null(0).to_numpy()
     flags = {code: cases.any(said >> at & 1 > 0) for at, code in enumerate(codes)}
     yes, no = flags.pop("Y"), flags.pop("N")
-    for code, name in _FLAGS.items():
-        flags[code] |= cases.any(cells.is_yes(name))
+    for code, name in CRITERIA.items():
+        is_met = partial(_is_met, code=code, is_count=name in counts)
+        flags[code] |= cases.any(holds(cells.read(name, is_met, pa.bool_())))
     flags["DE"] |= cases.any(holds(cells.iso("death_date").is_valid()))
     serious = np.any([yes, *flags.values()], axis=0)
     return {"outcomes": flagged(flags, cases.size), "serious": pa.array(serious, mask=~(serious | no))}
+
+
+def _is_met(text: str, code: str, is_count: bool) -> bool | None:
+    """A cell in one criterion's own column: yes or no, a count, or the criterion's name."""
+    if is_count and (number := re.fullmatch(r"([0-9]{1,9})(?:\.0+)?", text)):
+        return int(number[1]) > 0
+    if answer := words.word("yes_no", text):
+        return answer == "Y"
+    return _criterion(text, "outcome") == code or None
 
 
 def _criterion(text: str, column: str) -> str | None:

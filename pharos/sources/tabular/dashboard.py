@@ -25,6 +25,8 @@ def is_dashboard(header: Header) -> bool:
 
 class DashboardExport(OwnTable):
     format = "FAERS dashboard export"
+    # Not `fda`: one search would distort the background there, and its rows say less than a quarter's.
+    public_source = "fda-dashboard"
     has_plain_lists = True
 
     def wanted(self) -> WantedColumns:

@@ -1,11 +1,13 @@
 """What only a whole file shows: its own words for what is missing, and what parts the items in a cell."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.errors import InputError
 from pharos.common.tables.read import LINE
 from pharos.common.tables.read.header import Header
 from pharos.sources import words
@@ -16,6 +18,13 @@ _COUNTRY_OR_NOTHING = ("NA", "NI", "NR")
 # These columns hold no names. A word that is in two of them, or an abbreviation in one, stands for what is missing.
 _WITHOUT_NAMES = ("age", "weight", "sex", "event_date", "start_date", "death_date")
 _ABBREVIATION = 4
+# Each seriousness criterion that may have a column of its own.
+CRITERIA = {"DE": "death", "LT": "life_threatening", "HO": "hospitalised", "DS": "disabled", "CA": "congenital_anomaly"}
+# In such a column 2 may be E2B's "no", with one of the others for "unknown". Any other number shows a count.
+_CODES = {0, 1, 2, 3, 8, 9, 88, 98, 99, 999}
+_HEADER_OF_A_COUNT = re.compile(
+    r"\b(?:n|nr|no|num|number|count|total|sum|animals|patients|persons|people|deaths|fatalities|days|nights)\b"
+)
 
 
 class Habits:
@@ -26,6 +35,9 @@ class Habits:
         self._words: dict[str, set[str]] = defaultdict(set)
         self._codes: set[str] = set()
         self._elsewhere: set[str] = set()
+        self._numbers: dict[str, set[int]] = defaultdict(set)
+        # The columns of `CRITERIA` that hold a count, such as the number of animals that died.
+        self.counts: set[str] = set()
         self._empty_countries = False
         self._roles_by_line = self._roles_otherwise = False
 
@@ -42,6 +54,8 @@ class Habits:
         for name in (name for name in _WITHOUT_NAMES if name in part.column_names):
             for word in _texts(part[name], r"^\PN*\pL\PN*\pL\PN*$"):
                 self._words[word].add(name)
+        for name in (name for name in CRITERIA.values() if name in part.column_names):
+            self._numbers[name] |= {int(float(text)) for text in _texts(part[name], r"^[0-9]{1,9}(\.0+)?$")}
         if "country" in part.column_names:
             countries = part["country"]
             self._codes |= _texts(countries, r"^\w\w$")
@@ -49,11 +63,26 @@ class Habits:
             for column in part.drop_columns(["country", LINE]).columns:
                 self._elsewhere |= _texts(column, r"^\pL\pL$")
 
-    def settle(self, headers: Sequence[Header]) -> None:
-        """The columns that are not read have their say too."""
+    def settle(self, file: str, headers: Sequence[Header]) -> None:
+        """Called after the last part. The columns that are not read are evidence too."""
         for header in headers:
             unread = (row[at] for row in header.sample for at in header.unread() if at < len(row))
             self._elsewhere |= {"NA"}.intersection(unread) if not self._empty_countries else set()
+            for name in filter(header.places.__contains__, self._numbers):
+                self._settle_count(file, header, name)
+
+    def _settle_count(self, file: str, header: Header, name: str) -> None:
+        title, numbers = header.cells[header.places[name]].strip(), self._numbers[name]
+        # "Died (yes/no)" and "Died (1=yes, 2=no)" are not headed "no. died".
+        spoken = re.sub(r"\b(?:y|yes)\b.*\b(?:n|no)\b|\b(?:n|no)\b.*\b(?:y|yes)\b", "", words.spaced(title))
+        if numbers - _CODES or title.startswith("#") or _HEADER_OF_A_COUNT.search(spoken):
+            self.counts.add(name)
+        elif 3 in numbers or {0, 2} <= numbers:
+            cause = (
+                f"the column `{title}` holds {', '.join(map(str, sorted(numbers)))}, which may be counts or codes. "
+                "If they are counts, put the word Number in its header. Otherwise write yes or no"
+            )
+            raise InputError(file, cause, header.skip)
 
     @property
     def nothing(self) -> set[str]:

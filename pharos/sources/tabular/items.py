@@ -28,11 +28,19 @@ _BULLETED, _WRAP = re.compile(MARK), re.compile(r"\s*\n\s*(?=[a-z])")
 _BULLET = re.compile(rf"^{BULLET}")
 # In a cell that begins with 1. or 1), the next numbers part its items.
 _FIRST_NUMBER, _NEXT_NUMBER = re.compile(r"\(?1[.)]\s"), re.compile(r"[\s,;]+(?=\(?\d\d?[.)]\s)")
-# As Python, JSON and R write a list; and as PostgreSQL and Spark do, without quotation marks.
-_QUOTED_LIST = re.compile(r"""(?:c?\(|[\[{])\s*(?:(?:"[^"]*"|'[^']*')\s*,?\s*)*[)\]}]""")
-_QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
+# A list as a program prints it: ["a", "b"] or {a,b}, perhaps inside a call such as c(...), Set(...) or array(...).
+_CALL = re.compile(
+    r"(?:(?-i:c)|[\w.]*(?:set|list|array|vector|tuple|seq|buffer|string|any))(?:\{\w+\}|<\w+>|\(\d+\) )?"
+    r"[(\[{](.*?)(?:,\s*dtype=[^,]*)?[)\]}]",
+    re.IGNORECASE | re.DOTALL,
+)
+_QUOTED = re.compile(r"""[ub]?(?:"((?:[^"\\]|\\.|"")*+)"|'((?:[^'\\]|\\.|'')*+)')|None|nan|NA|null|NULL|missing""")
+_QUOTED_LIST = re.compile(rf"[(\[{{]\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)*+[)\]}}]")
+_ESCAPED_QUOTE = re.compile(r"""\\(['"/])|(')'""")
 _BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")
 _BARE = re.compile(r'\s*(?:"([^"]*)"|([^,]+))')
+_KEY = re.compile(r"""["']\s*(?::|=>)""")
+_DEEPEST_CALL = 3
 # One value in these columns says nothing of each of several items.
 _OF_ONE_ITEM = ("ingredients", "organ_class")
 
@@ -57,11 +65,7 @@ class Lists:
 
     def _items(self, cell: str) -> list[str | None]:
         cell = _ODD_SPACE.sub(" ", cell)
-        if _QUOTED_LIST.fullmatch(cell):
-            items = [double or single for double, single in _QUOTED.findall(cell)]
-        elif _BARE_LIST.fullmatch(cell):
-            items = [quoted or plain for quoted, plain in _BARE.findall(cell[1:-1])]
-        else:
+        if (items := _printed_list(cell)) is None:
             lines = _NEXT_NUMBER.sub("\n", cell) if _FIRST_NUMBER.match(cell) else cell
             lines = _LINE_BREAK.sub("\n", _WRAP.sub(" ", lines) if _BULLETED.match(cell) else lines)
             items = self._separator.split(lines.strip("\n").rstrip(";|"))
@@ -89,3 +93,15 @@ class Lists:
             items[name] = pc.if_else((count == 1) & (found > 1), whole.take(rows), paired)
         named = np.flatnonzero(holds(values.each(items[column].dictionary_encode(), words.is_name, pa.bool_())))
         return rows[named], cells.taking(rows[named], **{name: item.take(named) for name, item in items.items()})
+
+
+def _printed_list(cell: str, depth: int = 0) -> list[str] | None:
+    """None for a cell that is no such list."""
+    if depth < _DEEPEST_CALL and (call := _CALL.fullmatch(cell)):
+        inner = _printed_list(call[1].strip(), depth + 1)
+        return _printed_list(f"[{call[1]}]", depth + 1) if inner is None else inner
+    if _QUOTED_LIST.fullmatch(cell):
+        return [_ESCAPED_QUOTE.sub(r"\1\2", double or single) for double, single in _QUOTED.findall(cell)]
+    if _BARE_LIST.fullmatch(cell) and not _KEY.search(cell):
+        return [quoted or plain for quoted, plain in _BARE.findall(cell[1:-1])]
+    return None

@@ -17,7 +17,6 @@ from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import REQUIRED
 from pharos.sources.tabular.table import Rows
 
-SOURCE = "eudravigilance"
 _BETWEEN = r"(?i),? *(?:<br */?> *)+"
 # The form is: PT (duration - outcome - criteria)
 _REACTION = r"^(?P<term>.*?) ?\([^()]*? [-–] (?P<outcome>[^()]*?) [-–](?P<criteria>[^()]*)\)[,.]*$"
@@ -31,6 +30,7 @@ _DRUG = (
 
 class LineListing(Rows):
     format = "EudraVigilance listing"
+    public_source = "eudravigilance"
 
     def wanted(self) -> header.Columns:
         return header.Columns(self.name, ingest_data("eudravigilance")["headers"], REQUIRED)

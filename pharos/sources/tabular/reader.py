@@ -15,7 +15,7 @@ from pharos.sources.members import Member
 from pharos.sources.refusal import Causes
 from pharos.sources.tabular.columns import REQUIRED, CaseColumns
 from pharos.sources.tabular.dashboard import DashboardExport, is_dashboard
-from pharos.sources.tabular.listing import SOURCE, LineListing
+from pharos.sources.tabular.listing import LineListing
 from pharos.sources.tabular.table import OwnTable, Rows
 from pharos.sources.tabular.unread import misgivings
 
@@ -28,7 +28,7 @@ def table_extracts(members: Sequence[Member], settings: Settings) -> list[Extrac
         for member in members:
             if header := _header(member, settings.table, causes):
                 kind = _kind(header)
-                source = SOURCE if kind is LineListing else settings.sources.default
+                source = kind.public_source or settings.sources.default
                 extracts.append(kind(str(member), [member], source, background=False, settings=settings.table))
     return extracts
 

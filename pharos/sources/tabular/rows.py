@@ -84,7 +84,7 @@ def _cases(cells: Cells) -> pa.Array:
     """The places of the rows that are not a total, or a note under the table."""
     ids, rows = cells.text("case_id"), cells.rows
     remark = holds(pc.match_substring_regex(ids, _TOTAL))
-    if (empty := ~_any_given(rows, ("drug", "reaction", "withdrawn"))).any():
+    if (empty := ~_any_given(rows, ("drug", "reaction", "withdrawn", "valid"))).any():
         further = _any_given(rows, ("concomitant",))
         remark |= empty & ~further & holds(pc.match_substring_regex(ids, r"\s|^\D*$").fill_null(True))
     if ids.null_count:

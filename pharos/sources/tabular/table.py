@@ -4,6 +4,7 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import pyarrow as pa
 
@@ -35,6 +36,8 @@ _OF_A_COMPANY = ("listed", "related")
 class Rows(Extract):
     """What a team's table and a line listing share."""
 
+    # For a public database's export, the source that keeps it apart from the team's own cases.
+    public_source: ClassVar[str | None] = None
     settings: TableSettings = field(default_factory=TableSettings)
     habits: Habits = field(default_factory=Habits)
 
@@ -72,7 +75,8 @@ class Rows(Extract):
             self.check(columns, causes)
         self.columns = columns_read(columns.headers)
         ids.finish(cells)
-        self.habits.settle(columns.headers)
+        with causes.caught():
+            self.habits.settle(self.name, columns.headers)
         with causes.caught():
             cells.dates.settle()
 
@@ -96,7 +100,8 @@ class OwnTable(Rows):
         if not (self.settings.list_separator or self.has_plain_lists):
             for column in ("drug", "reaction"):
                 refuse_unsplit_lists(cells, column, cases)
-        columns = identity | particulars(self.habits.countries(cells), cases) | seriousness(cells, cases)
+        columns = identity | particulars(self.habits.countries(cells), cases)
+        columns |= seriousness(cells, cases, self.habits.counts)
         columns["reactions"] = reactions(cells, cases, Lists(self.settings.list_separator, self.habits.nothing))
         return pa.table(columns | self.own_numbers(columns) | self.drugs(cells, cases))
 

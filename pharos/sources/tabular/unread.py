@@ -38,9 +38,7 @@ def misgivings(file: str, header: Header, settings: TableSettings) -> Iterator[I
 
 
 def _looks_like(title: str, header: Header, at: int) -> dict[str, Any] | None:
-    # DrugRole and drug_role are both two words.
-    spaced = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", title.replace("(s)", "s")))).lower()
-    column = _column(header, at)
+    spaced, column = words.spaced(title), _column(header, at)
     cells = set(filter(None, column))
     of_cases = {
         pair for pair in zip(_column(header, header.places.get("case_id", at)), column, strict=True) if all(pair)

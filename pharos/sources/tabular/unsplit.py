@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pharos.common.tables.read import LINE
 from pharos.sources.lists import holds
@@ -21,19 +20,25 @@ _MANY_COMMAS, _MANY_LISTS = 0.1, 0.01
 _COMMA = re.compile(r"(?:,(?!\d)|(?<!\d),|[\uff0c\u3001])(?![^(\[]{0,200}[)\]])")
 # Among drugs, the first four join the ingredients of one, each of which is found when it is asked for.
 _SIGNS = {"reaction": "/+&\\^~$:#*", "drug": "^~$:#*"}
+# What is left of a program's list or record that could not be read as a list: one that is cut short, say.
+_PRINTED = re.compile(r"""^[^\s(\[{]*[(\[{]+\s*["']|["']\s*[,:]\s*["']|^\[[\[{]""")
 
 
 def refuse_unsplit_lists(cells: Cells, column: str, cases: Groups) -> None:
     texts = cells.text(column).dictionary_encode()
-    if not has(texts.dictionary, f"[,\uff0c\u3001{re.escape(_SIGNS[column])}]"):
+    if not has(texts.dictionary, f"[,\uff0c\u3001(\\[{{{re.escape(_SIGNS[column])}]"):
         return
-    lists = [list(filter(None, items)) for items in Lists(None).split(pc.utf8_upper(texts.dictionary)).to_pylist()]
+    lists = [[item.upper() for item in items if item] for items in Lists(None).split(texts.dictionary).to_pylist()]
     alone = {item for items in lists for item in items}
 
     def lines(items: set[str]) -> pa.ChunkedArray:
         holding = pa.array([not items.isdisjoint(each) for each in lists], pa.bool_())
         return cells.rows[LINE].filter(holds(holding.take(texts.indices)))
 
+    if printed := {item for item in alone if _PRINTED.search(item)}:
+        cause = f"this {column} looks like a list in brackets, but cannot be read as one. Write it as: First; Second"
+        cells.refuse(lines(printed), cause)
+        return
     for sign in _SIGNS[column]:
         if joined := {item for item in alone if sign in item and alone.issuperset(map(str.strip, item.split(sign)))}:
             cells.refuse(lines(joined), _cause(column, sign, f"`{sign}` between names that also stand alone"))

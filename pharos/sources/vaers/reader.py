@@ -18,7 +18,7 @@ from pharos.settings import Settings
 from pharos.sources.extract import Extract
 from pharos.sources.faers import values
 from pharos.sources.faers.table import too_many
-from pharos.sources.members import Member
+from pharos.sources.members import Member, reunited
 from pharos.sources.refusal import Causes
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.dates import Dates
@@ -45,7 +45,10 @@ class VaersYear(Extract):
 
     def read(self) -> Iterator[pa.Table]:
         if missing := [kind for kind in _KINDS if kind not in self.tables]:
-            cause = f"it has no VAERS{' or VAERS'.join(missing)} file. A year needs DATA, VAX and SYMPTOMS together"
+            cause = (
+                f"no VAERS{' or VAERS'.join(missing)} file came with it. A year's DATA, VAX and SYMPTOMS files are "
+                "read together: name all three in one command, or unzip them into one folder"
+            )
             raise InputError(self.name, cause)
         with self.causes:
             yield from self._reports()
@@ -96,7 +99,7 @@ def vaers_extracts(members: Sequence[Member], settings: Settings) -> list[Extrac
                 raise InputError(member, f"{tables[kind].name} is the {kind} file of the same year. Keep only one")
             tables[kind] = member
     extracts: list[Extract] = []
-    for (_, year), tables in years.items():
+    for (_, year), tables in reunited(years).items():
         first = tables.get("DATA") or next(iter(tables.values()))
         name = str(first.file) if year in first.file.name.lower() else str(first)
         # The reports from abroad are a small share of all, and span every year.

@@ -33,7 +33,7 @@ def to_reports(data: Cells, vaccines: Cells, symptoms: Cells) -> pa.Table:
         "death_date": data.iso("death_date"),
         "sender_case_id": data.text("sender_case_id"),
         "country": pc.if_else(holds(pc.equal(pc.utf8_upper(data.text("state")), _ABROAD)), None, "US"),
-        "age_years": data.read("age", years, pa.float64()),
+        "age_years": _age(data),
         "sex": data.word("sex"),
         "history": _both(words.known(data.text("history")), illness),
         "tests": words.known(data.text("tests")),
@@ -54,6 +54,12 @@ def to_reports(data: Cells, vaccines: Cells, symptoms: Cells) -> pa.Table:
         }
         | _drugs(cases, data, vaccines)
     )
+
+
+def _age(data: Cells) -> pa.Array:
+    """As reported, or else as CDC calculated it from the dates. Despite its name, CAGE_MO is a fraction of a year."""
+    reported, whole, part = (data.read(name, years, pa.float64()) for name in ("age", "whole_years", "part_year"))
+    return pc.coalesce(reported, pc.add(whole, pc.if_else(holds(pc.less(part, 1)), part, 0)))
 
 
 def _both(one: pa.Array, other: pa.Array) -> pa.Array:

@@ -34,6 +34,8 @@ def screened(*words):
         ("continuation-rows", "WARFARIN", "ANAEMIA", 12),
         ("dashboard-brand-lost", "KEYTRUDA", "COLITIS", 2),
         ("numbered-reaction-columns", "MMR", "RASH", 3),
+        ("bracketed-list-one-term", "ZORVATINIB", "RASH", 3),
+        ("name-strength-dash-form", "VELBRELA", "ATAXIA", 3),
         ("vigilyze-combination-in-list", "LIRAGLUTIDE", "NAUSEA", 2),
     ],
 )
@@ -60,6 +62,20 @@ def test_names(at_home, name, counts):
     assert {drug: pharos("drugs", drug, "--json").json["cases"] for drug in counts} == counts
 
 
+def test_a_death_column_that_counts_animals(at_home):
+    at_home("death-column-is-a-count")
+    assert list(screened("--drug", "Zorvatinib", "--reaction", "Collapse", "--outcome", "DE").values()) == [3]
+
+
+def test_a_vaccines_full_name(data):
+    pharos("ingest", *(data / "awkward_tables/vaers-full-name-counts-whole-type").glob("*.csv"))
+    assert list(screened("--drug", "COVID19 (COVID19 (MODERNA))", "--reaction", "Headache").values()) == [2]
+
+
+def test_vaers_files_in_a_zip_each(data, stored):
+    assert len(stored(*(data / "awkward_tables/vaers-file-zipped-singly").glob("*.zip"))) == 3
+
+
 def test_brands_that_are_not_counted_are_not_claimed(at_home):
     at_home("name-brand-claim")
     said = pharos("drugs", "semaglutide")
@@ -78,7 +94,8 @@ def test_comma_lists(at_home):
 def test_the_dashboard_is_no_background(at_home):
     at_home("dashboard-false-background")
     (row,) = pharos("screen", "--drug", "pembrolizumab", "--reaction", "colitis", "--json").json
-    assert (row["cases"], row["prr"], Pharos().home.sources()[0].own) == (65, None, False)
+    (source,) = Pharos().home.sources()
+    assert (row["cases"], row["prr"], source.id, source.own) == (65, None, "fda-dashboard", False)
 
 
 def test_the_dashboard_ties_no_indication_to_a_drug(at_home):

@@ -55,6 +55,8 @@ COLUMNS = {
     "reporter": ("Physician", "reporter", "MD"),
     "sender": ("Acme", "sender", "Acme"),
     "narrative": ("Fell ill.", "narrative", "Fell ill."),
+    "literature": ("Lancet 2026", "literature", "Lancet 2026"),
+    "valid": ("Valid", "withdrawn", False),
     "history": ("Asthma", "history", "Asthma"),
 }
 

@@ -28,6 +28,13 @@ SHAPES = {
     "pasted from Word": ONE_ROW.format('"\uf0b7 Warfarin (S)\v\uf0b7 Omeprazole (C)"', '"-Epistaxis\n➢ Anaemia"'),
     "numbers in a line": ONE_ROW.format("1. Warfarin 2. Omeprazole not suspected.", "Epistaxis · Anaemia"),
     "r and postgres": ONE_ROW.format('"{Warfarin,Omeprazole [C]}"', '"c(""Epistaxis"", ""Anaemia"")"'),
+    "julia and numpy": ONE_ROW.format(
+        '"Set([""Warfarin"", ""Omeprazole (C)""])"', "\"array(['Epistaxis', 'Anaemia'], dtype='<U9')\""
+    ),
+    "spark and sets": ONE_ROW.format(
+        '"WrappedArray(Warfarin, Omeprazole (C))"', "\"frozenset({'Epistaxis', 'Anaemia'})\""
+    ),
+    "lists with holes": ONE_ROW.format("\"ARRAY['Warfarin','Omeprazole (C)']\"", "\"[u'Epistaxis', nan, 'Anaemia']\""),
     "with codes": ONE_ROW.format("Warfarin;Omeprazole [C]", "Epistaxis (10015090);10002034 - Anaemia"),
     "words for missing": "id,age,drug,conmeds,pt1,pt2,pt3\n1,n.b.,Warfarin,Omeprazole,Epistaxis,Anaemia,n.b.\n"
     "2,5,Warfarin,[NULL],Rash,-99,---\n",
@@ -210,3 +217,55 @@ def test_a_dry_run_shows_the_reading_and_stores_nothing(write, tmp_path):
     assert pharos("ingest", path, "--dry-run", "--json").json[0]["first_cases"][0]["case_id"] == "A-1"
     assert not (tmp_path / "home" / "pharos-data").exists()
     assert "Columns ignored: Site" in pharos("ingest", path).out
+
+
+@pytest.mark.parametrize("cell", ['["Rash", "Nau', '[{"pt": "Rash"}]', '{"pt": "Rash"}', 'Bag("Rash", "Fall")'])
+def test_a_list_in_brackets_that_cannot_be_read_is_refused(stored, write, cell):
+    quoted = cell.replace('"', '""')
+    with pytest.raises(UsageError, match="line 2: this reaction looks like a list in brackets"):
+        stored(write("cases.csv", ONE_ROW.format("Warfarin", f'"{quoted}"')))
+
+
+def with_column(header, cells, ids="1234"):
+    rows = (f"{id},A,Rash,{cell}\n" for id, cell in zip(ids, cells.split(","), strict=True))
+    return f"case_id,drug,reaction,{header}\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "fatal"),
+    [
+        ("Died", "1,2,,14", "124"),
+        ("Animals died", "1,2,0,1.0", "124"),
+        ("No. died", "1,2,,", "12"),
+        ("Died", "1,2,,9", "1"),
+        ("Died (1=yes; 2=no)", "1,2,2,", "1"),
+        ("Died", "Fatal,no,Death,", "13"),
+    ],
+)
+def test_a_death_column_holds_answers_or_counts(stored, write, header, cells, fatal):
+    cases = stored(write("cases.csv", with_column(header, cells)), table={"columns": {"death": header}})
+    assert "".join(id for id, case in sorted(cases.items()) if case["outcomes"]) == fatal
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "cause"),
+    [
+        ("Died", "0,1,2,1", "may be counts or codes"),
+        ("Number of deaths", "0,1,5,1", 'set death = "Number of deaths"'),
+        ("Valid case", "Yes,No,Yes,Yes", 'set valid = "Valid case"'),
+        ("IsValidICSR", "1,1,1,1", "whether a case is valid"),
+        ("Assessment", "Valid,Non-valid,Valid,Valid", "whether a case is valid"),
+        ("Excluded", "N,Y,N,N", "whether a case was withdrawn"),
+        ("Seq", "1,2,1,1", 'set version = "Seq"'),
+        ("case_seq_no", "1,2,1,1", "the version of a case"),
+    ],
+)
+def test_a_column_that_would_change_a_count_is_not_guessed_at(stored, write, header, cells, cause):
+    with pytest.raises(UsageError, match=cause):
+        stored(write("cases.csv", with_column(header, cells)))
+
+
+def test_an_invalid_case_counts_once_a_follow_up_makes_it_valid(stored, write):
+    table = {"columns": {"valid": "Valid case"}}
+    assert set(stored(write("a.csv", with_column("Valid case", "Yes,No,,no")), table=table)) == {"1", "3"}
+    assert set(stored(write("b.csv", with_column("Valid case", "Yes", "2")), table=table)) == {"1", "2", "3"}

@@ -89,6 +89,20 @@ def test_a_byte_that_windows_1252_lacks_does_not_refuse_a_year(stored, zipped):
     assert len(stored(zipped(files))) == 2
 
 
+@pytest.mark.parametrize(("cells", "age"), [("4,5,", 4), (",5,", 5), (",1,.5", 1.5), (",,", None)])
+def test_a_missing_age_is_the_one_that_cdc_calculated(stored, zipped, cells, age):
+    data = "VAERS_ID,RECVDATE,DIED,L_THREAT,HOSPITAL,X_STAY,DISABLE,AGE_YRS,CAGE_YR,CAGE_MO\n"
+    assert stored(zipped(year(DATA=f"{data}25001,01/04/2021,,,,,,{cells}\n")))["25001"]["age_years"] == age
+
+
+def test_each_covid_vaccine_has_its_own_deaths(home, data):
+    ingest(home, [data / "vaers_2021"])
+    dataset = home.dataset("vaers")
+    fatal = dataset.everything.where(AnyOf("terms", ["DEATH"]))
+    names = ["COVID19 (COVID19 (MODERNA))", "Moderna", "Spikevax", "COVID19"]
+    assert [dataset.total(fatal.where(dataset.product(Product(name=name)))) for name in names] == [169, 169, 169, 355]
+
+
 def test_a_year_needs_its_three_files(stored, zipped):
     with pytest.raises(InputError, match="no VAERSVAX file"):
         stored(zipped(year(VAX=None)))
