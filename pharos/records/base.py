@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
-FORMAT = 2
+FORMAT = 3
 """The version of everything stored: cases, records and indices. A store with a higher one is refused."""
 
 

@@ -11,16 +11,12 @@ class Holding(Record):
     kind: ClassVar[str] = "holding"
     # The engine's own fingerprint of the cases, as the last ingest left them.
     state: str = ""
-    # Names this state in the cache. It is empty while cases are being added, and after that was interrupted.
+    # Random, and new with each change. It is empty while cases are being changed, and after that was interrupted.
     stamp: str = ""
-    # The first stamp, and how many rows have been added in all: from these, how far two states are apart.
-    origin: str = ""
-    turnover: int = 0
-    # The rows that are current, or a few more.
-    rows: int = 0
+    # The log's last position, and the stamps of the latest changes by their last positions.
+    position: int = 0
+    stamps: dict[int, str] = {}
 
-    def is_near(self, earlier: "Holding", tolerance: float) -> bool:
-        """Whether it has come from the earlier state by adding at most this share of that one's rows."""
-        if self.stamp == earlier.stamp:
-            return True
-        return self.origin == earlier.origin and 0 < self.turnover - earlier.turnover <= tolerance * earlier.rows
+    def stamp_at(self, position: int) -> str | None:
+        """Tells the log up to this position from any other, such as one that went on from a restored snapshot."""
+        return self.stamps.get(min((end for end in self.stamps if end >= position), default=-1))

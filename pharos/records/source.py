@@ -40,6 +40,8 @@ class Ingested(Value):
     from_company: bool = False
     last_receipt: date | None = None
     at: datetime
+    # Its place in the source's change log.
+    position: int = 0
 
 
 class Source(Audited):
@@ -52,6 +54,22 @@ class Source(Audited):
     incomplete_cases: int = 0
     # The cut-offs of the backups that it was restored from. A silence after one is lost data, not a quiet spell.
     breaks: list[date] = []
+    # Goes up by one with each extract that is stored, and with each undo.
+    position: int = 0
+    # The positions of the extracts that were taken back.
+    undone: list[int] = []
+    # The fingerprints of the extracts at positions 1, 2 and so on that were stored before there was a log. The versions
+    # that they replaced are lost, so they cannot be taken back.
+    before_log: list[str] = []
+
+    @property
+    def last_stored(self) -> int:
+        """The last position that may have cases. Any beyond it were left by an unfinished ingest or undo."""
+        return max([len(self.before_log), *(extract.position for extract in self.extracts)])
+
+    @property
+    def positions_before_log(self) -> dict[str, int]:
+        return {fingerprint: position for position, fingerprint in enumerate(self.before_log, 1)}
 
     @property
     def own(self) -> bool:

@@ -38,7 +38,7 @@ def has_background(dataset: Dataset, source: Source, settings: Settings) -> bool
         return True
     if any(extract.from_company for extract in extracts):
         return False
-    unwatched = dataset.total(dataset.everything.without(*_watched(dataset, settings.products)))
+    unwatched = dataset.total(dataset.everything.without(*_watched(dataset, settings.products)), keep=True)
     return total - unwatched < _OWN_SHARE * total
 
 

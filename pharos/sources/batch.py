@@ -1,7 +1,9 @@
 """What one ingest brings to one source: staged first, then stored between two marks in the source's record."""
 
+import tempfile
 from collections.abc import Sequence
 from datetime import date
+from itertools import count
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,7 +21,8 @@ from pharos.sources.background import has_background
 from pharos.sources.extract import Extract
 from pharos.sources.faers import legacy
 from pharos.sources.funnel import ExtractRead, Funnel, SourceHeld
-from pharos.sources.staging import merged, stage
+from pharos.sources.staging import stage
+from pharos.store.log import Change, Tally
 
 
 class Batch:
@@ -32,9 +35,10 @@ class Batch:
         self._known = {entry.fingerprint: entry for entry in source.extracts}
         self._staged: list[Ingested] = []
         self._shortened: list[Ingested] = []
-        self._files: list[Path] = []
-        self._case_ids: list[pa.Array] = []
-        self._legacy_ids: list[pa.Array] = []
+        # By fingerprint.
+        self._files: dict[str, list[Path]] = {}
+        self._legacy: list[pa.Table] = []
+        self._change: Change | None = None
 
     def read(self, extract: Extract, scratch: Path, until: date | None) -> None:
         """Changes nothing in the store."""
@@ -49,76 +53,79 @@ class Batch:
         read = ExtractRead(**dict(entry), source=self._source.id, already_stored=bool(known), columns=extract.columns)
         self._funnel.extracts.append(read)
 
+    def plan(self, scratch: Path) -> None:
+        """Work out what the staged extracts change. It clears away what an interrupted ingest left, and no more."""
+        if not self._staged:
+            return
+        store, source = self._home.engine.cases, self._source
+        store.rewind(source.id, source.last_stored)
+        self._number()
+        formats = {entry.format for entry in (*source.extracts, *self._staged)}
+        twins = legacy.twins(store, source, formats, pa.concat_tables(self._legacy))
+        last = self._staged[-1].fingerprint
+        self._files[last] += stage([twins], last, Path(tempfile.mkdtemp(dir=scratch)))
+        self._change = store.plan(source.id, {each.position: self._files[each.fingerprint] for each in self._staged})
+        self._tally(self._change.tally)
+
     def commit(self, progress: Progress) -> Funnel:
         source = self._source
         if self._shortened:
             self._save("ingest shortened", self._shortened)
-        if self._staged:
+        if self._change:
             others = [entry for entry in source.unfinished if entry.fingerprint not in self._known]
             source.unfinished = others + self._staged
             self._save("ingest begun", self._staged)
             try:
-                self._store(progress)
-                self._tally()
+                self._home.engine.cases.add(self._change, progress)
+                recount(self._home, source)
             except EngineError as error:
                 advice = "The ingest is unfinished. Run the same command again to finish it."
                 raise EngineError(f"{error}\n{advice}") from error
             source.unfinished, source.extracts = others, source.extracts + self._staged
+            source.position = max(source.position, source.last_stored)
             self._save("ingest finished", self._staged)
         return self._result()
 
     def abandon(self) -> Funnel:
-        """Any of their cases that were stored stay. They cover no days, and the files could still be ingested."""
+        """Any of their cases that were stored are taken out again."""
         source = self._source
-        given_up = [
-            entry.model_copy(update={"fingerprint": f"{entry.fingerprint}-abandoned", "periods": []})
-            for entry in source.unfinished
-        ]
-        self._recount()
-        source.unfinished, source.extracts = [], source.extracts + given_up
+        given_up, source.unfinished = source.unfinished, []
+        self._home.engine.cases.rewind(source.id, source.last_stored)
+        recount(self._home, source)
         self._save("ingest abandoned", given_up)
         return self._result()
 
     def _stage(self, extract: Extract, fingerprint: str, folder: Path) -> Ingested:
         follows = any(entry.periods for entry in self._source.extracts)
         arrival = receive(extract, fingerprint, folder, self._home.clock(), follows=follows)
-        reports = arrival.reports
+        is_legacy = pc.less_equal(arrival.reports["report_date"], legacy.LAST_DAY)
         self._staged.append(arrival.entry)
-        self._files += arrival.files
-        self._case_ids += reports["case_id"].chunks
-        self._legacy_ids += reports["report_id"].filter(pc.less_equal(reports["report_date"], legacy.LAST_DAY)).chunks
+        self._files[fingerprint] = arrival.files
+        self._legacy.append(arrival.reports.select(["case_id", "report_id"]).filter(is_legacy))
         self._funnel.deletions_listed += arrival.deletions
         self._funnel.lines_set_aside += arrival.notes
         return arrival.entry
 
-    def _store(self, progress: Progress) -> None:
-        store, source = self._home.engine.cases, self._source
-        store.add(source.id, merged(self._files), progress)
-        if len(twins := legacy.twins(store, source, self._legacy_ids)):
-            folder = self._files[0].with_name("twins")
-            folder.mkdir()
-            store.add(source.id, stage([twins], self._staged[-1].fingerprint, folder), progress)
+    def _number(self) -> None:
+        """An extract whose cases were lost to damage gets its old position back, so that they are not news again."""
+        source = self._source
+        free = set(range(source.last_stored + 1, source.position + 1)) - set(source.undone)
+        old = {entry.fingerprint: entry.position for entry in source.unfinished if entry.position in free}
+        new = count(source.position + 1)
+        for entry in self._staged:
+            entry.position = old.get(entry.fingerprint) or next(new)
+        self._staged.sort(key=lambda entry: entry.position)
+        for read in self._funnel.extracts:
+            read.position = self._known[read.fingerprint].position
 
-    def _recount(self) -> tuple[int, int]:
-        """Updates the source's totals. Returns how many of its live cases, and of its complete ones, this brought."""
-        source, ours = self._source, pa.array([entry.fingerprint for entry in self._staged], pa.string())
-        live, complete = (
-            self._home.engine.cases.count(Selection(source.id, scope=scope), ["extract"])
-            for scope in ("live", "complete")
-        )
-        source.cases, source.incomplete_cases = _total(live), _total(live) - _total(complete)
-        source.background = has_background(self._home.dataset(source.id), source, self._home.settings)
-        return _total(live, ours), _total(complete, ours)
-
-    def _tally(self) -> None:
-        live, complete = self._recount()
-        withdrawn = self._home.engine.cases.count(Selection(self._source.id, scope="withdrawn"), ["case_id"])
-        ids, funnel = pa.chunked_array(self._case_ids, pa.string()), self._funnel
+    def _tally(self, tally: Tally) -> None:
+        funnel = self._funnel
         funnel.reports = sum(entry.reports for entry in self._staged)
         funnel.set_aside = sum(entry.set_aside for entry in self._staged)
-        funnel.deleted = len(ids.filter(pc.is_in(ids, withdrawn["case_id"].combine_chunks())).unique())
-        funnel.older_versions = len(ids) - funnel.deleted - live
-        funnel.live_cases, funnel.incomplete_cases = live, live - complete
+        funnel.deleted, funnel.live_cases, funnel.incomplete_cases = tally.deleted, tally.live, tally.incomplete
+        funnel.older_versions = funnel.reports - funnel.set_aside - tally.deleted - tally.live
+        funnel.added, funnel.changed = tally.added, tally.changed
+        funnel.withdrawn, funnel.unchanged = tally.withdrawn, tally.unchanged
 
     def _save(self, action: str, entries: Sequence[Ingested]) -> None:
         source, audit = self._source, self._home.audit
@@ -146,6 +153,9 @@ class Batch:
         return self._funnel
 
 
-def _total(counts: pa.Table, extracts: pa.Array | None = None) -> int:
-    cases = counts["cases"] if extracts is None else counts["cases"].filter(pc.is_in(counts["extract"], extracts))
-    return int(pc.sum(cases, min_count=0).as_py())
+def recount(home: Home, source: Source) -> None:
+    """Bring the figures in a source's record up to date with its stored cases. The caller saves the record."""
+    dataset = home.dataset(source.id)
+    live, complete = (dataset.total(Selection(source.id, scope=scope), keep=True) for scope in ("live", "complete"))
+    source.cases, source.incomplete_cases = live, live - complete
+    source.background = has_background(dataset, source, home.settings)

@@ -37,6 +37,11 @@ class Funnel(Value):
     live_cases: int = 0
     # Live cases without a drug or without a reaction.
     incomplete_cases: int = 0
+    # What became of the source's cases. An unchanged one was sent again as it was, or in an older version.
+    added: int = 0
+    changed: int = 0
+    withdrawn: int = 0
+    unchanged: int = 0
     # Ids in deleted-case lists, whichever extract their cases are in.
     deletions_listed: int = 0
     lines_set_aside: list[SetAside] = []

@@ -79,6 +79,8 @@ def store(
                     batches[name].read(extract, scratch, until)
         progress("Reading", len(extracts), len(extracts))
         for batch in batches.values():
+            batch.plan(scratch)
+        for batch in batches.values():
             funnel.add(batch.commit(progress))
     return funnel
 

@@ -1,7 +1,7 @@
 """Reading an extract to its end, into Parquet, before the store is touched."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,10 +11,7 @@ import pyarrow.parquet as pq
 from pharos.records.cases.derive import derive
 from pharos.store.engines.embedded.segments import ROW_GROUP
 
-# Small extracts are written together, up to so many rows.
-_SMALL_TOGETHER = 32_768
 _WRITERS = 2
-_SMALL = 2000
 
 
 def stage(tables: Iterable[pa.Table], fingerprint: str, folder: Path) -> list[Path]:
@@ -32,31 +29,5 @@ def stage(tables: Iterable[pa.Table], fingerprint: str, folder: Path) -> list[Pa
     return files
 
 
-def merged(files: Sequence[Path]) -> list[Path]:
-    """The same rows in the same order, with runs of small files joined. Every file slows every later query."""
-    runs: list[list[Path]] = []
-    room = 0
-    for file in files:
-        size = pq.read_metadata(file).num_rows
-        if size > min(room, _SMALL):
-            runs.append([])
-            room = _SMALL_TOGETHER if size <= _SMALL else 0
-        runs[-1].append(file)
-        room -= size
-    for run in runs:
-        if len(run) > 1:
-            _save(pa.concat_tables(map(_load, run), promote_options="permissive"), run[0])
-    return [run[0] for run in runs]
-
-
-def _load(file: Path) -> pa.Table:
-    with pq.ParquetFile(file) as parquet:
-        return parquet.read(use_threads=False)
-
-
 def _write(table: pa.Table, fingerprint: str, file: Path) -> None:
-    _save(derive(table, fingerprint), file)
-
-
-def _save(table: pa.Table, file: Path) -> None:
-    pq.write_table(table, file, ROW_GROUP, compression="zstd", store_schema=False)
+    pq.write_table(derive(table, fingerprint), file, ROW_GROUP, compression="zstd", store_schema=False)

@@ -1,6 +1,7 @@
 """One source's cases, asked about by product and reaction. Names expand to stored values here, for both engines."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.common.errors import NotFound
+from pharos.records.cases.columns import found_schema
 from pharos.records.cases.names import tidy
+from pharos.records.cases.schema import CASE
 from pharos.records.cases.selection import AnyOf, Dimension, DrugColumn, Selection, Sets, dimension_name
 from pharos.records.signal import Level
 from pharos.records.source import Source
@@ -27,6 +30,7 @@ class Dataset:
         load_vocabulary: Callable[[], Vocabulary],
         ingredient_source: "Dataset | None" = None,
         name_files: NameFiles | None = None,
+        log_end: int | None = None,
     ) -> None:
         """`ingredient_source` supplies the ingredients of brands that this source names without any."""
         self._ingredient_source = ingredient_source
@@ -36,6 +40,12 @@ class Dataset:
         self._load_vocabulary = load_vocabulary
         self.everything = Selection(source.id)
         self._holding = store.holding(source.id)
+        self._log_end = log_end
+
+    def as_of(self, source: Source) -> "Dataset":
+        """The same cases when `source` was their record: every answer is as if the log ended at its position."""
+        shared = (self._load_vocabulary, self._ingredient_source, self._name_files)
+        return Dataset(source, self.store, *shared, log_end=source.position)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -46,7 +56,7 @@ class Dataset:
 
     def count(self, selection: Selection, *by: Dimension, keep: bool = False) -> pa.Table:
         """As `CaseStore.count`. `keep` is for the background counts that many questions share: they are kept up."""
-        return self.store.count(selection, by, keep=keep)
+        return self.store.count(self._ended(selection), by, keep=keep)
 
     def count_reactions(self, selection: Selection, level: Level, *by: Dimension, keep: bool = False) -> pa.Table:
         """Count by the dimensions and `reaction`: each preferred term, or each group."""
@@ -61,7 +71,22 @@ class Dataset:
         return pa.concat_tables([plain, self.count(selection, *by, sets, keep=keep)])
 
     def find(self, selection: Selection, columns: Sequence[str] = (), limit: int | None = None) -> pa.Table:
-        return self.store.find(selection, columns, limit)
+        return self.store.find(self._ended(selection), columns, limit)
+
+    def batches(self, selection: Selection, columns: Sequence[str] = ()) -> Iterator[pa.Table]:
+        """As `find`, but in no order and a part at a time, so in bounded memory."""
+        return self.store.batches(self._ended(selection), columns)
+
+    def versions(self, case_ids: Iterable[str], columns: Sequence[str] = ()) -> pa.Table:
+        """Every logged version of these cases, tombstones too, oldest first. It adds `case_id` and `position`.
+
+        Versions that came in one file have one position, and are in the order of their revisions.
+        """
+        schema = found_schema(columns := ["case_id", *(columns or CASE.names), "position"])
+        logged = Selection(self.source.id, scope="log").where(AnyOf("case_id", case_ids))
+        asked = [*columns, "revision"]
+        found = pa.concat_tables([found_schema(asked).empty_table(), *self.batches(logged, asked)])
+        return found.sort_by([(name, "ascending") for name in ("position", "case_id", "revision")]).select(schema.names)
 
     def find_each(
         self, selection: Selection, conditions: Collection[AnyOf], columns: Sequence[str]
@@ -132,4 +157,8 @@ class Dataset:
 
     def cached(self, key: str, compute: Callable[[], pa.Table], tolerance: float = 0) -> pa.Table:
         """A table of aggregates, kept until more rows have been ingested than `tolerance`, as a share of the source."""
+        key = key if self._log_end is None else f"{key} at {self._log_end}"
         return self.store.cached(self._holding, key, compute, tolerance)
+
+    def _ended(self, selection: Selection) -> Selection:
+        return selection if self._log_end is None else replace(selection, log_end=self._log_end)

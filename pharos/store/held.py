@@ -1,25 +1,27 @@
 """An engine's cases, checked against the records before they are believed, and with counts that are kept up."""
 
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pharos.common.errors import Damaged
 from pharos.common.progress import Progress, silent
-from pharos.records.cases.selection import AnyOf, Dimension, Selection
+from pharos.records.cases.selection import Dimension, Selection
 from pharos.records.holding import Holding
 from pharos.records.source import Source
-from pharos.store.engines.base import CaseStore, RecordStore
+from pharos.store.engines.base import CaseFile, CaseStore, RecordStore
 from pharos.store.engines.repository import Repository
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from pharos.store.cache.kept import Kept
+    from pharos.store.log import Change
 
-# Past this many rows, following an ingest's changes is guessed to cost more than counting afresh.
-_SMALL_INGEST = 50_000
+# A count that nobody has asked for in so many ingests is made afresh.
+_STAMPS_KEPT = 64
 
 
 class HeldCases:
@@ -52,56 +54,74 @@ class HeldCases:
         self._checked.add(source)
         return holding
 
-    def add(self, source: str, files: Sequence[Path], progress: Progress = silent) -> None:
-        """With no files, it vouches for what an older PHAROS or an interrupted ingest left."""
-        import pyarrow.parquet as pq
+    def plan(self, source: str, files: Mapping[int, Sequence[Path]]) -> "Change":
+        """What Parquet files of `CASE` rows would do to the log at these positions, which are beyond its last."""
+        from pharos.store.log import Change
 
-        holding, kept = self.holding(source), self._kept(source)
-        old, rows = holding.stamp, sum(pq.read_metadata(file).num_rows for file in files)
-        if old and not files:
-            return
-        touched = _ids_in(source, files) if old and rows <= _SMALL_INGEST and kept and kept.has_counts() else None
-        before = self._counted_columns(touched) if touched else None
-        holding.stamp = ""
-        self._records.save(holding)
-        self.stored.add(source, files, progress)
-        holding.state, holding.stamp = self.stored.state(source), uuid.uuid4().hex
-        holding.origin, holding.turnover = holding.origin or holding.stamp, holding.turnover + rows
-        if kept and touched and before is not None:
-            after = self._counted_columns(touched)
-            holding.rows += len(after) - len(before)
-            kept.note_change(old, holding.stamp, before, after)
-        else:
-            holding.rows = self.stored.count(Selection(source, scope="live"))["cases"][0].as_py()
-            if kept:
-                kept.note_upheaval()
-        self._records.save(holding)
+        self.holding(source)
+        return Change(self.stored, source, files)
+
+    def add(self, change: "Change", progress: Progress = silent) -> None:
+        """It may move the files."""
+        with self._changing(change.source, change.first_position - 1, change.last_position):
+            self.stored.add(change.source, change.files, change.replaced, progress)
+
+    def restore(self, source: Source, files: Sequence[CaseFile], progress: Progress = silent) -> None:
+        """Store a whole log, in place of whatever an interrupted attempt left."""
+        from pharos.records.cases.columns import found_schema
+
+        self.rewind(source.id, -1)
+        with self._changing(source.id, -1, source.last_stored):
+            self.stored.add(source.id, files, found_schema(["case_id", "replaced_at"]).empty_table(), progress)
+
+    def rewind(self, source: str, position: int) -> None:
+        """As `CaseStore.rewind`. It costs nothing if the log already ends there."""
+        holding = self.holding(source)
+        if not holding.stamps and (known := self._records.get(Source, source)) and known.before_log:
+            # Its files were damaged when the home was upgraded, and have been put back since.
+            self.upgrade(known)
+        if holding.token and (holding.position > position or not holding.stamp):
+            with self._changing(source, position, position):
+                self.stored.rewind(source, position)
+
+    def upgrade(self, source: Source) -> None:
+        with self._changing(source.id, -1, source.position):
+            self.stored.upgrade(source)
 
     def count(self, selection: Selection, by: Sequence[Dimension] = (), *, keep: bool = False) -> "pa.Table":
-        """`keep` is for a count that will be asked for again. After a small ingest it costs only what has changed."""
+        """`keep` is for a count that will be asked for again. After an ingest it costs only what has changed."""
         source = selection.source
-
-        def recount() -> "pa.Table":
-            return self._believed(source, lambda: self.stored.count(selection, by))
-
-        if keep and (kept := self._kept(source)) and (stamp := self._checked_holding(source).stamp):
-            return kept.count(selection, by, stamp, lambda: (recount(), self._recorded(source).stamp == stamp))
-        return recount()
+        keep = keep and selection.changed_after is None and selection.scope != "log"
+        if keep and (kept := self._kept(source)) and (holding := self._checked_holding(source)).stamp:
+            return kept.count(selection, by, holding, lambda: self._recorded(source).stamp == holding.stamp)
+        return self._believed(source, lambda: self.stored.count(selection, by))
 
     def find(self, selection: Selection, columns: Sequence[str] = (), limit: int | None = None) -> "pa.Table":
         return self._believed(selection.source, lambda: self.stored.find(selection, columns, limit))
 
-    def export(self, source: str) -> Iterator["pa.Table"]:
-        self.holding(source)
-        return self.stored.export(source)
+    def batches(self, selection: Selection, columns: Sequence[str] = ()) -> Iterator["pa.Table"]:
+        self.holding(selection.source)
+        return self.stored.batches(selection, columns)
 
     def cached(self, holding: Holding, key: str, compute: Callable[[], "pa.Table"], tolerance: float) -> "pa.Table":
         """A table that `compute` makes from the cases as `holding` names them."""
         if not (holding.stamp and (kept := self._kept(holding.id))):
             return compute()
-        return kept.table(
-            key, holding, tolerance, lambda: (compute(), self._recorded(holding.id).stamp == holding.stamp)
-        )
+        return kept.table(key, compute, holding, tolerance, lambda: self._recorded(holding.id).stamp == holding.stamp)
+
+    @contextmanager
+    def _changing(self, source: str, untouched: int, last: int) -> Iterator[None]:
+        """The log stays as it is up to position `untouched`, and then ends at `last`."""
+        holding = self.holding(source)
+        earlier = sorted(item for item in holding.stamps.items() if item[0] <= untouched)
+        holding.stamp, holding.stamps = "", dict(earlier[-_STAMPS_KEPT:])
+        self._records.save(holding)
+        yield
+        holding.state, holding.position = self.stored.state(source), last
+        holding.stamp = holding.stamps[last] = uuid.uuid4().hex
+        self._records.save(holding)
+        if kept := self._kept(source):
+            kept.prune()
 
     def _believed(self, source: str, ask: Callable[[], "pa.Table"]) -> "pa.Table":
         """Cases that have vanished since the last check would answer with nothing, so that answer is checked again."""
@@ -118,22 +138,7 @@ class HeldCases:
     def _recorded(self, source: str) -> Holding:
         return self._records.get(Holding, source) or Holding(id=source)
 
-    def _counted_columns(self, selection: Selection) -> "pa.Table":
-        from pharos.records.cases.columns import COUNTED
-
-        return self.stored.find(selection, COUNTED)
-
     def _kept(self, source: str) -> "Kept | None":
         from pharos.store.cache.kept import Kept
 
-        return Kept(self._data_folder / "cache" / source) if self._data_folder else None
-
-
-def _ids_in(source: str, files: Sequence[Path]) -> Selection:
-    import pyarrow.parquet as pq
-
-    ids = []
-    for path in files:
-        with pq.ParquetFile(path) as file:
-            ids += file.read(["case_id"], use_threads=False)["case_id"].to_pylist()
-    return Selection(source, scope="live").where(AnyOf("case_id", ids))
+        return Kept(self._data_folder / "cache" / source, self.count) if self._data_folder else None

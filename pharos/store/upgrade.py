@@ -65,8 +65,18 @@ def _narrative_lookup_fields(read: Read) -> Iterator[tuple[str, Json]]:
             yield "narrative", review | fields
 
 
+def _positions_of_extracts(read: Read) -> Iterator[tuple[str, Json]]:
+    """Each extract gets a position of its own. Unfinished and abandoned ones may have left cases, so they do too."""
+    for source in read("source"):
+        if "position" not in source:
+            extracts = [extract | {"position": n} for n, extract in enumerate(source["extracts"], 1)]
+            names = [each["fingerprint"].removesuffix("-abandoned") for each in extracts + source.get("unfinished", [])]
+            yield "source", source | {"extracts": extracts, "position": len(names), "before_log": names}
+
+
 MIGRATIONS: tuple[tuple[int, Migration], ...] = (
     (2, _what_the_last_run_saw),
+    (3, _positions_of_extracts),
     (3, _narrative_lookup_fields),
 )
 """In order, each with the format that it leads to."""
@@ -112,14 +122,16 @@ def _upgrade(engine: Engine, audit: AuditLog, data_folder: Path) -> None:
         for kind, record in list(migration(lambda kind: (json.loads(row.json) for row in store.scan(kind, {})))):
             stored = store.read(kind, record["id"])
             store.write(kind, [Row(record["id"], json.dumps(record), stored.token if stored else None)])
-    if older := [source for source in records.scan(Source) if source.extracts and not _is_vouched_for(records, source)]:
+    if older := [
+        source for source in records.scan(Source) if source.before_log and not _is_taken_over(records, source)
+    ]:
         _announce(records, audit, found.number)
         shutil.rmtree(data_folder / "embeddings", ignore_errors=True)
     for source in older:
         shutil.rmtree(data_folder / "cache" / source.id, ignore_errors=True)
         # It is reported to whoever asks for its cases, and must not stop the deliveries.
         with suppress(Damaged):
-            engine.cases.add(source.id, [])
+            engine.cases.upgrade(source)
     found.number = FORMAT
     records.save_all([found])
 
@@ -128,15 +140,15 @@ def _announce(records: Repository, audit: AuditLog, had: int) -> None:
     """Under ids of its own, so that it is said once however often the upgrade is begun."""
     id = f"format {FORMAT}"
     text = (
-        f"The store was upgraded from format {had} to {FORMAT}, which an older PHAROS cannot open. The next run takes "
-        "the cases that earlier runs had seen as its baseline. Please make a new backup."
+        f"The store was upgraded from format {had} to {FORMAT}, which an older PHAROS cannot open. "
+        "Please make a new backup."
     )
     records.save_all([Remark(id=id, text=text)])
     event = audit.event("pharos", "store upgraded", old={"format": had}, new={"format": FORMAT})
     audit.append(event.model_copy(update={"event_id": id}))
 
 
-def _is_vouched_for(records: Repository, source: Source) -> bool:
-    """A holding that has no state yet is that of a killed upgrade."""
+def _is_taken_over(records: Repository, source: Source) -> bool:
+    """By an upgrade that was killed later, or by a restore."""
     holding = records.get(Holding, source.id)
-    return bool(holding and holding.state)
+    return bool(holding and holding.stamps)

@@ -181,7 +181,7 @@ def test_an_upgrade_that_is_killed_at_any_write_is_run_again(old, path, monkeypa
             except Killed:
                 pass
         assert_whole(old)
-        assert [remark.id for remark in Home().records.scan(Remark)] == ["format 2", "retired detection.repage_ratio"]
+        assert [remark.id for remark in Home().records.scan(Remark)] == ["format 3", "retired detection.repage_ratio"]
         assert pharos("audit", "export").out.count('"store upgraded"') == 1
     assert 5 < allowed < 99
 

@@ -48,10 +48,12 @@ def tombstone(case_id):
 def load(home, cases, source="fda", covers=None, background=True):
     """Store cases as one extract, which covers `(start, end)` or else the span of their dates."""
     fingerprint, dates = uuid.uuid4().hex, [c["report_date"] for c in cases if c.get("report_date")]
-    with tempfile.TemporaryDirectory(dir=home.path) as folder:
-        home.engine.cases.add(source, stage([pa.Table.from_pylist(cases, REPORT)], fingerprint, Path(folder)))
-    covers = covers or (dates and (min(dates), max(dates)))
     state = home.records.get(Source, source) or Source(id=source, background=background)
+    state.position += 1
+    with tempfile.TemporaryDirectory(dir=home.path) as folder:
+        files = stage([pa.Table.from_pylist(cases, REPORT)], fingerprint, Path(folder))
+        home.engine.cases.add(home.engine.cases.plan(source, {state.position: files}))
+    covers = covers or (dates and (min(dates), max(dates)))
     state.extracts.append(
         Ingested(
             fingerprint=fingerprint,
@@ -61,6 +63,7 @@ def load(home, cases, source="fda", covers=None, background=True):
             set_aside=0,
             periods=[Period(start=covers[0], end=covers[1])] if covers else [],
             at=home.clock(),
+            position=state.position,
         )
     )
     live, complete = (home.engine.cases.count(Selection(source, scope=scope)) for scope in ("live", "complete"))

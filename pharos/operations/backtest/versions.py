@@ -60,7 +60,7 @@ def store_versions(home: Home, extracts: Sequence[Extract]) -> tuple[Source, Ver
         end = day_number(periods[-1].end if periods else max(beside, default=source.cutoff))
         start = day_number(periods[0].start) if periods else end
         known.append(np.where(received == UNDATED, end, np.clip(received, start, end)))
-    home.engine.cases.add(source.id, files)
+    home.engine.cases.add(home.engine.cases.plan(source.id, {1: files}))
     source.extracts.sort(key=lambda each: each.periods[-1].end if each.periods else date.min)
     source.cases = sum(each.reports for each in source.extracts)
     home.records.save(source)

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import StringConstraints, ValidationError
@@ -17,19 +18,21 @@ from pharos.common.files import replacing
 from pharos.common.progress import Progress
 from pharos.records.audit import AuditEntry
 from pharos.records.base import FORMAT, Value
-from pharos.records.cases.selection import Selection
+from pharos.records.cases.schema import CASE, LOG
+from pharos.records.cases.selection import CURRENT, Selection
 from pharos.records.holding import Holding
 from pharos.records.remark import Remark
 from pharos.records.source import Source
-from pharos.store.engines.base import Engine, Row, check_format
-from pharos.store.engines.embedded.segments import ROW_GROUP, add_newer_columns
+from pharos.store.engines.base import CaseFile, Engine, Row, check_format
+from pharos.store.engines.embedded.segments import ROW_GROUP, read_whole
 from pharos.store.engines.repository import Repository
 from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
 from pharos.store.upgrade import Format, Json, migrations_after
 
 CONTENTS = "contents.json"
-_ROWS_A_FILE = 8 * ROW_GROUP
+_FIRST_WITH_LOG = 3
+_ROWS_A_FILE = 4 * ROW_GROUP
 # These describe a running process, one engine's own files, or what one home has done.
 _OF_ONE_STORE = {Lease.kind, Holding.kind, Format.kind, Remark.kind}
 # Downloaded files that counts depend on, by their folder in the data folder.
@@ -42,7 +45,7 @@ Name = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
 class Contents(Value):
     format: int = FORMAT
     made_at: datetime
-    # By source, tombstones included.
+    # By source, tombstones and replaced versions included.
     cases: dict[Name, int] = {}
     # By kind.
     records: dict[Name, int] = {}
@@ -54,7 +57,7 @@ def stored_kinds(engine: Engine) -> list[str]:
 
 
 def stored_cases(cases: HeldCases, source: str) -> int:
-    return sum(cases.count(Selection(source, scope=scope))["cases"][0].as_py() for scope in ("live", "withdrawn"))
+    return int(cases.count(Selection(source, scope="log"))["cases"][0].as_py())
 
 
 def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, progress: Progress) -> Contents:
@@ -97,18 +100,40 @@ def unpack(path: Path, folder: Path) -> Contents:
         raise InputError(path, "this zip was not written by `pharos backup`") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(path, f"this backup is damaged or cut short ({error}). Nothing was changed") from None
-    for source in contents.cases:
-        for file in case_files(folder, source):
-            add_newer_columns(file)
     for migration in migrations_after(contents.format):
         changed = list(migration(lambda kind: (json.loads(row.json) for row in rows(folder, kind))))
         for kind in {kind for kind, _ in changed}:
             change(folder, kind, [record for of, record in changed if of == kind])
+    if contents.format < _FIRST_WITH_LOG:
+        for source in sources(folder).values():
+            for path in folder.glob(f"cases/{source.id}/*.parquet"):
+                _add_log(path, source.positions_before_log)
     return contents
 
 
-def case_files(folder: Path, source: str) -> list[Path]:
-    return sorted(folder.glob(f"cases/{source}/*.parquet"))
+def sources(folder: Path) -> dict[str, Source]:
+    return {row.id: Source.model_validate_json(row.json) for row in rows(folder, Source.kind)}
+
+
+def case_files(folder: Path, source: str) -> list[CaseFile]:
+    files = []
+    for path in sorted(folder.glob(f"cases/{source}/*.parquet")):
+        with pq.ParquetFile(path) as file:
+            log = file.read(LOG.names)
+        files.append(CaseFile(path, np.asarray(log["position"]), np.asarray(log["replaced_at"].fill_null(CURRENT))))
+    return files
+
+
+def _add_log(path: Path, positions: Mapping[str, int]) -> None:
+    cases = read_whole(path)
+    numbers = pa.array([positions.get(extract, 0) for extract in cases["extract"].to_pylist()], pa.int32())
+    logged = cases.append_column("position", numbers).append_column("replaced_at", pa.nulls(len(cases), pa.int32()))
+    _write_parquet(logged, path)
+
+
+def _write_parquet(cases: pa.Table, target: Path | pa.NativeFile) -> None:
+    """The embedded engine lists runs of equal positions, so they are kept together."""
+    pq.write_table(cases.sort_by("position"), target, ROW_GROUP, compression="zstd", store_schema=False)
 
 
 def rows(folder: Path, kind: str) -> Iterator[Row]:
@@ -127,9 +152,8 @@ def change(folder: Path, kind: str, records: Iterable[Json]) -> None:
 
 def _write_cases(archive: zipfile.ZipFile, cases: HeldCases, source: str, progress: Progress) -> int:
     done, total = 0, stored_cases(cases, source)
-    for n, table in enumerate(_gathered(cases.export(source))):
-        parquet = pa.BufferOutputStream()
-        pq.write_table(table, parquet, ROW_GROUP, compression="zstd", store_schema=False)
+    for n, table in enumerate(_gathered(cases.batches(Selection(source, scope="log"), [*CASE.names, *LOG.names]))):
+        _write_parquet(table, parquet := pa.BufferOutputStream())
         archive.writestr(f"cases/{source}/{n:05d}.parquet", parquet.getvalue().to_pybytes(), zipfile.ZIP_STORED)
         done += len(table)
         progress(f"Copying {source}", done, total)

@@ -7,8 +7,8 @@ from pharos.common.files import scratch_folder
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.operations.backup import archive
-from pharos.records.cases.selection import Selection
 from pharos.records.source import Ingested, Source
+from pharos.sources.batch import recount
 from pharos.store import lease
 from pharos.store.engines.embedded import EmbeddedEngine
 
@@ -33,20 +33,21 @@ def recover_cases(home: Home, backup: Path | None, actor: str, progress: Progres
             raise UsageError("No source's cases are damaged. Nothing was changed.")
         if backup:
             archive.unpack(backup, folder)
-        saved = {row.id: Source.model_validate_json(row.json) for row in archive.rows(folder, Source.kind)}
+        saved = archive.sources(folder)
         held = {source.id: _held(source, saved.get(source.id), backup) for source in sources}
         for source in sources:
             source.extracts, source.unfinished = [], source.extracts + source.unfinished
             source.cases = source.incomplete_cases = 0
+            source.before_log = []
             _save(home, source, actor, "cases set aside")
             engine.set_cases_aside(source.id, f"{home.clock():%Y%m%dT%H%M%S}")
             if held[source.id]:
-                engine.cases.add(source.id, archive.case_files(folder, source.id), progress)
-                source.extracts = held[source.id]
+                engine.cases.restore(saved[source.id], archive.case_files(folder, source.id), progress)
+                source.extracts, source.before_log = held[source.id], saved[source.id].before_log
                 source.unfinished = [extract for extract in source.unfinished if extract not in source.extracts]
-                live, complete = (engine.cases.count(Selection(source.id, scope=s)) for s in ("live", "complete"))
-                source.cases = live["cases"][0].as_py()
-                source.incomplete_cases = source.cases - complete["cases"][0].as_py()
+                # The backup may hold ingests that were taken back after it.
+                engine.cases.rewind(source.id, source.last_stored)
+                recount(home, source)
                 _save(home, source, actor, "cases restored")
     return sources
 
@@ -61,8 +62,9 @@ def _is_damaged(engine: EmbeddedEngine, source: Source) -> bool:
 
 def _held(source: Source, saved: Source | None, backup: Path | None) -> list[Ingested]:
     """Those of the source's extracts that the backup holds."""
-    wanted = {extract.fingerprint for extract in saved.extracts} if saved else set()
-    held = [extract for extract in source.extracts + source.unfinished if extract.fingerprint in wanted]
+    had = [extract for extract in saved.extracts if extract.position not in source.undone] if saved else []
+    wanted = {(extract.fingerprint, extract.position) for extract in had}
+    held = [each for each in source.extracts + source.unfinished if (each.fingerprint, each.position) in wanted]
     if len(held) < len(wanted):
         raise InputError(backup, f"it has files of source {source.id} that this home never had. Nothing was changed")
     return held

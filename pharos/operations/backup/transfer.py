@@ -78,9 +78,9 @@ def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) 
     """Can be repeated after an interruption. Sources come last: until then, the home says that it has no cases."""
     for kind in archive.stored_kinds(engine):
         _refuse_strangers(engine, kind, archive.rows(folder, kind))
-    for source, expected in contents.cases.items():
-        engine.cases.add(source, archive.case_files(folder, source), progress)
-        _compare(f"cases of {source}", archive.stored_cases(engine.cases, source), expected)
+    for name, source in archive.sources(folder).items():
+        engine.cases.restore(source, archive.case_files(folder, name), progress)
+        _compare(f"cases of {name}", archive.stored_cases(engine.cases, name), contents.cases[name])
     for kind in sorted(contents.records, key=lambda kind: kind == Source.kind):
         done = 0
         for batch in batches(archive.rows(folder, kind)):
@@ -109,8 +109,7 @@ def _compare(what: str, found: int, expected: int) -> None:
 def _mark_breaks(folder: Path) -> None:
     """Whatever came after the backup is lost, so the days after its cut-off must not pass for a quiet spell."""
     changed = []
-    for row in archive.rows(folder, Source.kind):
-        source = Source.model_validate_json(row.json)
+    for source in archive.sources(folder).values():
         if source.cutoff and source.cutoff not in source.breaks:
             source.breaks.append(source.cutoff)
             changed.append(source.model_dump(mode="json"))

@@ -1,7 +1,7 @@
 """Least-privilege roles. Rights go by index, as those by field or document need a paid licence."""
 
 from pharos.store.engines.elastic.cluster import Json
-from pharos.store.engines.elastic.indices import AUDIT, CASES, REPORTS, SIGNALS, STATE
+from pharos.store.engines.elastic.indices import AUDIT, CASES, REPLACED, REPORTS, SIGNALS, STATE
 
 _READ = ["read", "view_index_metadata"]
 _KIBANA = [{"application": "kibana-.kibana", "privileges": ["read"], "resources": ["*"]}]
@@ -17,10 +17,10 @@ def roles(prefix: str) -> dict[str, Json]:
         f"{prefix}-pipeline": {
             "cluster": ["monitor"],
             "indices": [
-                rights([CASES, REPORTS], [*making, "index"]),
+                rights([REPORTS], [*making, "index"]),
                 # `auto_configure` lets an embedding model's first vector set the size of its field.
                 rights([SIGNALS], [*making, "index", "auto_configure"]),
-                rights([STATE], [*making, "index", "delete"]),
+                rights([CASES, REPLACED, STATE], [*making, "index", "delete"]),
                 # It can add to the log, but neither change nor remove an entry.
                 rights([AUDIT], [*making, "create_doc"]),
             ],

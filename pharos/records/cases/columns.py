@@ -5,7 +5,7 @@ from typing import get_args
 
 import pyarrow as pa
 
-from pharos.records.cases.schema import CASE
+from pharos.records.cases.schema import CASE, LOG
 from pharos.records.cases.selection import PERIODS, Dimension, Keyword, dimension_name
 
 COUNTED = (
@@ -16,10 +16,10 @@ COUNTED = (
 
 
 def found_schema(columns: Sequence[str]) -> pa.Schema:
-    """The schema of `find`: these columns of `CASE`, where `drugs.role` narrows `drugs` to the fields so named."""
+    """The schema of `find`: these columns of `CASE` or `LOG`. `drugs.role` narrows `drugs` to that field."""
     fields = []
     for name in dict.fromkeys(column.partition(".")[0] for column in columns or CASE.names):
-        field = CASE.field(name)
+        field = (LOG if name in LOG.names else CASE).field(name)
         if name not in columns and columns:
             inner = [part for part in field.type.value_type if f"{name}.{part.name}" in columns]
             field = field.with_type(pa.list_(pa.struct(inner)))

@@ -101,6 +101,9 @@ DERIVED = pa.schema(
 CASE = pa.schema([*REPORT, *DERIVED])
 """What an engine stores and returns."""
 
+LOG = pa.schema({"position": pa.int32(), "replaced_at": pa.int32()})
+"""Given only when asked for: the position that brought a version, and the one that replaced it, if any has."""
+
 SUSPECT_ROLES = ("PS", "SS", "S", "I")
 INGREDIENT_SEPARATOR = "\\"
 SPELLING_SEPARATOR = "\t"

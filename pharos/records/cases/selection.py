@@ -27,6 +27,9 @@ UNKNOWN_AGE = "unknown"
 FATAL, SERIOUS, NON_SERIOUS = SERIOUSNESS = ("fatal", "serious", "non-serious")
 """A case is fatal if its outcomes hold DE, else non-serious if the source says so, else serious."""
 
+CURRENT = 2**31 - 1
+"""Stands for the position that replaced a version, while none has."""
+
 _QUOTES = '"“”„'
 _SOUGHT = re.compile(f"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]|([^\\s{_QUOTES}]+)")
 
@@ -69,10 +72,33 @@ class Selection:
     max_age: float | None = None
     # All of these words and "quoted phrases" are in the narrative: see `sought`.
     text: str | None = None
-    # complete: live, with a drug and a reaction. withdrawn: the tombstones.
-    scope: Literal["complete", "live", "withdrawn"] = "complete"
+    # complete: live, with a drug and a reaction. withdrawn: the tombstones. log: every version, replaced ones too.
+    scope: Literal["complete", "live", "withdrawn", "log"] = "complete"
     # Only cases that have a narrative.
     narrated: bool = False
+    # The cases as they stood at this position of the change log.
+    at: int | None = None
+    # Only cases that changed after this position, and by `at` if that is later. With the same position in `at`, these
+    # are the versions that have been replaced since.
+    changed_after: int | None = None
+    # Answer as if the log ended at this position.
+    log_end: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.at is not None and self.changed_after is not None and self.at < self.changed_after:
+            raise ValueError("`at` cannot be before `changed_after`")
+
+    @property
+    def log_ranges(self) -> tuple[range, range]:
+        """The positions that may have brought a selected version, and those that may have replaced it."""
+        end = CURRENT - 1 if self.log_end is None else self.log_end
+        at = end if self.at is None else min(self.at, end)
+        first = 0 if self.changed_after is None else self.changed_after + 1
+        if self.scope == "log":
+            return range(first, at + 1), range(1, CURRENT + 1)
+        if first > at:
+            return range(at + 1), range(first, end + 1)
+        return range(first, at + 1), range(at + 1, CURRENT + 1)
 
     def where(self, *conditions: AnyOf) -> "Selection":
         return replace(self, having=self.having + conditions)

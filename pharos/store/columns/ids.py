@@ -16,8 +16,10 @@ _ROOM = 256
 _MOST_BITS = 26
 
 
-def hashes(ids: pa.Array) -> Hashes:
+def hashes(ids: pa.Array | pa.ChunkedArray) -> Hashes:
     """A polynomial in each id's bytes. Stored with the columns, so a change to it needs a new `FORMAT`."""
+    if isinstance(ids, pa.ChunkedArray):
+        return np.concatenate([np.empty(0, np.uint32), *map(hashes, ids.chunks)])
     lengths = np.asarray(pc.binary_length(ids), np.int64)
     ends = np.cumsum(lengths)
     if not lengths.any():

@@ -25,7 +25,7 @@ class Selector:
     def __call__(self, columns: Columns) -> Mask:
         selection = self._selection
         scope = columns("complete" if selection.scope == "complete" else "withdrawn")
-        kept = true(pc.invert(scope) if selection.scope == "live" else scope)
+        kept = true(pc.invert(scope) if selection.scope == "live" else scope) | (selection.scope == "log")
         if selection.narrated or selection.text:
             kept &= true(columns("narrated"))
         for test, wanted in self._tests:

@@ -8,11 +8,25 @@ from pharos.common.errors import EngineError
 from pharos.common.progress import Progress, silent
 from pharos.records.base import FORMAT
 from pharos.records.cases.selection import Dimension, Selection
+from pharos.records.source import Source
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from pharos.store.columns.coded import Numbers
     from pharos.store.held import HeldCases
+
+LEFT_OUT = 0
+"""In place of the position that replaced a row, for one that is no part of the log."""
+
+
+class CaseFile(NamedTuple):
+    """A Parquet file of `CASE` rows, and the place of each in the log."""
+
+    path: Path
+    positions: "Numbers"
+    # A position, `CURRENT` or `LEFT_OUT`.
+    replaced_at: "Numbers"
 
 
 class CaseStore(Protocol):
@@ -22,8 +36,17 @@ class CaseStore(Protocol):
     def place(self, source: str) -> str:
         """Names the file or index that says which cases are stored."""
 
-    def add(self, source: str, files: Sequence[Path], progress: Progress = silent) -> None:
-        """Store Parquet files of `CASE` rows, which it may move. Each case's highest revision becomes current."""
+    def add(self, source: str, files: Sequence[CaseFile], replaced: "pa.Table", progress: Progress = silent) -> None:
+        """Store the files, which it may move. `replaced` has `case_id` and `replaced_at` for what they replace."""
+
+    def rewind(self, source: str, position: int) -> None:
+        """Cut the log after this position, and make the versions that were then current so again. Can be repeated."""
+
+    def upgrade(self, source: Source) -> None:
+        """Take over what an older PHAROS stored."""
+
+    def current(self, source: str, case_ids: "pa.ChunkedArray", columns: Sequence[str]) -> "pa.Table":
+        """The current rows of these cases, tombstones too, in no order. There may be millions, and some twice."""
 
     def count(self, selection: Selection, by: Sequence[Dimension] = ()) -> "pa.Table":
         """A column for each dimension, and `cases`: exact, whole and in no order.
@@ -38,8 +61,8 @@ class CaseStore(Protocol):
         `drugs.role` asks for the column `drugs` with only that field. A list is never null.
         """
 
-    def export(self, source: str) -> Iterator["pa.Table"]:
-        """Every current row, tombstones too, a few thousand at a time and in no order."""
+    def batches(self, selection: Selection, columns: Sequence[str] = ()) -> Iterator["pa.Table"]:
+        """As `find`, but in no order and a part at a time, so in bounded memory."""
 
 
 class Row(NamedTuple):

@@ -141,11 +141,11 @@ def test_a_case_without_a_date_comes_last_and_is_in_no_week(home):
     assert counts(home, ALL, "terms", "week") == {("RASH", date(2026, 5, 4)): 1}
 
 
-def test_export_gives_each_current_row_once_however_many(home):
+def test_batches_give_each_case_once_however_many(home):
     load(home, [*(case(n, "A", "Rash") for n in range(5100)), case(1, "A", "Itch", version=2), tombstone(2)])
-    exported = [row for table in home.engine.cases.export("fda") for row in table.to_pylist()]
-    assert sorted(int(row["case_id"]) for row in exported) == list(range(5100))
-    assert {row["case_id"]: row["terms"] for row in exported if row["terms"] != ["RASH"]} == {"1": ["ITCH"], "2": []}
+    exported = [row for table in home.engine.cases.batches(ALL) for row in table.to_pylist()]
+    assert sorted(int(row["case_id"]) for row in exported) == [0, 1, *range(3, 5100)]
+    assert {row["case_id"]: row["terms"] for row in exported if row["terms"] != ["RASH"]} == {"1": ["ITCH"]}
 
 
 def test_drop_leaves_an_empty_store_that_works(home):

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from pharos.records.cases.categories import WORKED_OUT
 from pharos.records.cases.selection import AnyOf, Selection, Sets
 from pharos.store import held
-from pharos.store.cache import kept
 from pharos.store.columns import counting
 from pharos.store.engines.embedded import writing
 from tests.store.spec.test_agreement import dimensions, invented, selections
@@ -47,8 +46,7 @@ def by_hand(table, by):
 def test_kept_counts_equal_a_recount_after_any_nights(engine, home, monkeypatch):
     monkeypatch.setattr(writing, "_MERGED_AT_ONCE", 3)
     monkeypatch.setattr(writing, "_FULL", 100)
-    monkeypatch.setattr(kept, "_CHANGES_KEPT", 3)
-    monkeypatch.setattr(held, "_SMALL_INGEST", 50)
+    monkeypatch.setattr(held, "_STAMPS_KEPT", 2)
     monkeypatch.setattr(counting, "_CELLS_HELD", 10)
     # How many cases come, and whether the counts are asked for afterwards.
     nights = st.lists(st.tuples(st.sampled_from([1, 8, 30, 30, 80]), st.booleans()), min_size=3, max_size=7)
@@ -77,12 +75,20 @@ def test_kept_counts_equal_a_recount_after_any_nights(engine, home, monkeypatch)
     agree()
 
 
-def test_a_kept_count_after_a_small_ingest_asks_the_engine_nothing(engine, home, monkeypatch):
+def count_only_changes(home, monkeypatch):
+    def count(selection, by, real=home.engine.cases.stored.count):
+        assert selection.changed_after
+        return real(selection, by)
+
+    monkeypatch.setattr(home.engine.cases.stored, "count", count)
+
+
+def test_a_kept_count_asks_the_engine_only_for_what_has_changed(engine, home, monkeypatch):
     load(home, [case(n, "A", "Rash") for n in range(5)])
     home.engine.cases.count(ALL, ["terms"], keep=True)
     load(home, [case(0, "A", "Fever", version=2), tombstone(1)])
     load(home, [case(9, "A", "Fever"), case(2, "A", "Itch", version=0)])
-    monkeypatch.setattr(home.engine.cases.stored, "count", None)
+    count_only_changes(home, monkeypatch)
     assert cells(home.engine.cases.count(ALL, ["terms"], keep=True)) == {("RASH",): 3, ("FEVER",): 2}
 
 
@@ -90,7 +96,7 @@ def test_a_terms_first_case_does_not_make_the_groups_be_counted_afresh(make_home
     home = make_home(vocabulary={"builtin": False, "groups": {"SKIN": ["Rash", "Itch"]}})
     load(home, [case(1, "A", "Rash")]).count_reactions(ALL, "group", keep=True)
     dataset = load(home, [case(2, "A", "Itch")])
-    monkeypatch.setattr(home.engine.cases.stored, "count", None)
+    count_only_changes(home, monkeypatch)
     assert cells(dataset.count_reactions(ALL, "group", keep=True)) == {("SKIN",): 2}
 
 
@@ -136,6 +142,7 @@ def test_a_reader_whose_files_are_merged_away_begins_again(home, monkeypatch):
 
     def overtaken(self, *question):
         monkeypatch.undo()
+        monkeypatch.setattr(writing, "_MERGED_AT_ONCE", 2)
         load(home, [case(1, "A", "Rash", narrative="New.")])
         return self.find(*question)
 

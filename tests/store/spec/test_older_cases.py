@@ -15,7 +15,7 @@ def test_what_an_older_segment_lacks_is_null(home, tmp_path):
     older = pq.read_table(file).drop_columns(["sender", "narrative", "outcomes", "weight_kg", "therapies"])
     drugs = older["drugs"].cast(pa.list_(pa.struct([field for field in DRUG if field.name != "lot"])))
     pq.write_table(older.drop_columns("drugs").append_column("drugs", drugs), file, store_schema=False)
-    home.engine.cases.add("fda", [file])
+    home.engine.cases.add(home.engine.cases.plan("fda", {1: [file]}))
     store = load(home, [case(2, "A", "Rash", sender="ACME", outcomes=["DE"], narrative="A rash.")]).store
 
     whole = store.find(ALL)
@@ -28,4 +28,4 @@ def test_what_an_older_segment_lacks_is_null(home, tmp_path):
     assert store.find(ALL, ["sender"])["sender"].to_pylist() == [None, "ACME"]
     assert counts(home, ALL, "seriousness") == {("serious",): 1, ("fatal",): 1}
     assert ids(home, ALL.where(AnyOf("sender", ["ACME"]))) == ids(home, Selection("fda", text="rash")) == ["2"]
-    assert sum(map(len, store.export("fda"))) == 2
+    assert sum(map(len, store.batches(ALL))) == 2

@@ -11,7 +11,7 @@ from pharos.store.engines.base import RecordStore
 from pharos.store.engines.elastic import upgrade
 from pharos.store.engines.elastic.cases import ElasticCases
 from pharos.store.engines.elastic.cluster import Cluster
-from pharos.store.engines.elastic.indices import CASES, NAMES, Index
+from pharos.store.engines.elastic.indices import CASES, NAMES, REPLACED, Index
 from pharos.store.engines.elastic.parts import Parts
 from pharos.store.engines.elastic.records import ElasticRecords
 from pharos.store.engines.repository import Repository
@@ -35,7 +35,8 @@ class ElasticEngine:
     @cached_property
     def cases(self) -> HeldCases:
         self._upgrade_cases()
-        return HeldCases(ElasticCases(self.indices[CASES]), self.records, self._data_folder)
+        stored = ElasticCases(self.indices[CASES], self.indices[REPLACED], self.records)
+        return HeldCases(stored, self.records, self._data_folder)
 
     @cached_property
     def records(self) -> RecordStore:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from pharos.common.errors import EngineError
 from pharos.store.engines.elastic.cluster import Json, Refused
 from pharos.store.engines.elastic.filters import divided, within
-from pharos.store.engines.elastic.indices import Index
+from pharos.store.engines.elastic.indices import CASES, REPLACED, Index
 from pharos.store.queries import query_text
 
 # ES|QL cuts an answer here, without a word.
@@ -24,7 +24,10 @@ class Cut(EngineError):
 
 def run(index: Index, name: str, filter: Json | None = None, *, divisible: bool = False, **values: object) -> pa.Table:
     """The whole answer, or an error."""
-    text = query_text(name, index.cluster.settings.index_prefix)
+    prefix = index.cluster.settings.index_prefix
+    text = query_text(name, prefix)
+    if index.role == REPLACED:
+        text = text.replace(f"FROM {prefix}-{CASES}", f"FROM {index.name}")
     params = [{key: value} for key, value in values.items()]
     response = index.cluster.call(
         lambda es: es.esql.query(query=text, params=params, filter=filter, format="arrow", allow_partial_results=False),

@@ -1,6 +1,8 @@
 """A selection as Query DSL. ES|QL's own comparisons drop a case that has several values in the field."""
 
-from pharos.records.cases.selection import Selection, sought
+from collections.abc import Mapping
+
+from pharos.records.cases.selection import CURRENT, Selection, sought
 from pharos.store.engines.elastic.cluster import Json
 from pharos.store.engines.elastic.indices import any_of
 
@@ -11,7 +13,10 @@ _SCOPES = {"complete": {"complete": True}, "live": {"withdrawn": False}, "withdr
 
 
 def selected(selection: Selection) -> Json:
-    tests: list[Json] = [{"term": {"source": selection.source}}, {"term": _SCOPES[selection.scope]}]
+    """All of a selection but its place in the log."""
+    tests: list[Json] = [{"term": {"source": selection.source}}]
+    if selection.scope != "log":
+        tests.append({"term": _SCOPES[selection.scope]})
     tests += [any_of(condition.column, condition.values) for condition in selection.having]
     for field, low, high in (
         ("report_date", selection.since, selection.until),
@@ -23,6 +28,21 @@ def selected(selection: Selection) -> Json:
     if selection.narrated:
         tests.append({"exists": {"field": "narrative"}})
     return {"bool": {"filter": tests, "must_not": [any_of(c.column, c.values) for c in selection.lacking]}}
+
+
+def brought_at(positions: range, before_log: Mapping[str, int]) -> Json:
+    """A document of format 1 or 2 has no position, and goes by its extract's."""
+    old = any_of("extract", [extract for extract, position in before_log.items() if position in positions])
+    return _among("position", positions, [old])
+
+
+def replaced_at(positions: range) -> Json:
+    return _among("replaced_at", positions, [] if CURRENT in positions else [{"match_none": {}}])
+
+
+def _among(field: str, positions: range, tests_if_missing: list[Json]) -> Json:
+    missing = {"bool": {"must_not": {"exists": {"field": field}}, "filter": tests_if_missing}}
+    return {"bool": {"should": [{"range": {field: {"gte": positions.start, "lte": positions.stop - 1}}}, missing]}}
 
 
 def both(*tests: Json) -> Json:

@@ -1,6 +1,7 @@
 """One index: its definition in `mappings/`, and the requests that read and write it."""
 
 import atexit
+import copy
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,11 +13,13 @@ from pharos.records.base import FORMAT
 from pharos.store.engines.elastic.cluster import MISSING, Cluster, Json, Outcome, Refused
 
 CASES = "adverse-events"
+# The versions that have been replaced. It has the mapping of `CASES`.
+REPLACED = "replaced-cases"
 SIGNALS = "signals"
 REPORTS = "regulatory-reports"
 AUDIT = "audit-log"
 STATE = "state"
-NAMES = (CASES, SIGNALS, REPORTS, AUDIT, STATE)
+NAMES = (CASES, REPLACED, SIGNALS, REPORTS, AUDIT, STATE)
 # The default of index.max_terms_count.
 _MOST_TERMS = 65_536
 REQUEST_BYTES = 8 << 20
@@ -30,6 +33,12 @@ class Index:
         self.name = f"{cluster.settings.index_prefix}-{role}"
         self._guard = guard
         self._unseen = False
+
+    def together_with(self, other: "Index") -> "Index":
+        """For reading both at once."""
+        both = copy.copy(self)
+        both.name = f"{self.name},{other.name}"
+        return both
 
     def exists(self) -> bool:
         return self._guard(False)
@@ -102,7 +111,7 @@ class Index:
 
 
 def definition(role: str) -> Json:
-    return dict(json.loads(resource("mappings", f"{role}.json").read_bytes()))
+    return dict(json.loads(resource("mappings", f"{CASES if role == REPLACED else role}.json").read_bytes()))
 
 
 def any_of(field: str, values: Sequence[str]) -> Json:

@@ -1,4 +1,4 @@
-"""A store is five indices, made together by the first write and never by a read. Short of that, it is refused."""
+"""A store is six indices, made together by the first write and never by a read. Short of that, it is refused."""
 
 import hashlib
 import threading

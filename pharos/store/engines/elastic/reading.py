@@ -13,14 +13,15 @@ from pharos.common.errors import EngineError
 from pharos.records.cases.columns import found_schema
 from pharos.store.engines.elastic import esql
 from pharos.store.engines.elastic.cluster import THREADS, Json
-from pharos.store.engines.elastic.filters import divided, within
-from pharos.store.engines.elastic.indices import Index
+from pharos.store.engines.elastic.filters import both, divided, within
+from pharos.store.engines.elastic.indices import Index, any_of
 
 # The columns that ES|QL gives back as they were stored, but for the order within a list.
 _FLAT = {
     *("case_id", "extract", "version", "withdrawn", "complete", "report_date", "latest_date", "report_type"),
     *("country", "reporter", "sender", "sex", "age_group", "age_years", "weight_kg", "serious", "outcomes"),
     *("suspect_drugs", "primary_drugs", "all_drugs", "spellings", "terms", "report_kind"),
+    *("position", "replaced_at"),
 }
 _SLOTS = "abcdefghijklmnopqrst"
 # Short of the cap on rows, since cases are not dealt quite evenly.
@@ -47,6 +48,20 @@ def first(index: Index, query: Json, columns: Sequence[str], limit: int, before:
     """The newest, unless something comes `before` that in the order."""
     found = index.search(query=query, sort=[*before, *_NEWEST_FIRST], size=limit, source=list(columns) or True)
     return _table(found["hits"]["hits"], found_schema(columns))
+
+
+def by_id(index: Index, source: str, case_ids: pa.ChunkedArray, columns: Sequence[str]) -> Iterator[pa.Table]:
+    """A page at a time. An id that is named twice may come twice."""
+
+    def page(start: int) -> pa.Table:
+        query = both({"term": {"source": source}}, any_of("case_id", case_ids.slice(start, _PAGE).to_pylist()))
+        wanted = ["timed_out", "_shards", "hits.hits._source"]
+        found = index.search(query=query, size=_PAGE, sort=["_doc"], source=list(columns), filter_path=wanted)
+        return _table(found.get("hits", {}).get("hits", []), found_schema(columns))
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        for start in range(0, len(case_ids), _PAGE * THREADS):
+            yield from pool.map(page, range(start, len(case_ids), _PAGE)[:THREADS])
 
 
 def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterator[pa.Table]:

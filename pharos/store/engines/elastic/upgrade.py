@@ -1,16 +1,28 @@
-"""From format 1 to format 2. Each step can be repeated, so an upgrade that was killed goes on at the next command."""
+"""From formats 1 and 2. Each step can be repeated, so an upgrade that was killed goes on at the next command."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from pharos.common.errors import Damaged, EngineError
 from pharos.records.base import FORMAT
 from pharos.store.engines.elastic import floors
 from pharos.store.engines.elastic.cluster import Json, Refused
 from pharos.store.engines.elastic.documents import OWN_INDEX, WAY_BACK, as_row, of_kind, role_of
-from pharos.store.engines.elastic.indices import AUDIT, CASES, NAMES, REPORTS, SIGNALS, STATE, Index, definition
+from pharos.store.engines.elastic.indices import (
+    AUDIT,
+    CASES,
+    NAMES,
+    REPLACED,
+    REPORTS,
+    SIGNALS,
+    STATE,
+    Index,
+    definition,
+)
 from pharos.store.engines.elastic.records import SIGNAL, ElasticRecords
 
 CURRENT = {"pharos_format": FORMAT}
+_FORMAT_2 = {"pharos_format": 2}
 # From this mark on, the older PHAROS refuses the index.
 _BEGUN = CURRENT | {"upgrading": True}
 # Format 1 made an index at its first write. These entries in the audit log show that there was one.
@@ -28,6 +40,19 @@ def is_begun(meta: Json) -> bool:
 
 def records(indices: Mapping[str, Index], found: Mapping[str, Json]) -> None:
     """Takes seconds. The cases wait for a command that needs them, so that no page is held up meanwhile."""
+    with _needing_rights(indices[STATE]):
+        (_from_format_2 if found[STATE] == _FORMAT_2 else _from_format_1)(indices, found)
+
+
+def _from_format_2(indices: Mapping[str, Index], found: Mapping[str, Json]) -> None:
+    """The state index is last, since its format says whether an upgrade is due. Other losses are found afterwards."""
+    indices[REPLACED].create()
+    for role in NAMES:
+        if found.get(role, CURRENT) != CURRENT:
+            _remap(indices[role], found[role] | CURRENT)
+
+
+def _from_format_1(indices: Mapping[str, Index], found: Mapping[str, Json]) -> None:
     _refuse_losses(indices, found)
     for role in reversed(NAMES):
         if role not in found:
@@ -58,7 +83,21 @@ def cases(index: Index) -> None:
     older = {"must_not": {"exists": {"field": "seriousness"}}}
     for source in index.distinct("source"):
         reload(index, source, {"bool": older | {"filter": {"term": {"source": source}}}})
-    _remap(index, CURRENT)
+    with _needing_rights(index):
+        _remap(index, CURRENT)
+
+
+@contextmanager
+def _needing_rights(index: Index) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.status != 403:
+            raise
+        raise EngineError(
+            f"The index {index.name} needs upgrading, and this account may not change its mapping. "
+            "Run `pharos doctor` and `pharos kibana roles` once with an account that may manage PHAROS's indices."
+        ) from None
 
 
 def _refuse_losses(indices: Mapping[str, Index], found: Mapping[str, Json]) -> None:
@@ -73,12 +112,4 @@ def _refuse_losses(indices: Mapping[str, Index], found: Mapping[str, Json]) -> N
 
 def _remap(index: Index, meta: Json) -> None:
     mappings = definition(index.role)["mappings"]
-    try:
-        index.cluster.call(lambda es: es.indices.put_mapping(index=index.name, meta=meta, **mappings))
-    except Refused as refusal:
-        if refusal.status != 403:
-            raise
-        raise EngineError(
-            f"The index {index.name} needs upgrading, and this account may not change its mapping. "
-            "Run `pharos doctor` once with an account that may manage PHAROS's indices."
-        ) from None
+    index.cluster.call(lambda es: es.indices.put_mapping(index=index.name, meta=meta, **mappings))

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, TypeVar
 from pharos.common.errors import EngineError
 from pharos.common.progress import Progress, silent
 from pharos.records.cases.selection import Dimension, Selection
+from pharos.records.source import Source
+from pharos.store.engines.base import CaseFile
 from pharos.store.engines.embedded.manifest import FILE_NAME, DamagedCases, Manifest
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from pharos.store.engines.embedded.snapshot import Snapshot
+    from pharos.store.engines.embedded.writing import Writer
 
 T = TypeVar("T")
 
@@ -44,11 +47,17 @@ class ParquetCases:
             (aside := self._data_folder / "damaged").mkdir(exist_ok=True)
             self._folder(source).rename(aside / f"{source}-{name}-{uuid.uuid4().hex[:6]}")
 
-    def add(self, source: str, files: Sequence[Path], progress: Progress = silent) -> None:
-        from pharos.store.engines.embedded.writing import add
+    def add(self, source: str, files: Sequence[CaseFile], replaced: "pa.Table", progress: Progress = silent) -> None:
+        self._change(source, lambda writer: writer.add(files, replaced))
 
-        with self._reading(source):
-            add(self._folder(source), self._cache(source), files)
+    def rewind(self, source: str, position: int) -> None:
+        self._change(source, lambda writer: writer.rewind(position))
+
+    def upgrade(self, source: Source) -> None:
+        self._change(source.id, lambda writer: writer.upgrade(source.positions_before_log))
+
+    def current(self, source: str, case_ids: "pa.ChunkedArray", columns: Sequence[str]) -> "pa.Table":
+        return self._ask(source, lambda snapshot: snapshot.read_all(list(snapshot.current(case_ids)), columns))
 
     def count(self, selection: Selection, by: Sequence[Dimension] = ()) -> "pa.Table":
         return self._ask(selection.source, lambda snapshot: snapshot.count(selection, by))
@@ -56,9 +65,15 @@ class ParquetCases:
     def find(self, selection: Selection, columns: Sequence[str] = (), limit: int | None = None) -> "pa.Table":
         return self._ask(selection.source, lambda snapshot: snapshot.find(selection, columns, limit))
 
-    def export(self, source: str) -> Iterator["pa.Table"]:
+    def batches(self, selection: Selection, columns: Sequence[str] = ()) -> Iterator["pa.Table"]:
+        with self._reading(selection.source):
+            yield from self._ask(selection.source, lambda snapshot: snapshot.batches(selection, columns))
+
+    def _change(self, source: str, change: Callable[["Writer"], None]) -> None:
+        from pharos.store.engines.embedded.writing import Writer
+
         with self._reading(source):
-            yield from self._ask(source, lambda snapshot: snapshot.export())
+            change(Writer(Manifest.load(self._folder(source)), self._cache(source)))
 
     def _ask(self, source: str, question: Callable[["Snapshot"], T]) -> T:
         from pharos.store.engines.embedded.snapshot import Snapshot

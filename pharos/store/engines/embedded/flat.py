@@ -15,6 +15,7 @@ from pharos.records.cases.schema import CASE
 from pharos.store.cache import packs
 from pharos.store.columns.coded import Numbers
 from pharos.store.columns.ids import hashes
+from pharos.store.engines.base import LEFT_OUT
 from pharos.store.engines.embedded.manifest import Part
 from pharos.store.engines.embedded.segments import RowGroup, has_no, row_groups
 
@@ -68,16 +69,21 @@ def nested(cache: Path, segment: Part, field: pa.Field, rows: Numbers) -> pa.Arr
     return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(values, fields=list(parts)), field.type)
 
 
-def row_keys(cache: Path, superseded: Part) -> pa.ChunkedArray:
-    path = cache / superseded.path.stem
-    if pack := packs.read(path, "keys"):
-        return pack.tables["keys"]["row_key"]
-    import pyarrow.parquet as pq
+@lru_cache(maxsize=32)
+def superseded(cache: Path, listed: Part) -> tuple[Numbers, Numbers]:
+    """A list's sorted row keys, and the position that replaced each row."""
+    path = cache / listed.path.stem
+    if pack := packs.read(path, "rows"):
+        rows = pack.tables["rows"]
+    else:
+        import pyarrow.parquet as pq
 
-    with pq.ParquetFile(superseded.verified()) as file:
-        keys = file.read(use_threads=False)
-    packs.write(path, {}, {"keys": keys})
-    return keys["row_key"]
+        with pq.ParquetFile(listed.verified()) as file:
+            rows = file.read(use_threads=False).combine_chunks()
+        packs.write(path, {}, {"rows": rows})
+    # Before there was a log, a replaced version was only waiting to be deleted.
+    replaced_at = rows["replaced_at"] if "replaced_at" in rows.column_names else np.full(len(rows), LEFT_OUT, np.int32)
+    return np.asarray(rows["row_key"]), np.asarray(replaced_at)
 
 
 def _decoded(segment: Part, names: list[str]) -> dict[str, pa.Array]:

@@ -1,6 +1,7 @@
 """The list of a source's files, with what each must be. A file never changes, and is the store's once it is listed."""
 
 import json
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from pharos.store.engines.base import check_format
 
 FILE_NAME = "manifest.json"
 _CHUNK = 1 << 20
+Runs = Sequence[Sequence[int]]
+"""The positions of a segment's rows, in their order: a position, and how many rows in a row have it."""
 
 
 class DamagedCases(Damaged):
@@ -28,6 +31,7 @@ class DamagedCases(Damaged):
 class Part(NamedTuple):
     path: Path
     # A row's key is its segment's number, times 2^32, plus its place in the segment. No number is used twice.
+    # For a list of superseded rows, it is the highest position in the list.
     number: int
     # Format 1 recorded neither.
     size: int | None = None
@@ -57,11 +61,13 @@ class Manifest(NamedTuple):
     folder: Path
     # Case versions.
     segments: tuple[Part, ...] = ()
-    # The keys of rows that a higher revision has replaced.
+    # Lists of the keys of rows that are not current, each with the position that replaced it.
     superseded: tuple[Part, ...] = ()
     next_number: int = 0
     # Of the file, which is empty if there is none.
     checksum: str = ""
+    # By segment number. Formats 1 and 2 had none.
+    positions: Mapping[int, Runs] = {}
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -82,7 +88,8 @@ class Manifest(NamedTuple):
             name: [[part.path.name, *part[1:]] for part in parts]
             for name, parts in (("segments", self.segments), ("superseded", self.superseded))
         }
-        content = {"format": FORMAT, "next_number": self.next_number, **listed}
+        positions = {str(segment.number): self.positions[segment.number] for segment in self.segments}
+        content = {"format": FORMAT, "next_number": self.next_number, "positions": positions, **listed}
         with replacing(self.folder / FILE_NAME) as scratch:
             scratch.write_text(json.dumps(content | {"checksum": _digest(content)}))
 
@@ -102,7 +109,8 @@ def _parsed(path: Path, _: Status) -> Manifest:
     segments, superseded = (
         tuple(Part(folder / name, *facts) for name, *facts in content[key]) for key in ("segments", "superseded")
     )
-    return Manifest(folder, segments, superseded, content["next_number"], checksum)
+    positions = {int(number): runs for number, runs in content.get("positions", {}).items()}
+    return Manifest(folder, segments, superseded, content["next_number"], checksum, positions)
 
 
 def _of_format_1(folder: Path, content: dict[str, list[str]]) -> Manifest:

@@ -60,13 +60,11 @@ def has_no(group: RowGroup, column: str) -> bool:
     return all(c.statistics and c.statistics.null_count == group.size for c in found if c.path_in_schema == column)
 
 
-def add_newer_columns(path: Path) -> None:
-    """Rewrite a file of cases that is no part of a store, if `CASE` has grown since it was written."""
-    import pyarrow.parquet as pq
-
-    if not pq.read_schema(path).equals(CASE):
-        batches = [group.read((), coded=False).cast(CASE) for group in row_groups(Part.of(path, 0))]
-        pq.write_table(pa.Table.from_batches(batches, CASE), path, ROW_GROUP, compression="zstd", store_schema=False)
+def read_whole(path: Path) -> pa.Table:
+    """A file of cases that is no part of a store. Columns that `CASE` has gained since it was written are null."""
+    return pa.Table.from_batches(
+        [group.read((), coded=False).cast(CASE) for group in row_groups(Part.of(path, 0))], CASE
+    )
 
 
 def each(work: Callable[[A], T], items: Sequence[A]) -> Iterator[T]:

@@ -1,7 +1,7 @@
 """A source's cases as one manifest lists them: counted and found a segment at a time, so in bounded memory."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,36 +10,73 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.records.cases.columns import found_schema
-from pharos.records.cases.selection import Dimension, Selection, sought
+from pharos.records.cases.schema import LOG
+from pharos.records.cases.selection import CURRENT, Dimension, Selection, sought
 from pharos.store.columns.coded import Columns, Mask, Numbers
 from pharos.store.columns.counting import Counter, summed, with_values
+from pharos.store.columns.ids import Ids, hashes
 from pharos.store.columns.selecting import Selector, telling
 from pharos.store.engines.embedded import flat
-from pharos.store.engines.embedded.manifest import Manifest, Part
-from pharos.store.engines.embedded.segments import RowGroup, each, row_groups
+from pharos.store.engines.embedded.manifest import Manifest, Part, Runs
+from pharos.store.engines.embedded.segments import ROW_GROUP, RowGroup, each, row_groups
 
 T = TypeVar("T")
 _NEWEST_FIRST = [("report_date", "descending"), ("case_id", "ascending")]
 # Whoever asks for more nested fields than this wants whole cases, and a cache of those would be a second store.
 _FEW_FIELDS = 12
+# Under one row in so many, it is quicker to take the rows out before testing them.
+_FEW_ROWS = 16
 
 
 class Snapshot:
     def __init__(self, manifest: Manifest, cache: Path) -> None:
         self.manifest = manifest
         self.cache = cache
-        self.superseded = _superseded(manifest.superseded, cache)
 
     def columns(self, segment: Part) -> Columns:
         return partial(flat.column, self.cache, segment)
 
-    def current(self, segment: Part) -> Mask:
-        """Its rows that no higher revision has replaced."""
-        first = segment.number << 32
-        start, end = np.searchsorted(self.superseded, (first, first + (1 << 32)))
-        kept = np.ones(len(self.columns(segment)("withdrawn")), np.bool_)
-        kept[self.superseded[start:end] - first] = False
-        return kept
+    def runs(self, segment: Part) -> Runs:
+        """An older store that cannot be written to has not been upgraded, and all its rows are at position 0."""
+        return self.manifest.positions.get(segment.number) or [(0, sum(group.size for group in row_groups(segment)))]
+
+    def positions(self, segment: Part) -> Numbers:
+        return np.repeat(*np.array(self.runs(segment), np.int32).T)
+
+    def superseded(self, segment: Part, since: int = 0) -> tuple[Numbers, Numbers]:
+        """Its rows that are not current, and what replaced each. It may omit those replaced before `since`."""
+        first, rows, replaced_at = segment.number << 32, [np.empty(0, np.int64)], [np.empty(0, np.int32)]
+        for listed in self.manifest.superseded:
+            if listed.number >= since:
+                keys, positions = flat.superseded(self.cache, listed)
+                start, end = np.searchsorted(keys, (first, first + (1 << 32)))
+                rows.append(keys[start:end] - first)
+                replaced_at.append(positions[start:end])
+        return np.concatenate(rows), np.concatenate(replaced_at)
+
+    def replaced_at(self, segment: Part) -> Numbers:
+        """For each of its rows."""
+        replaced_at = np.full(sum(size for _, size in self.runs(segment)), CURRENT, np.int32)
+        np.put(replaced_at, *self.superseded(segment))
+        return replaced_at
+
+    def current(self, case_ids: pa.ChunkedArray) -> Iterator[tuple[Part, Numbers]]:
+        """The current rows of these cases."""
+        if not self.manifest.segments:
+            return
+        wanted = Ids(hashes(case_ids))
+
+        def likely(segment: Part) -> tuple[Part, Numbers]:
+            rows = np.flatnonzero(wanted.may_hold(np.asarray(self.columns(segment)("id_hash"))))
+            return segment, rows[self.replaced_at(segment)[rows] == CURRENT] if len(rows) else rows
+
+        found = [(segment, rows) for segment, rows in each(likely, self.manifest.segments) if len(rows)]
+        ids = pa.chunked_array([self.columns(segment)("case_id").take(rows) for segment, rows in found], pa.string())
+        exact, start = np.asarray(pc.is_in(ids, case_ids.combine_chunks())), 0
+        for segment, rows in found:
+            if (own := exact[start : start + len(rows)]).any():
+                yield segment, rows[own]
+            start += len(rows)
 
     def count(self, selection: Selection, by: Sequence[Dimension]) -> pa.Table:
         count = Counter(by)
@@ -59,20 +96,28 @@ class Snapshot:
             places = np.split(chosen, np.searchsorted(chosen, ends[:-1]))
             wanted = [(part, rows[at - end]) for (part, rows), at, end in zip(wanted, places, ends, strict=True)]
             order = np.searchsorted(chosen, order)
-        parts = each(lambda item: self.read(*item, columns), [item for item in wanted if len(item[1])])
-        unsorted, schema = pa.concat_tables(parts).columns, found_schema(columns)
+        unsorted, schema = self.read_all(wanted, columns).columns, found_schema(columns)
         # A column at a time, so that only one is held twice.
         return pa.table([unsorted.pop(0).combine_chunks().take(order) for _ in schema], schema=schema)
 
-    def export(self) -> Iterator[pa.Table]:
-        for segment in self.manifest.segments:
-            for group, places in _by_group(segment, np.flatnonzero(self.current(segment))):
-                yield _read_group(group, places, ())
+    def batches(self, selection: Selection, columns: Sequence[str]) -> Iterator[pa.Table]:
+        for segment, rows in self._each(selection, lambda *found: found):
+            small = columns and flat.FLAT.union(LOG.names).issuperset(columns)
+            steps = [] if small else np.flatnonzero(np.diff(rows // ROW_GROUP)) + 1
+            yield from (self.read(segment, some, columns) for some in np.split(rows, steps))
+
+    def read_all(self, wanted: Sequence[tuple[Part, Numbers]], columns: Sequence[str]) -> pa.Table:
+        parts = list(each(lambda item: self.read(*item, columns), [item for item in wanted if len(item[1])]))
+        return pa.concat_tables(parts) if parts else found_schema(columns).empty_table()
 
     def read(self, segment: Part, rows: Numbers, columns: Sequence[str]) -> pa.Table:
         """These rows, which are sorted and not none, as `find` gives them."""
         schema, column = found_schema(columns), self.columns(segment)
         found = {name: _plain(column(name).take(rows), schema.field(name).type) for name in flat.FLAT & set(columns)}
+        if "position" in columns:
+            found["position"] = pa.array(self.positions(segment)[rows])
+        if "replaced_at" in columns:
+            found["replaced_at"] = pa.array(at := self.replaced_at(segment)[rows], mask=at == CURRENT)
         rest = [name for name in columns if name not in found]
         if rest and _are_few_fields(lists := found_schema(rest)) and flat.can_be_written(self.cache):
             found |= {field.name: flat.nested(self.cache, segment, field, rows) for field in lists}
@@ -86,7 +131,14 @@ class Snapshot:
         select, words = Selector(selection), sought(selection.text)
 
         def one(segment: Part) -> T | None:
-            rows = np.flatnonzero(select(self.columns(segment)) & self.current(segment))
+            if (logged := self._logged(segment, *selection.log_ranges)) is None:
+                return None
+            column = self.columns(segment)
+            if np.count_nonzero(logged) * _FEW_ROWS < len(logged):
+                few = np.flatnonzero(logged)
+                rows = few[select(lambda name: column(name).take(few))]
+            else:
+                rows = np.flatnonzero(select(column) & logged)
             if words and len(rows):
                 narratives = (
                     g.read(["narrative"], coded=False)["narrative"].take(p) for g, p in _by_group(segment, rows)
@@ -94,7 +146,23 @@ class Snapshot:
                 rows = rows[np.concatenate([telling(some, words) for some in narratives])]
             return work(segment, rows) if len(rows) else None
 
-        return (done for done in each(one, self.manifest.segments) if done is not None)
+        brought, _ = selection.log_ranges
+        segments = [part for part in self.manifest.segments if any(run[0] in brought for run in self.runs(part))]
+        return (done for done in each(one, segments) if done is not None)
+
+    def _logged(self, segment: Part, brought: range, replaced: range) -> Mask | None:
+        """The rows that were brought and replaced at these positions, if there are any. This reads no column."""
+        with_current = CURRENT in replaced
+        rows, replaced_at = self.superseded(segment, 0 if with_current else replaced.start)
+        wanted = (replaced.start <= replaced_at) & (replaced_at < replaced.stop)
+        if not (with_current or wanted.any()):
+            return None
+        runs = self.runs(segment)
+        logged = np.repeat([position in brought for position, _ in runs], [size for _, size in runs])
+        wanted &= logged[rows]
+        logged &= with_current
+        logged[rows] = wanted
+        return logged if logged.any() else None
 
     def _newest(self, limit: int | None, segment: Part, rows: Numbers) -> tuple[Part, Numbers, pa.Table]:
         """At least those rows that are among the first `limit`, and the columns to sort them by."""
@@ -126,10 +194,3 @@ def _read_group(group: RowGroup, places: Numbers, columns: Sequence[str]) -> pa.
 def _plain(values: pa.Array, kind: pa.DataType) -> pa.Array:
     values = values.cast(kind)
     return values.fill_null([]) if values.null_count and pa.types.is_list(kind) else values
-
-
-@lru_cache(maxsize=4)
-def _superseded(lists: tuple[Part, ...], cache: Path) -> Numbers:
-    """Sorted."""
-    keys = [np.asarray(flat.row_keys(cache, part)) for part in lists]
-    return np.sort(np.concatenate([np.empty(0, np.int64), *keys]), kind="stable")

@@ -1,22 +1,24 @@
 """Adding segments, and merging them so that years of nights leave few files. Saving the manifest is what commits."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from math import log
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pharos.common.files import move, replacing
-from pharos.records.cases.schema import CASE
+from pharos.records.cases.selection import CURRENT
 from pharos.store.columns.coded import Numbers
-from pharos.store.engines.embedded.manifest import Manifest, Part
-from pharos.store.engines.embedded.segments import ROW_GROUP
+from pharos.store.engines.base import LEFT_OUT, CaseFile
+from pharos.store.engines.embedded import flat
+from pharos.store.engines.embedded.manifest import Part, Runs
+from pharos.store.engines.embedded.segments import ROW_GROUP, row_groups
 from pharos.store.engines.embedded.snapshot import Snapshot
-from pharos.store.engines.embedded.versions import outranked
 
 # So many segments of like size are merged. A row is thus rewritten two or three times on its way to a full segment.
 _MERGED_AT_ONCE = 6
@@ -26,102 +28,142 @@ _FULL = 65_536
 _MOST_LISTS = 4
 
 
-def add(folder: Path, cache: Path, files: Sequence[Path]) -> None:
-    manifest = _with_checksums(Manifest.load(folder))
-    if not manifest.checksum:
-        manifest.save()
-    arrived: list[Part] = []
-    for file in (file for file in files if pq.read_metadata(file).num_rows):
-        move(file, path := _new_path(folder, "cases"))
-        arrived.append(Part.of(path, manifest.next_number + len(arrived)))
-    if arrived:
-        manifest = _with_segments(manifest, [*manifest.segments, *arrived])
-        replaced = outranked(Snapshot(manifest, cache), arrived)
-        manifest = manifest._replace(superseded=manifest.superseded + _listed(folder, replaced))
-    manifest = _compacted(Snapshot(manifest, cache))
-    manifest.save()
-    _sweep(manifest, cache)
+class Writer(Snapshot):
+    """Each public method makes one change, and commits it."""
 
+    def add(self, files: Sequence[CaseFile], replaced: pa.Table) -> None:
+        if not self.manifest.checksum:
+            self.manifest.save()
+        keys, replaced_at = self._keys_of(replaced)
+        for file in files:
+            if (file.replaced_at != LEFT_OUT).any():
+                move(file.path, path := self._new_path("cases"))
+                keys.append(self._add_segment(file._replace(path=path)))
+                replaced_at.append(file.replaced_at[file.replaced_at != CURRENT])
+        self._add_list(keys, replaced_at)
+        for run in list(self._to_merge()):
+            self._merge(run)
+        self._commit()
 
-def _with_checksums(manifest: Manifest) -> Manifest:
-    """Format 1 had none."""
-    for part in manifest.parts:
-        part.present()
-    segments, superseded = (
-        tuple(part if part.checksum else Part.of(part.path, part.number) for part in parts)
-        for parts in (manifest.segments, manifest.superseded)
-    )
-    return manifest._replace(segments=segments, superseded=superseded)
+    def rewind(self, position: int) -> None:
+        for segment in self.manifest.segments:
+            if any(run[0] > position for run in self.runs(segment)):
+                self._merge([segment], position)
+        self._merge_lists([listed for listed in self.manifest.superseded if listed.number > position], position)
+        self._commit()
 
+    def upgrade(self, positions: Mapping[str, int]) -> None:
+        """Format 1 had no checksums, and format 2 no positions. `positions` has those of the extracts."""
+        for part in self.manifest.parts:
+            part.present()
+        segments, superseded = (
+            tuple(part if part.checksum else Part.of(part.path, part.number) for part in parts)
+            for parts in (self.manifest.segments, self.manifest.superseded)
+        )
 
-def _with_segments(manifest: Manifest, segments: Sequence[Part]) -> Manifest:
-    next_number = max([manifest.next_number, *(segment.number + 1 for segment in segments)])
-    return manifest._replace(segments=tuple(segments), next_number=next_number)
+        def runs(segment: Part) -> Runs:
+            names = pa.concat_arrays([group.read(["extract"], coded=True)["extract"] for group in row_groups(segment)])
+            numbers = np.array([positions.get(name, 0) for name in names.dictionary.to_pylist()])
+            return _runs(numbers[np.asarray(names.indices)])
 
+        known = {segment.number: self.manifest.positions.get(segment.number) or runs(segment) for segment in segments}
+        self.manifest = self.manifest._replace(segments=segments, superseded=superseded, positions=known)
+        self._commit()
 
-def _compacted(snapshot: Snapshot) -> Manifest:
-    """Only current rows are copied, and no two of those are one case's, so their order no longer matters."""
-    manifest = snapshot.manifest
-    segments = list(manifest.segments)
-    for number, run in enumerate(_runs(snapshot), manifest.next_number):
-        segments = [segment for segment in segments if segment not in run] + _merged(snapshot, run, number)
-    manifest = _with_segments(manifest, segments)
-    if len(manifest.superseded) <= _MOST_LISTS:
-        return manifest
-    keys = snapshot.superseded[np.isin(snapshot.superseded >> 32, [segment.number for segment in segments])]
-    return manifest._replace(superseded=_listed(manifest.folder, keys))
+    def _keys_of(self, replaced: pa.Table) -> tuple[list[Numbers], list[Numbers]]:
+        """The keys of these cases' current rows, and the position that replaces each."""
+        if not (found := list(self.current(replaced["case_id"])) if len(replaced) else []):
+            return [], []
+        ids = pa.chunked_array([self.columns(segment)("case_id").take(rows) for segment, rows in found])
+        replaced_at = replaced["replaced_at"].take(pc.index_in(ids, replaced["case_id"].combine_chunks()))
+        return [rows + (segment.number << 32) for segment, rows in found], [np.asarray(replaced_at)]
 
+    def _add_segment(self, file: CaseFile) -> Numbers:
+        """Returns the keys of its rows that are not current."""
+        manifest, number = self.manifest, self.manifest.next_number
+        self.manifest = manifest._replace(
+            segments=(*manifest.segments, Part.of(file.path, number)),
+            positions={**manifest.positions, number: _runs(file.positions)},
+            next_number=number + 1,
+        )
+        return np.flatnonzero(file.replaced_at != CURRENT) + (number << 32)
 
-def _runs(snapshot: Snapshot) -> Iterator[list[Part]]:
-    """The segments to merge: those that are mostly superseded, and small ones of which there are many alike."""
-    sizes: dict[Part, int] = {}
-    classes: dict[int, list[Part]] = {}
-    for segment in snapshot.manifest.segments:
-        current = snapshot.current(segment)
-        size = sizes[segment] = int(current.sum())
-        if 2 * size < len(current):
-            classes.setdefault(-1, []).append(segment)
-        elif 2 * size < _FULL:
-            classes.setdefault(int(log(max(size / _SMALLEST_CLASS, 1), _MERGED_AT_ONCE)), []).append(segment)
-    for size_class, alike in classes.items():
-        if size_class < 0 or len(alike) >= _MERGED_AT_ONCE:
-            run: list[Part] = []
-            for segment in alike:
-                run.append(segment)
-                if sum(map(sizes.__getitem__, run)) >= _FULL:
+    def _add_list(self, keys: Sequence[Numbers], replaced_at: Sequence[Numbers]) -> None:
+        if not any(map(len, keys)):
+            return
+        rows = pa.table({"row_key": np.concatenate(keys), "replaced_at": np.concatenate(replaced_at).astype(np.int32)})
+        with replacing(path := self._new_path("superseded")) as scratch:
+            options = {"compression": "zstd", "use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
+            pq.write_table(rows.sort_by("row_key"), scratch, **options)
+        listed = Part.of(path, pc.max(rows["replaced_at"]).as_py())
+        self.manifest = self.manifest._replace(superseded=(*self.manifest.superseded, listed))
+
+    def _to_merge(self) -> Iterator[list[Part]]:
+        """Segments that are mostly left out of the log, and small ones of which there are many alike."""
+        sizes: dict[Part, int] = {}
+        classes: dict[int, list[Part]] = {}
+        for segment in self.manifest.segments:
+            rows = sum(size for _, size in self.runs(segment))
+            size = sizes[segment] = rows - int(np.count_nonzero(self.superseded(segment)[1] == LEFT_OUT))
+            if 2 * size < rows:
+                classes.setdefault(-1, []).append(segment)
+            elif 2 * size < _FULL:
+                classes.setdefault(int(log(max(size / _SMALLEST_CLASS, 1), _MERGED_AT_ONCE)), []).append(segment)
+        for size_class, alike in classes.items():
+            if size_class < 0 or len(alike) >= _MERGED_AT_ONCE:
+                run: list[Part] = []
+                for segment in alike:
+                    run.append(segment)
+                    if sum(map(sizes.__getitem__, run)) >= _FULL:
+                        yield run
+                        run = []
+                if len(run) > (size_class >= 0):
                     yield run
-                    run = []
-            if len(run) > (size_class >= 0):
-                yield run
+
+    def _merge(self, run: Sequence[Part], last: int = CURRENT) -> None:
+        """Put one segment in place of these, with those of their rows that are in the log up to position `last`."""
+        kept = []
+        for segment in run:
+            positions, replaced_at = self.positions(segment), self.replaced_at(segment)
+            if len(rows := np.flatnonzero((replaced_at != LEFT_OUT) & (positions <= last))):
+                kept.append((self.read(segment, rows, ()), positions[rows], replaced_at[rows]))
+        self.manifest = self.manifest._replace(segments=tuple(s for s in self.manifest.segments if s not in run))
+        if kept:
+            cases, *logged = zip(*kept, strict=True)
+            with replacing(path := self._new_path("cases")) as scratch:
+                pq.write_table(pa.concat_tables(cases), scratch, ROW_GROUP, compression="zstd", store_schema=False)
+            file = CaseFile(path, *map(np.concatenate, logged))
+            self._add_list([self._add_segment(file)], [file.replaced_at[file.replaced_at != CURRENT]])
+
+    def _merge_lists(self, lists: Sequence[Part], last: int = CURRENT) -> None:
+        """Put one list in place of these, with the rows that are still stored and were replaced by position `last`."""
+        numbers, keys, replaced_at = [segment.number for segment in self.manifest.segments], [], []
+        for listed in lists:
+            rows, positions = flat.superseded(self.cache, listed)
+            kept = np.isin(rows >> 32, numbers) & (positions <= last)
+            keys.append(rows[kept])
+            replaced_at.append(positions[kept])
+        self.manifest = self.manifest._replace(superseded=tuple(s for s in self.manifest.superseded if s not in lists))
+        self._add_list(keys, replaced_at)
+
+    def _commit(self) -> None:
+        if len(lists := sorted(self.manifest.superseded, key=lambda listed: listed.size or 0)) > _MOST_LISTS:
+            # A list that is larger than all smaller ones together waits, or each night would rewrite the largest.
+            while len(lists) > 2 and (lists[-1].size or 0) > sum(listed.size or 0 for listed in lists[:-1]):
+                lists.pop()
+            self._merge_lists(lists)
+        self.manifest.save()
+        # Remove what was merged, and what a killed ingest left. A reader that loses a file begins again.
+        names = {part.path.stem for part in self.manifest.parts}
+        for path in (*self.manifest.folder.glob("*.parquet"), *self.cache.glob("[!.]*")):
+            if path.stem not in names:
+                with suppress(OSError):
+                    path.unlink()
+
+    def _new_path(self, kind: str) -> Path:
+        return self.manifest.folder / f"{kind}-{uuid.uuid4().hex}.parquet"
 
 
-def _merged(snapshot: Snapshot, run: Sequence[Part], number: int) -> list[Part]:
-    current = ((segment, np.flatnonzero(snapshot.current(segment))) for segment in run)
-    cases = pa.concat_tables([CASE.empty_table(), *(snapshot.read(s, rows, ()) for s, rows in current if len(rows))])
-    if not len(cases):
-        return []
-    with replacing(path := _new_path(snapshot.manifest.folder, "cases")) as scratch:
-        pq.write_table(cases, scratch, ROW_GROUP, compression="zstd", store_schema=False)
-    return [Part.of(path, number)]
-
-
-def _listed(folder: Path, keys: Numbers) -> tuple[Part, ...]:
-    if not len(keys):
-        return ()
-    with replacing(path := _new_path(folder, "superseded")) as scratch:
-        table = pa.table({"row_key": keys})
-        pq.write_table(table, scratch, compression="zstd", use_dictionary=False, column_encoding="DELTA_BINARY_PACKED")
-    return (Part.of(path, 0),)
-
-
-def _new_path(folder: Path, kind: str) -> Path:
-    return folder / f"{kind}-{uuid.uuid4().hex}.parquet"
-
-
-def _sweep(manifest: Manifest, cache: Path) -> None:
-    """Remove what was merged, and what a killed ingest left. A reader that loses a file begins again."""
-    listed = {part.path.stem for part in manifest.parts}
-    for path in (*manifest.folder.glob("*.parquet"), *cache.glob("[!.]*")):
-        if path.stem not in listed:
-            with suppress(OSError):
-                path.unlink()
+def _runs(positions: Numbers) -> Runs:
+    starts = np.flatnonzero(np.diff(positions, prepend=-1))
+    return list(zip(positions[starts].tolist(), np.diff(starts, append=len(positions)).tolist(), strict=True))
