@@ -13,6 +13,7 @@ from pharos.common.errors import EngineError
 from pharos.home import Home
 from pharos.operations.backup.archive import stored_kinds
 from pharos.records.base import Record
+from pharos.records.cases.schema import CASE
 from pharos.records.cases.selection import Selection
 from pharos.review import attachments
 from pharos.store.audit.log import entry_hash
@@ -42,7 +43,7 @@ def held(home):
         for source in ("fda", "own")
         for scope in ("live", "withdrawn")
     }
-    return stored | cases
+    return stored | cases | {"log": home.dataset("fda").versions("123", [*CASE.names, "replaced_at"]).to_pylist()}
 
 
 def assert_copied(before, after, action):

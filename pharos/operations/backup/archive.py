@@ -45,8 +45,10 @@ Name = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
 class Contents(Value):
     format: int = FORMAT
     made_at: datetime
-    # By source, tombstones and replaced versions included.
+    # By source, tombstones included.
     cases: dict[Name, int] = {}
+    # By source, the versions that the change log keeps beside those.
+    replaced: dict[Name, int] = {}
     # By kind.
     records: dict[Name, int] = {}
 
@@ -56,8 +58,11 @@ def stored_kinds(engine: Engine) -> list[str]:
     return sorted(set(engine.records.kinds()) - _OF_ONE_STORE, key=lambda kind: (kind == AuditEntry.kind, kind))
 
 
-def stored_cases(cases: HeldCases, source: str) -> int:
-    return int(cases.count(Selection(source, scope="log"))["cases"][0].as_py())
+def stored_cases(cases: HeldCases, source: str) -> tuple[int, int]:
+    """As `Contents.cases` and `Contents.replaced`."""
+    counts = (cases.count(Selection(source, scope=scope)) for scope in ("live", "withdrawn", "log"))
+    live, withdrawn, logged = (count["cases"][0].as_py() for count in counts)
+    return live + withdrawn, logged - live - withdrawn
 
 
 def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, progress: Progress) -> Contents:
@@ -70,7 +75,8 @@ def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, 
         scratch.touch(0o600)
         with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for source in engine.records.scan(Source.kind, {}):
-                contents.cases[source.id] = _write_cases(archive, engine.cases, source.id, progress)
+                counts = contents.cases[source.id], contents.replaced[source.id] = stored_cases(engine.cases, source.id)
+                _write_cases(archive, engine.cases, source.id, sum(counts), progress)
             for kind in stored_kinds(engine):
                 contents.records[kind] = 0
                 with archive.open(f"records/{kind}.ndjson", "w", force_zip64=True) as lines:
@@ -104,8 +110,8 @@ def unpack(path: Path, folder: Path) -> Contents:
         changed = list(migration(lambda kind: (json.loads(row.json) for row in rows(folder, kind))))
         for kind in {kind for kind, _ in changed}:
             change(folder, kind, [record for of, record in changed if of == kind])
-    if contents.format < _FIRST_WITH_LOG:
-        for source in sources(folder).values():
+    for source in sources(folder).values():
+        if contents.format < _FIRST_WITH_LOG and source.before_log:
             for path in folder.glob(f"cases/{source.id}/*.parquet"):
                 _add_log(path, source.positions_before_log)
     return contents
@@ -150,8 +156,8 @@ def change(folder: Path, kind: str, records: Iterable[Json]) -> None:
         lines.writelines(changed.get(row.id, row.json).encode() + b"\n" for row in rows(folder, kind))
 
 
-def _write_cases(archive: zipfile.ZipFile, cases: HeldCases, source: str, progress: Progress) -> int:
-    done, total = 0, stored_cases(cases, source)
+def _write_cases(archive: zipfile.ZipFile, cases: HeldCases, source: str, total: int, progress: Progress) -> None:
+    done = 0
     for n, table in enumerate(_gathered(cases.batches(Selection(source, scope="log"), [*CASE.names, *LOG.names]))):
         _write_parquet(table, parquet := pa.BufferOutputStream())
         archive.writestr(f"cases/{source}/{n:05d}.parquet", parquet.getvalue().to_pybytes(), zipfile.ZIP_STORED)
@@ -159,7 +165,6 @@ def _write_cases(archive: zipfile.ZipFile, cases: HeldCases, source: str, progre
         progress(f"Copying {source}", done, total)
     if done != total:
         raise EngineError(f"Source {source} has {total:,} cases, but {done:,} were read. No backup was written.")
-    return done
 
 
 def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

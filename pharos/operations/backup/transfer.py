@@ -80,7 +80,9 @@ def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) 
         _refuse_strangers(engine, kind, archive.rows(folder, kind))
     for name, source in archive.sources(folder).items():
         engine.cases.restore(source, archive.case_files(folder, name), progress)
-        _compare(f"cases of {name}", archive.stored_cases(engine.cases, name), contents.cases[name])
+        current, replaced = archive.stored_cases(engine.cases, name)
+        _compare(f"cases of {name}", current, contents.cases[name])
+        _compare(f"replaced versions of {name}", replaced, contents.replaced.get(name, 0))
     for kind in sorted(contents.records, key=lambda kind: kind == Source.kind):
         done = 0
         for batch in batches(archive.rows(folder, kind)):

@@ -101,18 +101,18 @@ def test_a_full_disk(home, later, step):
 KILLED_AFTER = """
 import os, signal, sys
 from pharos.cli import main
-from pharos.sources.batch import Batch
-step = getattr(Batch, sys.argv[1])
-setattr(Batch, sys.argv.pop(1), lambda *given: (step(*given), os.kill(os.getpid(), signal.SIGKILL)))
+from pharos.sources import batch
+step = getattr(batch, sys.argv[1])
+setattr(batch, sys.argv.pop(1), lambda *given, **more: (step(*given, **more), os.kill(os.getpid(), signal.SIGKILL)))
 main()
 """
 
 
-@pytest.mark.parametrize("step", ["_stage", "_tally"])
+@pytest.mark.parametrize("step", ["receive", "recount"])
 def test_a_killed_ingest(engine, home, later, step):
     killed = subprocess.run([sys.executable, "-c", KILLED_AFTER, step, "ingest", later])
     assert killed.returncode == -signal.SIGKILL
-    assert bool(home.records.require(Source, "fda").unfinished) == (step == "_tally")
+    assert bool(home.records.require(Source, "fda").unfinished) == (step == "recount")
     assert_finished_by_running_again(home, later)
 
 
