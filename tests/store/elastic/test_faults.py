@@ -73,7 +73,7 @@ def test_rejected_items_are_sent_again_and_refused_ones_are_errors(home, relay):
     assert load(home, CASES).total(ALL) == len(CASES)
     relay.fail("adverse-events/_bulk", lambda _: rejected, times=3)
     with pytest.raises(EngineError, match="429"):
-        load(home, CASES)
+        load(home, CASES, source="own")
     with pytest.raises(EngineError, match=r"400.*\[at\]") as refusal:
         home.engine.records.write("audit", [Row("1", '{"at": "Jane Doe"}')])
     assert "Jane" not in str(refusal.value)

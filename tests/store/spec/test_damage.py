@@ -17,7 +17,7 @@ from pharos.sources.ingest import ingest
 from pharos.store.audit.verify import verify_store
 from pharos.store.engines.base import Row
 from pharos.store.engines.elastic.indices import NAMES, SIGNALS
-from pharos.store.engines.embedded import flat, snapshot
+from pharos.store.engines.embedded import flat
 from tests.support.cases import case
 from tests.support.command import pharos
 from tests.support.faers import quarter
@@ -53,7 +53,7 @@ def files(tmp_path):
 
 
 def fill(home, files):
-    """Leaves every sort of file: a kept count that is one ingest behind, and the change that brings it up."""
+    """Leaves every sort of file, among them a kept count that is one ingest behind."""
     ingest(home, files[:1])
     QUESTIONS["kept count"](home)
     ingest(home, files[1:])
@@ -66,7 +66,7 @@ def fill(home, files):
 def answers(open_home):
     """As a new process would give them. A refusal is its error."""
     flat._column.cache_clear()
-    snapshot._superseded.cache_clear()
+    flat.superseded.cache_clear()
     found, home = {}, open_home()
     for name, ask in (QUESTIONS | {"doctor": lambda home: (home.engine.check(), home.check()) and "whole"}).items():
         try:
@@ -108,7 +108,7 @@ def test_each_file_removed_cut_and_flipped(home, files, tmp_path):
 
     right = answers(lambda: home)
     assert not any(isinstance(answer, Damaged) for answer in right.values())
-    assert {path.parent.name for path in saved} >= {"fda", "columns", "counts", "changes", "tables", "pharos-data"}
+    assert {path.parent.name for path in saved} >= {"fda", "columns", "counts", "tables", "pharos-data"}
     for path, content in saved.items():
         essential = path.parent.name == "fda" or path.name == "records.sqlite"
         # Most of a small database is empty room.
