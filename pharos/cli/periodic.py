@@ -99,11 +99,17 @@ def answer(
 
 @commands.command()
 def accept(name: Name, json: Json = False) -> None:
-    """Accept the proposals, except for deaths, designated and targeted events, and what is newly disproportionate."""
+    """Accept the proposals for routine pairs: listed or not serious, and with nothing that calls for a look."""
     from pharos.review.periodic import answering, reading
 
     home = open_home()
-    _print_progress(answering.accept_routine(home, reading.find_review(home, name), actor()), json)
+    before = reading.find_review(home, name)
+    after = answering.accept_routine(home, before, actor())
+    if json:
+        print_json(after.summary | {"recorded": answering.recorded(before, after)})
+    else:
+        print_plain(answering.recorded(before, after))
+        _print_progress(after, json=False)
 
 
 @commands.command()
@@ -125,7 +131,7 @@ def _print_progress(review: "PeriodicReview", json: bool) -> None:
     )
     signed = f" Signed off by {review.sign_off.actor} on {review.sign_off.at:%Y-%m-%d}." if review.sign_off else ""
     progress = f"{review.answered:,} of {counted(review.pairs, 'pair')} answered."
-    return print_plain(f"{review.id} {review.drug}, review {review.number}: {cases}.", progress + signed)
+    return print_plain(f"{review.id} {review.title}, review {review.number}: {cases}.", progress + signed)
 
 
 def _row(line: "Line", with_source: bool) -> dict[str, object]:
@@ -133,4 +139,4 @@ def _row(line: "Line", with_source: bool) -> dict[str, object]:
     counts = {name: f"{pair.new[name]}/{pair.total[name]}" for name in ("cases", "serious", "fatal")}
     given = line.answer.disposition if line.answer else f"({line.proposal})?" if line.proposal else "?"
     names = {"reaction": pair.reaction} | ({"source": pair.source} if with_source else {})
-    return {**names, **counts, "flags": pair.flags, "signal": line.signal and line.signal.id, "disposition": given}
+    return {**names, **counts, "flags": pair.flags, "signal": line.link and line.link.id, "disposition": given}

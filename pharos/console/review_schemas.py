@@ -128,5 +128,5 @@ class PairRow(Reply):
 
     @classmethod
     def of(cls, line: Line) -> Self:
-        now = {"proposal": line.proposal, "answer": line.answer, "signal": line.signal and line.signal.id}
+        now = {"proposal": line.proposal, "answer": line.answer, "signal": line.link and line.link.id}
         return cls.model_validate(vars(line.pair) | now)

@@ -1,18 +1,21 @@
 """Starting a product's periodic review, which counts its cases and looks up its label."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos import screen
+from pharos.agents.analyst.notices import marks_of
 from pharos.common.errors import Conflict, NotFound, UsageError
-from pharos.evidence.labels import listings
+from pharos.evidence.labels import listedness, listings
+from pharos.evidence.labels.company import statements
 from pharos.home import Home
-from pharos.records.cases.names import tidy
-from pharos.records.periodic_review import Extent, PeriodicReview, ReviewedCases, review_id
+from pharos.records.cases.selection import AnyOf
+from pharos.records.periodic_review import Extent, PeriodicReview, ReviewedCases, first_review_id, next_review_id
 from pharos.review.periodic import events, reading
 from pharos.review.periodic.pairs import Pair, counted_pairs, flags, gravest_first
 from pharos.review.periodic.schedule import standing_of
@@ -20,19 +23,30 @@ from pharos.settings import Product
 from pharos.store.dataset import Dataset
 
 
-def start_review(home: Home, name: str, actor: str, *, since: date | None = None) -> PeriodicReview:
+def start_review(
+    home: Home, name: str, actor: str, *, since: date | None = None, recount: str | None = None
+) -> PeriodicReview:
     """Start the product's next review or, if one is open, count its cases again.
 
     An answer survives a recount unless its pair has gained cases. `since` is for a team that comes with a history.
+    With `recount`, which names the review that was shown, no other is started or counted.
     """
     standing, now = standing_of(home, name), home.clock()
+    if recount and not (standing.open and standing.open.id == recount):
+        raise Conflict(f"{recount} has been signed off, so it cannot be counted again. Nothing was changed.")
     last = standing.last_signed and home.records.require(PeriodicReview, standing.last_signed.id)
     if since and last:
         raise UsageError("Only a first review has a first day. A later one takes whatever the last one did not see.")
     if since and since > now.date():
         raise UsageError(f"The first day, {since}, is in the future.")
     number = last.number + 1 if last else 1
-    id = review_id(standing.drug, number)
+    if standing.open:
+        id = standing.open.id
+    elif last:
+        id = next_review_id(last)
+    else:
+        others = home.records.scan(PeriodicReview, ["answers", "signals"])
+        id = first_review_id(standing.drug, {each.id for each in others if each.drug != standing.drug})
     review = home.records.get(PeriodicReview, id) or PeriodicReview(
         id=id,
         drug=standing.drug,
@@ -89,14 +103,27 @@ def _count(home: Home, review: PeriodicReview, last: PeriodicReview | None) -> t
     for dataset in datasets:
         _measure(home, dataset, product, [pair for pair in pairs if pair.source == dataset.source.id])
     on_label = listings(home, product, {pair.reaction: [pair.reaction] for pair in pairs})
-    earlier, marked = _carried_over(home, last), _marked_terms(home, product)
+    earlier, marked = _carried_over(home, last), marks_of(product, home.vocabulary)._asdict()
+    stated = _stated(datasets, product, found)
     for pair in pairs:
-        pair.listing = on_label[pair.reaction].status if on_label else "unknown"
+        pair.listing = listedness(pair.reaction, on_label.get(pair.reaction), stated[pair.key]).status
         if old := earlier.get(pair.key):
             pair.last_disposition, pair.last_comment = old.last_disposition, old.last_comment
             pair.last_review = old.last_review
         pair.flags = flags(pair, old, marked)
     return found, sorted(pairs, key=gravest_first)
+
+
+def _stated(datasets: Sequence[Dataset], product: Product, found: pa.Table) -> dict[str, list[bool | None]]:
+    """By the pair's key, what the company's own column says in each new case."""
+    stated: dict[str, list[bool | None]] = defaultdict(list)
+    for dataset in (each for each in datasets if each.source.own):
+        new = found.filter((pc.field("source") == dataset.source.id) & pc.field("new"))
+        wanted = set(zip(new["case_id"].to_pylist(), new["reaction"].to_pylist(), strict=True))
+        for each in statements(dataset, product, AnyOf("case_id", (case_id for case_id, _ in wanted))):
+            if (each.case_id, each.term) in wanted:
+                stated[f"{dataset.source.id}/{each.term}"].append(each.listed)
+    return stated
 
 
 def _extent(dataset: Dataset, product: Product, found: pa.Table, last: PeriodicReview | None) -> Extent:
@@ -133,9 +160,3 @@ def _carried_over(home: Home, last: PeriodicReview | None) -> dict[str, Pair]:
             pair.last_review = last.number
         pair.reaction = home.vocabulary.preferred(pair.reaction)
     return {pair.key: pair for pair in pairs}
-
-
-def _marked_terms(home: Home, product: Product) -> Mapping[str, frozenset[str]]:
-    vocabulary, names = home.vocabulary, [tidy(name) for name in product.targeted]
-    targeted = frozenset(map(vocabulary.preferred, names)).union(*(vocabulary.groups.get(name, ()) for name in names))
-    return {"designated": vocabulary.designated, "targeted": targeted}

@@ -1,6 +1,6 @@
 """What waits for one person: signals, notices, actions, cases to read again, periodic reviews and documents."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
@@ -17,6 +17,7 @@ from pharos.records.review import State
 from pharos.records.signal import Signal
 from pharos.review import queue
 from pharos.review.actions import open_actions
+from pharos.review.case_states import case_extracts
 from pharos.review.periodic.schedule import standings
 from pharos.review.series import reviewed_series
 
@@ -87,9 +88,22 @@ def _signals(home: Home, who: Principal) -> Iterator[Task]:
             yield Task("signal", signal.id, signal.name, "It was validated, and closed without an outcome.", path)
         if own and not signal.state.ended:
             in_hand.append(signal.id)
-    judged = {review.signal_id for review in home.records.scan(CaseReview, ["judgements"], signal_id=in_hand)}
-    for signal in home.records.scan(Signal, id=sorted(judged)):
-        if again := reviewed_series(home, signal).tally["read again"]:
+    yield from _read_again(home, who, in_hand)
+
+
+def _read_again(home: Home, who: Principal, in_hand: Collection[str]) -> Iterator[Task]:
+    """Judged cases that a follow-up has changed wait for whoever judged them, and for the signal's owner."""
+    reviews = home.records.scan(CaseReview)
+    own = [each for each in reviews if each.signal_id in in_hand or _is_own(who, each.judgements[-1].actor)]
+    extracts = case_extracts(home, {(each.source, each.case_id) for each in own})
+    resent = {
+        each.signal_id for each in own if extracts.get((each.source, each.case_id)) != each.judgements[-1].extract
+    }
+    for signal in (each for each in home.records.scan(Signal, id=sorted(resent)) if who.sees(each.drug)):
+        judges = [
+            each.judgement.actor for each in reviewed_series(home, signal).members if each.judgement and each.read_again
+        ]
+        if again := sum(signal.id in in_hand or _is_own(who, judge) for judge in judges):
             note = f"A follow-up has changed {counted(again, 'case')} that had been read."
             yield Task("cases", signal.id, signal.name, note, f"/signals/{signal.id}/cases?status=read+again")
 

@@ -1,8 +1,10 @@
 """A product's periodic review: what was new since the last one, and what people made of it."""
 
 import hashlib
+from collections.abc import Collection
 from datetime import date, datetime
 from enum import StrEnum
+from itertools import count
 from typing import Any, ClassVar
 
 from pharos.records.audit import Audited
@@ -21,10 +23,20 @@ class Disposition(StrEnum):
 class Answer(Step):
     disposition: Disposition
     comment: str = ""
+    # It was recorded along with the other routine pairs.
+    routine: bool = False
+
+
+class SignalLink(Value):
+    id: str
+    # Its state, or the verdict with which it ended.
+    status: str
 
 
 class SignOff(Step):
     note: str = ""
+    # The product's name as it was signed, which a later rename leaves alone.
+    title: str = ""
 
 
 class Extent(Value):
@@ -61,10 +73,16 @@ class PeriodicReview(Audited):
     # By the pair's key. Lists omit them.
     answers: dict[str, Answer] = {}
     sign_off: SignOff | None = None
+    # The signal that covered each pair when the review was signed. Lists omit them. Format 2 did not keep them.
+    signals: dict[str, SignalLink] | None = None
+
+    @property
+    def title(self) -> str:
+        return (self.sign_off and self.sign_off.title) or self.drug
 
     @property
     def summary(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"answers", "counts", "data_cuts", "pending_audit", "unlogged"})
+        return self.model_dump(exclude={"answers", "signals", "counts", "data_cuts", "pending_audit", "unlogged"})
 
 
 class ReviewedCases(Record):
@@ -76,6 +94,14 @@ class ReviewedCases(Record):
     pairs: str = ""
 
 
-def review_id(drug: str, number: int) -> str:
-    """Two people who start the same review make the same id, and so only one of them succeeds."""
-    return f"P-{hashlib.sha256(drug.encode()).hexdigest()[:8].upper()}-{number:04d}"
+def first_review_id(drug: str, taken: Collection[str]) -> str:
+    """Two people who start the same review make the same id, and so only one of them succeeds.
+
+    A product that has since been renamed may have `taken` the id that this name gives.
+    """
+    ids = (f"P-{hashlib.sha256((drug + ' ' * n).encode()).hexdigest()[:8].upper()}-0001" for n in count())
+    return next(id for id in ids if id not in taken)
+
+
+def next_review_id(last: PeriodicReview) -> str:
+    return f"{last.id.rpartition('-')[0]}-{last.number + 1:04d}"

@@ -59,6 +59,8 @@ def decide(page, decision, reason):
 def periodic_review(ann, lead):
     follow(ann, "Periodic")
     press(ann, re.compile("Start review"))
+    for rest in ann.get_by_label("For those left empty").all():
+        rest.select_option("monitor")
     press(ann, "Record this page")
     follow(lead, "For you")
     follow(lead, "HUMIRA")

@@ -6,6 +6,7 @@ import pytest
 from benchmarks.labels import measure
 from pharos.evidence import labels
 from pharos.records.evidence import Label, Passage
+from pharos.sources.ingest import ingest
 from tests.support.answering import serving
 from tests.support.command import pharos
 
@@ -153,3 +154,16 @@ def test_fetch_takes_the_ingredients_own_label_and_a_failure_keeps_it(engine, ho
         results.clear()
         assert fetch(expect=1)[0] == "failed"
     assert statuses() == ["listed", "not listed"]
+
+
+def test_the_latest_word_of_the_company_can_make_a_term_unlisted_everywhere(make_home):
+    home = make_home(products=[{"name": "X"}])
+    home.records.save(Label(id="X", title="X", terms=dict.fromkeys(("Stroke", "Sepsis", "Death"), True)))
+    (home.path / "own.csv").write_text(
+        "case_id,drug,reaction,date,listedness\n"
+        "1,X,Stroke,2026-05-01,Listed\n2,X,Stroke,2026-06-01,Unlisted\n"
+        "3,X,Sepsis,2026-05-01,Unlisted\n4,X,Sepsis,2026-06-01,Listed\n"
+    )
+    ingest(home, [home.path / "own.csv"])
+    found = labels.listings(home, home.settings.product("X"), {term: [term] for term in ("Stroke", "Sepsis", "Death")})
+    assert [each.status for each in found.values()] == ["not listed", "listed", "not listed"]

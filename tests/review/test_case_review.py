@@ -42,6 +42,9 @@ def test_only_a_follow_up_that_changes_a_case_asks_for_it_to_be_read_again(engin
     load(home, [case(1, "CARDIVEX", "Pancreatitis", version=2, outcomes=["DE"]), CASES[1]])
     assert statuses(home, signal) == {"1": "read again", "2": "excluded", "3": "not read"}
     assert [task.kind for task in Pharos().waiting()] == ["signal", "cases"]
+    Pharos().assign(signal.id, "colleague")
+    kinds = {name: [task.kind for task in Pharos().waiting(name)] for name in ("assessor", "colleague", "other")}
+    assert kinds == {"assessor": ["cases"], "colleague": ["signal", "cases"], "other": []}
     Pharos().judge(signal.id, "1", "certain")
     tally = reviewed_series(home, signal).tally
     assert {status: n for status, n in tally.items() if n} == {"certain": 1, "excluded": 1, "not read": 1}

@@ -10,13 +10,17 @@ from python_calamine import CalamineWorkbook
 
 from pharos import DataWarning, Pharos
 from pharos.common.errors import Conflict, UsageError
-from pharos.records.periodic_review import ReviewedCases
+from pharos.console.app import create_app
+from pharos.records.evidence import Label
+from pharos.records.periodic_review import PeriodicReview, ReviewedCases
 from pharos.records.signal import Signal
 from pharos.review.periodic import events
 from pharos.review.periodic.pairs import counted_pairs
 from tests.support.cases import case, load, tombstone
 from tests.support.command import pharos
+from tests.support.console import Person
 from tests.support.findings import make_signal
+from tests.support.forms import filled, forms_on, send
 
 FIRST = [
     case(1, "CARDIVEX", "Nausea, Rash", serious=False, age_years=70, age_group="elderly"),
@@ -39,6 +43,7 @@ def reviewed(home, clock):
     pharos("periodic", "answer", "cardivex", "nausea", "Fall", "--as", "monitor", "--comment", "Watch the elderly.")
     assert "2 pairs without an answer" in pharos("periodic", "sign-off", "cardivex", expect=2).err
     pharos("periodic", "accept", "cardivex")
+    pharos("periodic", "answer", "cardivex", "Cough", "--as", "no-signal")
     clock.advance(days=10)
     return pharos("periodic", "sign-off", "cardivex", "--json").json["id"]
 
@@ -55,7 +60,7 @@ def test_new_is_what_the_last_review_did_not_see(engine, home, reviewed, logged)
     pharos("periodic", "start", "cardivex")
     assert rows("new_cases", "total_cases", "new_fatal", "new_children", "follow_ups", "flags", "proposal") == {
         "GOUT": (1, 1, 0, 0, 0, ["targeted"], None),
-        "COUGH": (1, 1, 1, 1, 1, ["fatal"], "no signal"),
+        "COUGH": (1, 1, 1, 1, 1, ["fatal"], None),
         "NAUSEA": (1, 2, 0, 0, 0, [], "monitor"),
         "FALL": (0, 1, 0, 0, 0, [], None),
     }
@@ -63,7 +68,7 @@ def test_new_is_what_the_last_review_did_not_see(engine, home, reviewed, logged)
     assert (progress["answered"], progress["pairs"], progress["extents"][0]["new_cases"]) == (1, 3, 3)
     assert rows("disposition")["COUGH"] == (None,)
     assert [action.removeprefix("periodic review ") for action in logged(reviewed)] == [
-        *("started", "answered", "answered", "signed off")
+        *("started", "answered", "answered", "answered", "signed off")
     ]
 
 
@@ -93,6 +98,7 @@ def test_cases_that_come_during_a_review_are_counted_again_or_left_for_the_next(
     api = Pharos().periodic
     api.start("cardivex")
     api.accept("cardivex")
+    api.answer("cardivex", "Cough", "monitor")
     load(home, [case(6, "CARDIVEX", "Rash", serious=False)], "own")
     assert "has new data" in pharos("periodic", "show", "cardivex").err
     assert set(api.start("cardivex").answers) == {"own/NAUSEA", "own/COUGH", "own/FALL"}
@@ -113,7 +119,7 @@ def test_the_answer_signal_raises_one_and_is_not_carried_over_once_that_has_ende
     assert (signal.reaction, signal.origin, signal.raisings[0].reference) == ("COUGH", "periodic review", review.id)
     api.periodic.accept("cardivex")
     api.periodic.sign_off("cardivex")
-    load(home, [case(6, "CARDIVEX", "Cough")], "own")
+    load(home, [case(6, "CARDIVEX", "Cough", serious=False)], "own")
     api.periodic.start("cardivex")
     assert rows("proposal", "signal")["COUGH"] == ("signal", signal.id)
     api.decide(signal.id, "non-validated", "A cold.")
@@ -173,16 +179,77 @@ def test_a_signal_that_was_evaluated_with_all_its_cases_accounts_for_them_and_st
     id = api.open_signal("cardivex", "Coma", origin="case", reason="A death.").id
     api.decide(id, "closed", "Assessed.", outcome="potential risk", important=True)
     pharos("periodic", "start", "cardivex")
-    assert rows("proposal") == {"COMA": ("signal",)}
     pharos("periodic", "answer", "cardivex", "Coma", "--as", "signal")
     assert api.signal(id).state == "closed"
     load(home, [case(2, "CARDIVEX", "Coma")])
     pharos("periodic", "start", "cardivex")
-    assert rows("proposal") == {"COMA": (None,)}
+    api.periodic.answer("cardivex", "Coma", "signal")
+    assert api.signal(id).state != "closed"
 
 
 def test_a_reaction_with_an_open_signal_is_not_proposed_as_no_signal(home):
     load(home, FIRST, "own", background=False)
-    home.records.save(make_signal(home, reaction="COUGH", source="own"))
+    home.records.save(make_signal(home, reaction="RASH", source="own"))
     Pharos().periodic.start("cardivex")
-    assert rows("proposal")["COUGH"] == ("monitor",)
+    assert rows("proposal")["RASH"] == ("monitor",)
+
+
+def test_routine_is_only_what_is_listed_or_not_serious(home):
+    home.records.save(Label(id="CARDIVEX", title="Label", terms={"Pneumonia": False, "Sepsis": True, "Stroke": False}))
+    company = [{"term": "Stroke", "listed": False}]
+    grave = [case(6, "CARDIVEX", "Pneumonia"), case(7, "CARDIVEX", "Sepsis", outcomes=["DE"])]
+    load(home, [*FIRST, *grave, case(8, "CARDIVEX", reactions=company)], "own", background=False)
+    pharos("periodic", "start", "cardivex")
+    said = pharos("periodic", "accept", "cardivex").out
+    assert 'Recorded "no signal" for 3 pairs and "listed" for 1 pair' in said and "3 pairs still to be read" in said
+    left = {
+        name: (listing, proposal)
+        for name, (given, listing, proposal) in rows("disposition", "listing", "proposal").items()
+        if not given
+    }
+    assert left == {"COUGH": ("not listed", None), "SEPSIS": ("listed", None), "STROKE": ("not listed", None)}
+
+
+def test_accepting_keeps_what_was_typed_and_nothing_that_was_only_filled_in(home):
+    load(home, [*FIRST, case(6, "CARDIVEX", "Gout", serious=False)], "own", background=False)
+    api = Pharos()
+    api.open_signal("cardivex", "Gout", origin="case", reason="Targeted.")
+    page, person = f"/periodic/{api.periodic.start('cardivex').id}", Person(create_app(home), "ann", "reviewer")
+    typed = {"disposition.own/COUGH": "monitor", "comment.own/RASH": "Mild.", "disposition.own/FALL": ""}
+    send(person, page, f"{page}/routine", **typed)
+    assert "Recorded your own 2 answers" in person.get(page).text
+    assert rows("disposition", "comment", "proposal") == {
+        "GOUT": (None, None, "signal"),
+        "COUGH": ("monitor", "", None),
+        "NAUSEA": ("no signal", "", None),
+        "RASH": ("no signal", "Mild.", None),
+        "FALL": (None, None, "no signal"),
+    }
+
+
+@pytest.mark.parametrize("format", [2, 3])
+def test_a_signed_review_gains_no_later_signal_and_is_not_counted_again(home, clock, format):
+    load(home, FIRST, "own", background=False)
+    api, person = Pharos(), Person(create_app(home), "ann", "reviewer")
+    page = f"/periodic/{(id := api.periodic.start('cardivex').id)}"
+    api.periodic.answer(id, "Cough", "signal")
+    api.periodic.accept(id)
+    (count_again,) = forms_on(person.get(page), "/periodic")
+    api.periodic.sign_off(id)
+    if format == 2:
+        home.records.update(PeriodicReview, id, lambda review: setattr(review, "signals", None))
+
+    def shown():
+        return [person.get(page + view).text.partition("<main")[2] for view in ("", "?view=all")], person.get(
+            f"{page}/pairs.csv"
+        ).text
+
+    before = shown()
+    assert "Signal: " in before[0][0]
+    clock.advance(hours=1)
+    api.decide(rows("signal")["COUGH"][0], "non-validated", "A cold.")
+    api.open_signal("cardivex", "Rash", origin="case", reason="Later.")
+    load(home, [case(6, "CARDIVEX", "Rash"), tombstone(2)], "own")
+    assert shown() == before
+    assert person.post("/periodic", data=filled(count_again)).status_code == 409
+    assert [review.id for review in home.records.scan(PeriodicReview)] == [id]

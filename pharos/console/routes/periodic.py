@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Form, Response
 
 from pharos.accounts.rights import Right
 from pharos.common.errors import NotFound, UsageError
-from pharos.common.wording import counted, product_key
+from pharos.common.wording import product_key
 from pharos.console.context import LISTED, CaseReader, Desk, Needs, Reviewer
 from pharos.console.downloads import TableFormat, download_table
 from pharos.console.forms import saved
@@ -37,15 +37,19 @@ def own_review(desk: Desk, review_id: str) -> PeriodicReview:
 @router.get("")
 def products_page(desk: CaseReader, drug: str = "") -> Response:
     found = [each for each in standings(desk.home) if desk.who.sees(each.drug) and product_key(drug) in ("", each.drug)]
-    reviews = desk.home.records.scan(PeriodicReview, ["answers"], drug=[each.drug for each in found]) if drug else ()
+    reviews = (
+        desk.home.records.scan(PeriodicReview, ["answers", "signals"], drug=[each.drug for each in found])
+        if drug
+        else ()
+    )
     every = {product.key: product.review_every for product in desk.home.settings.products}
     return page(desk.request, "periodic/products", standings=found, every=every, reviews=list(reviews), drug=drug)
 
 
 @router.post("")
-def start(desk: Reviewer, drug: Text, since: Annotated[date | None, Form()] = None) -> Response:
+def start(desk: Reviewer, drug: Text, since: Annotated[date | None, Form()] = None, recount: Text = "") -> Response:
     desk.who.require(Right.DECIDE, drug)
-    review = start_review(desk.home, drug, desk.who.name, since=since)
+    review = start_review(desk.home, drug, desk.who.name, since=since, recount=recount)
     return saved(desk.request, "The cases are counted.", f"/periodic/{review.id}")
 
 
@@ -98,8 +102,29 @@ def export(desk: CaseReader, review_id: str, format: TableFormat) -> Response:
 
 @router.post("/{review_id}/answers")
 def answer(desk: Reviewer, review_id: str, form: Posted, rest: Text = "") -> Response:
-    """Each pair has the fields `disposition.KEY`, `comment.KEY` and `seen.KEY`. `rest` is for those left empty."""
-    review, replies = own_review(desk, review_id), []
+    answering.answer(desk.home, own_review(desk, review_id), _replies(form, rest)[0], desk.who.name)
+    return saved(desk.request, "Your answers are recorded.")
+
+
+@router.post("/{review_id}/routine")
+def accept_routine(desk: Reviewer, review_id: str, form: Posted, rest: Text = "", seen: Text = "") -> Response:
+    before, (replies, skipped) = own_review(desk, review_id), _replies(form, rest)
+    after = answering.accept_routine(desk.home, before, desk.who.name, seen=seen, replies=replies, skipped=skipped)
+    return saved(desk.request, answering.recorded(before, after))
+
+
+@router.post("/{review_id}/sign-off")
+def sign_off(desk: SignsOff, review_id: str, note: Text = "", seen: Text = "") -> Response:
+    answering.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note, seen=seen)
+    return saved(desk.request, "The review is signed off.")
+
+
+def _replies(form: Posted, rest: str) -> tuple[list[Reply], list[str]]:
+    """The page's answers, and the keys of the pairs without one. `rest` is for those left empty.
+
+    Each pair has the fields `disposition.KEY`, `comment.KEY` and `seen.KEY`.
+    """
+    replies, skipped = [], []
     for key in (name.removeprefix("disposition.") for name in form if name.startswith("disposition.")):
         source, _, reaction = key.partition("/")
         chosen, comment = str(form[f"disposition.{key}"]) or rest, str(form.get(f"comment.{key}", ""))
@@ -107,18 +132,6 @@ def answer(desk: Reviewer, review_id: str, form: Posted, rest: Text = "") -> Res
             replies.append(Reply(reaction, Disposition(chosen), comment, source, str(form.get(f"seen.{key}", ""))))
         elif chosen or comment.strip():
             raise UsageError(f"Choose a disposition for {reaction}.")
-    answering.answer(desk.home, review, replies, desk.who.name)
-    return saved(desk.request, "Your answers are recorded.")
-
-
-@router.post("/{review_id}/routine")
-def accept_routine(desk: Reviewer, review_id: str, seen: Text = "") -> Response:
-    before = own_review(desk, review_id)
-    after = answering.accept_routine(desk.home, before, desk.who.name, seen=seen)
-    return saved(desk.request, f"The proposal is recorded for {counted(after.answered - before.answered, 'pair')}.")
-
-
-@router.post("/{review_id}/sign-off")
-def sign_off(desk: SignsOff, review_id: str, note: Text = "", seen: Text = "") -> Response:
-    answering.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note, seen=seen)
-    return saved(desk.request, "The review is signed off.")
+        else:
+            skipped.append(key)
+    return replies, skipped

@@ -59,7 +59,7 @@ def answer_pairs(desk: Reviewer, review_id: str, answers: Annotated[list[Reply],
 
 @api.post("/{review_id}/routine", response_model=ReviewRow)
 def accept_routine_pairs(desk: Reviewer, review_id: str) -> object:
-    """Give its proposal to each waiting pair that needs no look."""
+    """Give its proposal to each waiting pair that is listed or not serious, and needs no look."""
     return answering.accept_routine(desk.home, own_review(desk, review_id), desk.who.name)
 
 

@@ -1,12 +1,14 @@
 """Is the reaction already on the product's label?"""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
 from pharos.common.errors import InputError
+from pharos.evidence.labels.company import called_unlisted
+from pharos.records.cases.codes import DEATH_TERMS
 from pharos.records.evidence import Label, Listedness
 from pharos.settings import Product
 
@@ -25,6 +27,10 @@ def label_of(home: "Home", product: Product) -> Label | None:
     from pharos.evidence.labels.own import read_label
 
     return read_label(product.label)
+
+
+def has_label(home: "Home", product: Product) -> bool:
+    return bool(product.label or any(home.records.scan(Label, omit=["passages"], id=product.key)))
 
 
 def aged_labels(home: "Home") -> list[Product]:
@@ -49,6 +55,21 @@ def fingerprint(home: "Home") -> str:
     return digest.hexdigest()[:16]
 
 
+def listedness(term: str, on_label: Listedness | None, stated: Collection[bool | None] = ()) -> Listedness:
+    """The one rule for whether a preferred term is listed. `stated` is the company's own column, case by case.
+
+    A death never is. Where the label and the company disagree, it is not listed.
+    """
+    found = on_label or Listedness()
+    if term in DEATH_TERMS:
+        return Listedness(status="not listed", label=found.label, note="A death never counts as listed.")
+    if False in stated and found.status != "not listed":
+        return Listedness(status="not listed", label=found.label, note="The company's own cases call it unlisted.")
+    if stated and all(stated) and found.status == "unknown":
+        return Listedness(status="listed", label=found.label, note="The company's own cases call it listed.")
+    return found
+
+
 def listings(home: "Home", product: Product, reactions: Mapping[Key, Iterable[str]]) -> dict[Key, Listedness]:
     """A listing for each set of terms, or nothing if the product has no label. A set is listed if all of it is."""
     try:
@@ -61,6 +82,8 @@ def listings(home: "Home", product: Product, reactions: Mapping[Key, Iterable[st
     preferred = home.vocabulary.preferred
     wanted = {key: sorted({preferred(term.upper()) for term in terms}) for key, terms in reactions.items()}
     found = term_listings(label, {term for terms in wanted.values() for term in terms}, home.vocabulary.synonyms)
+    unlisted = called_unlisted(home, product, {term for term, each in found.items() if each.status != "not listed"})
+    found = {term: listedness(term, each, [False] * (term in unlisted)) for term, each in found.items()}
     return {key: _together(terms, found).model_copy(update={"label": label.title}) for key, terms in wanted.items()}
 
 

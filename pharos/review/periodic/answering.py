@@ -1,13 +1,14 @@
 """Answering a review's pairs, and signing it off."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.staleness import check_unchanged, stamp
-from pharos.common.wording import counted, one_line
+from pharos.common.wording import commonest, counted, one_line
 from pharos.home import Home
 from pharos.records.cases.names import tidy
 from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, SignOff
@@ -34,18 +35,49 @@ def answer(home: Home, review: PeriodicReview, replies: Sequence[Reply], actor: 
     """All of them, or none. A pair that is answered `signal` has one raised, unless one is in hand."""
     if not replies:
         raise UsageError("No pair was given a disposition.")
-    by_reaction: dict[str, list[Line]] = {}
-    for line in lines(home, review):
-        by_reaction.setdefault(line.pair.reaction, []).append(line)
-    return _record(home, review, [(_line_for(home, by_reaction, reply), reply) for reply in replies], actor)
+    return _record(home, review, _matched(home, lines(home, review), replies), actor)
 
 
-def accept_routine(home: Home, review: PeriodicReview, actor: str, *, seen: str | None = None) -> PeriodicReview:
-    """Give its proposed answer to each pair that waits and needs no look. `seen` is the `counts` that were shown."""
+def accept_routine(
+    home: Home,
+    review: PeriodicReview,
+    actor: str,
+    *,
+    seen: str | None = None,
+    replies: Sequence[Reply] = (),
+    skipped: Collection[str] = (),
+) -> PeriodicReview:
+    """Give its proposed answer to each waiting pair that is listed or not serious, and needs no look.
+
+    From a page, `seen` is the `counts` that were shown, `replies` are its answers, and `skipped` has the keys of the
+    pairs that were left empty. An answer that was typed is recorded too, but not one that was only filled in.
+    """
     if seen and seen != review.counts:
         raise Conflict(_RECOUNTED)
-    routine = [(line, line.proposal) for line in lines(home, review) if line.routine and line.proposal]
-    return _record(home, review, [(line, Reply(line.pair.reaction, given)) for line, given in routine], actor)
+    shown = lines(home, review)
+    typed = [
+        (line, reply)
+        for line, reply in _matched(home, shown, replies)
+        if line.answer or reply.comment.strip() or reply.disposition != line.proposal
+    ]
+    taken = {*skipped, *(line.pair.key for line, _ in typed)}
+    routine = {line.pair.key: line for line in shown if line.routine and line.pair.key not in taken}
+    proposed = [(line, Reply(line.pair.reaction, line.proposal)) for line in routine.values() if line.proposal]
+    return _record(home, review, typed + proposed, actor, routine.keys())
+
+
+def recorded(before: PeriodicReview, after: PeriodicReview) -> str:
+    """What `accept_routine` did, in words."""
+    new = [answer for key, answer in after.answers.items() if answer != before.answers.get(key)]
+    routine = Counter(answer.disposition.value for answer in new if answer.routine)
+    each = " and ".join(f'"{name}" for {counted(number, "pair")}' for name, number in commonest(routine))
+    own, left = len(new) - routine.total(), after.pairs - after.answered
+    sentences = [
+        f"Recorded {each}, all listed or not serious." if each else "No routine pair was waiting.",
+        own and f"Recorded your own {counted(own, 'answer')}.",
+        left and f"{counted(left, 'pair')} still to be read and answered.",
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
 
 
 def progress_stamp(review: PeriodicReview) -> str:
@@ -56,18 +88,25 @@ def sign_off(
     home: Home, review: PeriodicReview, actor: str, note: str = "", *, seen: str | None = None
 ) -> PeriodicReview:
     """From here on its cases count as seen, and nothing in it can be changed."""
-    note = checked(note)
+    note, links = checked(note), {line.pair.key: line.link for line in lines(home, review) if line.link}
 
     def change(stored: PeriodicReview) -> None:
         if seen and seen != progress_stamp(stored):
             raise Conflict("Someone changed this review after you opened it. Look at it again before you sign it off.")
         if left := stored.pairs - stored.answered:
             raise UsageError(f"The review cannot be signed off: it has {counted(left, 'pair')} without an answer.")
-        stored.sign_off = SignOff(at=home.clock(), actor=actor, note=note)
+        stored.sign_off, stored.signals = SignOff(at=home.clock(), actor=actor, note=note, title=stored.drug), links
         facts = stored.model_dump(mode="json", include={"drug", "number", "pairs", "extents"})
         stored.pending_audit.append(home.audit.event(actor, "periodic review signed off", stored.id, new=facts))
 
     return _change(home, review, change)
+
+
+def _matched(home: Home, shown: Sequence[Line], replies: Sequence[Reply]) -> list[tuple[Line, Reply]]:
+    by_reaction: dict[str, list[Line]] = {}
+    for line in shown:
+        by_reaction.setdefault(line.pair.reaction, []).append(line)
+    return [(_line_for(home, by_reaction, reply), reply) for reply in replies]
 
 
 def _line_for(home: Home, by_reaction: dict[str, list[Line]], reply: Reply) -> Line:
@@ -83,12 +122,15 @@ def _line_for(home: Home, by_reaction: dict[str, list[Line]], reply: Reply) -> L
     return found[0]
 
 
-def _record(home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Reply]], actor: str) -> PeriodicReview:
+def _record(
+    home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Reply]], actor: str, routine: Collection[str] = ()
+) -> PeriodicReview:
     def change(stored: PeriodicReview) -> None:
         if any(stored.answers.get(line.pair.key) != line.answer for line, _ in replies):
             raise Conflict("Someone has just answered one of these pairs. Nothing was saved: check, and save again.")
         for line, reply in replies:
             given = Answer(at=home.clock(), actor=actor, disposition=reply.disposition, comment=one_line(reply.comment))
+            given.routine = line.pair.key in routine
             stored.answers[line.pair.key] = given
         stored.answered = len(stored.answers)
         # Comments stay out of the log, since they may quote a case.

@@ -43,9 +43,14 @@ class Pair:
         return self.new["cases"] > 0
 
     @property
+    def is_grave(self) -> bool:
+        """It has a new death, or a new serious case and is not known to be listed."""
+        return self.new["fatal"] > 0 or (self.new["serious"] > 0 and self.listing != "listed")
+
+    @property
     def needs_a_look(self) -> bool:
         """It is never answered along with all the rest."""
-        return not _CALL_FOR_A_LOOK.isdisjoint(self.flags)
+        return self.is_grave or not _CALL_FOR_A_LOOK.isdisjoint(self.flags)
 
     @property
     def disproportionate(self) -> bool:
@@ -53,15 +58,15 @@ class Pair:
 
     def proposal(self, *, taken_up: bool, has_open_signal: bool) -> Disposition | None:
         """The answer that is filled in. `taken_up`: a signal accounts for its cases."""
-        if taken_up:
+        if taken_up and not self.is_grave:
             return Disposition.SIGNAL
-        # Its signal has ended, and carrying this over would reopen it.
-        if self.last_disposition == Disposition.SIGNAL:
+        # If the last answer was a signal, that has ended, and carrying the answer over would reopen it.
+        if self.needs_a_look or self.last_disposition == Disposition.SIGNAL:
+            return None
+        if self.last_disposition == Disposition.LISTED and self.listing == "not listed":
             return None
         if self.last_disposition:
             return Disposition(self.last_disposition)
-        if self.needs_a_look:
-            return None
         if self.listing == "listed":
             return Disposition.LISTED
         return Disposition.MONITOR if has_open_signal else Disposition.NO_SIGNAL

@@ -1,6 +1,7 @@
 """A stored review as people read it: on a page, on a terminal or in a workbook."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from pharos.common.errors import NotFound
 from pharos.common.staleness import stamp
 from pharos.home import Home
-from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, ReviewedCases
+from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, ReviewedCases, SignalLink
 from pharos.records.review import State
 from pharos.records.signal import Signal, bulk
 from pharos.review.periodic.events import unpacked
@@ -31,11 +32,13 @@ _TABLE = pa.schema(
 
 @dataclass(frozen=True)
 class Line:
-    """A pair, with its answer and the signal that covers it, as they are now."""
+    """A pair, with its answer and the signal that covers it. In a signed review there is only the `link`."""
 
     pair: Pair
     answer: Answer | None
     signal: Signal | None
+    link: SignalLink | None
+    signed: bool = False
 
     @property
     def waiting(self) -> bool:
@@ -44,7 +47,7 @@ class Line:
     @property
     def proposal(self) -> Disposition | None:
         is_open = self.signal is not None and not self.signal.state.ended
-        return self.pair.proposal(taken_up=self.taken_up, has_open_signal=is_open)
+        return None if self.signed else self.pair.proposal(taken_up=self.taken_up, has_open_signal=is_open)
 
     @property
     def taken_up(self) -> bool:
@@ -79,20 +82,37 @@ def find_review(home: Home, name: str) -> PeriodicReview:
 
 def lines(home: Home, review: PeriodicReview) -> list[Line]:
     """Every pair: those with new cases first, and of them the gravest."""
-    signals = [
-        s
-        for s in home.records.scan(Signal, bulk(but=["terms", "raisings"]), drug=review.drug)
-        if s.level in ("term", "group")
-    ]
-    covering: dict[tuple[str, str], Signal] = {}
+    pairs = pairs_in(home.records, review)
+    if review.sign_off:
+        links = _links_when_signed(home, review.drug, review.sign_off.at) if review.signals is None else review.signals
+        return [Line(pair, review.answers.get(pair.key), None, links.get(pair.key), signed=True) for pair in pairs]
+    covering = _covering(home, review.drug)
+    found = ((pair, covering.get(pair.key)) for pair in pairs)
+    return [Line(pair, review.answers.get(pair.key), signal, signal and _link(signal)) for pair, signal in found]
+
+
+def _covering(home: Home, drug: str, until: datetime | None = None) -> dict[str, Signal]:
+    """By the pair's key."""
+    signals = home.records.scan(Signal, bulk(but=["terms", "raisings"]), drug=drug, level=["term", "group"])
+    covering: dict[str, Signal] = {}
     # The last one holds: an open signal before an ended one, and a term's own before its group's.
-    for signal in sorted(signals, key=lambda signal: (not signal.state.ended, signal.level == "term")):
-        terms = [signal.reaction] if signal.level == "term" else map(home.vocabulary.preferred, signal.terms)
-        covering |= {(signal.source, term): signal for term in terms}
-    return [
-        Line(pair, review.answers.get(pair.key), covering.get((pair.source, pair.reaction)))
-        for pair in pairs_in(home.records, review)
-    ]
+    for signal in sorted(signals, key=lambda signal: (not (until or signal.state.ended), signal.level == "term")):
+        if not until or signal.opened_at <= until:
+            terms = [signal.reaction] if signal.level == "term" else map(home.vocabulary.preferred, signal.terms)
+            covering |= {f"{signal.source}/{term}": signal for term in terms}
+    return covering
+
+
+def _link(signal: Signal) -> SignalLink:
+    return SignalLink(id=signal.id, status=signal.ending.verdict if signal.ending else signal.state)
+
+
+def _links_when_signed(home: Home, drug: str, at: datetime) -> dict[str, SignalLink]:
+    """For a review of format 2, by the signals' histories."""
+    return {
+        key: SignalLink(id=signal.id, status=next((s.verdict for s in signal.history[::-1] if s.at <= at), State.NEW))
+        for key, signal in _covering(home, drug, at).items()
+    }
 
 
 def caveats(home: Home, review: PeriodicReview) -> list[str]:
@@ -110,7 +130,7 @@ def exported(home: Home, review: PeriodicReview, actor: str) -> pa.Table:
 
 def as_table(review: PeriodicReview, shown: list[Line]) -> pa.Table:
     """A row says which review and data it is from, so that it can be filed or filtered on its own."""
-    about: dict[str, Any] = {"drug": review.drug, "review": review.id}
+    about: dict[str, Any] = {"drug": review.title, "review": review.id}
     if review.sign_off:
         about |= {"signed_off_by": review.sign_off.actor, "signed_off_at": review.sign_off.at}
     extents = {each.source: dict(each) | {"caveats": " ".join(each.caveats)} for each in review.extents}
@@ -140,6 +160,6 @@ def _counts(records: Repository, review: PeriodicReview, omit: str) -> ReviewedC
 
 def _row(line: Line) -> dict[str, Any]:
     pair, answer = line.pair, line.answer
-    row = vars(pair) | {"signal": line.signal and line.signal.id, "proposal": line.proposal if line.waiting else None}
+    row = vars(pair) | {"signal": line.link and line.link.id, "proposal": line.proposal if line.waiting else None}
     row |= {f"new_{name}": pair.new[name] for name in COUNTED} | {f"total_{name}": pair.total[name] for name in COUNTED}
     return row | dict(answer) | {"answered_by": answer.actor, "answered_at": answer.at} if answer else row

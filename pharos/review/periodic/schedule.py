@@ -40,7 +40,7 @@ class Standing:
 def standings(home: Home) -> list[Standing]:
     """One for each watched product, the soonest due first. Their reviews are read without answers."""
     reviews: dict[str, list[PeriodicReview]] = {}
-    for review in home.records.scan(PeriodicReview, omit=["answers"]):
+    for review in home.records.scan(PeriodicReview, omit=["answers", "signals"]):
         reviews.setdefault(review.drug, []).append(review)
     began = min((extract.at.date() for source in home.sources() for extract in source.extracts), default=None)
     found = [_standing(product, reviews.get(product.key, []), began) for product in home.settings.products]

@@ -1,6 +1,7 @@
 """The periodic review."""
 
 from pharos.operations.periodic_review import start_review
+from pharos.records.evidence import Label
 from pharos.records.periodic_review import Disposition
 from pharos.review.periodic import answering, reading
 from pharos.review.periodic.answering import Reply
@@ -14,6 +15,8 @@ def _answer(home, product, *reactions, disposition=Disposition.LISTED):
 
 
 def furnish(home, scene):
+    # So that one pair is routine.
+    home.records.save(Label(id=DRUG, title="Label", terms={SCRIPT: False}))
     scene.places["review_id"] = start_review(home, DRUG, "assessor").id
     start_review(home, OTHER_DRUG, "assessor")
     scene.places["other_review_id"] = _answer(home, OTHER_DRUG, "BLINDNESS", SCRIPT).id
