@@ -22,7 +22,7 @@ ConsoleUrl = Annotated[
 Connector = Annotated[
     str | None,
     typer.Option(
-        help="The id of the Kibana connector that the watchdog speaks through.", show_default="pharos-watchdog"
+        help="The id of the Kibana connector that sends the watchdog's alerts.", show_default="pharos-watchdog"
     ),
 ]
 MailTo = Annotated[

@@ -1,10 +1,12 @@
 """Requests to public services: paced, with timeouts and a few retries, and with no secret in any error."""
 
 import math
+import platform
 import time
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -29,6 +31,13 @@ _ATTEMPTS = 5
 _LONGEST_PAUSE = 120.0
 _TIMEOUT = (10, 60)
 _PASSING = (408, 429, 500, 502, 503, 504)
+# FDA's sites redirect a client that they distrust to a page in this folder, which answers 404.
+_FDA_ABUSE_PAGE = "/apology_objects/"
+_BY_HAND = (
+    "FDA's abuse detection turned this request away. Try again later, or download the file in a browser. Give files of "
+    "cases to `pharos ingest`. In pharos.toml, name lists of drug names in vocabulary.drug_names, and a label in its "
+    "product's `label`"
+)
 
 
 class FetchError(PharosError):
@@ -36,6 +45,10 @@ class FetchError(PharosError):
 
     def __init__(self, url: str, cause: str) -> None:
         super().__init__(f"{public(url)}: {cause}")
+
+
+class Blocked(FetchError):
+    """The site takes us for an abusive robot. Asking again at once would only confirm that."""
 
 
 class Interrupted(FetchError):
@@ -69,7 +82,9 @@ class Http:
         self, *, interval: float = 0, most_bytes: int = 256 << 20, most_seconds: float = 300, patience: float = math.inf
     ) -> None:
         self.session = requests.Session()
-        self.session.headers["User-Agent"] = "pharos"
+        self.session.headers["User-Agent"] = (
+            f"PHAROS/{version('pharos')} (open-source pharmacovigilance pipeline; {platform.system()})"
+        )
         self._interval = interval
         self._most_bytes = most_bytes
         self._most_seconds = most_seconds
@@ -98,6 +113,9 @@ class Http:
         self._free_at = time.monotonic() + self._interval
         try:
             with self.session.request(method, url, stream=True, timeout=_TIMEOUT, **options) as response:
+                # Before the status, since openFDA's own 404 means that there are no reports.
+                if _FDA_ABUSE_PAGE in urlsplit(response.url).path:
+                    raise Blocked(url, _BY_HAND)
                 if response.status_code != 200 and response.status_code not in accept:
                     raise _refusal(url, response)
                 yield response

@@ -3,22 +3,23 @@
 from collections.abc import Callable
 from functools import partial
 
-from pharos.common.errors import PharosError, cause
+from pharos.common.errors import cause
 from pharos.common.progress import Progress, silent
 from pharos.common.wording import some
 from pharos.evidence.labels import aged_labels
+from pharos.evidence.labels.openfda import fetch_labels
 from pharos.home import Home
 from pharos.sources.fetch.names import refresh_names
 
 
 def refresh(home: Home, progress: Progress = silent) -> list[str]:
-    """Returns a warning for each thing that failed, and so stays as it was. Labels are found by names."""
+    """Returns a warning for each thing that failed, which stays as it was. Names come first, since they find labels."""
     warnings = []
     steps: list[Callable[[], list[str]]] = [partial(refresh_names, home, progress), partial(_refresh_labels, home)]
     for step in steps:
         try:
             warnings += step()
-        except (PharosError, OSError) as error:
+        except Exception as error:
             warnings.append(f"Drug names or labels could not be refreshed. {cause(error)}")
     return warnings
 
@@ -26,8 +27,6 @@ def refresh(home: Home, progress: Progress = silent) -> list[str]:
 def _refresh_labels(home: Home) -> list[str]:
     if not (products := aged_labels(home) if home.settings.fetch.labels else []):
         return []
-    from pharos.evidence.labels.openfda import fetch_labels
-
     results = fetch_labels(home, products, "fetch", with_others=False)
     failed = [each for each in results if each.outcome in ("failed", "not found")]
     causes = {each.detail: [other.product for other in failed if other.detail == each.detail] for each in failed}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -29,7 +30,9 @@ _BYTES_PER_TOKEN = 3
 _MAX_REPLY = 100_000
 
 _log = logging.getLogger(__name__)
-_own_temperature: set[tuple[str | None, str | None]] = set()
+# Some models take no temperature but their own, and Mistral knows the limit on tokens only by its older name.
+_DISPENSABLE = {"temperature", "max_completion_tokens"}
+_refused_parameters: defaultdict[tuple[str | None, str | None], set[str]] = defaultdict(set)
 
 
 class Unusable(ModelError):
@@ -51,6 +54,13 @@ class ToolCall(Value):
     name: str
     # As the model wrote them: read them with `extract_json`.
     arguments: str
+    # Gemini signs its reasoning here, and refuses the next turn unless this comes back unchanged.
+    extra_content: JsonValue = None
+
+    @property
+    def as_sent(self) -> Message:
+        call = {"id": self.id, "type": "function", "function": {"name": self.name, "arguments": self.arguments}}
+        return call if self.extra_content is None else call | {"extra_content": self.extra_content}
 
     def result(self, content: str) -> Message:
         return {"role": "tool", "tool_call_id": self.id, "content": content}
@@ -66,7 +76,7 @@ class Reply(Value):
     @property
     def message(self) -> Message:
         """The reply as a turn of the conversation."""
-        calls = [{"id": c.id, "type": "function", "function": c.model_dump(exclude={"id"})} for c in self.calls]
+        calls = [call.as_sent for call in self.calls]
         return {"role": "assistant", "content": self.text} | ({"tool_calls": calls} if calls else {})
 
 
@@ -119,18 +129,25 @@ class Client:
             return self._call([*turns, again], options, read)
 
     def _call(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[Reply], T]) -> T:
-        """Some models take no temperature but their own. That is learnt from a refusal, once in each process."""
-        model = self._settings.url, self._settings.name
-        if model not in _own_temperature:
-            temperature = dict(self._settings.temperature).get(self._agent.lower(), 0.0)
+        """Servers differ in the parameters that they take. Each process learns that from their refusals."""
+        settings = self._settings
+        refused = _refused_parameters[settings.url, settings.name]
+        while True:
+            limit = "max_tokens" if "max_completion_tokens" in refused else "max_completion_tokens"
+            parameters = {limit: settings.max_tokens, **options}
+            if "temperature" not in refused:
+                parameters["temperature"] = dict(settings.temperature).get(self._agent.lower(), 0.0)
             try:
-                return self._send(messages, {"temperature": temperature, **options}, read)
+                return self._send(messages, parameters, read)
             except Refused as refusal:
-                if refusal.parameter != "temperature":
+                if refusal.parameter in ("max_tokens", "max_completion_tokens") and limit == "max_tokens":
+                    # The server objected to the limit's size, and not to its name.
+                    refused.discard("max_completion_tokens")
                     raise
-                _own_temperature.add(model)
-                _log.warning("%s. From now on it is asked without one.", refusal)
-        return self._send(messages, options, read)
+                if refusal.parameter not in _DISPENSABLE - refused:
+                    raise
+                refused.add(refusal.parameter)
+                _log.warning("%s. From now on it is asked without that.", refusal)
 
     def _send(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[Reply], T]) -> T:
         settings = self._settings
@@ -138,12 +155,7 @@ class Client:
             raise ModelError("no model is set up: see [model] in pharos.toml")
         if not self.allowed:
             raise ModelError("case text may not go to this model (model.send_cases)")
-        body = {
-            "model": settings.name,
-            "messages": list(messages),
-            "max_completion_tokens": settings.max_tokens,
-            **options,
-        }
+        body = {"model": settings.name, "messages": list(messages), **options}
         sent = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         estimate = len(sent) // _BYTES_PER_TOKEN
         if refusal := self._meter.refusal(estimate):
@@ -187,10 +199,19 @@ def _require_whole(reply: Reply) -> None:
 def _ask(client: "OpenAI", body: Mapping[str, Any], estimate: int) -> Reply:
     completion = client.chat.completions.create(**body)
     choice, usage = completion.choices[0], completion.usage
+    content: Any = choice.message.content or ""
+    if isinstance(content, list):
+        # Mistral's reasoning models answer in parts, some of which are their thinking.
+        content = "".join(part["text"] for part in content if part["type"] == "text")
     # Half of a surrogate pair could be neither stored nor sent back.
-    text = (choice.message.content or "").encode(errors="replace").decode()
+    text = content.encode(errors="replace").decode()
     calls = [
-        ToolCall(id=call.id, name=call.function.name, arguments=call.function.arguments)
+        ToolCall(
+            id=call.id,
+            name=call.function.name,
+            arguments=call.function.arguments,
+            extra_content=getattr(call, "extra_content", None),
+        )
         for call in choice.message.tool_calls or ()
     ]
     written = len(text.encode()) + sum(len(call.arguments) for call in calls)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from openai import APIStatusError, OpenAI
 
 T = TypeVar("T")
-_PARAMETERS = re.compile(r"\b(?:temperature|max_completion_tokens|response_format|tools)\b")
+_PARAMETERS = re.compile(r"\b(?:temperature|max_completion_tokens|max_tokens|response_format|tools)\b")
 
 
 class ModelError(PharosError):
@@ -67,5 +67,5 @@ def _failure(url: str, key_name: str, error: "APIStatusError") -> ModelError:
     why = f"{url} answered HTTP {error.status_code}" + f" ({code})" * bool(code)
     if error.status_code not in (400, 413, 422):
         return ModelError(why + f"; check PHAROS_{key_name}" * (error.status_code in (401, 403)))
-    named = _PARAMETERS.search(str(error.param or error.message))
+    named = _PARAMETERS.search(str(error.param or error.response.text))
     return Refused(f"{why}: it does not take this `{named[0]}`", named[0]) if named else Refused(why)

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from pharos.agents.herald.channels import folder
+from pharos.agents.herald.channels import folder, in_use
 from pharos.agents.herald.channels.base import Channel, Envelope
 from pharos.agents.herald.health import problems
 from pharos.agents.herald.jobs import clock_faults
@@ -13,8 +13,10 @@ from pharos.common.errors import Damaged, InputError, PharosError, ReadOnly
 from pharos.common.wording import counted
 from pharos.home import Home
 from pharos.records.cases.selection import Selection
+from pharos.records.delivery import ChannelName
 from pharos.records.message import Message
 from pharos.records.source import Source
+from pharos.screen.unresolved import hidden_products
 from pharos.settings.workflows import load_workflows
 from pharos.store.audit.verify import verify
 
@@ -36,11 +38,7 @@ def examine(home: Home, send: bool = False) -> Iterator[Check]:
     except InputError as error:
         router = Router(home, load_workflows(None))
         yield Check("workflows", "failed", str(error))
-    for name, channel in router.channels.items():
-        if channel.set_up:
-            yield _tried(name, channel.check)
-        else:
-            yield Check(name, "not set up", f"its messages go to {folder.FOLDER}/; to use it, {channel.setting_up}")
+    yield from (_channel(router, name, store_works=engine.outcome == "ok") for name in router.channels)
     if router.channels["email"].set_up and not home.settings.people.vp:
         yield Check("people", "warning", "no `vp` is named under [people], so escalations go to the safety lead")
     if send:
@@ -62,6 +60,18 @@ def _tried(name: str, attempt: Callable[[], str]) -> Check:
         return Check(name, "failed", str(error))
 
 
+def _channel(router: Router, name: ChannelName, store_works: bool) -> Check:
+    channel = router.channels[name]
+    if channel.set_up:
+        return _tried(name, channel.check)
+    if store_works:
+        try:
+            in_use.refuse_if_missing(router.home, name, channel)
+        except PharosError as error:
+            return Check(name, "failed", str(error))
+    return Check(name, "not set up", f"its messages go to {folder.FOLDER}/; to use it, {channel.setting_up}")
+
+
 def _engine(home: Home) -> str:
     sources, store = home.sources(), home.engine.check()
     home.check()
@@ -81,8 +91,6 @@ def _engine(home: Home) -> str:
 
 def _products(home: Home) -> Iterator[Check]:
     """A product that is only there under an unresolved brand is not watched at all."""
-    from pharos.screen.unresolved import hidden_products
-
     try:
         for source in home.sources() if home.settings.products else ():
             hidden = hidden_products(home.dataset(source.id), home.settings.products)

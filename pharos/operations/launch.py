@@ -17,21 +17,34 @@ class Launcher:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._running: dict[JobName, subprocess.Popen[bytes]] = {}
+        self._started: dict[JobName, subprocess.Popen[bytes]] = {}
+        self._stopping = False
 
     def start(self, home: Home, job: JobName) -> bool:
-        """False if the one that was started before is still at work."""
+        """False if the last one is still at work."""
         with self._lock:
-            if job in self._running and self._running[job].poll() is None:
+            if job in self._started and self._started[job].poll() is None:
                 return False
             command, environment = [sys.executable, "-m", "pharos", job], os.environ | {"PHAROS_HOME": str(home.path)}
-            process = self._running[job] = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
-        threading.Thread(target=_report_if_killed, args=(home, job, process), daemon=True).start()
+            process = self._started[job] = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
+        threading.Thread(target=self._report_if_killed, args=(home, job, process), daemon=True).start()
         return True
 
+    def collect(self, job: JobName) -> int | None:
+        """The job's exit status, once. None if it is still at work, or has not been started since."""
+        with self._lock:
+            if job in self._started and self._started[job].poll() is not None:
+                return self._started.pop(job).returncode
+            return None
 
-def _report_if_killed(home: Home, job: JobName, process: subprocess.Popen[bytes]) -> None:
-    """A job reports its own failures, unless it is killed."""
-    if (status := process.wait()) < 0:
-        text = f"`pharos {job}` was killed by signal {-status}. The machine may be short of memory."
-        alert_operator(home, f"killed {job} {home.clock().date()}", text)
+    def stop(self) -> None:
+        self._stopping = True
+        for process in self._started.values():
+            process.terminate()
+            process.wait()
+
+    def _report_if_killed(self, home: Home, job: JobName, process: subprocess.Popen[bytes]) -> None:
+        """A job reports its own failures, unless it is killed."""
+        if (status := process.wait()) < 0 and not self._stopping:
+            text = f"`pharos {job}` was killed by signal {-status}. The machine may be short of memory."
+            alert_operator(home, f"killed {job} {home.clock().date()}", text)

@@ -1,4 +1,4 @@
-"""The unattended night: gather, then run, whatever became of the gathering."""
+"""`pharos nightly`: fetch new data, then run, even if fetching failed."""
 
 from dataclasses import dataclass, field
 
@@ -7,9 +7,11 @@ from pharos.agents.herald import jobs
 from pharos.agents.herald.watchdog import heartbeat, last_resort
 from pharos.common.errors import Busy, cause
 from pharos.common.progress import Progress, silent
+from pharos.evidence.refresh import refresh
 from pharos.home import Home
 from pharos.records.run import Run
 from pharos.settings.workflows import load_workflows
+from pharos.sources.fetch.nightly import gather
 
 
 @dataclass
@@ -36,21 +38,14 @@ def nightly(home: Home, progress: Progress = silent) -> Night:
 
 
 def _refresh(home: Home, night: Night, progress: Progress) -> None:
-    """The names and labels that are there stay in use, so this fails no night, and is told only once a week."""
-    from pharos.evidence.refresh import refresh
-
-    try:
-        night.warnings += refresh(home, progress)
-    except Exception as error:
-        night.warnings.append(f"Drug names or labels could not be refreshed. {cause(error)}")
+    """The stored names and labels stay in use, so a failure does not fail the night, and is reported once a week."""
+    night.warnings += refresh(home, progress)
     if night.warnings:
         text = " ".join(["Drug names or labels are getting old. Those that are stored stay in use.", *night.warnings])
         herald.alert_operator(home, f"refresh {home.clock():%G-%V}", text)
 
 
 def _gather(home: Home, night: Night, progress: Progress) -> None:
-    from pharos.sources.fetch.nightly import gather
-
     try:
         gather(home, progress)
     except Exception as error:

@@ -1,13 +1,10 @@
 """`nightly` and `tick` in one long-lived process.
 
-APScheduler only keeps the beat. What is due is read from the store each time, so work that was missed during
+APScheduler only wakes us every minute. What is due is read from the store each time, so work that was missed during
 downtime is caught up, and a change to the settings or the workflows needs no restart.
 """
 
 import logging
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,10 +12,11 @@ from typing import Any
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from pharos.agents.herald import alert_operator, buttons, jobs, last_resort
+from pharos.agents.herald import buttons, jobs, last_resort
 from pharos.agents.herald.tick import tick
 from pharos.common.errors import cause
 from pharos.home import Home
+from pharos.operations.launch import Launcher
 from pharos.settings.workflows import load_workflows
 
 log = logging.getLogger(__name__)
@@ -29,7 +27,7 @@ class Schedule:
         self._path, self._open = path, open_home
         self._seconds = seconds
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-        self._night: subprocess.Popen[bytes] | None = None
+        self._launcher = Launcher()
         self._slack: Any = None
         self._faults: dict[str, list[str]] = {}
 
@@ -44,9 +42,7 @@ class Schedule:
     def __exit__(self, *_: object) -> None:
         """A night that is cut short is not marked done, so the next start takes it up again."""
         self._scheduler.shutdown()
-        if self._night:
-            self._night.terminate()
-            self._night.wait()
+        self._launcher.stop()
         if self._slack:
             self._slack.close()
 
@@ -72,19 +68,12 @@ class Schedule:
         return report.failed
 
     def _nightly(self, home: Home) -> list[str]:
-        """In a process of its own, so that running out of memory cannot stop the escalations too."""
-        if not self._night:
-            if jobs.due(home, "nightly", load_workflows(home.path).nightly):
-                log.info("The nightly run has begun.")
-                command = [sys.executable, "-m", "pharos", "nightly"]
-                self._night = subprocess.Popen(command, env=os.environ | {"PHAROS_HOME": str(home.path)})
-        elif (status := self._night.poll()) is not None:
-            self._night = None
-            log.info("The nightly run has ended, with status %d.", status)
+        if (status := self._launcher.collect("nightly")) is not None:
+            # A night that failed counts as done too, or it would be started again every minute.
             with jobs.doing(home, "nightly"):
-                if status < 0:
-                    text = f"The nightly run was killed by signal {-status}. The machine may be short of memory."
-                    alert_operator(home, f"killed {home.clock()}", text)
+                log.info("The nightly run has ended, with status %d.", status)
+        elif jobs.due(home, "nightly", load_workflows(home.path).nightly) and self._launcher.start(home, "nightly"):
+            log.info("The nightly run has begun.")
         return []
 
     def _listen(self, home: Home) -> list[str]:

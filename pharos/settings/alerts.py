@@ -38,12 +38,14 @@ class AlertSettings(Section):
     timeout_seconds: PositiveFloat = 30
     # How old a source's cut-off may be before the operator is told.
     overdue_days: PositiveInt = 14
-    # The same for named sources. `fda` has 160, since FDA publishes a quarter up to two months after its end.
+    # The same for named sources. `fda` has 160 and `vaers` 75, since they are published quarterly and monthly.
     overdue_days_by_source: dict[str, PositiveInt] = {}
+    # Channels that you have stopped using. Any other that has delivered before, and is not set up now, is a fault.
+    retired_channels: Many[Literal["slack", "jira", "email"]] = ()
 
     def allowed_age(self, source: str) -> int:
         own = {name.lower(): days for name, days in self.overdue_days_by_source.items()}
-        return ({"fda": 160} | own).get(source, self.overdue_days)
+        return ({"fda": 160, "vaers": 75} | own).get(source, self.overdue_days)
 
 
 class MailOAuth(Section):

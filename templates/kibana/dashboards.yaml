@@ -1,6 +1,7 @@
 # A panel's query follows FROM and its index, which is the dashboard's unless it names one.
 # Its columns are those that the query returns, in order. A chart takes the first as its axis or region, the last as
 # its value, and one in between as its series. The grid is 48 wide. Controls filter every panel.
+# Every count of cases is by source, and is never stacked across sources: one patient may be in several.
 - id: signals
   title: Signals
   description: Open signals by tier and product, and the queue.
@@ -58,36 +59,41 @@
     - title: Cases
       chart: metric
       width: 16
-      query: WHERE complete | STATS cases = COUNT(*) | LIMIT 1
-      columns: {cases: number}
+      query: WHERE complete | STATS cases = COUNT(*) BY source | KEEP source, cases | LIMIT 100
+      columns: {source: string, cases: number}
     - title: Serious cases
       chart: metric
       width: 16
-      query: WHERE complete AND seriousness != "non-serious" | STATS serious = COUNT(*) | LIMIT 1
-      columns: {serious: number}
+      query: >-
+        WHERE complete | STATS serious = COUNT(*) WHERE seriousness != "non-serious" BY source | KEEP source, serious
+        | LIMIT 100
+      columns: {source: string, serious: number}
     - title: Deaths
       chart: metric
       width: 16
-      query: WHERE complete AND seriousness == "fatal" | STATS deaths = COUNT(*) | LIMIT 1
-      columns: {deaths: number}
+      query: >-
+        WHERE complete | STATS deaths = COUNT(*) WHERE seriousness == "fatal" BY source | KEEP source, deaths
+        | LIMIT 100
+      columns: {source: string, deaths: number}
     - title: Cases by week of first receipt
-      chart: columns
+      chart: side by side
       width: 48
       query: >-
-        WHERE complete | STATS cases = COUNT(*) BY week = BUCKET(report_date, 1 week) | SORT week | KEEP week, cases
-        | LIMIT 10000
-      columns: {week: date, cases: number}
+        WHERE complete | STATS cases = COUNT(*) BY week = BUCKET(report_date, 1 week), source | SORT week
+        | KEEP week, source, cases | LIMIT 10000
+      columns: {week: date, source: string, cases: number}
     - title: The 20 commonest reactions
       chart: bars
       query: >-
-        WHERE complete | STATS cases = COUNT(*) BY terms | RENAME terms AS reaction | SORT cases DESC
-        | KEEP reaction, cases | LIMIT 20
+        WHERE complete | STATS cases = COUNT(*) BY source, terms | EVAL reaction = CONCAT(terms, " (", source, ")")
+        | SORT cases DESC | KEEP reaction, cases | LIMIT 20
       columns: {reaction: string, cases: number}
     - title: Age and sex
       chart: bars
       query: >-
-        WHERE complete | STATS cases = COUNT(*) BY age = COALESCE(age_group, "unknown"), sex = COALESCE(sex, "unknown")
-        | SORT age, sex | KEEP age, sex, cases | LIMIT 100
+        WHERE complete | STATS cases = COUNT(*) BY source, age_group, sex = COALESCE(sex, "unknown")
+        | EVAL age = CONCAT(COALESCE(age_group, "unknown"), " (", source, ")")
+        | SORT source, age, sex | KEEP age, sex, cases | LIMIT 1000
       columns: {age: string, sex: string, cases: number}
 
 - id: geography
@@ -96,27 +102,28 @@
   index: adverse-events
   controls: {source: Source, suspect_drugs: Suspect drug, terms: Reaction}
   panels:
-    - title: Cases by country
+    - title: Cases by country, in the source that has most there
       chart: map
       width: 32
       query: >-
-        WHERE complete AND geo.country_code IS NOT NULL | STATS cases = COUNT(*) BY country = geo.country_code
-        | KEEP country, cases | LIMIT 1000
+        WHERE complete AND geo.country_code IS NOT NULL | STATS cases = COUNT(*) BY country = geo.country_code, source
+        | STATS cases = MAX(cases) BY country | KEEP country, cases | LIMIT 1000
       columns: {country: string, cases: number}
     - title: Countries, with cases that the map cannot place
       chart: table
       width: 16
       query: >-
         WHERE complete | STATS cases = COUNT(*), serious = COUNT(*) WHERE seriousness != "non-serious"
-        BY country = COALESCE(country, "unknown")
-        | SORT cases DESC | KEEP country, cases, serious | LIMIT 1000
-      columns: {country: string, cases: number, serious: number}
+        BY country = COALESCE(country, "unknown"), source
+        | SORT cases DESC | KEEP country, source, cases, serious | LIMIT 10000
+      columns: {country: string, source: string, cases: number, serious: number}
     - title: Cases by month, from the US and from elsewhere
-      chart: columns
+      chart: side by side
       width: 48
       query: >-
         WHERE complete | EVAL place = CASE(country IS NULL, "unknown", country == "US", "US", "elsewhere")
-        | STATS cases = COUNT(*) BY month = BUCKET(report_date, 1 month), place | SORT month | KEEP month, place, cases | LIMIT 10000
+        | STATS cases = COUNT(*) BY month = BUCKET(report_date, 1 month), place, source
+        | EVAL place = CONCAT(place, " (", source, ")") | SORT month | KEEP month, place, cases | LIMIT 10000
       columns: {month: date, place: string, cases: number}
 
 - id: health

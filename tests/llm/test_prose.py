@@ -88,6 +88,43 @@ def test_a_model_that_refuses_a_temperature_is_asked_without_and_the_log_says_wh
     assert "Doe" not in caplog.text
 
 
+def test_mistral_gets_the_limit_under_its_older_name_and_may_answer_in_parts(make_home):
+    def mistral(request):
+        if "max_completion_tokens" in request:
+            detail = {"type": "extra_forbidden", "loc": ["body", "max_completion_tokens"], "msg": "Extra inputs"}
+            return 422, {"object": "error", "message": {"detail": [detail]}, "type": "invalid_request_error"}
+        thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+        return says([thinking, {"type": "text", "text": json.dumps({"text": GOOD})}])
+
+    with scripted_model(mistral) as server:
+        home = make_home(model=server.settings | {"max_tokens": 700})
+        assert [write(home, agent, EVIDENCE, TEMPLATE).text for agent in ("analyst", "scribe")] == [GOOD] * 2
+    assert [request.get("max_tokens") for request in server.requests] == [None, 700, 700]
+
+
+def test_a_limit_that_is_too_large_does_not_change_its_name_for_good(make_home):
+    too_large = 400, {"error": {"message": "max_completion_tokens is too large for this prompt."}}
+    unsupported = 400, {"error": {"message": "Use 'max_completion_tokens' instead.", "param": "max_tokens"}}
+    with scripted_model(too_large, unsupported, writes(GOOD)) as server:
+        assert write(make_home(model=server.settings), "scribe", EVIDENCE, TEMPLATE).text == GOOD
+    assert ["max_tokens" in request for request in server.requests] == [False, True, False]
+
+
+def test_gemini_gets_back_the_signature_of_its_tool_call(make_home):
+    signed = {"id": "1", "type": "function", "function": {"name": "count", "arguments": "{}"}}
+    signed["extra_content"] = {"google": {"thought_signature": "AY89a1"}}
+
+    def gemini(request):
+        if request["messages"][1]["tool_calls"] != [signed]:
+            return 400, [{"error": {"code": 400, "message": "Function call is missing a thought_signature."}}]
+        return says("Twelve.")
+
+    with scripted_model(says(None, "tool_calls", tool_calls=[signed]), gemini) as server:
+        client, question = Client(make_home(model=server.settings), "ask"), {"role": "user", "content": "How many?"}
+        reply = client.chat([question])
+        assert client.chat([question, reply.message, reply.calls[0].result("12")]).text == "Twelve."
+
+
 def test_any_other_refusal_is_logged_by_its_code_and_not_its_words(make_home, caplog):
     with scripted_model((400, {"error": {"message": "Mrs Doe fell.", "code": "context_length_exceeded"}})) as server:
         assert write(make_home(model=server.settings), "scribe", EVIDENCE, TEMPLATE).text == TEMPLATE

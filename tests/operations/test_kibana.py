@@ -17,6 +17,7 @@ class Kibana:
         self.string_type = string_type
         self.imported = imported or {"success": True, "successCount": 8}
         self.stored = {}
+        self.connectors = {"pharos-watchdog": ".slack", "unknown": ".slack", "bot": ".slack_api", "smtp": ".email"}
 
     def __call__(self, request):
         status, body = self.answer(request, request.path.removeprefix("/s/safety/api/"))
@@ -30,6 +31,8 @@ class Kibana:
             and b'name="file"; filename="dashboards.ndjson"' in request.body
         ):
             return 200, self.imported
+        if path == "actions/connectors":
+            return 200, [{"id": id, "name": id, "connector_type_id": kind} for id, kind in self.connectors.items()]
         if path.startswith("workflows") and self.workflows_version and request.headers["x-elastic-internal-origin"]:
             return self.workflow(request.method, path, json.loads(request.body))
         if not (self.string_type and path.startswith("agent_builder/")):
@@ -58,6 +61,10 @@ class Kibana:
             return {"id": id, "valid": "unknown" not in text}
 
         if self.workflows_version == "9.4":
+            if not all(re.fullmatch(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?", each["id"]) for each in body["workflows"]):
+                return 400, {"message": "Bad Request"}
+            if any("taken" in each["yaml"] for each in body["workflows"]):
+                return 200, {"created": [], "failed": [{"id": "pharos-tick", "error": "It belongs to another."}]}
             return 200, {"created": [save(each["id"], each["yaml"]) for each in body["workflows"]]}
         if path == "workflows/search":
             return 200, {"results": [{"id": id, "name": each["name"]} for id, each in self.workflows.items()]}
@@ -103,6 +110,43 @@ def test_with_a_token_the_workflows_are_installed_once_however_often(monkeypatch
     assert nightly["consts"] == tick["consts"] == {"console_url": "https://pharos.example.org", "token": "pharos_new"}
     assert "as valid" in install(kibana, "--connector", "unknown", expect=1).err
     assert "took no workflow" in install(Kibana(workflows=None), expect=1).err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--connector", "gone"], "gone does not exist"),
+        (["--connector", "bot"], "is of the type .slack_api"),
+        (["--connector", "smtp"], "is of the type .email"),
+        (["--mail-to", "it@example.org"], "Kibana has: smtp (smtp)"),
+    ],
+)
+def test_a_watchdog_that_could_not_alert_is_not_installed(monkeypatch, options, cause):
+    monkeypatch.setenv("PHAROS_SCHEDULER_TOKEN", "pharos_token")
+    kibana = Kibana()
+    assert cause in install(kibana, *options, expect=2).err
+    assert not kibana.workflows
+
+
+def test_a_watchdog_that_could_not_read_is_not_installed(monkeypatch, elasticsearch):
+    """The cluster answers alike for an index that is forbidden and one that is missing."""
+    monkeypatch.setenv("PHAROS_SCHEDULER_TOKEN", "pharos_token")
+    for key, value in elasticsearch.items():
+        monkeypatch.setenv(f"PHAROS_ELASTICSEARCH_{key.upper()}", value)
+    options = ["--connector", "smtp", "--mail-to", "it@example.org"]
+    assert "-installer, which `pharos kibana roles` creates" in install(Kibana(), *options, expect=1).err
+    pharos("tick")
+    assert "Installed 3 workflows" in install(Kibana(), *options).out
+
+
+def test_an_underscore_in_the_prefix_is_kept_out_of_ids_and_a_refusal_gives_its_cause(monkeypatch):
+    monkeypatch.setenv("PHAROS_SCHEDULER_TOKEN", "pharos_token")
+    monkeypatch.setenv("PHAROS_ELASTICSEARCH_INDEX_PREFIX", "drug_safety")
+    kibana = Kibana()
+    install(kibana, "--connector", "pharos-watchdog")
+    assert "FROM drug_safety-state" in kibana.workflows["drug--safety-watchdog"]["steps"][0]["with"]["query"]
+    refused = install(kibana, "--connector", "pharos-watchdog", "--console-url", "https://taken.example", expect=1)
+    assert "pharos-tick It belongs to another." in refused.err
 
 
 def test_a_failed_import_a_wrong_key_and_a_wrong_server_are_errors(monkeypatch):

@@ -171,6 +171,9 @@ class JiraService(Service):
         if path == "issue":
             return self._create(body["fields"])
         if path.startswith("issue/"):
+            if self.cloud and path.endswith("/changelog"):
+                changes, start = self.issues[path.split("/")[1]]["changelog"]["histories"], int(query["startAt"][0])
+                return 200, {"values": changes[start : start + 100], "total": len(changes)}, {}
             return self._issue(request.command, body, *path.split("/")[1:])
         known = {
             "myself": self._user("PHAROS"),
@@ -184,7 +187,7 @@ class JiraService(Service):
         found = [i for i in self.issues.values() if labels & set(i["fields"]["labels"]) and i["at"] <= indexed]
         start = int(query.get("nextPageToken" if self.cloud else "startAt", [0])[0])
         more = {"isLast": False, "nextPageToken": str(start + 2)} if found[start + 2 :] else {"isLast": True}
-        issues = [issue | {"at": None} for issue in found[start : start + 2] if not self.hidden]
+        issues = [self._shown(issue, most_changes=40) for issue in found[start : start + 2] if not self.hidden]
         return 200, {"issues": issues} | (more if self.cloud else {"startAt": start, "total": len(found)}), {}
 
     def _create(self, fields):
@@ -216,7 +219,13 @@ class JiraService(Service):
         if part == "transitions":
             self.move(key, "PHAROS", "To Do", "new")
         issue["fields"] |= body.get("fields", {})
-        return 200, issue | {"at": None}, {}
+        return 200, self._shown(issue, most_changes=100), {}
+
+    def _shown(self, issue, most_changes):
+        """Cloud gives only the latest changes."""
+        changes = issue["changelog"]["histories"]
+        shown = changes[-most_changes:] if self.cloud else changes
+        return issue | {"at": None, "changelog": {"histories": shown, "total": len(changes)}}
 
 
 class MailService:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pydantic import JsonValue
 
 from pharos.agents.herald.batches import Batch, Item, batches
-from pharos.agents.herald.channels import folder
+from pharos.agents.herald.channels import folder, in_use
 from pharos.agents.herald.channels.base import Envelope, InDoubt, Refused, ThreadGone, Undelivered
 from pharos.agents.herald.health import owed
 from pharos.agents.herald.routes import ACTOR, Router
@@ -115,7 +115,8 @@ class Sender:
         channel, first = self.router.channels[batch.address.channel], batch.first
         try:
             envelope = batch.envelope(self.router)
-            if not (channel.set_up or first.live):
+            in_use.refuse_if_missing(self.home, first.channel, channel, was_set_up=first.live)
+            if not channel.set_up:
                 return envelope, None, folder.file(channel, first.channel, envelope, first.planned_at)
             return envelope, channel.send(envelope), None
         except Undelivered:
@@ -134,13 +135,15 @@ class Sender:
             return True
 
         self._write(items, record)
+        if not file:
+            in_use.note_delivery(self.home, items[0].delivery.channel)
         sent = Sent(*items[0].delivery.address, envelope.message.subject, file, envelope.doubt_at is not None)
         (self.filed if file else self.delivered).append(sent)
 
     def _failed(self, items: list[Item], error: Undelivered, before: dict[str, DeliveryState]) -> None:
         now, first = self.home.clock(), items[0].delivery
         back_off = min(_FIRST_RETRY * 2 ** min(first.attempts - 1, 10), _LONGEST_RETRY)
-        retry_at = now + (_LONGEST_RETRY if isinstance(error, Refused) else error.wait or back_off)
+        retry_at = now + (error.wait or (_LONGEST_RETRY if isinstance(error, Refused) else back_off))
         if error.outage:
             self._down[first.channel] = error, retry_at
 

@@ -16,11 +16,12 @@ _TIME_FIELDS = {CASES: "report_date", SIGNALS: None, REPORTS: None, AUDIT: "at"}
 _GRID = 48
 _LAYER = "layer"
 _VISUALIZATIONS = {"metric": "lnsMetric", "table": "lnsDatatable", "map": "lnsChoropleth"}
+_SERIES = {"columns": "bar_stacked", "side by side": "bar", "bars": "bar_horizontal_stacked"}
 
 
 class Panel(Section):
     title: str
-    chart: Literal["metric", "table", "columns", "bars", "map"]
+    chart: Literal["metric", "table", "columns", "side by side", "bars", "map"]
     query: str
     columns: dict[str, Literal["string", "number", "date"]]
     width: int = _GRID // 2
@@ -89,9 +90,6 @@ def _controls(dashboard: Dashboard) -> Json:
     controls = {}
     for order, (field, title) in enumerate(dashboard.controls.items()):
         choice: Json = {"id": field, "fieldName": field, "title": title, "searchTechnique": "wildcard"}
-        if field == "source" and dashboard.index == CASES:
-            # The cases of several sources are never pooled.
-            choice |= {"singleSelect": True, "selectedOptions": ["fda"]}
         layout = {"order": order, "width": "medium", "grow": True}
         controls[field] = {"type": "optionsListControl", "explicitInput": choice, **layout}
     return {"controlStyle": "oneLine", "chainingSystem": "HIERARCHICAL", "panelsJSON": json.dumps(controls)}
@@ -138,13 +136,13 @@ def _visualization(panel: Panel) -> Json:
     names = list(panel.columns)
     layer: Json = {"layerId": _LAYER, "layerType": "data"}
     if panel.chart == "metric":
-        return layer | {"metricAccessor": names[-1]}
+        return layer | {"metricAccessor": names[-1]} | ({"breakdownByAccessor": names[0]} if names[1:] else {})
     if panel.chart == "table":
         return layer | {"columns": [{"columnId": name} for name in names]}
     if panel.chart == "map":
         boundaries = {"emsLayerId": "world_countries", "emsField": "iso2"}
         return layer | boundaries | {"regionAccessor": names[0], "valueAccessor": names[-1]}
-    series = "bar_stacked" if panel.chart == "columns" else "bar_horizontal_stacked"
+    series = _SERIES[panel.chart]
     layer |= {"seriesType": series, "xAccessor": names[0], "accessors": names[-1:]}
     if split := names[1:-1]:
         layer["splitAccessor"] = split[0]

@@ -7,15 +7,16 @@ from typing import Any
 from urllib.parse import quote
 
 import requests
+import yaml
 from elasticsearch import Elasticsearch
 
 from pharos.common.errors import PharosError, UsageError
 from pharos.operations.kibana.agents import agents, tools
 from pharos.operations.kibana.dashboards import saved_objects
 from pharos.operations.kibana.roles import roles
-from pharos.operations.kibana.workflows import Plan, workflows
+from pharos.operations.kibana.workflows import Plan, watchdog_query, workflows
 from pharos.settings.elasticsearch import ElasticsearchSettings, without_password
-from pharos.store.engines.elastic.cluster import Cluster, Json, credentials
+from pharos.store.engines.elastic.cluster import Cluster, Json, Refused, credentials
 
 _TIMEOUT = 60
 _NOT_OFFERED = (402, 403, 404)
@@ -56,7 +57,7 @@ class Kibana:
             raise UsageError("Begin Kibana's address with https:// or http://, as in http://localhost:5601.")
         self._url = url.rstrip("/") + (f"/s/{quote(space, safe='')}" if space else "")
         self._place = without_password(self._url)
-        self._prefix = settings.index_prefix
+        self._settings, self._prefix = settings, settings.index_prefix
         self._verify = str(settings.ca_file) if settings.ca_file else True
         self._session = requests.Session()
         # Kibana 9.3 hides its workflows from a request without the second.
@@ -88,6 +89,9 @@ class Kibana:
 
     def install_workflows(self, plan: Plan) -> str:
         """They were asked for, so a Kibana that cannot take them is an error: nothing would start the jobs."""
+        # Kibana checks neither of these, and a watchdog that cannot work would fail only when it is needed.
+        self._check_connector(plan)
+        self._check_watchdog_can_read(plan)
         wanted = workflows(self._prefix, plan)
         body = {"workflows": [{"id": name, "yaml": text} for name, text in wanted.items()]}
         response = self._ask("POST", "workflows?overwrite=true", json=body)
@@ -97,16 +101,55 @@ class Kibana:
                 "a subscription and rights to them."
             )
         if response.status_code == 400:
-            saved = [self._put_workflow(name, text) for name, text in wanted.items()]
+            saved = [self._put_workflow(text) for text in wanted.values()]
         else:
             reply = self._json(response)
+            if failed := reply.get("failed"):
+                causes = "; ".join(f"{each.get('id', '')} {each['error']}".strip() for each in failed)
+                raise PharosError(f"Kibana at {self._place} refused a workflow: {causes[:500]}")
             saved = [*reply.get("created", ()), *reply.get("updated", ())]
         if sum(each.get("valid", True) for each in saved) != len(wanted):
             raise PharosError(f"Kibana did not accept every workflow as valid. See why at {self._place}/app/workflows")
         return f"Installed {len(wanted)} workflows, which start jobs at {plan.console_url}: {self._place}/app/workflows"
 
-    def _put_workflow(self, name: str, text: str) -> Json:
+    def _check_connector(self, plan: Plan) -> None:
+        """A Slack step takes only the webhook kind of connector, and not `.slack_api`."""
+        listed = self._body(self._ask("GET", "actions/connectors"), list)
+        connectors, kind = {each["id"]: each for each in listed}, f".{plan.channel}"
+        if not (found := connectors.get(plan.connector)):
+            fault = "does not exist, or this account may not see it"
+        elif found["connector_type_id"] != kind:
+            fault = f"is of the type {found['connector_type_id']}"
+        elif found.get("is_missing_secrets"):
+            fault = "lacks its secrets"
+        else:
+            return
+        fitting = [f"{id} ({each['name']})" for id, each in connectors.items() if each["connector_type_id"] == kind]
+        raise UsageError(
+            f"No workflow was installed, since the watchdog's connector {plan.connector} {fault}. Give --connector the "
+            "id of a Slack webhook connector, or of a mail connector together with --mail-to. "
+            f"Of the type {kind}, Kibana has: {', '.join(fitting) or 'none'}."
+        )
+
+    def _check_watchdog_can_read(self, plan: Plan) -> None:
+        """A scheduled workflow runs with the rights of whoever installed it, so its query is tried with them."""
+        if not self._settings.chosen:
+            return
+        query = watchdog_query(self._prefix, plan.night)
+        try:
+            Cluster(self._settings).call(lambda es: es.esql.query(query=query))
+        except Refused as refusal:
+            if refusal.status not in (400, 403):
+                raise
+            raise PharosError(
+                f"No workflow was installed, since this account cannot read {self._prefix}-state, and the watchdog "
+                f"would run as it. Give it the role {self._prefix}-installer, which `pharos kibana roles` creates. "
+                "If PHAROS has stored nothing in this cluster yet, run `pharos tick` first."
+            ) from None
+
+    def _put_workflow(self, text: str) -> Json:
         """Kibana 9.3 takes one at a time, and gives each an id of its own."""
+        name = yaml.safe_load(text)["name"]
         found = self._ask("POST", "workflows/search", json={"query": name, "limit": 100, "page": 1})
         for each in self._json(found).get("results", ()) if found.ok else ():
             if each["name"] == name:
@@ -132,11 +175,16 @@ class Kibana:
             raise PharosError(f"Cannot reach Kibana at {self._place}. Check the address, and that it runs.") from None
 
     def _json(self, response: requests.Response) -> Json:
+        return dict(self._body(response, dict))
+
+    def _body(self, response: requests.Response, expected: type) -> Any:
         status = response.status_code
         try:
-            body = dict(response.json())
-        except (ValueError, TypeError):
-            raise PharosError(f"The server at {self._place} answered {status}, but not as Kibana does.") from None
+            body: Any = response.json()
+        except ValueError:
+            body = None
+        if not isinstance(body, expected if response.ok else dict):
+            raise PharosError(f"The server at {self._place} answered {status}, but not as Kibana does.")
         if not response.ok:
             advice = " Set PHAROS_ELASTICSEARCH_API_KEY to a key that may manage Kibana." * (status in (401, 403))
             raise PharosError(f"Kibana at {self._place} answered {status}: {str(body.get('message'))[:300]}.{advice}")

@@ -1,4 +1,4 @@
-"""Elastic Workflows: two that start PHAROS's jobs through the console, and one that speaks when PHAROS is silent."""
+"""Elastic Workflows: two that start PHAROS's jobs through the console, and a watchdog that alerts when they stop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,10 +22,14 @@ _RETRY = {"max-attempts": 3, "delay": "30s"}
 class Plan:
     console_url: str
     night: When
-    # The id of the Kibana connector through which the watchdog speaks: for mail if there are addresses, else Slack.
+    # The id of the Kibana connector that sends the watchdog's alerts: by mail if there are addresses, else Slack.
     connector: str
     mail_to: Sequence[str] = ()
     token: str = field(default=TOKEN_TO_FILL_IN, repr=False)
+
+    @property
+    def channel(self) -> str:
+        return "email" if self.mail_to else "slack"
 
 
 def workflows(prefix: str, plan: Plan) -> dict[str, str]:
@@ -35,12 +39,17 @@ def workflows(prefix: str, plan: Plan) -> dict[str, str]:
         "tick": _starting("tick", {"every": _TICK_EVERY}, plan),
         "watchdog": _watchdog(prefix, plan),
     }
+    # An id cannot hold an underscore. With one hyphen, the homes a_b and a-b would replace each other's workflows.
     return {
-        f"{prefix}-{name}": yaml.dump(
+        f"{prefix.replace('_', '--')}-{name}": yaml.dump(
             {"name": f"{prefix}-{name}", "enabled": True, "tags": [prefix], **body}, None, _Dumper, sort_keys=False
         )
         for name, body in definitions.items()
     }
+
+
+def watchdog_query(prefix: str, night: When) -> str:
+    return Query("silence", {"night_hours": 24 * _longest_gap(night) + _NIGHT_HOURS}).filled(prefix)
 
 
 def _starting(job: str, schedule: Json, plan: Plan) -> Json:
@@ -58,29 +67,27 @@ def _starting(job: str, schedule: Json, plan: Plan) -> Json:
 
 
 def _watchdog(prefix: str, plan: Plan) -> Json:
-    def speak(name: str, why: str) -> Json:
+    def alert(name: str, why: str) -> Json:
         message = f"PHAROS may be down, so silence does not mean that all is well. {why} Run `pharos doctor`."
         mail = {"to": list(plan.mail_to), "subject": "PHAROS has gone silent"} if plan.mail_to else {}
-        channel = "email" if mail else "slack"
-        return {"name": name, "type": channel, "connector-id": plan.connector, "with": mail | {"message": message}}
+        return {"name": name, "type": plan.channel, "connector-id": plan.connector, "with": mail | {"message": message}}
 
-    query = Query("silence", {"night_hours": 24 * _longest_gap(plan.night) + _NIGHT_HOURS})
     last = "steps.silence.output.values[0]"
     return {
-        "description": "Speaks, without PHAROS's help, when its tick or its nightly job has stopped.",
+        "description": "Alerts, without PHAROS's help, when its tick or its nightly job has stopped.",
         "triggers": _triggers({"every": _WATCH_EVERY}),
         "steps": [
             {
                 "name": "silence",
                 "type": "elasticsearch.esql.query",
-                "with": {"query": query.filled(prefix) + "\n", "format": "json"},
-                "on-failure": {"retry": _RETRY, "fallback": [speak("say_unreadable", "Its records cannot be read.")]},
+                "with": {"query": watchdog_query(prefix, plan.night) + "\n", "format": "json"},
+                "on-failure": {"retry": _RETRY, "fallback": [alert("say_unreadable", "Its records cannot be read.")]},
             },
             {
                 "name": "if_silent",
                 "type": "if",
                 "condition": "steps.silence.output.values.length > 0",
-                "steps": [speak("say_silent", f"Last tick: {{{{ {last}[0] }}}}. Last night: {{{{ {last}[1] }}}}.")],
+                "steps": [alert("say_silent", f"Last tick: {{{{ {last}[0] }}}}. Last night: {{{{ {last}[1] }}}}.")],
             },
         ],
     }

@@ -3,7 +3,7 @@
 import re
 
 from pharos.common.errors import InputError
-from pharos.common.http import FetchError, Http
+from pharos.common.http import Blocked, FetchError, Http
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.records.cursor import Cursor
@@ -70,9 +70,11 @@ def _file_name(quarter: Quarter) -> str:
 
 
 def _listed(site: str) -> dict[Quarter, str]:
-    """Nothing if the index cannot be had, whatever the cause: the quarters themselves may still be there."""
+    """Nothing if the index cannot be had, since the quarters themselves may still be there."""
     try:
         page = Http(most_bytes=16 << 20, most_seconds=60).get(site + _INDEX)
+    except Blocked:
+        raise
     except FetchError:
         return {}
     found: dict[Quarter, str] = {}

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from pharos.agents import herald
+from pharos.operations.doctor import examine
 from tests.support.findings import CRITICAL, page
 from tests.support.services import LEAD, OPERATOR, VP, free_port
 
@@ -50,7 +51,27 @@ def test_a_sender_without_the_secret_does_not_file_the_page_away(make_home, serv
     home = make_home()
     page(home)
     monkeypatch.delenv("PHAROS_SLACK_WEBHOOK_URL")
-    assert "this process's environment" in herald.deliver(home).failed[0]
+    assert "not set up for this job" in herald.deliver(home).failed[0]
+
+
+def test_a_channel_that_has_delivered_and_is_missing_is_a_fault(make_home, services, webhook, monkeypatch, clock):
+    herald.alert_operator(make_home(), "first", "All is well.")
+    herald.deliver(make_home())
+    with monkeypatch.context() as without_secret:
+        without_secret.delenv("PHAROS_SLACK_WEBHOOK_URL")
+        page(make_home())
+        result = herald.deliver(make_home())
+        assert "was in use, but is not set up for this job" in result.failed[0]
+        assert "slack" not in {sent.channel for sent in result.filed if sent.subject == CRITICAL}
+        assert {check.name: check.outcome for check in examine(make_home())}["slack"] == "failed"
+    clock.advance(minutes=1)
+    result = herald.deliver(make_home())
+    assert ([sent.subject for sent in result.delivered], result.failed) == ([CRITICAL], [])
+
+    monkeypatch.delenv("PHAROS_SLACK_WEBHOOK_URL")
+    home = make_home(alerts={"retired_channels": ["slack"]})
+    herald.alert_operator(home, "second", "All is still well.")
+    assert not herald.deliver(home).failed
 
 
 def test_what_could_not_connect_is_no_repeat(team, services):

@@ -1,8 +1,11 @@
+import re
 import time
 
 import pytest
 
 from pharos.common.http import FetchError, Http
+from tests.support.answering import serving
+from tests.support.command import pharos
 from tests.support.fda import answer, cut, endless
 
 
@@ -43,3 +46,22 @@ def test_an_answer_that_never_ends(fda, page, limit):
     fda.faults["/page"] = [endless]
     with pytest.raises(FetchError, match="did not end"):
         Http(**limit).get(page)
+
+
+@pytest.mark.parametrize("command", ["faers", "openfda --api --since 2026-07-01", "names"])
+def test_fdas_abuse_page_is_named_and_never_read_as_no_data(home, command):
+    agents = []
+
+    def distrustful(request):
+        agents.append(request.headers["User-Agent"])
+        if request.path.startswith("/apology_objects/"):
+            return 404, {"Content-Type": "text/html"}, b"<title>FDA Apology</title>"
+        return 302, {"Location": "/apology_objects/abuse-detection-apology.html"}, b""
+
+    with serving(distrustful) as url:
+        sites = ("faers", "openfda", "unii", "drugsatfda", "purplebook")
+        (home.path / "pharos.toml").write_text("[fetch]\n" + "".join(f'{site}_url = "{url}"\n' for site in sites))
+        said = pharos("fetch", *command.split(), expect=1).err
+    assert "abuse detection" in said and "in a browser" in said
+    assert len(agents) == (6 if command == "names" else 2)
+    assert re.fullmatch(r"PHAROS/[\d.]+ \(.+\)", agents[0])

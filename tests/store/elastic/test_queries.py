@@ -98,6 +98,12 @@ def test_every_panel_runs_and_returns_the_columns_that_it_draws(ask, elasticsear
             assert answer["values"], panel["title"]
             drawn = [(column["fieldName"], column["meta"]["type"]) for column in layer["columns"]]
             assert [(column["name"], KINDS[column["type"]]) for column in answer["columns"]] == drawn
+            if "-adverse-events" in query:
+                # With no source chosen, each figure is one that a source gives by itself.
+                alone = [query.replace(" | ", f' | WHERE source == "{name}" | ', 1) for name in ("fda", "own")]
+                times = {"_tstart": "2000-01-01T00:00:00.000Z", "_tend": "2100-01-01T00:00:00.000Z"}
+                rows = [row for each in alone for row in ask(each, **times)["values"]]
+                assert all(row in rows for row in answer["values"]), panel["title"]
 
 
 def test_the_analyzers_and_nested_reactions_can_be_searched(make_home, elasticsearch):

@@ -57,6 +57,17 @@ def test_moving_the_ticket_is_an_answer_with_the_persons_name(team, services, cl
     ]
 
 
+def test_a_move_is_found_behind_more_edits_than_clouds_search_gives(home, services, clock):
+    id = told(home, services)
+    clock.advance(minutes=10)
+    edits = [{"created": "2026-01-01T00:00:00.000+0000", "items": [{"field": "description"}]}] * 110
+    services.jira.issues["PV-1"]["changelog"]["histories"] += edits
+    services.jira.move("PV-1", "Safety Lead", "In Progress", "indeterminate")
+    services.jira.issues["PV-1"]["changelog"]["histories"] += edits
+    tick(home, at_once=True)
+    assert home.records.get(Signal, id).state is State.UNDER_REVIEW
+
+
 def test_old_moves_robots_and_our_own_reopening_answer_nothing(home, services, clock):
     id = told(home, services)
     clock.advance(minutes=10)

@@ -20,6 +20,8 @@ _CHECK = "Check `project`, `issue_type`, `priorities` and `fields` under [jira].
 # Cloud takes a token with scopes only here, and refuses it at the site's own address as if it had expired.
 _GATEWAY_HOST, _GATEWAY_PATH = "https://api.atlassian.com", "/ex/jira/"
 _PAGE = 100
+# Cloud's search gives at most so many of a ticket's changes, and reading the ticket itself at most 100.
+_CHANGES_IN_A_SEARCH = 40
 
 
 class Missing(Refused):
@@ -49,10 +51,30 @@ class Connection:
         with self.calling():
             return self.client.myself()
 
+    @property
+    def is_cloud(self) -> bool:
+        return "accountId" in self.me
+
+    def changes(self, issue: Issue) -> list[dict[str, Any]]:
+        """The whole history of a ticket that was read with its changelog."""
+        changelog = issue.get("changelog", {})
+        given = list(changelog.get("histories", ()))
+        if not self.is_cloud or changelog.get("total", 0) <= len(given) < _CHANGES_IN_A_SEARCH:
+            return given
+        changes: list[dict[str, Any]] = []
+        with self.calling():
+            while True:
+                # The library has no method for this endpoint.
+                asked = {"startAt": len(changes), "maxResults": _PAGE}
+                page = self.client._get_json(f"issue/{issue['key']}/changelog", asked)
+                changes += page["values"]
+                if not page["values"] or len(changes) >= page["total"]:
+                    return changes
+
     def search(self, jql: str, expand: str | None = None) -> list[Issue]:
         """Every page of it. Jira may give fewer than were asked for, and still have more."""
         # An expired Cloud token searches as nobody and finds nothing, so first make sure that we are someone.
-        cloud, issues = "accountId" in self.me, list[Issue]()
+        cloud, issues = self.is_cloud, list[Issue]()
         search: Any = self.client.enhanced_search_issues if cloud else self.client.search_issues
         asked: list[dict[str, Any]] = [{}]
         with self.calling():

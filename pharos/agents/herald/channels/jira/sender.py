@@ -91,7 +91,7 @@ class Jira(Channel):
         return {key: self._last_move(issue) for key, issue in found.items() if issue}
 
     def _last_move(self, issue: Issue) -> Move | None:
-        histories = issue.get("changelog", {}).get("histories", ())
+        histories = self._jira.changes(issue)
         if not (changes := [h for h in histories if any(item["field"] == "status" for item in h["items"])]):
             return None
         last = max(changes, key=lambda change: datetime.fromisoformat(change["created"]))

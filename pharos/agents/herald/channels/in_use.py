@@ -1,0 +1,33 @@
+"""Which channels have delivered before. A job that lacks one of those is at fault, and must not file its messages."""
+
+from datetime import timedelta
+from typing import ClassVar
+
+from pharos.agents.herald.channels.base import Channel, Refused
+from pharos.home import Home
+from pharos.records.base import Record
+from pharos.records.delivery import ChannelName
+
+
+class UsedChannel(Record):
+    """Its id is the channel's name."""
+
+    kind: ClassVar[str] = "used_channel"
+
+
+def note_delivery(home: Home, name: ChannelName) -> None:
+    if not home.records.get(UsedChannel, name):
+        home.records.save_all([UsedChannel(id=name)])
+
+
+def refuse_if_missing(home: Home, name: ChannelName, channel: Channel, *, was_set_up: bool = False) -> None:
+    """`was_set_up` says that the job which planned the message had the channel."""
+    if channel.set_up or name in home.settings.alerts.retired_channels:
+        return
+    if was_set_up or home.records.get(UsedChannel, name):
+        # Another job may have the secret that this one lacks, so the retry comes soon.
+        raise Refused(
+            f"This channel was in use, but is not set up for this job. To use it, {channel.setting_up}. "
+            f'If you have given it up, set retired_channels = ["{name}"] under [alerts].',
+            wait=timedelta(minutes=1),
+        )
