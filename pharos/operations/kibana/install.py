@@ -177,7 +177,7 @@ class Kibana:
     def _json(self, response: requests.Response) -> Json:
         return dict(self._body(response, dict))
 
-    def _body(self, response: requests.Response, expected: type) -> Any:
+    def _body(self, response: requests.Response, expected: type[Any]) -> Any:
         status = response.status_code
         try:
             body: Any = response.json()

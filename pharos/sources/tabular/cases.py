@@ -104,24 +104,29 @@ def seriousness(cells: Cells, cases: Groups, counts: Collection[str]) -> Columns
     yes, no = flags.pop("Y"), flags.pop("N")
     for code, name in CRITERIA.items():
         is_met = partial(_is_met, code=code, is_count=name in counts)
-        flags[code] |= cases.any(holds(cells.read(name, is_met, pa.bool_())))
+        must_be = "yes, no, a count or a date" if code == "DE" else None
+        flags[code] |= cases.any(holds(cells.read(name, is_met, pa.bool_(), must_be=must_be)))
     flags["DE"] |= cases.any(holds(cells.iso("death_date").is_valid()))
     serious = np.any([yes, *flags.values()], axis=0)
     return {"outcomes": flagged(flags, cases.size), "serious": pa.array(serious, mask=~(serious | no))}
 
 
 def _is_met(text: str, code: str, is_count: bool) -> bool | None:
-    """A cell in one criterion's own column: yes or no, a count, or the criterion's name."""
-    if is_count and (number := re.fullmatch(r"([0-9]{1,9})(?:\.0+)?", text)):
-        return int(number[1]) > 0
+    """A cell in one criterion's own column: yes or no, a count, a date, or the criterion's name."""
+    if number := re.fullmatch(r"([0-9]{1,9})(?:\.0+)?", text):
+        return int(number[1]) > 0 if is_count else int(number[1]) == 1
+    if re.match(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}\b", text):
+        return True
     if answer := words.word("yes_no", text):
         return answer == "Y"
+    if words.word("reaction_outcome", text) not in (None, "fatal") or text in ("ALIVE", "SURVIVED"):
+        return False
     return _criterion(text, "outcome") == code or None
 
 
 def _criterion(text: str, column: str) -> str | None:
     """The code that a word adds to its case: empty for one that is understood and adds none."""
-    if re.match(r"\W*(FATAL|DEATH|DIED)", text):
+    if re.match(r"\W*(FATAL|DEATH|DIED|DEAD\b|DECEASED)", text):
         return "DE"
     if column == "reaction_outcome":
         return ""

@@ -239,7 +239,8 @@ def with_column(header, cells, ids="1234"):
         ("No. died", "1,2,,", "12"),
         ("Died", "1,2,,9", "1"),
         ("Died (1=yes; 2=no)", "1,2,2,", "1"),
-        ("Died", "Fatal,no,Death,", "13"),
+        ("Died", "Fatal,Alive,Deceased,2026-03-01", "134"),
+        ("Verstorben", "ja,nein,,unknown", "1"),
     ],
 )
 def test_a_death_column_holds_answers_or_counts(stored, write, header, cells, fatal):
@@ -251,6 +252,7 @@ def test_a_death_column_holds_answers_or_counts(stored, write, header, cells, fa
     ("header", "cells", "cause"),
     [
         ("Died", "0,1,2,1", "may be counts or codes"),
+        ("Died", "no,no,probably,no", "line 4: the death must be yes, no, a count or a date"),
         ("Number of deaths", "0,1,5,1", 'set death = "Number of deaths"'),
         ("Valid case", "Yes,No,Yes,Yes", 'set valid = "Valid case"'),
         ("IsValidICSR", "1,1,1,1", "whether a case is valid"),
