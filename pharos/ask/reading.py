@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from pharos.common.countries import exact_country_code
-from pharos.evidence.narratives.dictionary import extractor
+from pharos.evidence.narratives.extraction import extractor
 from pharos.evidence.text.phrases import Phrases
 from pharos.settings import Settings
 from pharos.store.dataset import Dataset

@@ -10,7 +10,7 @@ from pharos.cli.common import Json, SourceName, actor, open_home, print_json, pr
 from pharos.common.errors import UsageError
 
 if TYPE_CHECKING:
-    from pharos.records.narrative import Discrepancy, Verdict
+    from pharos.records.narrative import Discrepancy, Span, Verdict
 
 app = typer.Typer()
 narratives = typer.Typer(name="narratives", help="Read narratives against the coded fields.", no_args_is_help=True)
@@ -37,16 +37,22 @@ def show(
     home = open_home()
     dataset = home.dataset(source)
     case = dataset.case(case_id)
-    if not case["narrative"]:
+    if not (case["narrative"] or case["tests"]):
         raise UsageError(f"Case {case_id} has no narrative. FDA's public data has none.")
     if deidentified:
-        text = deidentify(home, case["narrative"], dataset)
+        text = deidentify(home, case["narrative"] or "", dataset)
         return print_json({"text": text}) if json else print_plain(text)
     reading = read(home, dataset, case)
+    if reading.skipped:
+        warn(reading.skipped)
     if json:
         return print_json(reading)
-    spans = (f"{s.kind:12}{s.start}-{s.end} “{reading.quote(s)}”: {s.value}, {s.assertion}" for s in reading.spans)
-    return print_plain(reading.text, "", *spans, "", *map(_line, reading.findings))
+
+    def lines(spans: "list[Span]") -> list[str]:
+        return [f"{s.kind:12}{s.start}-{s.end} “{reading.quote(s)}”: {s.value}, {s.assertion}" for s in spans]
+
+    tests = [f"Tests: {reading.tests}", "", *lines(reading.test_spans), ""] if reading.tests else []
+    return print_plain(reading.text, "", *lines(reading.spans), "", *tests, *map(_line, reading.findings))
 
 
 @narratives.command()
@@ -55,7 +61,11 @@ def check(source: SourceName = None, json: Json = False) -> None:
     from pharos.evidence.narratives import read_all
 
     home = open_home()
-    found = dict(read_all(home, home.dataset(source)))
+    found = {}
+    for case_id, reading in read_all(home, home.dataset(source)):
+        found[case_id] = reading.findings
+        if reading.skipped:
+            warn(reading.skipped)
     if json:
         print_json([{"case_id": case_id, **dict(each)} for case_id, findings in found.items() for each in findings])
     else:

@@ -5,7 +5,18 @@ from typing import ClassVar, Literal
 
 from pharos.records.base import Record, Value
 
-Assertion = Literal["affirmed", "negated", "history", "indication", "hypothetical"]
+Assertion = Literal[
+    "affirmed",
+    "suspected",
+    "negated",
+    "hypothetical",
+    "history",
+    "indication",
+    "relative",
+    "product",
+    "boilerplate",
+    "other sense",
+]
 """What a sentence says of a phrase in it."""
 
 

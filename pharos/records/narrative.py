@@ -10,11 +10,12 @@ from pharos.records.base import Value
 from pharos.records.evidence import Assertion
 
 Kind = Literal["drug", "reaction", "dose", "onset", "dechallenge", "rechallenge", "outcome"]
+Field = Literal["narrative", "tests"]
 Verdict = Literal["accepted", "rejected"]
 
 
 class Span(Value):
-    """`narrative[start:end]`, and what it means in the case model's words."""
+    """`case[field][start:end]`, and what it means in the case model's words."""
 
     kind: Kind
     start: int
@@ -23,6 +24,7 @@ class Span(Value):
     assertion: Assertion = "affirmed"
     # False for a drug or reaction that was recognised by its form alone, whose value is the narrative's own words.
     in_dictionary: bool = True
+    field: Field = "narrative"
 
 
 class Discrepancy(Value):
@@ -64,7 +66,7 @@ class NarrativeReview(Audited):
         """The reactions that only the narrative has, and that a reviewer has accepted."""
         return {each.span.value for each in self.reactions("accepted")}
 
-    def reactions(self, verdict: Verdict) -> list[Discrepancy]:
-        """The suggested reactions on which a reviewer gave this verdict."""
-        decided = (each for each in self.findings if each.type == "suggestion" and each.state == verdict)
-        return [each for each in decided if each.span.kind == "reaction"]
+    def reactions(self, state: Literal["open"] | Verdict) -> list[Discrepancy]:
+        """The suggested reactions that are in this state."""
+        suggested = (each for each in self.findings if each.type == "suggestion" and each.state == state)
+        return [each for each in suggested if each.span.kind == "reaction"]

@@ -1,3 +1,6 @@
+import time
+
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +11,7 @@ from pharos.common.errors import UsageError
 from pharos.evidence import narratives
 from pharos.evidence.narratives.extraction import Extractor, segments
 from pharos.records.audit import AuditEntry
+from pharos.vocabulary.reactions import Vocabulary
 from tests.support.cases import case, load
 from tests.support.command import pharos
 
@@ -25,7 +29,9 @@ REVIEWER = Principal("reviewer", Role.REVIEWER)
 
 
 def read(text, *kinds):
-    return [(text[s.start : s.end], s.value, s.assertion) for s in EXTRACTOR.spans(text) if s.kind in kinds]
+    return [
+        (text[s.start : s.end], s.value, s.assertion) for s in EXTRACTOR.spans(text, ["CARDIVEX"]) if s.kind in kinds
+    ]
 
 
 def test_a_whole_story():
@@ -45,24 +51,29 @@ def test_a_whole_story():
         ("resolved", "Y"),
         ("recurred when the drug was restarted", "Y"),
     ]
-    assert read(STORY, "outcome")[-1] == ("died", "fatal", "affirmed")
+    assert read(STORY, "outcome")[-1] == ("She died", "fatal", "affirmed")
 
 
 @pytest.mark.parametrize(
     ("text", "kind", "values"),
     [
-        ("The rash did not improve after withdrawal.", "dechallenge", ["N"]),
-        ("The rash persisted despite discontinuation.", "dechallenge", ["N"]),
+        ("The rash did not improve after withdrawal of Cardivex.", "dechallenge", ["N"]),
+        ("The rash persisted despite stopping the drug.", "dechallenge", ["N"]),
         ("The drug was not stopped and the rash resolved.", "dechallenge", []),
         ("The rash resolved before discontinuation.", "dechallenge", []),
         ("Dechallenge: positive. Negative rechallenge.", "rechallenge", ["N"]),
-        ("It was reintroduced without recurrence.", "rechallenge", ["N"]),
+        ("Cardivex was reintroduced without recurrence.", "rechallenge", ["N"]),
         ("She was not rechallenged for fear of recurrence.", "rechallenge", []),
         ("She has not yet recovered.", "outcome", ["not recovered"]),
         ("Her father died of cancer. The non-fatal event was mild.", "outcome", []),
         ("Two days after stopping treatment she was well.", "onset", []),
-        ("She took 1,000 mg, then 0,5 g. Glucose was 90 mg/dL.", "dose", ["1000 MG", "0.5 G"]),
-        ("He took methotrexate (MTX) and zorvatinib.", "drug", ["ZORVATINIB"]),
+        ("She took Cardivex 1,000 mg, then 0,5 g of Cardivex and aspirin 75 mg.", "dose", ["1000 MG", "0.5 G"]),
+        ("He stopped breathing, and then recovered.", "dechallenge", []),
+        ("Aspirin was stopped and the rash resolved.", "dechallenge", []),
+        ("The fever resolved. The dog died. She almost died. The vaccine had expired.", "outcome", []),
+        ("2 wks p/vax pt devel rash; 5 wks p/vax pt exp fever", "onset", ["14 days"]),
+        ("Pt devel rash; fever began 5 wks p/vax", "onset", []),
+        ("He took zorvatinib.", "drug", ["ZORVATINIB"]),
         ("No relief came from aspirin, and she developed a rash.", "reaction", ["RASH"]),
         ("MEDICAL HISTORY: ASTHMA. PATIENT EXPERIENCED NAUSEA.", "reaction", ["NAUSEA"]),
         ("Pancreatitis was ruled out.", "reaction", []),
@@ -103,7 +114,6 @@ def stored(home, narrative=STORY, version=1):
 def test_conflicts_are_settled_by_rule_or_left_to_a_person(home):
     found = {(f.type, f.span.kind, f.span.value, f.coded, f.state) for f in stored(home).findings}
     assert found == {
-        ("conflict", "reaction", "RASH", "RASH", "open"),
         ("conflict", "dose", "20 MG", "40 MG", "settled"),
         ("conflict", "dechallenge", "Y", "N", "open"),
         ("conflict", "outcome", "fatal", "recovered", "open"),
@@ -136,6 +146,61 @@ def test_a_rejection_holds_until_a_follow_up_rewrites_the_text(engine, home):
     assert narratives.rejected_terms(home, "fda") == {("1", "PYREXIA")}
     stored(home, "She had a fever.", 2)
     assert narratives.rejected_terms(home, "fda") == set()
+
+
+def test_rejecting_a_reaction_rejects_the_other_terms_that_its_words_suggest(home):
+    findings = {each.span.value: each for each in stored(home, "She had acute renal failure, and a fever.").findings}
+    narratives.decide(home, REVIEWER, "fda", "1", findings["RENAL FAILURE"].id, "rejected")
+    rejected = {term for _, term in narratives.rejected_terms(home, "fda")}
+    assert rejected == {"RENAL FAILURE", "RENAL FAILURE ACUTE", "ACUTE KIDNEY INJURY"}
+
+
+def test_test_results_are_read_and_can_be_rejected(home):
+    dataset = load(home, [case(1, "CARDIVEX", "Death", tests="CT neg for stroke; autopsy showed pancreatitis")])
+    cases = dataset.cases(["1"], narratives.COLUMNS)
+    assert narratives.affirmed_terms(cases, ["PANCREATITIS", "STROKE"], home.vocabulary) == [{"PANCREATITIS"}]
+    (found,) = pharos("narratives", "check", "--json").json
+    assert "“pancreatitis”: PANCREATITIS, affirmed" in pharos("narratives", "show", 1).out
+    pharos("narratives", "reject", 1, found["id"])
+    assert narratives.rejected_terms(home, "fda") == {("1", "PANCREATITIS")}
+
+
+def affirmed(narrative, terms, coded=(), history=None):
+    row = {"narrative": narrative, "tests": None, "history": history, "terms": list(coded), "indications": None}
+    return narratives.affirmed_terms(pa.Table.from_pylist([row]), terms, Vocabulary())[0]
+
+
+def test_the_answer_for_a_term_does_not_depend_on_the_other_terms():
+    text, terms = "She had a cerebral haemorrhage.", {"HAEMORRHAGE", "CEREBRAL HAEMORRHAGE"}
+    assert affirmed(text, terms) == terms == {each for term in terms for each in affirmed(text, [term])}
+    assert affirmed(text, terms, coded=["CEREBRAL HAEMORRHAGE"]) == set()
+
+
+def test_a_condition_in_the_history_needs_words_that_say_it_happened_again():
+    assert affirmed("Her asthma is well known to us.", ["ASTHMA"], history="asthma") == set()
+    assert affirmed("She developed asthma that night.", ["ASTHMA"], history="asthma") == {"ASTHMA"}
+
+
+def test_a_narrative_past_the_limit_is_skipped_and_named(home):
+    long = "She had a fever. " * 60_000
+    load(home, [case(1, "CARDIVEX", "Rash", narrative=long), case(2, "CARDIVEX", "Rash", narrative=long[:17])])
+    done = pharos("narratives", "check", "--json")
+    assert [each["case_id"] for each in done.json] == ["2"]
+    assert "Case 1 was not read" in done.err
+    assert affirmed(long, ["PYREXIA"]) == set()
+
+
+@pytest.mark.parametrize("words", [STORY + " ", "no rash, fever (aspirin 5 mg for history of "])
+def test_time_is_linear_in_the_length(home, words):
+    dataset = load(home, [case(1, "CARDIVEX", "Rash", narrative="Rash.")])
+
+    def seconds(length):
+        long, start = dataset.case("1") | {"narrative": words * (length // len(words))}, time.process_time()
+        assert narratives.read(home, dataset, long).segments
+        return time.process_time() - start
+
+    seconds(1_000)
+    assert seconds(80_000) < 16 * seconds(10_000)
 
 
 def test_commands(home):

@@ -21,7 +21,7 @@ def deidentify(home: "Home", text: str, dataset: "Dataset | None" = None) -> str
     if not (find_spec("presidio_analyzer") and find_spec("english_words")):
         raise Unavailable("De-identification needs an extra: pip install 'pharos[deidentify]'.")
     from pharos.evidence.deidentify.redaction import identifiers, redacted
-    from pharos.evidence.narratives.dictionary import extractor
+    from pharos.evidence.narratives.extraction import extractor
 
     return redacted(text, identifiers(text, extractor(dataset) if dataset else None, home.settings.deidentify.model))
 

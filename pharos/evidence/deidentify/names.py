@@ -7,8 +7,8 @@ from functools import cache
 from english_words import get_english_words_set
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from pharos.evidence.narratives.extraction import Extractor
-from pharos.evidence.narratives.names import is_medical
+from pharos.evidence.narratives.drugs import DRUG_FORM
+from pharos.evidence.narratives.extraction import REACTION_FORM, Extractor
 from pharos.evidence.text.context import cues
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
@@ -72,7 +72,11 @@ def _always_harmless(match: re.Match[str]) -> bool:
     word, text = match[0], match.string
     if len(word) == 1:
         return not _INITIAL.match(text, match.start())
-    return bool(_CLINICAL.fullmatch(word) or _EPONYM.match(text, match.end()) or is_medical(word))
+    return bool(
+        _CLINICAL.fullmatch(word)
+        or _EPONYM.match(text, match.end())
+        or (len(word) > 7 and (DRUG_FORM.fullmatch(word) or REACTION_FORM.fullmatch(word)))
+    )
 
 
 def _harmless(match: re.Match[str], cased: bool) -> bool:

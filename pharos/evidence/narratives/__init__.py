@@ -1,25 +1,23 @@
-"""What do the cases say? Reading a narrative, and recording where it differs from the coded fields."""
+"""Reading a case's narrative, recording where it differs from the coded fields, and deciding each difference."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+
+import pyarrow.compute as pc
 
 from pharos.accounts.rights import Principal, Right
 from pharos.common.errors import NotFound, UsageError
-from pharos.evidence.narratives.affirmed import COLUMNS, VERSION, affirmed_terms
-from pharos.evidence.narratives.comparison import Case, compare, finding_id
-from pharos.evidence.narratives.dictionary import extractor
-from pharos.evidence.narratives.extraction import segments
+from pharos.evidence.narratives.comparison import compare, finding_id
+from pharos.evidence.narratives.extraction import extractor, segments
+from pharos.evidence.narratives.reactions import COLUMNS, MAX_CHARACTERS, VERSION, Case, affirmed_terms, is_too_long
+from pharos.home import Home
+from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.records.narrative import Discrepancy, NarrativeReview, Span, Verdict
-
-if TYPE_CHECKING:
-    from pharos.home import Home
-    from pharos.store.dataset import Dataset
+from pharos.store.dataset import Dataset
 
 __all__ = ["COLUMNS", "VERSION", "Reading", "affirmed_terms", "decide", "read", "read_all", "rejected_terms"]
 
-# Ten times what E2B(R3) allows.
-MAX_CHARACTERS = 1_000_000
 _CASES_AT_ONCE = 1000
 
 
@@ -28,60 +26,76 @@ class Reading:
     text: str
     spans: list[Span]
     findings: list[Discrepancy]
+    # The case's test results, and the reactions that they name.
+    tests: str
+    test_spans: list[Span]
+    # Why the text was not read, if it was not.
+    skipped: str | None = None
 
     @property
     def segments(self) -> list[tuple[str, Span | None]]:
         """The whole narrative in pieces, each with its span or None, for highlighting."""
         return segments(self.text, self.spans)
 
+    @property
+    def test_segments(self) -> list[tuple[str, Span | None]]:
+        return segments(self.tests, self.test_spans)
+
     def quote(self, span: Span) -> str:
-        return self.text[span.start : span.end]
+        return (self.text if span.field == "narrative" else self.tests)[span.start : span.end]
 
 
-def read(home: "Home", dataset: "Dataset", case: Case) -> Reading:
+def read(home: Home, dataset: Dataset, case: Case) -> Reading:
     """Read a whole case, which the caller has the right to see, and record the findings that are new."""
-    text = case["narrative"] or ""
-    if len(text) > MAX_CHARACTERS:
-        raise UsageError(f"Case {case['case_id']} has a narrative of more than {MAX_CHARACTERS:,} characters.")
-    spans = extractor(dataset).spans(text) if text else []
-    findings = compare(case, spans, dataset.vocabulary.preferred)
+    text, tests = case["narrative"] or "", case["tests"] or ""
+    if is_too_long(case):
+        why = f"Case {case['case_id']} was not read: its text has more than {MAX_CHARACTERS:,} characters."
+        return Reading(text, [], [], tests, [], why)
+    if not (text or tests):
+        return Reading(text, [], [], tests, [])
+    known = extractor(dataset)
+    spans = known.spans(text, _suspect_names(case))
+    test_spans = [span.model_copy(update={"field": "tests"}) for span in known.spans(tests) if span.kind == "reaction"]
+    findings = compare(case, [*spans, *test_spans], known.terms, dataset.vocabulary)
     if findings:
         recorded = {finding.id: finding for finding in _record(home, dataset.source.id, case["case_id"], findings)}
         findings = [recorded[finding.id] for finding in findings]
-    return Reading(text, spans, findings)
+    return Reading(text, spans, findings, tests, test_spans)
 
 
-def read_all(home: "Home", dataset: "Dataset") -> Iterator[tuple[str, list[Discrepancy]]]:
-    """The findings of each case that has a narrative."""
-    told = dataset.find(replace(dataset.everything, scope="live"), ["case_id", "narrative"]).drop_null()
-    for batch in told.to_batches(_CASES_AT_ONCE):
-        for case in dataset.cases(batch["case_id"].to_pylist()).to_pylist():
-            yield case["case_id"], read(home, dataset, case).findings
+def read_all(home: Home, dataset: Dataset) -> Iterator[tuple[str, Reading]]:
+    """Each case that has a narrative or test results, by its id."""
+    texts = dataset.find(replace(dataset.everything, scope="live"), ["case_id", "narrative", "tests"])
+    with_text = texts["case_id"].filter(pc.or_(texts["narrative"].is_valid(), texts["tests"].is_valid()))
+    for start in range(0, len(with_text), _CASES_AT_ONCE):
+        for case in dataset.cases(with_text[start : start + _CASES_AT_ONCE].to_pylist()).to_pylist():
+            yield case["case_id"], read(home, dataset, case)
 
 
 def decide(
-    home: "Home", who: Principal, source: str, case_id: str, id: str, verdict: Verdict, reason: str = ""
+    home: Home, who: Principal, source: str, case_id: str, id: str, verdict: Verdict, reason: str = ""
 ) -> Discrepancy:
     """Accept what the narrative says, or reject it. This overrides a rule or an earlier decision."""
     who.require(Right.DECIDE)
 
     def change(review: NarrativeReview) -> None:
-        finding = _finding(review, id)
-        if finding.type == "conflict" and not reason.strip():
+        chosen = _finding(review, id)
+        if chosen.type == "conflict" and not reason.strip():
             raise UsageError("Give a reason for settling a conflict.")
-        # The reason and the value stay out of the log, since either may quote the case.
-        about = {"finding": finding.id, "field": finding.span.kind}
-        event = home.audit.event(who.name, f"narrative {verdict}", review.id, old=finding.state, new={**about})
-        review.pending_audit.append(event)
-        finding.state, finding.decided_by, finding.decided_at = verdict, who.name, home.clock()
-        finding.reason = reason.strip() or None
+        for finding in [chosen, *(_from_same_words(review, chosen) if verdict == "rejected" else ())]:
+            # The reason and the value stay out of the log, since either may quote the case.
+            about = {"finding": finding.id, "field": finding.span.kind}
+            event = home.audit.event(who.name, f"narrative {verdict}", review.id, old=finding.state, new={**about})
+            review.pending_audit.append(event)
+            finding.state, finding.decided_by, finding.decided_at = verdict, who.name, home.clock()
+            finding.reason = reason.strip() or None
 
     review = home.records.update(NarrativeReview, _review_id(source, case_id), change)
     home.audit.settle([review])
     return _finding(review, id)
 
 
-def rejected_terms(home: "Home", source: str) -> set[tuple[str, str]]:
+def rejected_terms(home: Home, source: str) -> set[tuple[str, str]]:
     """Each case id and preferred term that a reviewer has rejected, unless a follow-up has changed the text since."""
     reviews = {each.case_id: each for each in home.records.scan(NarrativeReview, rejects_reactions=True, source=source)}
     if not reviews:
@@ -92,6 +106,26 @@ def rejected_terms(home: "Home", source: str) -> set[tuple[str, str]]:
         for finding in reviews[case["case_id"]].reactions("rejected")
         if finding.id == finding_id(case, finding)
     }
+
+
+def _suspect_names(case: Case) -> list[str]:
+    suspects = [drug for drug in case["drugs"] if drug["role"] in SUSPECT_ROLES]
+    names = [name for drug in suspects for name in (drug["name"], drug["ingredients"]) if name]
+    # VAERS puts the brand in brackets, as in "ROTAVIRUS (ROTASHIELD)".
+    return [part for name in names for part in re.split(rf"[(){re.escape(INGREDIENT_SEPARATOR)}]", name)]
+
+
+def _from_same_words(review: NarrativeReview, chosen: Discrepancy) -> list[Discrepancy]:
+    """The other open terms that a reaction's words suggest: "acute renal failure" suggests three."""
+    words = chosen.span
+    if (chosen.type, words.kind) != ("suggestion", "reaction"):
+        return []
+    return [
+        each
+        for each in review.reactions("open")
+        if each is not chosen and each.span.field == words.field
+        if each.span.start < words.end and words.start < each.span.end
+    ]
 
 
 def _review_id(source: str, case_id: str) -> str:
@@ -105,7 +139,7 @@ def _finding(review: NarrativeReview, id: str) -> Discrepancy:
     raise NotFound(f"Case {review.case_id} has no finding {id}.")
 
 
-def _record(home: "Home", source: str, case_id: str, findings: list[Discrepancy]) -> list[Discrepancy]:
+def _record(home: Home, source: str, case_id: str, findings: list[Discrepancy]) -> list[Discrepancy]:
     """Keep these findings, and every earlier one that a person decided."""
     review_id, wanted = _review_id(source, case_id), {finding.id for finding in findings}
 

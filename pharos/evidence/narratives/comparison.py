@@ -1,46 +1,52 @@
 """Where a narrative adds to a case's coded fields, and where it contradicts them."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
-from pharos.evidence.text.phrases import bag, wordings
+from pharos.evidence.narratives.reactions import Case, added_reactions, coded_terms, is_coded
+from pharos.evidence.text.context import cues
+from pharos.evidence.text.phrases import Phrases, bag
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.records.narrative import Discrepancy, Span
-
-Case = Mapping[str, Any]
+from pharos.vocabulary.reactions import Vocabulary
 
 _SUGGESTED = "What only the narrative says is a suggestion until a reviewer accepts it."
 _CAUSALITY = "It bears on causality or seriousness, so a person decides."
 _DOSE = "The coded dose stands: doses change during treatment, and a narrative may give any of them."
 _DATES = "The coded dates stand: they are exact, and a narrative rounds."
-_MENDING = "The coded outcome stands: both say that the patient got better."
-_NOT_AN_EVENT = "The narrative names this coded reaction only as {}, so a person decides."
-_AS = {"negated": "absent", "history": "past history", "indication": "what was being treated"}
+_RELAPSE = cues(
+    r"devel\w*|exp(?:erienc\w+)?|re-?occur\w+|recur\w*|relaps\w+|again|still|continu\w+|persist\w*|remain\w*"
+)
+_RESULT = re.compile(r" (?:(?:IN|DE)CREASED|ABNORMAL|POSITIVE)$")
 
 
-def compare(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) -> list[Discrepancy]:
-    stated = [span for span in spans if span.assertion == "affirmed"]
+def compare(case: Case, spans: Sequence[Span], terms: Phrases, vocabulary: Vocabulary) -> list[Discrepancy]:
+    """`spans` are those of the narrative and the test results, and `terms` is the dictionary that found them."""
+    reactions = [span for span in spans if span.kind == "reaction"]
+    stated = [span for span in spans if span.assertion == "affirmed" and span.field == "narrative"]
     suspects = [drug for drug in case["drugs"] if drug["role"] in SUSPECT_ROLES]
     findings = [
-        *_reactions(case, [span for span in spans if span.kind == "reaction"], preferred),
+        *_added_reactions(case, reactions, terms, vocabulary),
         *_drugs(case, [span for span in stated if span.kind == "drug"]),
-        *_dose(case, [span for span in stated if span.kind == "dose"]),
+        *_dose(suspects, [span for span in stated if span.kind == "dose"]),
         *_onset(case, suspects, [span for span in stated if span.kind == "onset"]),
         *_challenge("dechallenge", suspects, stated),
         *_challenge("rechallenge", suspects, stated),
         *_outcome(case, [span for span in stated if span.kind == "outcome"]),
     ]
+    first: dict[tuple[str, str, str | None], Discrepancy] = {}
     for finding in findings:
-        finding.id = finding_id(case, finding)
-    return list({finding.id: finding for finding in reversed(findings)}.values())[::-1]
+        first.setdefault((finding.span.kind, finding.span.value, finding.coded), finding)
+    return [finding.model_copy(update={"id": finding_id(case, finding)}) for finding in first.values()]
 
 
 def finding_id(case: Case, finding: Discrepancy) -> str:
     """It depends on the text, so that a follow-up that rewrites the text opens the finding again."""
-    about = (case["narrative"], finding.span.kind, finding.span.value, finding.coded)
+    about = (case[finding.span.field], finding.span.kind, finding.span.value, finding.coded)
     return hashlib.sha256(repr(about).encode()).hexdigest()[:10]
 
 
@@ -52,22 +58,17 @@ def _conflict(span: Span, coded: str, rule: str, state: Literal["open", "settled
     return Discrepancy(id="", type="conflict", span=span, coded=coded, rule=rule, state=state)
 
 
-def _reactions(case: Case, spans: Sequence[Span], preferred: Callable[[str], str]) -> Iterator[Discrepancy]:
-    coded = {preferred(term) for term in case["terms"]}
-    treated = {bag(indication["term"] or "") for indication in case["indications"]}
-    unmatched = list(spans)
-    for term in sorted(coded):
-        forms = [set(bag(wording)) for wording in wordings(term)]
-        mentions = [
-            span
-            for span in spans
-            if span.value == term or any(form <= set(bag(case["narrative"][span.start : span.end])) for form in forms)
-        ]
-        if mentions and all(span.assertion in _AS for span in mentions):
-            yield _conflict(mentions[0], term, _NOT_AN_EVENT.format(_AS[mentions[0].assertion]))
-        # "Pancreatitis" later in the text is the coded "Pancreatitis acute" again.
-        unmatched = [s for s in unmatched if s not in mentions and not set(bag(s.value)) <= forms[0]]
-    yield from (_suggestion(s) for s in unmatched if s.assertion == "affirmed" and bag(s.value) not in treated)
+def _added_reactions(
+    case: Case, spans: Sequence[Span], terms: Phrases, vocabulary: Vocabulary
+) -> Iterator[Discrepancy]:
+    for term, span in added_reactions(case, terms, vocabulary).items():
+        # The bare name of a test or a procedure is no reaction.
+        if vocabulary.is_condition(term) or vocabulary.is_non_medical(term) or _RESULT.search(term):
+            yield _suggestion(span)
+    coded = coded_terms(case, vocabulary)
+    for span in spans:
+        if not span.in_dictionary and span.assertion == "affirmed" and not is_coded(span.value, coded):
+            yield _suggestion(span)
 
 
 def _drugs(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
@@ -76,14 +77,14 @@ def _drugs(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
     yield from (_suggestion(span) for span in spans if not any(set(bag(span.value)) <= words for words in coded))
 
 
-def _dose(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
+def _dose(suspects: Sequence[Case], spans: Sequence[Span]) -> Iterator[Discrepancy]:
     coded = []
-    for drug in case["drugs"]:
+    for drug in suspects:
         with suppress(TypeError, ValueError):
             coded.append(f"{float(drug['dose_amount']):.10g} {(drug['dose_unit'] or '').upper()}")
     if spans and coded and not {_in_milligrams(span.value) for span in spans} & set(map(_in_milligrams, coded)):
         yield _conflict(spans[0], ", ".join(coded), _DOSE, "settled")
-    elif spans and not coded and not any(drug["dose_text"] for drug in case["drugs"]):
+    elif spans and not coded and not any(drug["dose_text"] for drug in suspects):
         yield _suggestion(spans[0])
 
 
@@ -102,7 +103,7 @@ def _onset(case: Case, suspects: Sequence[Case], spans: Sequence[Span]) -> Itera
     told = [int(span.value.split()[0]) for span in spans]
     if spans and not coded:
         yield _suggestion(spans[0])
-    elif spans and not any(abs(days - said) <= max(2, said / 3) for days in coded for said in told):
+    elif spans and not any(abs(days - said) <= max(3, said / 2) for days in coded for said in told):
         yield _conflict(spans[0], f"{coded[0]} days", _DATES, "settled")
 
 
@@ -116,19 +117,11 @@ def _challenge(kind: str, suspects: Sequence[Case], stated: Sequence[Span]) -> I
 
 
 def _outcome(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
+    """Of coded outcomes, only a missing death is disputed. A narrative's "recovered" is often of one symptom."""
     coded = {reaction["outcome"] for reaction in case["reactions"]} - {None, "unknown"}
-    if "DE" in case["outcomes"] or case["death_date"]:
-        coded.add("fatal")
-    spans = [span for span in spans if span.value != "unknown"]
-    if not spans:
+    if not spans or "fatal" in coded or "DE" in case["outcomes"] or case["death_date"]:
         return
-    # A narrative tells things in order, and a death outranks whatever came before it.
-    last = next((span for span in spans if span.value == "fatal"), spans[-1])
-    if last.value in coded and (last.value == "fatal" or "fatal" not in coded):
-        return
-    if not coded and last.value != "fatal":
-        yield _suggestion(last)
-    elif {last.value, *coded} <= {"recovered", "recovering"}:
-        yield _conflict(last, ", ".join(sorted(coded)), _MENDING, "settled")
-    else:
-        yield _conflict(last, ", ".join(sorted(coded)) or "no death", _CAUSALITY)
+    if death := next((span for span in spans if span.value == "fatal"), None):
+        yield _conflict(death, ", ".join(sorted(coded)) or "no death", _CAUSALITY)
+    elif not coded and not (spans[-1].value == "recovered" and _RELAPSE.search(case["narrative"], spans[-1].end)):
+        yield _suggestion(spans[-1])

@@ -1,16 +1,14 @@
 """Dose, onset, dechallenge, rechallenge and outcome in a sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from pharos.evidence.text.context import assertion, cues
-from pharos.records.evidence import Assertion
+from pharos.evidence.text.context import cues
 from pharos.records.narrative import Kind, Span
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
-_AMOUNT = rf"(?P<amount>\d{{1,4}}(?:\.\d)?|{'|'.join(_NUMBER_WORDS)}|an?)[ -](?P<unit>{'|'.join(_DAYS)})s?"
+_DAYS = {"min": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}
 
 _DOSE = re.compile(
     r"(?<![\w.,/])(?P<amount>\d{1,3}(?:,\d{3})+|\d{1,7}(?:[.,]\d{1,3})?) ?"
@@ -21,18 +19,23 @@ _DOSE = re.compile(
     re.IGNORECASE,
 )
 _UNITS = {"milligram": "MG", "microgram": "UG", "mcg": "UG", "µg": "UG", "μg": "UG", "gram": "G", "unit": "IU"}
+# What may stand between a drug's name and its dose, in either order.
+_NAME_TO_DOSE = re.compile(r"(?: vaccine| tablets?)?[ ,(]+(?:(?:at|in|a|dose|dosage|of|oral\w*|iv|im) )*|", re.I)
+_DOSE_TO_NAME = re.compile(r" (?:(?:dose|of|oral|iv|im|intravenous) )*", re.IGNORECASE)
 
-_STARTING = r"start\w*|initiat\w+|begin\w*|commenc\w+|introduc\w+|first|dose|infusion|injection|vaccination|receiving"
-_ONSETS = (
-    re.compile(
-        rf"\b(?:within )?{_AMOUNT} (?:after|following|into|of)"
-        rf"(?= (?:[\w-]+ ){{0,3}}(?:{_STARTING}|therapy|treatment)\b)",
-        re.IGNORECASE,
-    ),
-    re.compile(rf"\bafter {_AMOUNT}(?= (?:of |on )?(?:[\w-]+ ){{0,2}}(?:therapy|treatment|use)\b| on\b)", re.I),
-    re.compile(r"\bon (?P<unit>day) (?P<amount>\d{1,3})\b(?! of (?:hosp|admis))", re.IGNORECASE),
-    re.compile(rf"\bon the (?P<amount>{'|'.join(_ORDINALS)}|\d{{1,3}})(?:st|nd|rd|th)? (?P<unit>day) of(?= t)", re.I),
-    re.compile(rf"\b{_AMOUNT} later(?=,? (?:\w+ ){{0,2}}(?:developed|experienced|presented))", re.IGNORECASE),
+_ONSET = re.compile(
+    rf"\b(?<![\d/.-])(?<!to )(?<!or )(?<!- )(?P<amount>\d{{1,2}}(?:\.\d)?|{'|'.join(_NUMBER_WORDS)}|an?)[ -]?"
+    r"(?P<unit>min|h|d|w|mo|y)(?:ute|ou?r|r|ay|ee?k|k|nth|ear)?s?,? (?:after|following|into|post|p/)"
+    r"(?=[ -]?(?:(?:the|his|her|my|an?|1st|first) ){0,2}"
+    r"(?:va[cx]|immuni|shot|dose|injection|infusion|start|initiat|begin|commenc|receiv|therapy|treatment))",
+    re.IGNORECASE,
+)
+_HAPPENED = cues(r"devel(?:op\w*)?|exp(?:erienc\w+)?|onset|noted|noticed|became|c/o|complain\w+|occurred")
+_BEGAN = cues(_HAPPENED.pattern, "began|started|had")
+_CLAUSE_END = re.compile(r";|[.!] ")
+# A length or a limit of time, or the time of a death.
+_NO_ONSET = re.compile(
+    r"\b(?:(?:x|for|by|than|within|w/in|until)(?: about)? ?$|death|died|expired|returned|seen)", re.IGNORECASE
 )
 
 _STOPPED = cues(
@@ -48,99 +51,139 @@ _NO_BETTER = cues(r"persist(?:ed|s)|worsened|progressed|unchanged")
 _AGAIN = cues(r"recur\w*|reappear\w*|relapse\w*|returned(?! to)|came back|again developed|developed again")
 _TOLERATED = cues(r"tolerated|uneventful\w*|without (?:incident|problems?|symptoms)")
 _STATED = re.compile(
-    r"\b(?:(?P<before>positive|negative) (?P<first>de|re)-?challenge"
+    r"\b(?:(?P<before>pos(?:itive)?|neg(?:ative)?) (?P<first>de|re)-?challenge"
     r"|(?P<second>de|re)-?challenge(?: was| is|:)? (?P<after>positive|negative))\b",
     re.IGNORECASE,
 )
-_OUTCOMES = (
-    ("fatal", cues(r"died|passed away|(?:patient|s?he) expired|fatal(?: outcome)?|death|succumbed")),
-    ("unknown", cues(r"outcome (?:[\w-]+ ){0,6}(?:unknown|not (?:reported|provided|known))")),
-    ("not recovered", cues(r"(?:not|never) (?:yet )?(?:recover|resolv)\w+|unresolved|(?:was|were|is|are) ongoing")),
-    ("recovered with sequelae", cues(r"(?:recover|resolv)\w+ with (?:\w+ )?sequelae?")),
-    ("recovering", cues(r"recovering|resolving|improving|improved|partial(?:ly)? recover\w+")),
-    ("recovered", cues(r"recovered|resolved|(?:full|complete) (?:recovery|resolution)")),
+_THE_DRUG = cues(
+    r"the (?:suspect\w* |offending |study )?(?:drug|medication|medicine|product|agent)|drug(?= \w+(?:al|ion))"
 )
-_RELATIVE = cues(r"mother|father|brother|sister|husband|wife|aunt|uncle|grand\w+|family|risk of|fear of|cell")
+_NAME_TO_ACT = re.compile(r" (?:(?:therapy|treatment|was|were|had|been|then|\w+ly) )*", re.IGNORECASE)
+_ACT_TO_NAME = re.compile(r" (?:(?:of|with|to|the|taking|using|therapy|treatment) )*", re.IGNORECASE)
+_UNDONE = re.compile(r"\b(?:before|prior to|to be|will be|should be|consider\w*) $", re.IGNORECASE)
+_DENIED = re.compile(
+    r"(?:\b(?:no|not|never|without|failed to)|n['’]t) (?:(?!after|on |upon|with |despite|when|until)\w+ ){0,2}$",
+    re.IGNORECASE,
+)
+_UNREAL = re.compile(r"\b(?:if|whether|unless|(?:fear|risk) of|almost|nearly|could|would|might|thought)\b[^,;]*$", re.I)
+
+# "The fever resolved" is not the outcome of the case, so the subject must be the patient or all the events.
+_PATIENT = r"(?:pt|patient|subject|child|infant|baby|resident|vaccinee|client|man|woman|boy|girl|(?:fe)?male|s?he)"
+_EVENTS = r"(?:(?:all |the )(?:adverse )?events?|(?:all (?:\w+ )?|the |his |her |(?<![\w ]))(?:symptoms|sxs?))"
+_HAS = r"(?: (?:has|had|have|is|was|are|were|since|now|then|later|\w+ly))*"
+_DIED = r"(?:died|passed away|succumbed|pronounced dead|expired(?! va| lot| dose| prod| med))"
+_NOT_PART = r"(?! (?:from|except|but|consciousness|some|enough|by \d+%)\b)"
+_OUTCOMES = (
+    (
+        "fatal",
+        cues(rf"(?:(?:{_PATIENT}|^|(?<=[;&])|and|then){_HAS} ?{_DIED})(?! (?:down|\w+ times|twice))", "fatal outcome"),
+    ),
+    ("not recovered", cues(rf"(?:{_PATIENT}|{_EVENTS}){_HAS} (?:not|never) (?:yet )?(?:recovered|resolved)")),
+    ("recovered with sequelae", cues(r"(?:recover|resolv)\w+ with (?:\w+ )?sequelae?")),
+    ("recovering", cues(rf"(?:{_PATIENT}|{_EVENTS}){_HAS} (?:recovering|resolving)")),
+    ("recovered", cues(rf"(?:{_PATIENT}|{_EVENTS}){_HAS}(?<!partially) (?:recovered|resolved)(?! with ){_NOT_PART}")),
+)
+_SOMEONE_ELSE = re.compile(
+    r"\b(?<!my )(?:mother|father|brother|sister|sibling|twin|husband|wife|aunt|uncle|cousin|friend|grand\w+|family"
+    r"|fetus"
+    r"|someone|others?|another|people|patients|children|cells?|dog|cat|animal)\b(?: child"
+    r"| baby)?(?:(?!\b(?:pt|patient|s?he|child|baby|that)\b)[^;]){0,40}$",
+    re.IGNORECASE,
+)
 
 
-def course(sentence: str, previous: str) -> Iterator[Span]:
+class Sentence(NamedTuple):
+    text: str
+    # Where it names a suspect drug.
+    suspects: Sequence[tuple[int, int]]
+
+
+def course(sentence: Sentence, previous: Sentence) -> Iterator[Span]:
     """`previous` is the sentence before, where the drug may have been stopped or given again."""
     yield from _doses(sentence)
-    yield from _onsets(sentence)
     yield from _challenges(sentence, previous)
-    yield from _outcomes(sentence)
+    yield from _outcomes(sentence.text)
 
 
 def _span(kind: Kind, match: re.Match[str], value: str) -> Span:
     return Span(kind=kind, start=match.start(), end=match.end(), value=value)
 
 
-def _doses(sentence: str) -> Iterator[Span]:
-    for dose in _DOSE.finditer(sentence):
-        amount = float(re.sub(r"(?<!^0),(?=\d{3})", "", dose["amount"]).replace(",", "."))
-        unit = _UNITS.get(dose["unit"].lower().removesuffix("s"), dose["unit"].upper())
-        yield _span("dose", dose, f"{amount:.10g} {unit}{(dose['per'] or '').upper()}")
+def _is_beside(
+    match: re.Match[str], names: Sequence[tuple[int, int]], before: re.Pattern[str], after: re.Pattern[str]
+) -> bool:
+    """One of the names is joined to the match by `before` or by `after`."""
+    text = match.string
+    return any(
+        before.fullmatch(text, end, match.start())
+        if end <= match.start()
+        else after.fullmatch(text, match.end(), start)
+        for start, end in names
+    )
 
 
-def _onsets(sentence: str) -> Iterator[Span]:
-    for pattern in _ONSETS:
-        for onset in pattern.finditer(sentence):
-            # "Two days after stopping treatment" times the recovery.
-            if _STOPPED.search(sentence, onset.end(), onset.end() + 40):
-                continue
-            word = onset["amount"].lower()
-            counted = next((words.index(word) + 1 for words in (_NUMBER_WORDS, _ORDINALS) if word in words), 1)
-            days = (float(word) if word[0].isdigit() else counted) * _DAYS[onset["unit"].lower()]
-            yield _span("onset", onset, f"{round(days)} days")
+def _doses(sentence: Sentence) -> Iterator[Span]:
+    """Only the suspect drug's. Most doses in a narrative are those of the treatment."""
+    for dose in _DOSE.finditer(sentence.text) if sentence.suspects else ():
+        if _is_beside(dose, sentence.suspects, _NAME_TO_DOSE, _DOSE_TO_NAME):
+            amount = float(re.sub(r"(?<!^0),(?=\d{3})", "", dose["amount"]).replace(",", "."))
+            unit = _UNITS.get(dose["unit"].lower().removesuffix("s"), dose["unit"].upper())
+            yield _span("dose", dose, f"{amount:.10g} {unit}{(dose['per'] or '').upper()}")
 
 
-def _challenges(sentence: str, previous: str) -> Iterator[Span]:
-    stated = list(_STATED.finditer(sentence))
+def onset(text: str) -> Iterator[Span]:
+    """The time to the first thing that happened. Later times are those of other events."""
+    if not (timed := _ONSET.search(text)):
+        return
+    *earlier, before = _CLAUSE_END.split(text[: timed.start()])
+    after = _CLAUSE_END.split(text[timed.end() : timed.end() + 200])[0]
+    if _BEGAN.search(before + after) and not (
+        _HAPPENED.search(" ".join(earlier)) or _NO_ONSET.search(before) or " still " in after
+    ):
+        word = timed["amount"].lower()
+        number = float(word) if word[0].isdigit() else _NUMBER_WORDS.index(word) + 1 if word[0] != "a" else 1
+        yield _span("onset", timed, f"{round(number * _DAYS[timed['unit'].lower()])} days")
+
+
+def _challenges(sentence: Sentence, previous: Sentence) -> Iterator[Span]:
+    stated = list(_STATED.finditer(sentence.text))
     for match in stated:
         kind: Kind = "dechallenge" if (match["first"] or match["second"]).lower() == "de" else "rechallenge"
-        yield _span(kind, match, "Y" if (match["before"] or match["after"]).lower() == "positive" else "N")
+        yield _span(kind, match, "Y" if (match["before"] or match["after"]).lower().startswith("pos") else "N")
     if not stated:
         yield from _response("dechallenge", sentence, previous, _STOPPED, _BETTER, _NO_BETTER)
         yield from _response("rechallenge", sentence, previous, _RESTARTED, _AGAIN, _TOLERATED)
 
 
 def _response(
-    kind: Kind, sentence: str, previous: str, act: re.Pattern[str], yes: re.Pattern[str], no: re.Pattern[str]
+    kind: Kind, sentence: Sentence, previous: Sentence, act: re.Pattern[str], yes: re.Pattern[str], no: re.Pattern[str]
 ) -> Iterator[Span]:
-    """What followed when the drug was stopped, or given again."""
-    here = act.search(sentence)
-    done = here or act.search(previous)
-    if not done or _near(done) != "affirmed" or _UNDONE.search(done.string, max(done.start() - 20, 0), done.start()):
+    """What followed when the suspect drug was stopped, or given again."""
+    here = _done(act, sentence)
+    if not (here or _done(act, previous)):
         return
-    if result := yes.search(sentence) or no.search(sentence):
-        said = _near(result)
-        if said != "hypothetical":
-            start, end = min(result.start(), (here or result).start()), max(result.end(), (here or result).end())
-            yield Span(kind=kind, start=start, end=end, value="Y" if (result.re is yes) != (said == "negated") else "N")
+    if (result := yes.search(sentence.text) or no.search(sentence.text)) and not _follows(_UNREAL, result):
+        start, end = min(result.start(), (here or result).start()), max(result.end(), (here or result).end())
+        yield Span(
+            kind=kind, start=start, end=end, value="Y" if (result.re is yes) != _follows(_DENIED, result) else "N"
+        )
 
 
-_UNDONE = re.compile(r"\b(?:before|prior to|to be|will be|should be|consider\w*) $", re.IGNORECASE)
-_DENIED = re.compile(
-    r"(?:\b(?:no|not|never|without|failed to)|n['’]t) (?:(?!after|on |upon|with |despite|when|until)\w+ ){0,2}$",
-    re.IGNORECASE,
-)
+def _done(act: re.Pattern[str], sentence: Sentence) -> re.Match[str] | None:
+    for match in act.finditer(sentence.text):
+        names = [*sentence.suspects, *(each.span() for each in _THE_DRUG.finditer(sentence.text))]
+        of_drug = "challeng" in match[0].lower() or _is_beside(match, names, _NAME_TO_ACT, _ACT_TO_NAME)
+        if of_drug and not any(_follows(words, match) for words in (_UNDONE, _DENIED, _UNREAL)):
+            return match
+    return None
 
 
-def _near(word: re.Match[str]) -> Assertion:
-    """A verb is denied only by the words just before it."""
-    if _DENIED.search(word.string, max(word.start() - 40, 0), word.start()):
-        return "negated"
-    return "hypothetical" if assertion(word.string, *word.span()) == "hypothetical" else "affirmed"
+def _follows(words: re.Pattern[str], match: re.Match[str]) -> bool:
+    return bool(words.search(match.string, max(match.start() - 60, 0), match.start()))
 
 
 def _outcomes(sentence: str) -> Iterator[Span]:
-    end = 0
-    found = [(match, value) for value, pattern in _OUTCOMES for match in pattern.finditer(sentence)]
-    for match, value in sorted(found, key=lambda each: (each[0].start(), -each[0].end())):
-        if match.start() >= end:
-            end = match.end()
-            span = _span("outcome", match, value)
-            span.assertion = "negated" if sentence[: match.start()].endswith(("non-", "near-")) else _near(match)
-            if value == "fatal" and _RELATIVE.search(sentence, max(match.start() - 30, 0), match.start()):
-                span.assertion = "history"
-            yield span
+    for value, pattern in _OUTCOMES:
+        for match in pattern.finditer(sentence):
+            if not (_follows(_UNREAL, match) or _follows(_DENIED, match) or _follows(_SOMEONE_ELSE, match)):
+                yield _span("outcome", match, value)

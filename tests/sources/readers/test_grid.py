@@ -60,11 +60,14 @@ def test_a_workbook_with_a_stray_cell_in_its_far_corner(tmp_path):
         ("pt,PT\nA,B\n", "line 1: two columns are headed"),
         ("fmq,name\n", "no column was found for term"),
         ("fmq,pt\nA," + "x" * 7_000_000, "line 2: this line is longer than 4 MB"),
+        ("fmq,pt\nA," + "x" * 5_000_000 + "\nB,y", "line 2: this row is longer than 4 MB"),
+        ('fmq,pt\nA,"' + ("x" * 999 + "\n") * 5_000 + '"\nB,y', "line 2: this row is longer than 4 MB"),
+        ('fmq,pt\nA,"x\n' + ("B," + "x" * 997 + "\n") * 5_000, "line 2: a quotation mark opens here"),
         (gzip.compress(b"fmq,pt\nA,B\n")[:-9], "cut short"),
         (b"PK\x03\x04 and no more", "cut short"),
         (b"PAR1 and no more", "cannot be read"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_refusals(write, content, cause):
     with pytest.raises(InputError, match=cause):

@@ -20,7 +20,8 @@ _SEPARATORS = ",\t;|"
 # In a list of one column, a comma is part of the text.
 _NO_SEPARATOR = "\x1f"
 
-csv.field_size_limit(MAX_ROW)
+# Higher than MAX_ROW, so that a long cell is read to its end and is not taken for an open quotation mark.
+csv.field_size_limit(16 * MAX_ROW)
 
 
 def read_delimited(text: IO[str], columns: Columns) -> Iterator[pa.Table]:
@@ -106,6 +107,8 @@ class _Body:
                     # A stray quotation mark would swallow the rows up to the next one.
                     raw = (line.rstrip() + "\n" for line in spanned)
                     next(csv.reader(raw, delimiter=self._separator, skipinitialspace=True, strict=True))
+                if sum(map(len, spanned)) > MAX_ROW:
+                    raise InputError(self._file, f"this row is longer than {MAX_ROW >> 20} MB", self._done + 1)
                 if row:
                     rows.append(row if len(row) == self._width else self._fitted(row))
                     numbers.append(self._done + 1)
