@@ -63,7 +63,7 @@ def migrate(as_json: Json = False) -> None:
     home = open_home()
     with progress_bars() as progress:
         contents = transfer.migrate(home, actor(), progress)
-    _tell("Copied", contents, f"to {home.engine.description}. The embedded store is as it was", as_json)
+    _tell("Copied", contents, f"to {home.engine.description}. The embedded store is kept, and no longer used", as_json)
 
 
 def _recover(path: Path | None, as_json: bool) -> None:

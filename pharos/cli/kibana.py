@@ -75,7 +75,7 @@ def install_objects(
 
 @commands.command()
 def roles() -> None:
-    """Create the pipeline, analyst and viewer roles in Elasticsearch. Needs an account that may manage security."""
+    """Create the pipeline, installer, analyst and viewer roles. Needs an account that may manage security."""
     from pharos.operations.kibana.install import install_roles
 
     print(f"Created the roles {', '.join(install_roles(_settings().elasticsearch))}.")

@@ -11,13 +11,14 @@ import requests
 from tests.drills import Shell, cluster
 
 PASSWORD = "only-for-the-drill"
+ROLES = ("pipeline", "installer", "analyst", "viewer")
 # Each request, and the roles that may make it.
 RIGHTS = {
     ("GET", "pharos-signals/_search"): {"pipeline", "analyst", "viewer"},
     ("GET", "pharos-adverse-events/_search"): {"pipeline", "analyst"},
     ("GET", "pharos-regulatory-reports/_search"): {"pipeline", "analyst"},
     ("GET", "pharos-audit-log/_search"): {"pipeline", "analyst"},
-    ("GET", "pharos-state/_search"): {"pipeline"},
+    ("GET", "pharos-state/_search"): {"pipeline", "installer"},
     ("PUT", "pharos-signals/_doc/drill"): {"pipeline"},
     ("PUT", "pharos-audit-log/_doc/000000000001"): set(),
     ("DELETE", "pharos-audit-log/_doc/000000000001"): set(),
@@ -34,7 +35,7 @@ def main(world):
             return requests.request(method, f"{url}/{path}", json=body, auth=(user, PASSWORD), timeout=60)
 
         print(Shell(folder / "admin", world, url=url, password=PASSWORD)("kibana", "roles").strip())
-        for role in ("pipeline", "analyst", "viewer"):
+        for role in ROLES:
             account = {"password": PASSWORD, "roles": [f"pharos-{role}"]}
             ask("elastic", "PUT", f"_security/user/{role}", account).raise_for_status()
         rights = ask("elastic", "GET", "_security/role/pharos-pipeline").json()
@@ -46,7 +47,7 @@ def main(world):
         pipeline("backup", folder)
         print(f"The pipeline's key ingests, runs and backs up; {pipeline.check_counts():,} rows are exact.")
         for (method, path), allowed in RIGHTS.items():
-            for role in ("pipeline", "analyst", "viewer"):
+            for role in ROLES:
                 status = ask(role, method, path, {} if method == "PUT" else None).status_code
                 assert status in ((200, 201) if role in allowed else (403,)), (role, method, path, status)
         print(f"Each role was allowed or refused {len(RIGHTS)} requests as intended.")

@@ -163,5 +163,5 @@ def test_export_names_only_the_homes_own_indices(tmp_path, monkeypatch):
     monkeypatch.setenv("PHAROS_SCHEDULER_TOKEN", "pharos-secret")
     files = pharos("kibana", "export", "--out", tmp_path / "out", "--json").json
     texts = [path.read_text() for path in (tmp_path / "out").rglob("*.*")]
-    assert len(texts) == len(files) == 18
+    assert len(texts) == len(files) == 19
     assert all("trial" in text and "pharos-" not in text for text in texts)

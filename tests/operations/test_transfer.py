@@ -90,6 +90,10 @@ def test_migrate_moves_everything_once(home, elasticsearch, monkeypatch):
     assert "already holds other data" in pharos("migrate", expect=2).err
     load(Home(), [case(2, "A", "Rash", version=7)])
     assert Home().dataset("fda").cases(["2"]).num_rows == 0
+    monkeypatch.delenv("PHAROS_ELASTICSEARCH_URL")
+    for command in ("status", "tick"):
+        assert f"has moved to Elasticsearch ({elasticsearch['url']}" in pharos(command, expect=1).err
+    assert any("has moved" in file.read_text() for file in (home.path / "outbox").glob("*.json"))
 
 
 def test_an_interrupted_restore_shows_no_cases_and_is_finished_by_repeating_it(saved, monkeypatch):

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pharos.common.errors import EngineError, InputError, NotFound, ReadOnly, UsageError
-from pharos.common.files import scratch_folder
+from pharos.common.files import replacing, scratch_folder
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.operations.backup import archive
@@ -16,6 +16,7 @@ from pharos.operations.backup.archive import Contents
 from pharos.records.source import Source
 from pharos.settings.load import FILE_NAME
 from pharos.store import lease
+from pharos.store.engines import MOVED
 from pharos.store.engines.base import Engine, Row
 from pharos.store.engines.embedded import EmbeddedEngine
 from pharos.store.engines.repository import Repository, batches
@@ -48,7 +49,7 @@ def restore(home: Home, path: Path, actor: str, progress: Progress = silent) -> 
 
 
 def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
-    """Copy the home's embedded store, which stays as it is, into the cluster that its settings name."""
+    """Copy the home's embedded store into the cluster that its settings name. It stays, but is no longer used."""
     if not home.settings.elasticsearch.chosen:
         raise UsageError("Name the cluster to move to, in PHAROS_ELASTICSEARCH_URL or in [elasticsearch].")
     home.engine.begin_afresh()
@@ -57,6 +58,8 @@ def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
         _save(home, EmbeddedEngine(home.data_folder), folder / "home.zip", "migration", progress)
         contents = archive.unpack(folder / "home.zip", folder)
         _fill(home.engine, folder, contents, progress)
+    with replacing(home.data_folder / MOVED) as marker:
+        marker.write_text(f"{home.settings.elasticsearch.place}, on {home.clock().date()}\n", "utf-8")
     home.audit.append(home.audit.event(actor, "store migrated", new=contents.model_dump(mode="json")))
     return contents
 

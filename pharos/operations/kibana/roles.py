@@ -4,12 +4,14 @@ from pharos.store.engines.elastic.cluster import Json
 from pharos.store.engines.elastic.indices import AUDIT, CASES, REPLACED, REPORTS, SIGNALS, STATE
 
 _READ = ["read", "view_index_metadata"]
-_KIBANA = [{"application": "kibana-.kibana", "privileges": ["read"], "resources": ["*"]}]
 
 
 def roles(prefix: str) -> dict[str, Json]:
     def rights(indices: list[str], privileges: list[str]) -> Json:
         return {"names": [f"{prefix}-{index}" for index in indices], "privileges": privileges}
+
+    def kibana(privilege: str) -> list[Json]:
+        return [{"application": "kibana-.kibana", "privileges": [privilege], "resources": ["*"]}]
 
     # `maintenance` allows a refresh.
     making = [*_READ, "create_index", "maintenance"]
@@ -25,7 +27,12 @@ def roles(prefix: str) -> dict[str, Json]:
                 rights([AUDIT], [*making, "create_doc"]),
             ],
         },
-        # The state index has password hashes and lists of cases, so no person reads it.
-        f"{prefix}-analyst": {"indices": [rights([CASES, SIGNALS, REPORTS, AUDIT], _READ)], "applications": _KIBANA},
-        f"{prefix}-viewer": {"indices": [rights([SIGNALS], _READ)], "applications": _KIBANA},
+        # The watchdog runs as whoever installed it, and reads the times of the jobs from the state index.
+        f"{prefix}-installer": {"indices": [rights([STATE], _READ)], "applications": kibana("all")},
+        # That index also has password hashes and lists of cases, so no other role reads it.
+        f"{prefix}-analyst": {
+            "indices": [rights([CASES, SIGNALS, REPORTS, AUDIT], _READ)],
+            "applications": kibana("read"),
+        },
+        f"{prefix}-viewer": {"indices": [rights([SIGNALS], _READ)], "applications": kibana("read")},
     }
