@@ -1,4 +1,4 @@
-"""A digest of what each case says, by which a judgement learns of a follow-up."""
+"""Which source has a case, and a digest of what it says, by which a judgement learns of a follow-up."""
 
 import hashlib
 import json
@@ -6,12 +6,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from pharos.common.errors import NotFound, UsageError
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf, Selection
+from pharos.records.link import CaseKey
 from pharos.records.source import Source
-
-CaseKey = tuple[str, str]
-"""A source, and a case's id in it."""
 
 # What a follow-up may change and a judgement rests on. The same export loaded again changes none of it.
 _READ = (
@@ -20,6 +19,21 @@ _READ = (
 )
 # After a whole export, each step through a series asks about all its judged cases. By source, with its version.
 _KNOWN = WeakKeyDictionary[Home, dict[str, tuple[str | None, dict[str, str]]]]()
+
+
+def find_case(home: Home, case_id: str, source: str | None = None) -> CaseKey:
+    """A live case. Its source need be named only if several have that id."""
+    case_id, sources = case_id.strip(), [each.id for each in home.sources()]
+    if source or not sources:
+        sources = [home.dataset(source).source.id]
+    found = sorted(case_extracts(home, [(each, case_id) for each in sources]))
+    if len(found) > 1:
+        names = " and ".join(name for name, _ in found)
+        raise UsageError(f"Sources {names} each have a case {case_id}. Pick one.", options="--source")
+    if not found:
+        lacking = f"Source {sources[0]} has no" if len(sources) == 1 else "No source has a"
+        raise NotFound(f"{lacking} live case {case_id}.")
+    return found[0]
 
 
 def case_extracts(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:

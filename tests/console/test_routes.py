@@ -79,11 +79,11 @@ def test_opening_a_link_changes_nothing_and_each_reading_of_cases_is_audited(app
 
     person = Person(app, "person", "approver")
     before, head = stored(), home.audit.head().id
-    for route, _, reply in tour(person, home, scene, ["GET"]):
+    for route, call, reply in tour(person, home, scene, ["GET"]):
         head, new = home.audit.head().id, [entry for entry in home.records.scan(AuditEntry) if entry.id > head]
         assert all(entry.action.endswith((" read", " listed")) and entry.actor == "person" for entry in new), route
         assert new or "case" not in route, route
-        assert reply.status_code in (200, 403), route
+        assert reply.status_code in (call.status or 200, 403), route
     assert stored() == before
 
 

@@ -13,10 +13,9 @@ from pharos.console.review_panels import place_of
 from pharos.console.review_schemas import Judged, MemberRow
 from pharos.console.schemas import Paged, paged
 from pharos.records.case_review import Causality
-from pharos.records.signal import Signal
-from pharos.review.case_states import CaseKey
+from pharos.records.link import CaseKey
 from pharos.review.causality import judge_case
-from pharos.review.series import Member, reviewed_series
+from pharos.review.series import reviewed_series
 
 router = APIRouter(prefix="/signals/{signal_id}")
 api = APIRouter(prefix="/api/v1/signals/{signal_id}", tags=["v1"])
@@ -30,7 +29,11 @@ def series_page(desk: CaseReader, signal_id: str, status: str = "", number: Page
     members = [member for member in series.members if status in ("", member.status)]
     paging = Paging(len(members), number)
     shown = paging.of(members)
-    found = {"shown": shown, "cases": _listed(desk, signal, shown), "caveats": desk.caveats(signal)}
+    found = {
+        "shown": shown,
+        "cases": listed_cases(desk, signal.id, [member.key for member in shown]),
+        "caveats": desk.caveats(signal),
+    }
     return page(desk.request, "series", signal=signal, series=series, status=status, paging=paging, **found)
 
 
@@ -70,12 +73,12 @@ def judge_a_case(desk: Reviewer, signal_id: str, judged: Judged) -> object:
     return judge_case(desk.home, desk.renewed(signal_id), actor=desk.who.name, **dict(judged))
 
 
-def _listed(desk: Desk, signal: Signal, members: Sequence[Member]) -> dict[CaseKey, Case]:
-    """Less those withdrawn since the signal was weighed."""
+def listed_cases(desk: Desk, subject: str, keys: Sequence[CaseKey]) -> dict[CaseKey, Case]:
+    """Of those that are live. The reading is audited under `subject`."""
     found: dict[CaseKey, Case] = {}
-    for source in sorted({member.source for member in members}):
+    for source in sorted({source for source, _ in keys}):
         dataset = desk.dataset(source)
-        cases = dataset.cases([member.case_id for member in members if member.source == source], LISTED).to_pylist()
-        desk.log_reading(dataset, "cases listed", signal.id, len(cases))
+        cases = dataset.cases([id for of, id in keys if of == source], LISTED).to_pylist()
+        desk.log_reading(dataset, "cases listed", subject, len(cases))
         found |= {(source, case["case_id"]): case for case in cases}
     return found

@@ -1,0 +1,97 @@
+"""Reviewing the links between cases that are taken for one patient."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal
+
+import pyarrow as pa
+from pydantic import JsonValue
+
+from pharos import duplicates
+from pharos.common.errors import Conflict, UsageError
+from pharos.duplicates.grouping import Ground, Link, Patient
+from pharos.home import Home
+from pharos.records.link import CaseKey, LinkDecision, LinkReview, link_id
+from pharos.review.changes import checked
+from pharos.settings import Product
+
+Standing = Literal[Ground, "rejected", "none"]
+_PAIR = pa.schema(dict.fromkeys(("source_a", "case_a", "source_b", "case_b", "ground"), pa.string()))
+
+
+def cases_of(home: Home, product: Product) -> set[CaseKey]:
+    """In all sources."""
+    cases = set[CaseKey]()
+    for dataset in (home.dataset(source.id) for source in home.sources()):
+        own = replace(dataset.everything, scope="live").where(dataset.product(product))
+        cases |= {(dataset.source.id, id) for id in dataset.find(own, ["case_id"])["case_id"].to_pylist()}
+    return cases
+
+
+def linked_patients(home: Home, cases: Iterable[CaseKey] | None = None) -> list[Patient]:
+    """Those who have several cases: the patients of `cases`, or else of the whole store."""
+    linker = duplicates.update(home)
+    if cases is None:
+        return linker.all_linked
+    return sorted({each for each in linker.patients(list(cases)).values() if each.links}, key=lambda each: each.key)
+
+
+def pairs_table(home: Home, actor: str, product: Product | None = None) -> pa.Table:
+    """Every pair of cases that are taken for one patient."""
+    patients = linked_patients(home, cases_of(home, product) if product else None)
+    columns: list[list[str]] = [[] for _ in _PAIR]
+    for first, second, ground in (pair for patient in patients for pair in patient.pairs()):
+        for column, value in zip(columns, (*first, *second, ground), strict=True):
+            column.append(value)
+    facts: JsonValue = {"pairs": len(columns[0])}
+    home.audit.append(home.audit.event(actor, "duplicates listed", product.key if product else "", new=facts))
+    return pa.table(columns, _PAIR)
+
+
+def link_between(home: Home, one: CaseKey, other: CaseKey) -> tuple[Standing, list[LinkDecision]]:
+    """How the two stand now, and what reviewers have decided about them."""
+    review = home.records.get(LinkReview, link_id(one, other))
+    decisions = review.decisions if review else []
+    if link := link_to(duplicates.update(home).patients([one])[one], one).get(other):
+        return link.ground, decisions
+    return "rejected" if decisions and not decisions[-1].same_patient else "none", decisions
+
+
+def link_to(patient: Patient, case: CaseKey) -> dict[CaseKey, Link]:
+    """The patient's other cases."""
+    return {link.second if link.first == case else link.first: link for link in patient.pairs() if case in link[:2]}
+
+
+def decide_link(
+    home: Home, one: CaseKey, other: CaseKey, same_patient: bool, actor: str, comment: str = "", seen: int | None = None
+) -> None:
+    """Confirm or reject the link between two live cases. `seen` is the number of decisions that the person saw."""
+    if one == other:
+        raise UsageError("Name two different cases.")
+    first, second = sorted([one, other])
+    id, (before, _) = link_id(one, other), link_between(home, one, other)
+    review = home.records.get(LinkReview, id) or LinkReview(id=id, first=first, second=second)
+    if seen is not None and seen != len(review.decisions):
+        raise Conflict(f"{review.decisions[-1].actor} has decided on these two cases since you opened them.")
+    if same_patient:
+        _check_no_rejection(home, first, second)
+    decision = LinkDecision(at=home.clock(), actor=actor, same_patient=same_patient, comment=checked(comment))
+    review.decisions.append(decision)
+    # The comment stays out of the log, since it may quote the cases.
+    action = "link confirmed" if same_patient else "link rejected"
+    facts: JsonValue = {"source": first[0], "case": first[1], "other_source": second[0], "other_case": second[1]}
+    review.pending_audit.append(home.audit.event(actor, action, first[1], old=before, new=facts))
+    home.records.save(review)
+    home.audit.settle([review])
+
+
+def _check_no_rejection(home: Home, first: CaseKey, second: CaseKey) -> None:
+    """A confirmation would have no effect if it contradicted reviewers' other decisions."""
+    linker = duplicates.update(home)
+    one, other = (
+        {case} | {each for each, link in link_to(patient, case).items() if link.ground == "confirmed"}
+        for case, patient in linker.patients([first, second]).items()
+    )
+    for (a, b), same in linker.decided.items():
+        if not same and (a, b) != (first, second) and ((a in one and b in other) or (a in other and b in one)):
+            raise UsageError(f"That would also join cases {a[1]} and {b[1]}, which a reviewer has kept apart.")
