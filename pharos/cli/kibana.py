@@ -9,7 +9,7 @@ import typer
 from pharos.cli.common import Json, print_json
 
 if TYPE_CHECKING:
-    from pharos.operations.kibana.workflows import Plan
+    from pharos.operations.kibana.workflows import WorkflowOptions
     from pharos.settings import Settings
 
 app = typer.Typer()
@@ -88,14 +88,16 @@ def _settings() -> "Settings":
     return load_settings(home_path())
 
 
-def _plan(settings: "Settings", console_url: str | None, connector: str | None, mail_to: list[str] | None) -> "Plan":
+def _plan(
+    settings: "Settings", console_url: str | None, connector: str | None, mail_to: list[str] | None
+) -> "WorkflowOptions":
     from pharos.common.errors import UsageError
     from pharos.home import home_path
-    from pharos.operations.kibana.workflows import Plan
+    from pharos.operations.kibana.workflows import WorkflowOptions
     from pharos.settings.workflows import load_workflows
 
     console_url = console_url or settings.alerts.console_url
     if not console_url.lower().startswith(("http://", "https://")):
         raise UsageError("Begin the console's address with https:// or http://.")
     connector = connector or f"{settings.elasticsearch.index_prefix}-watchdog"
-    return Plan(console_url, load_workflows(home_path()).nightly, connector, mail_to or ())
+    return WorkflowOptions(console_url, load_workflows(home_path()).nightly, connector, mail_to or ())

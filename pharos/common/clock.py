@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 
 Clock = Callable[[], datetime]
 
@@ -17,14 +18,12 @@ def utc_now() -> datetime:
 
 
 def is_ahead(stored: datetime, now: datetime) -> bool:
-    """Whether something is said to have happened in the future, so that one of the two clocks was wrong."""
+    """Whether a stored time lies in the future, which means that a clock was or is wrong."""
     return stored > now + _SKEW
 
 
 def retry_after(header: str, now: datetime) -> timedelta | None:
     """The wait that HTTP's Retry-After asks for, up to a day."""
-    from email.utils import parsedate_to_datetime
-
     with suppress(ValueError, OverflowError):
         return min(timedelta(seconds=float(header)), LONGEST_WAIT)
     with suppress(ValueError, TypeError):

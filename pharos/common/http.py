@@ -58,7 +58,7 @@ class Interrupted(FetchError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     url: str
     status: int
     body: bytes
@@ -91,16 +91,16 @@ class Http:
         self._patience = patience
         self._free_at = 0.0
 
-    def get(self, url: str, params: Mapping[str, Any] | None = None, *, accept: Container[int] = ()) -> Reply:
+    def get(self, url: str, params: Mapping[str, Any] | None = None, *, accept: Container[int] = ()) -> HttpReply:
         return self.request("GET", url, params=params, accept=accept)
 
-    def request(self, method: str, url: str, *, accept: Container[int] = (), **options: Any) -> Reply:
+    def request(self, method: str, url: str, *, accept: Container[int] = (), **options: Any) -> HttpReply:
         """A whole reply with status 200 or one in `accept`, else `FetchError`. The options are those of `requests`."""
 
-        def attempt() -> Reply:
+        def attempt() -> HttpReply:
             with self.open(method, url, accept=accept, **options) as response:
                 body = b"".join(self.body(response))
-                return Reply(public(url), response.status_code, body, response.links.get("next", {}).get("url"))
+                return HttpReply(public(url), response.status_code, body, response.links.get("next", {}).get("url"))
 
         return retried(attempt, self._patience)
 

@@ -1,4 +1,4 @@
-"""How long work tells whoever is watching how far it has come."""
+"""A callback for progress bars."""
 
 from collections.abc import Callable
 
@@ -7,4 +7,4 @@ Progress = Callable[[str, float, float], None]
 
 
 def silent(task: str, done: float, total: float) -> None:
-    """Nobody is watching."""
+    """The default, which shows nothing."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from pydantic import BaseModel, JsonValue
 
 from pharos.home import Home
-from pharos.llm.endpoint import ModelError, Refused, request
+from pharos.llm.endpoint import ModelError, RequestRefused, request
 from pharos.llm.extraction import ExtractionError, extract_json
 from pharos.llm.meter import current_meter
 from pharos.records.base import Value
@@ -18,7 +18,7 @@ from pharos.records.base import Value
 if TYPE_CHECKING:
     from openai import OpenAI
 
-__all__ = ["Client", "Message", "ModelError", "Reply", "Tool", "ToolCall", "Unusable"]
+__all__ = ["Client", "Message", "ModelError", "ModelReply", "Tool", "ToolCall", "Unusable"]
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
@@ -66,7 +66,7 @@ class ToolCall(Value):
         return {"role": "tool", "tool_call_id": self.id, "content": content}
 
 
-class Reply(Value):
+class ModelReply(Value):
     text: str
     calls: list[ToolCall]
     cut_off: bool
@@ -93,7 +93,7 @@ class Client:
         self._meter = current_meter(self._settings)
         self.allowed = self._settings.enabled and (aggregate or self._settings.takes_cases)
 
-    def chat(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Reply:
+    def chat(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> ModelReply:
         """One whole reply, with text or tool calls."""
         functions = [
             {"name": tool.name, "description": tool.description, "parameters": tool.arguments.model_json_schema()}
@@ -108,7 +108,7 @@ class Client:
         schema = {"name": model.__name__.strip("_"), "schema": model.model_json_schema()}
         options = {"response_format": {"type": "json_schema", "json_schema": schema}}
 
-        def read(reply: Reply) -> M:
+        def read(reply: ModelReply) -> M:
             turns.append({"role": "assistant", "content": reply.text})
             try:
                 value = extract_json(reply.text, model)
@@ -119,7 +119,7 @@ class Client:
 
         try:
             return self._call(messages, options, read)
-        except Refused:
+        except RequestRefused:
             # Not every server takes a schema.
             return self._call(messages, {}, read)
         except Unusable as fault:
@@ -128,7 +128,7 @@ class Client:
             again = {"role": "user", "content": f"That reply was rejected: {fault.advice}\nAnswer once more."}
             return self._call([*turns, again], options, read)
 
-    def _call(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[Reply], T]) -> T:
+    def _call(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
         """Servers differ in the parameters that they take. Each process learns that from their refusals."""
         settings = self._settings
         refused = _refused_parameters[settings.url, settings.name]
@@ -139,7 +139,7 @@ class Client:
                 parameters["temperature"] = dict(settings.temperature).get(self._agent.lower(), 0.0)
             try:
                 return self._send(messages, parameters, read)
-            except Refused as refusal:
+            except RequestRefused as refusal:
                 if refusal.parameter in ("max_tokens", "max_completion_tokens") and limit == "max_tokens":
                     # The server objected to the limit's size, and not to its name.
                     refused.discard("max_completion_tokens")
@@ -149,7 +149,7 @@ class Client:
                 refused.add(refusal.parameter)
                 _log.warning("%s. From now on it is asked without that.", refusal)
 
-    def _send(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[Reply], T]) -> T:
+    def _send(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
         settings = self._settings
         if not settings.url:
             raise ModelError("no model is set up: see [model] in pharos.toml")
@@ -173,9 +173,11 @@ class Client:
         self._record(sent, reply, None)
         return value
 
-    def _record(self, sent: bytes, reply: Reply | None, error: ModelError | None) -> None:
+    def _record(self, sent: bytes, reply: ModelReply | None, error: ModelError | None) -> None:
         tokens = (reply.input_tokens, reply.output_tokens) if reply else (0, 0)
-        self._meter.record(self._agent, *tokens, answered=bool(reply) or isinstance(error, Refused), used=not error)
+        self._meter.record(
+            self._agent, *tokens, answered=bool(reply) or isinstance(error, RequestRefused), used=not error
+        )
         # Hashes stand for the texts, which may be about a patient.
         entry: JsonValue = {
             "model": self._settings.name,
@@ -189,14 +191,14 @@ class Client:
         self._home.audit.append(self._home.audit.event(self._agent, "model called", self._subject, new=entry))
 
 
-def _require_whole(reply: Reply) -> None:
+def _require_whole(reply: ModelReply) -> None:
     if reply.cut_off:
         raise Unusable("the reply was cut off", "It was cut off. Be much shorter.")
     if not (reply.text.strip() or reply.calls):
         raise Unusable("the reply was empty")
 
 
-def _ask(client: "OpenAI", body: Mapping[str, Any], estimate: int) -> Reply:
+def _ask(client: "OpenAI", body: Mapping[str, Any], estimate: int) -> ModelReply:
     completion = client.chat.completions.create(**body)
     choice, usage = completion.choices[0], completion.usage
     content: Any = choice.message.content or ""
@@ -215,7 +217,7 @@ def _ask(client: "OpenAI", body: Mapping[str, Any], estimate: int) -> Reply:
         for call in choice.message.tool_calls or ()
     ]
     written = len(text.encode()) + sum(len(call.arguments) for call in calls)
-    return Reply(
+    return ModelReply(
         text=text,
         calls=calls,
         cut_off=choice.finish_reason in ("length", "content_filter") or written > _MAX_REPLY,

@@ -21,7 +21,7 @@ class ModelError(PharosError):
     """The model gave nothing usable. The message holds none of what was sent or received."""
 
 
-class Refused(ModelError):
+class RequestRefused(ModelError):
     """The server works, but will not take this request."""
 
     def __init__(self, why: str, parameter: str | None = None) -> None:
@@ -68,4 +68,4 @@ def _failure(url: str, key_name: str, error: "APIStatusError") -> ModelError:
     if error.status_code not in (400, 413, 422):
         return ModelError(why + f"; check PHAROS_{key_name}" * (error.status_code in (401, 403)))
     named = _PARAMETERS.search(str(error.param or error.response.text))
-    return Refused(f"{why}: it does not take this `{named[0]}`", named[0]) if named else Refused(why)
+    return RequestRefused(f"{why}: it does not take this `{named[0]}`", named[0]) if named else RequestRefused(why)

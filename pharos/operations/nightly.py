@@ -15,14 +15,14 @@ from pharos.sources.fetch.nightly import gather
 
 
 @dataclass
-class Night:
+class NightlyResult:
     run: Run | None = None
     failed: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def nightly(home: Home, progress: Progress = silent) -> Night:
-    night = Night()
+def nightly(home: Home, progress: Progress = silent) -> NightlyResult:
+    night = NightlyResult()
     with last_resort(home.path, "nightly", home), jobs.doing(home, "nightly"):
         steps = load_workflows(home.path).nightly.steps
         if "gather" in steps:
@@ -37,7 +37,7 @@ def nightly(home: Home, progress: Progress = silent) -> Night:
     return night
 
 
-def _refresh(home: Home, night: Night, progress: Progress) -> None:
+def _refresh(home: Home, night: NightlyResult, progress: Progress) -> None:
     """The stored names and labels stay in use, so a failure does not fail the night, and is reported once a week."""
     night.warnings += refresh(home, progress)
     if night.warnings:
@@ -45,7 +45,7 @@ def _refresh(home: Home, night: Night, progress: Progress) -> None:
         herald.alert_operator(home, f"refresh {home.clock():%G-%V}", text)
 
 
-def _gather(home: Home, night: Night, progress: Progress) -> None:
+def _gather(home: Home, night: NightlyResult, progress: Progress) -> None:
     try:
         gather(home, progress)
     except Exception as error:
@@ -53,7 +53,7 @@ def _gather(home: Home, night: Night, progress: Progress) -> None:
         herald.alert_operator(home, f"gather {home.clock().date()}", night.failed[-1])
 
 
-def _run(home: Home, night: Night, progress: Progress) -> None:
+def _run(home: Home, night: NightlyResult, progress: Progress) -> None:
     try:
         night.run = pipeline.run(home, progress)
     except Exception as error:

@@ -45,7 +45,7 @@ class Extract(ABC):
     """The files that are read together, and refused together: a FAERS quarter, an XML file, a table."""
 
     format: ClassVar[str]
-    # The periods are those in its name, which a part of it has too.
+    # Its periods come from its name, so they are checked against its reports: it may be only a sample.
     named_for_periods: ClassVar[bool] = False
     # Its reports are filed by first receipt, where most formats file a follow-up under the day on which it came.
     dated_by_first_receipt: ClassVar[bool] = False

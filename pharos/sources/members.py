@@ -79,7 +79,7 @@ class Member:
 
 
 def members(paths: Sequence[Path]) -> list[Member]:
-    """Each file once, less litter and documentation that the user did not name."""
+    """Each file once. Hidden files and documents are left out, unless the user named them."""
     found: dict[tuple[Path, str | None], Member] = {}
     for path in paths:
         if not path.exists():
@@ -141,7 +141,7 @@ def _entries(file: Path) -> list[Member]:
         if not all(0 <= entry.header_offset < archive.start_dir for entry in entries):
             raise zipfile.BadZipFile("an entry lies outside it")
     unpacked = sum(entry.file_size for entry in entries)
-    # A zip gives up no more than the sizes that it declares, so they can be trusted as limits.
+    # `zipfile` stops at each entry's declared size, so checking those sizes is enough.
     swollen = [(unpacked, file.stat().st_size), *((entry.file_size, entry.compress_size) for entry in entries)]
     if any(size > min(max(_ALWAYS_SAFE, packed * _MOST_RATIO), _MOST_UNPACKED) for size, packed in swollen):
         raise InputError(file, f"it would unpack to {unpacked >> 20:,} MB, like a zip bomb. If it is sound, unzip it")

@@ -1,4 +1,4 @@
-"""The days that an extract covers. The thresholds are guesses, which the tests' nights and histories bear out."""
+"""The days that an extract covers. The thresholds are guesses."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -15,7 +15,7 @@ _EARLIEST = np.datetime64("1960-01-01")
 _EPOCH = np.datetime64("1970-01-01")
 _ENOUGH_TO_JUDGE = 10
 _YEAR = 366
-# Reports that come at random wait this many times their median wait once in a million.
+# Among reports that arrive at random, one gap in a million is this many times the median gap.
 _UNLIKELY_WAIT = 20
 _UNLIKELY = 0.001
 _DAYS_OF_A_HISTORY = 5
@@ -47,7 +47,7 @@ def _runs(days: Days, longest_wait: int) -> list[Days]:
 
 
 def _without_stragglers(days: Days, follows: bool) -> Days:
-    """A few old cases among new ones say nothing of the days between."""
+    """Drops a few early dates that lie far before the rest, since the days between them are not covered."""
     if len(days) < 2:
         return days
     longest_wait = max(7, _UNLIKELY_WAIT * int(np.quantile(np.diff(days).astype(int), 0.5, method="lower")))
@@ -59,7 +59,7 @@ def _without_stragglers(days: Days, follows: bool) -> Days:
 
 
 def filled(stated: Period, received: Days, today: date) -> list[Period]:
-    """As much of the period in an extract's name as its reports bear out."""
+    """The period in an extract's name, shortened if its reports clearly begin later or end sooner."""
     days = received[(received >= np.datetime64(stated.start)) & (received <= np.datetime64(stated.end))]
     ahead = is_ahead(days, today)
     # When most of a large extract is still to come, it is the clock that is wrong.
@@ -73,7 +73,7 @@ def filled(stated: Period, received: Days, today: date) -> list[Period]:
         return [stated]
 
     def silent(since: date, until: date) -> bool:
-        """Too long without a report, if the extract held the whole period."""
+        """Whether so long a time without reports is unlikely, if the extract held the whole period."""
         share = (until - since) / (stated.end - stated.start + DAY)
         return until - since > LONG_WEEKEND and (1 - share) ** len(days) < _UNLIKELY
 

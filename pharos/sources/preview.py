@@ -18,13 +18,13 @@ from pharos.sources.refusal import Causes
 FIRST_CASES = 5
 
 
-class Preview(Value):
+class DryRun(Value):
     extract: ExtractRead
     lines_set_aside: list[SetAside]
     first_cases: list[dict[str, Any]]
 
 
-def preview(extracts: Sequence[Extract], now: datetime) -> list[Preview]:
+def preview(extracts: Sequence[Extract], now: datetime) -> list[DryRun]:
     """Each extract is read to its end, so what an ingest would refuse is refused here too."""
     previews = []
     with Causes() as causes:
@@ -33,7 +33,7 @@ def preview(extracts: Sequence[Extract], now: datetime) -> list[Preview]:
                 arrival = receive(extract, extract.fingerprint(), Path(folder), now)
                 read = ExtractRead(**dict(arrival.entry), source=extract.source, columns=extract.columns)
                 first = _first_cases(arrival.files[0]) if arrival.files else []
-                previews.append(Preview(extract=read, lines_set_aside=arrival.notes, first_cases=first))
+                previews.append(DryRun(extract=read, lines_set_aside=arrival.notes, first_cases=first))
     return previews
 
 

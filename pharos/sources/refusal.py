@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pharos.common.errors import InputError, UsageError
 
 
-class Refusal(InputError):
+class SeveralCauses(InputError):
     def __init__(self, causes: Sequence[InputError]) -> None:
         UsageError.__init__(self, "\n".join(map(str, causes)))
         self.unquoted = "\n".join(cause.unquoted for cause in causes)
@@ -38,4 +38,4 @@ class Causes:
         elif error:
             return
         if causes := list(self._found.values()):
-            raise causes[0] if len(causes) == 1 else Refusal(causes) from None
+            raise causes[0] if len(causes) == 1 else SeveralCauses(causes) from None

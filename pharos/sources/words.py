@@ -50,7 +50,7 @@ def is_unknown(text: str) -> bool:
 
 
 def is_name(text: str) -> bool:
-    """Of a drug or reaction: it is not what fills an empty place in a list, or repeats the cell above."""
+    """False for a filler such as --- or 999, and for a ditto mark."""
     return not (_FILLER.fullmatch(text) or is_ditto(text))
 
 
@@ -59,6 +59,6 @@ def is_ditto(text: str) -> bool:
 
 
 def known(texts: pa.Array) -> pa.Array:
-    """Null where a text only says that there is nothing to say."""
+    """The texts, with null for words such as NONE and UNKNOWN."""
     bare = pc.ascii_upper(pc.ascii_trim(texts, " ;."))
     return pc.if_else(pc.is_in(bare, pa.array(_nothing()[1])), None, texts)

@@ -1,4 +1,4 @@
-"""From FDA's name files to one dictionary. The first list that has a name decides, even if only that it is unclear."""
+"""From FDA's name files to one dictionary. The first list that has a name decides, even if it is ambiguous there."""
 
 import re
 from collections import defaultdict
@@ -94,7 +94,7 @@ def _themselves(claims: Sequence[Claim]) -> list[Claim]:
 
 
 def _shortened(settled: Settled) -> list[Claim]:
-    """TOPROL-XL teaches TOPROL, ADDERALL 10 teaches ADDERALL, and EPOGEN/PROCRIT teaches both."""
+    """TOPROL-XL also gives the name TOPROL, ADDERALL 10 gives ADDERALL, and EPOGEN/PROCRIT gives both."""
     short = _each(settled, lambda names: pc.replace_substring_regex(names, r" [\d.]+$", ""), forms, without_salt)
     return [
         (name, sorted(found))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from rapidfuzz import fuzz, process
 
 from pharos.records.cases.names import tidy, tidy_all
 from pharos.records.cases.selection import AnyOf, DrugColumn
@@ -14,7 +15,7 @@ from pharos.settings import Product
 from pharos.vocabulary.dictionary import Dictionary
 from pharos.vocabulary.ingredients import DISPUTED, Reader, mixtures, split_ingredients, split_spellings
 from pharos.vocabulary.name_files import NameFiles
-from pharos.vocabulary.reported import Keep, Reported
+from pharos.vocabulary.reported import Keep, ReportedNames
 from pharos.vocabulary.substances import components, forms, moieties
 from pharos.vocabulary.vaccines import Vaccines
 
@@ -43,8 +44,8 @@ class DrugNames:
         files: NameFiles | None = None,
     ) -> None:
         """`keep` caches a table. `ingredient_source` knows names that this source gives no ingredient for."""
-        teacher = ingredient_source.reported if ingredient_source else None
-        self.reported: Reported = Reported(count_by, keep, teacher, files)
+        reference = ingredient_source.reported if ingredient_source else None
+        self.reported: ReportedNames = ReportedNames(count_by, keep, reference, files)
         self._readings: dict[str, list[dict[str, Any]]] = {}
         self.meanings = cache(self._meanings)
         self._resolved = cache(self._resolve)
@@ -100,8 +101,6 @@ class DrugNames:
 
     def nearest(self, name: str, limit: int = 3) -> list[str]:
         """Stored names that the user may have meant."""
-        from rapidfuzz import fuzz, process
-
         wanted, common = tidy(name), self.reported.commonest
         close = process.extract(wanted, self._common_list, scorer=fuzz.ratio, score_cutoff=70, limit=limit)
         longer = common.filter(pc.match_substring(common, wanted))[:limit].to_pylist() if wanted else []
@@ -176,7 +175,7 @@ class DrugNames:
         return set(found["name"].to_pylist())
 
     def spellings_of(self, meaning: Meaning) -> pa.Table:
-        """The rows of `Reported.spellings` that count."""
+        """The rows of `ReportedNames.spellings` that count."""
         if meaning.kind == "name":
             return self._named(meaning)
         rows = self._holding(self._stored(meaning, "suspect_drugs"))

@@ -1,4 +1,4 @@
-"""Reading drug names as ingredients: by what the cases teach, then by FDA's files, then by their spelling."""
+"""Reading drug names as ingredients: from what other cases give, then from FDA's files, then from their spelling."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ from pharos.vocabulary.substances import (
     without_salt,
 )
 
-# The share of a name's cases that must give the same ingredients for the name to mean them. A guess.
+# A name means certain ingredients if this share of its cases give them. A guess.
 AGREEMENT = 0.9
 
 # How a name is known, besides the dictionary's sources.
@@ -30,7 +30,7 @@ LEARNED = "learned"
 DISPUTED = "disputed"
 SPELT = "spelt"
 
-_LESSONS = pa.schema({"form": pa.string(), "ingredients": pa.string()})
+_LEARNED = pa.schema({"form": pa.string(), "ingredients": pa.string()})
 
 
 def split_spellings(counts: pa.Table) -> pa.Table:
@@ -53,7 +53,7 @@ def stated_moieties(spellings: pa.Table) -> pa.Table:
 class Reader:
     dictionary: Dictionary
     stated: pa.Array
-    lessons: pa.Table = field(default_factory=_LESSONS.empty_table)
+    learned: pa.Table = field(default_factory=_LEARNED.empty_table)
 
     def read(self, names: pa.Array) -> pa.Table:
         """A row for each substance in each tidied name.
@@ -129,12 +129,12 @@ class Reader:
         is_salt = pc.not_equal(bare, form)
         # What is known of the ingredient alone must not lose the salt.
         listed = pc.if_else(pc.equal(listed, bare), form, listed)
-        lessons = self.lessons.filter(pc.is_in(self.lessons["form"], form))
-        lesson = pc.if_else(is_stated, None, pc.index_in(form, lessons["form"]))
-        taught = lessons["ingredients"].take(lesson).combine_chunks()
-        choices = pc.make_struct(taught.is_valid(), lesson.is_valid(), is_listed, is_stated)
+        learned = self.learned.filter(pc.is_in(self.learned["form"], form))
+        place = pc.if_else(is_stated, None, pc.index_in(form, learned["form"]))
+        given = learned["ingredients"].take(place).combine_chunks()
+        choices = pc.make_struct(given.is_valid(), place.is_valid(), is_listed, is_stated)
         source = pc.case_when(choices, LEARNED, DISPUTED, listed_by, STATED)
-        texts = pc.split_pattern(pc.case_when(choices, taught, form, listed, form, form), INGREDIENT_SEPARATOR)
+        texts = pc.split_pattern(pc.case_when(choices, given, form, listed, form, form), INGREDIENT_SEPARATOR)
         rows = pc.list_parent_indices(texts)
         return pa.table({"row": rows, "form": texts.flatten(), "source": source.take(rows), "salt": is_salt.take(rows)})
 

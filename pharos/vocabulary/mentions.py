@@ -39,7 +39,7 @@ def _ends(start: int, words: int) -> range:
 
 
 def _held(part: str, words: list[str], known: Collection[str]) -> list[str]:
-    """Its ingredients, if it has no other word. Else itself, still unknown, with those that follow a brand's words."""
+    """The part's ingredients, if all its words are such. Else the part, and any ingredient after its first word."""
     spans, at = [], 0
     while at < len(words):
         end = next((end for end in _ends(at, len(words)) if " ".join(words[at:end]) in known), at)

@@ -42,6 +42,8 @@ class NameFiles:
 
     def dictionary(self) -> "Dictionary":
         """Compiled when first needed, and kept."""
+        # Every command makes a `NameFiles`, and most need no Arrow.
+        from pharos.vocabulary.compiling import compile_names
         from pharos.vocabulary.dictionary import Dictionary
 
         if not self.paths:
@@ -49,8 +51,6 @@ class NameFiles:
         kept = self._cache / f"{self.fingerprint}.arrow"
         with suppress(OSError, ValueError):
             return Dictionary.from_bytes(kept.read_bytes())
-        from pharos.vocabulary.compiling import compile_names
-
         dictionary = compile_names(self.paths)
         with suppress(OSError), replacing(kept) as scratch:
             for older in self._cache.glob("[!.]*.arrow"):

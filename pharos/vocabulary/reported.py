@@ -1,4 +1,4 @@
-"""The drug names in one source's cases, each read once for a data cut."""
+"""The drug names in one source's cases, read once and cached until the cases change."""
 
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -15,16 +15,16 @@ from pharos.vocabulary.substances import forms, rules, without_salt
 Keep = Callable[[str, Callable[[], pa.Table]], pa.Table]
 
 
-class Reported:
+class ReportedNames:
     def __init__(
         self,
         count_by: Callable[[DrugColumn], pa.Table],
         keep: Keep,
-        teacher: "Reported | None",
+        reference: "ReportedNames | None",
         files: NameFiles | None,
     ) -> None:
-        """The `teacher` is another source, whose reports give the ingredients that this one's lack."""
-        self._count_by, self._keep, self._teacher, self._files = count_by, keep, teacher, files
+        """`reference` is another source, whose reports give the ingredients that this one's lack."""
+        self._count_by, self._keep, self._reference, self._files = count_by, keep, reference, files
         self.readings = cache(self._readings)
         self.unresolved = cache(self._unresolved)
 
@@ -43,9 +43,9 @@ class Reported:
 
     @cached_property
     def reader(self) -> Reader:
-        sources = [self, self._teacher] if self._teacher else [self]
+        sources = [self, self._reference] if self._reference else [self]
         stated = pa.concat_arrays([each._stated for each in sources])
-        return Reader(self._dictionary, stated, pa.concat_tables([each._lessons for each in sources]))
+        return Reader(self._dictionary, stated, pa.concat_tables([each._learned for each in sources]))
 
     @cached_property
     def commonest(self) -> pa.Array:
@@ -62,8 +62,8 @@ class Reported:
         return self._own("commonest", compute)["name"].combine_chunks()
 
     def kept(self, key: str, compute: Callable[[], pa.Table]) -> pa.Table:
-        """For a table that depends on what names mean. What a teacher knows changes apart from this data cut."""
-        return compute() if self._teacher else self._own(key, compute)
+        """Caches a table that depends on what names mean, unless a reference source could change that meaning."""
+        return compute() if self._reference else self._own(key, compute)
 
     def _own(self, key: str, compute: Callable[[], pa.Table]) -> pa.Table:
         return self._keep(f"drug names: {key} {self.fingerprint}", compute)
@@ -77,8 +77,8 @@ class Reported:
         return self._own("stated", lambda: stated_moieties(self.spellings))["moiety"].combine_chunks()
 
     @cached_property
-    def _lessons(self) -> pa.Table:
-        return self._own("lessons", lambda: Reader(self._dictionary, self._stated).learn(self.spellings))
+    def _learned(self) -> pa.Table:
+        return self._own("learned", lambda: Reader(self._dictionary, self._stated).learn(self.spellings))
 
     def _readings(self, role: DrugColumn) -> pa.Table:
         """`Reader.read` of each name that is stored in this role."""

@@ -91,7 +91,7 @@ def renamed(names: pa.Array, new_names: dict[str, str]) -> pa.Array:
 
 
 def moieties(names: pa.Array) -> pa.Array:
-    """What is compared, and never shown: the same for an acid and its -ate, and for US and international spellings."""
+    """A key for comparing names: the same for an acid and its -ate, and for US and international spellings."""
     for letters, usual in [*rules()["letters"], ["-", ""], [" ", ""]]:
         names = pc.replace_substring(names, letters, usual)
     return names

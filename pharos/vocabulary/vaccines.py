@@ -17,7 +17,7 @@ _NEARLY_ALL = 0.9
 
 class Vaccines:
     def __init__(self, spellings: pa.Table) -> None:
-        """`spellings` is `Reported.spellings`. A source that is not shaped like VAERS has no vaccines in this sense."""
+        """`spellings` is `ReportedNames.spellings`. Nothing is found in a source that is not shaped like VAERS."""
         rows = spellings.filter(
             pc.field("ingredients").is_valid() & pc.match_substring_regex(pc.field("name"), _PRODUCT)
         )

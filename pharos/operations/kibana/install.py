@@ -14,7 +14,7 @@ from pharos.common.errors import PharosError, UsageError
 from pharos.operations.kibana.agents import agents, tools
 from pharos.operations.kibana.dashboards import saved_objects
 from pharos.operations.kibana.roles import roles
-from pharos.operations.kibana.workflows import Plan, watchdog_query, workflows
+from pharos.operations.kibana.workflows import WorkflowOptions, watchdog_query, workflows
 from pharos.settings.elasticsearch import ElasticsearchSettings, without_password
 from pharos.store.engines.elastic.cluster import Cluster, Json, Refused, credentials
 
@@ -22,7 +22,7 @@ _TIMEOUT = 60
 _NOT_OFFERED = (402, 403, 404)
 
 
-def export(prefix: str, plan: Plan, folder: Path) -> list[Path]:
+def export(prefix: str, plan: WorkflowOptions, folder: Path) -> list[Path]:
     """Each JSON file is the body of one request."""
     bodies = {f"tools/{tool['id']}.json": tool for tool in tools(prefix)}
     bodies |= {f"agents/{agent['id']}.json": agent for agent in agents(prefix)}
@@ -87,7 +87,7 @@ class Kibana:
             self._json(self._put("agents", agent))
         return f"Installed {len(tools(self._prefix))} tools and {len(agents(self._prefix))} agents in Agent Builder."
 
-    def install_workflows(self, plan: Plan) -> str:
+    def install_workflows(self, plan: WorkflowOptions) -> str:
         """They were asked for, so a Kibana that cannot take them is an error: nothing would start the jobs."""
         # Kibana checks neither of these, and a watchdog that cannot work would fail only when it is needed.
         self._check_connector(plan)
@@ -112,7 +112,7 @@ class Kibana:
             raise PharosError(f"Kibana did not accept every workflow as valid. See why at {self._place}/app/workflows")
         return f"Installed {len(wanted)} workflows, which start jobs at {plan.console_url}: {self._place}/app/workflows"
 
-    def _check_connector(self, plan: Plan) -> None:
+    def _check_connector(self, plan: WorkflowOptions) -> None:
         """A Slack step takes only the webhook kind of connector, and not `.slack_api`."""
         listed = self._body(self._ask("GET", "actions/connectors"), list)
         connectors, kind = {each["id"]: each for each in listed}, f".{plan.channel}"
@@ -131,7 +131,7 @@ class Kibana:
             f"Of the type {kind}, Kibana has: {', '.join(fitting) or 'none'}."
         )
 
-    def _check_watchdog_can_read(self, plan: Plan) -> None:
+    def _check_watchdog_can_read(self, plan: WorkflowOptions) -> None:
         """A scheduled workflow runs with the rights of whoever installed it, so its query is tried with them."""
         if not self._settings.chosen:
             return

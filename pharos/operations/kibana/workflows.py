@@ -19,7 +19,7 @@ _RETRY = {"max-attempts": 3, "delay": "30s"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class WorkflowOptions:
     console_url: str
     night: When
     # The id of the Kibana connector that sends the watchdog's alerts: by mail if there are addresses, else Slack.
@@ -32,7 +32,7 @@ class Plan:
         return "email" if self.mail_to else "slack"
 
 
-def workflows(prefix: str, plan: Plan) -> dict[str, str]:
+def workflows(prefix: str, plan: WorkflowOptions) -> dict[str, str]:
     """The YAML of each, by its id."""
     definitions = {
         "nightly": _starting("nightly", {"rrule": _rule(plan.night)}, plan),
@@ -52,7 +52,7 @@ def watchdog_query(prefix: str, night: When) -> str:
     return Query("silence", {"night_hours": 24 * _longest_gap(night) + _NIGHT_HOURS}).filled(prefix)
 
 
-def _starting(job: str, schedule: Json, plan: Plan) -> Json:
+def _starting(job: str, schedule: Json, plan: WorkflowOptions) -> Json:
     request = {
         "url": f"{{{{ consts.console_url }}}}/api/v1/jobs/{job}",
         "method": "POST",
@@ -66,7 +66,7 @@ def _starting(job: str, schedule: Json, plan: Plan) -> Json:
     }
 
 
-def _watchdog(prefix: str, plan: Plan) -> Json:
+def _watchdog(prefix: str, plan: WorkflowOptions) -> Json:
     def alert(name: str, why: str) -> Json:
         message = f"PHAROS may be down, so silence does not mean that all is well. {why} Run `pharos doctor`."
         mail = {"to": list(plan.mail_to), "subject": "PHAROS has gone silent"} if plan.mail_to else {}

@@ -11,7 +11,6 @@ from pharos.common.errors import InputError
 from pharos.sources.extract import SetAside
 from pharos.sources.faers import lines, values
 from pharos.sources.faers.layout import KEY, SEPARATOR, layout
-from pharos.sources.faers.mend import Mender
 from pharos.sources.members import Member
 
 LINE = "line"
@@ -79,7 +78,7 @@ class TableReader:
         votes = [fields for fields in sample if len(fields) == len(closed) and not fields[-1]]
         # In so few lines, a `$` inside a field would look the same.
         if len(votes) <= 2:
-            votes = list(filter(Mender(closed).fits, votes))
+            votes = list(filter(lines.Mender(closed).fits, votes))
         return closed if len(votes) * 2 > len(sample) else names
 
     def _parse(self, block: bytes, number: int) -> pa.Table:
@@ -98,7 +97,7 @@ class TableReader:
             fits = pc.and_(fits, pc.ends_with(text, SEPARATOR))
         misfits = pc.indices_nonzero(pc.and_not(filled, fits))
         self._count_misfits(len(misfits))
-        mender, records, places = Mender(self._columns), [], []
+        mender, records, places = lines.Mender(self._columns), [], []
         for place, line in zip(misfits.to_pylist(), text.take(misfits).to_pylist(), strict=True):
             mended = mender.mend(line.rstrip())
             records += mended

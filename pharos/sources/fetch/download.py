@@ -1,6 +1,8 @@
-"""Downloading a zip: resumed where it was cut, and tested before it gets its name."""
+"""Finding the links on a download page, and downloading a zip. A cut download is resumed, and each is tested."""
 
+from html.parser import HTMLParser
 from pathlib import Path
+from urllib.parse import urljoin
 
 import requests
 
@@ -29,7 +31,7 @@ class _Download:
         self._file = file
         self._progress = progress
         self._part = file.with_name(f".{file.name}.part")
-        # The ETag or date of what the part is a part of.
+        # Holds the ETag or date of the file being downloaded, so that a resume cannot mix two editions.
         self._edition = file.with_name(f".{file.name}.edition")
 
     @property
@@ -37,7 +39,7 @@ class _Download:
         return self._part.stat().st_size if self._part.exists() else 0
 
     def attempt(self) -> None:
-        # A cut after some progress costs no retry: a poor line gets there in the end.
+        # A cut after some progress does not count as a retry, so that a poor connection can still finish.
         for left in reversed(range(_MOST_RESUMES)):
             held = self._held
             try:
@@ -91,3 +93,20 @@ def _edition(response: requests.Response) -> str:
     """`If-Range` takes no weak ETag."""
     tag = response.headers.get("ETag", "")
     return tag if tag.startswith('"') else response.headers.get("Last-Modified", "")
+
+
+def links(url: str, page: bytes) -> list[str]:
+    """As a browser would see them: none from a comment or a script."""
+    parser = _Links()
+    parser.feed(page.decode(errors="replace"))
+    parser.close()
+    return [urljoin(url, target) for target in parser.targets]
+
+
+class _Links(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.targets: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.targets += [value.strip() for name, value in attrs if tag == "a" and name == "href" and value]

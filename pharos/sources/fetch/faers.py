@@ -10,10 +10,10 @@ from pharos.records.cursor import Cursor
 from pharos.records.source import Source
 from pharos.settings.fetch import FAERS_SITE
 from pharos.sources.faers.quarters import SOURCE, Quarter, whole_quarters
-from pharos.sources.fetch.download import download
-from pharos.sources.fetch.outcome import Outcome
-from pharos.sources.fetch.pages import links
+from pharos.sources.fetch.download import download, links
+from pharos.sources.fetch.outcome import FetchSteps
 from pharos.sources.funnel import Funnel
+from pharos.sources.ingest import ingest
 
 _INDEX = "/extensions/FPD-QDE-FAERS/FPD-QDE-FAERS.html"
 _LINK = re.compile(r"_ascii_(\d{4}q[1-4])\.zip", re.IGNORECASE)
@@ -26,15 +26,15 @@ def fetch_faers(
     home: Home, *, since: Quarter | None = None, progress: Progress = silent, actor: str = "fetch"
 ) -> Funnel:
     """Download and ingest what is missing of the latest quarters, or of all from `since` on."""
-    outcome, site = Outcome(), home.settings.fetch.faers_url
+    steps, site = FetchSteps(), home.settings.fetch.faers_url
     with home.lease("fetch", "fetch"):
         held = held_quarters(home)
         urls = _listed(site) or _probed(site, Quarter.of(home.clock().date()).after(-1), held)
         first = since or max(urls).after(1 - home.settings.fetch.quarters)
         for quarter in sorted(quarter for quarter in urls if quarter >= first and quarter not in held):
-            with outcome.step() as funnel:
+            with steps.step() as funnel:
                 funnel.add(_take(home, quarter, urls[quarter], progress, actor))
-    return outcome.result()
+    return steps.result()
 
 
 def held_quarters(home: Home) -> set[Quarter]:
@@ -48,8 +48,6 @@ def _cursor(home: Home) -> Cursor:
 
 
 def _take(home: Home, quarter: Quarter, url: str, progress: Progress, actor: str) -> Funnel:
-    from pharos.sources.ingest import ingest
-
     file = download(url, home.path / "downloads" / _file_name(quarter), progress)
     try:
         funnel = ingest(home, [file], progress=progress, actor=actor)
@@ -96,7 +94,7 @@ def _probed(site: str, last_ended: Quarter, held: set[Quarter]) -> dict[Quarter,
         with http.open("GET", url(newest), accept=(404,)) as response:
             if response.status_code == 200:
                 return {quarter: url(quarter) for quarter in _FIRST.through(newest)}
-        # Even a quarter that is held is gone, so silence from here would not mean that nothing is new.
+        # A quarter that we hold is missing there too, so the address must be wrong.
         if newest in held:
             break
     raise FetchError(site + _INDEX, "no FAERS quarter is listed there, or under its usual name. Check fetch.faers_url")

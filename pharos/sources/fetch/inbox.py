@@ -11,8 +11,9 @@ from pharos.common.errors import InputError
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.records.cursor import Cursor
-from pharos.sources.fetch.outcome import Outcome, PartlyDone
+from pharos.sources.fetch.outcome import FetchSteps, PartlyDone
 from pharos.sources.funnel import Funnel
+from pharos.sources.ingest import recognise, store
 from pharos.sources.members import is_litter
 
 _DONE = "done"
@@ -27,19 +28,19 @@ def empty_inbox(home: Home, *, progress: Progress = silent, actor: str = "fetch"
     folder = named or home.path / "inbox"
     if named and not folder.is_dir():
         raise InputError(folder, "there is no such folder, though fetch.inbox names it")
-    outcome, done = Outcome(), folder / _DONE
+    steps, done = FetchSteps(), folder / _DONE
     cursor = home.records.get(Cursor, _CURSOR) or Cursor(id=_CURSOR)
     known, unread = cursor.files or _before_last_ingest(home, done), set()
     for day, contents in _days(done).items():
         if known.get(day) != contents:
             again = partial(_store, home, progress=progress, actor=actor)
-            unread |= set() if _each(_items(done / day), again, outcome) else {day}
-    _each(_items(folder), partial(_take, home, progress=progress, actor=actor), outcome)
+            unread |= set() if _each(_items(done / day), again, steps) else {day}
+    _each(_items(folder), partial(_take, home, progress=progress, actor=actor), steps)
     read = {day: "" if day in unread else contents for day, contents in _days(done).items()}
     if read != cursor.files:
         cursor.files = read
         home.records.save_all([cursor])
-    return outcome.result()
+    return steps.result()
 
 
 def _items(folder: Path) -> list[Path]:
@@ -52,17 +53,17 @@ def _items(folder: Path) -> list[Path]:
     return sorted(items, key=lambda path: (path.stat().st_mtime, path.name))
 
 
-def _each(items: list[Path], read: Callable[[list[Path]], Funnel], outcome: Outcome) -> bool:
-    """Together if they can be, but one bad file must not hold up the others. True if all were read."""
-    failures, is_settled = len(outcome.failures), False
+def _each(items: list[Path], read: Callable[[list[Path]], Funnel], steps: FetchSteps) -> bool:
+    """Reads the items together or, if that is refused, one by one. True if all were read."""
+    failures, is_settled = len(steps.failures), False
     if len(items) > 1:
-        with outcome.step() as funnel, suppress(InputError):
+        with steps.step() as funnel, suppress(InputError):
             funnel.add(read(items))
             is_settled = True
-    for item in () if is_settled or len(outcome.failures) > failures else items:
-        with outcome.step() as funnel:
+    for item in () if is_settled or len(steps.failures) > failures else items:
+        with steps.step() as funnel:
             funnel.add(read([item]))
-    return len(outcome.failures) == failures
+    return len(steps.failures) == failures
 
 
 def _days(done: Path) -> dict[str, str]:
@@ -72,7 +73,7 @@ def _days(done: Path) -> dict[str, str]:
 
 
 def _before_last_ingest(home: Home, done: Path) -> dict[str, str]:
-    """For a store that has kept no list: the days before the last on which it took a file that is now in `done`."""
+    """For an older store with no cursor: the folders in `done` that are older than its last ingest from the inbox."""
     days = [
         day
         for source in home.sources()
@@ -83,8 +84,6 @@ def _before_last_ingest(home: Home, done: Path) -> dict[str, str]:
 
 
 def _store(home: Home, items: list[Path], progress: Progress, actor: str) -> Funnel:
-    from pharos.sources.ingest import recognise, store
-
     extracts, unread = recognise(items, home.settings)
     if unread:
         raise InputError(unread[0], "this is in no known format. Remove it, and what came with it will be read")
@@ -103,7 +102,7 @@ def _take(home: Home, items: list[Path], progress: Progress, actor: str) -> Funn
         if _state(item) == state:
             names = (done / (f"{item.stem}-{n}{item.suffix}" if n > 1 else item.name) for n in count(1))
             item.rename(next(name for name in names if not name.exists()))
-    # Nobody watches a nightly funnel, and the file has left the inbox.
+    # Raise, so that the operator is told: nobody reads the nightly summary, and the file has left the inbox.
     if lost := [line for line in funnel.lines_set_aside if line.whole_report]:
         cause = f"{funnel.set_aside:,} reports were set aside. The rest are stored, and the files are in {done}"
         raise PartlyDone([*map(str, lost[:5]), cause], funnel)

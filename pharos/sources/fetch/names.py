@@ -5,16 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pharos.common.errors import Conflict, InputError, PharosError, cause
 from pharos.common.files import move, scratch_folder
+from pharos.common.http import FetchError, Http
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.records.cursor import Cursor
-
-if TYPE_CHECKING:
-    from pharos.vocabulary.fda_files import Kind
+from pharos.sources.fetch.download import download, links
+from pharos.vocabulary.fda_files import Kind, read_name_file
 
 _CURSOR = "names"
 # Drugs@FDA changes weekly, the others monthly.
@@ -26,8 +25,6 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 def fetch_names(home: Home, *, progress: Progress = silent, actor: str = "fetch") -> list[str]:
     """Download the three files. Each that fails leaves the one before in use, and gives a sentence that says why."""
-    from pharos.sources.fetch.download import download
-
     settings, folder = home.settings.fetch, home.name_files.downloads
     lists: dict[Kind, tuple[str, Callable[[Path], object]]] = {
         "unii": ("unii.zip", lambda file: download(settings.unii_url, file, progress)),
@@ -54,13 +51,12 @@ def fetch_names(home: Home, *, progress: Progress = silent, actor: str = "fetch"
 
 
 def refresh_names(home: Home, progress: Progress = silent) -> list[str]:
-    """As `fetch_names`, if files that were downloaded before are in use and have aged."""
-    if not home.settings.fetch.names or home.settings.vocabulary.drug_names or not home.name_files.paths:
+    """As `fetch_names`, if the downloaded files have aged, or are not those that the store's last run used."""
+    cursor, files = _cursor(home), home.name_files
+    if not home.settings.fetch.names or home.settings.vocabulary.drug_names or not (files.paths or cursor.reached):
         return []
-    fetched = _cursor(home).reached
-    if fetched and timedelta(0) <= home.clock().date() - fetched < _FRESH_FOR:
-        return []
-    return fetch_names(home, progress=progress)
+    is_fresh = cursor.reached and timedelta(0) <= home.clock().date() - cursor.reached < _FRESH_FOR
+    return [] if is_fresh and files.digests == cursor.files else fetch_names(home, progress=progress)
 
 
 def log_names(home: Home, actor: str = "fetch") -> None:
@@ -80,9 +76,7 @@ def _cursor(home: Home) -> Cursor:
     return home.records.get(Cursor, _CURSOR) or Cursor(id=_CURSOR)
 
 
-def _check(kind: "Kind", new: Path, old: Path) -> None:
-    from pharos.vocabulary.fda_files import read_name_file
-
+def _check(kind: Kind, new: Path, old: Path) -> None:
     rows, before = len(read_name_file(new).get(kind, ())), 0
     with suppress(InputError):
         before = len(read_name_file(old).get(kind, ())) if old.exists() else 0
@@ -92,9 +86,6 @@ def _check(kind: "Kind", new: Path, old: Path) -> None:
 
 def _purple_book(page: str) -> bytes:
     """The newest month's file, whose address changes."""
-    from pharos.common.http import FetchError, Http
-    from pharos.sources.fetch.pages import links
-
     http = Http(most_bytes=64 << 20)
     files = [link for link in links(page, http.get(page).body) if re.search(r"\.csv(\?|$)", link, re.IGNORECASE)]
     if not files:

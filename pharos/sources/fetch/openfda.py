@@ -1,4 +1,4 @@
-"""Storing openFDA's reports. No file of them covers any days: a period is recorded only once all of it is stored."""
+"""Fetching and storing openFDA's reports. A period is marked as covered only once all its reports are stored."""
 
 import hashlib
 from collections import defaultdict

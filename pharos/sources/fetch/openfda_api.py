@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AliasPath, Field, ValidationError
 
-from pharos.common.http import FetchError, Http, Reply
+from pharos.common.http import FetchError, Http, HttpReply
 from pharos.records.base import Value
 from pharos.settings.base import secret
 
@@ -32,7 +32,7 @@ class _Downloads(Value):
     partitions: list[Partition] = Field(validation_alias=AliasPath("results", "drug", "event", "partitions"))
 
 
-class Page(Value):
+class ResultPage(Value):
     results: list[Report]
     last_updated: str | None = Field(None, validation_alias=AliasPath("meta", "last_updated"))
     total: int = Field(validation_alias=AliasPath("meta", "results", "total"))
@@ -51,7 +51,7 @@ class OpenFda:
     def partitions(self) -> list[Partition]:
         return _parsed(self._http.get(f"{self._site}/download.json"), _Downloads).partitions
 
-    def peek(self, first: date, last: date) -> Page | None:
+    def peek(self, first: date, last: date) -> ResultPage | None:
         """One report of those received in these days, with their number. None if there is none."""
         return self._page(_query(first, last) | {"limit": "1"})[0]
 
@@ -75,10 +75,10 @@ class OpenFda:
         if len(seen) < total:
             raise FetchError(self._events, f"its pages ended after {len(seen):,} of {total:,} reports. Fetch again")
 
-    def _page(self, query: dict[str, str]) -> tuple[Page | None, str | None]:
+    def _page(self, query: dict[str, str]) -> tuple[ResultPage | None, str | None]:
         reply = self._http.get(self._events, query, accept=(404,))
         if reply.status == 200:
-            return _parsed(reply, Page), reply.next_url
+            return _parsed(reply, ResultPage), reply.next_url
         # openFDA says "no match" with a 404. One from a wrong address must not pass for that.
         if b"NOT_FOUND" not in reply.body:
             raise FetchError(self._events, "HTTP 404, and not openFDA's own. Check fetch.openfda_url")
@@ -89,7 +89,7 @@ def _query(first: date, last: date) -> dict[str, str]:
     return {"search": f"receiptdate:[{first:%Y%m%d} TO {last:%Y%m%d}]", "sort": "receiptdate:asc"}
 
 
-def _parsed(reply: Reply, model: type[V]) -> V:
+def _parsed(reply: HttpReply, model: type[V]) -> V:
     try:
         return model.model_validate(reply.json())
     except ValidationError:

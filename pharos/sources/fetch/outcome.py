@@ -15,7 +15,7 @@ class PartlyDone(PharosError):
         self.funnel = funnel
 
 
-class Outcome:
+class FetchSteps:
     def __init__(self) -> None:
         self.funnel = Funnel()
         self.failures: list[str] = []

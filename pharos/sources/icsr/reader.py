@@ -35,7 +35,7 @@ _MANY_FILES = 50
 
 
 @dataclass
-class Reports(Extract):
+class ReportFiles(Extract):
     def read(self) -> Iterator[pa.Table]:
         held: list[pa.StructArray] = []
         reports = size = 0
@@ -93,28 +93,28 @@ def _has_id(reports: pa.StructArray) -> pa.BooleanArray:
     return pc.and_(pc.utf8_is_printable(ids), pc.less_equal(pc.binary_length(ids), 200)).fill_null(False)
 
 
-class OpenFdaFile(Reports):
+class OpenFdaFile(ReportFiles):
     format = "openFDA JSON"
 
     def parse(self, stream: IO[bytes], file: Member) -> Iterator[pa.StructArray]:
         return as_arrays(openfda_reports(stream, file))
 
 
-class R2File(Reports):
+class R2File(ReportFiles):
     format = "E2B(R2)"
 
     def parse(self, stream: IO[bytes], file: Member) -> Iterator[pa.StructArray]:
         return r2_reports(stream, file)
 
 
-class R3File(Reports):
+class R3File(ReportFiles):
     format = "E2B(R3)"
 
     def parse(self, stream: IO[bytes], file: Member) -> Iterator[pa.StructArray]:
         return as_arrays(r3_reports(stream, file))
 
 
-_SIGNS: dict[type[Reports], re.Pattern[str]] = {
+_SIGNS: dict[type[ReportFiles], re.Pattern[str]] = {
     OpenFdaFile: re.compile(
         r'\s*[{\[].*?("(safetyreportid|reactionmeddrapt|drugcharacterization)"|"results"\s*:\s*\[\s*\])', re.S
     ),
@@ -125,7 +125,7 @@ _FROM_FDA = re.compile(r">\s*(FDA-)?Public Use\s*</(messagereceiveridentifier|se
 
 
 def report_extracts(members: Sequence[Member], settings: Settings) -> list[Extract]:
-    found: dict[tuple[type[Reports], str, Path], list[Member]] = defaultdict(list)
+    found: dict[tuple[type[ReportFiles], str, Path], list[Member]] = defaultdict(list)
     for member in members:
         head = _head(member)
         if kind := next((kind for kind, sign in _SIGNS.items() if sign.match(head)), None):

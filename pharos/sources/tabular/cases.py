@@ -17,9 +17,9 @@ from pharos.sources import words
 from pharos.sources.lists import Columns, flagged, holds, nested
 from pharos.sources.tabular.cells import Cells, kilograms, version, years
 from pharos.sources.tabular.columns import BETWEEN_COLUMNS, OF_A_REACTION
+from pharos.sources.tabular.conventions import CRITERIA
 from pharos.sources.tabular.groups import Groups, distinct
-from pharos.sources.tabular.habits import CRITERIA
-from pharos.sources.tabular.items import Lists
+from pharos.sources.tabular.items import ListSplitter
 
 _BETWEEN_WORDS = re.compile(rf"[;|,\n•{BETWEEN_COLUMNS}]")
 _ID_AND_VERSION = re.compile(r"(\d+) \1(\d{1,4})(?:\.0)?")
@@ -68,8 +68,8 @@ def _within_primary_id(cells: Cells) -> pa.Array:
     return pa.array([match and match[2] for match in found], pa.string())
 
 
-def particulars(cells: Cells, cases: Groups) -> Columns:
-    """What a case has one of."""
+def case_fields(cells: Cells, cases: Groups) -> Columns:
+    """The fields that a case has only one of, such as age and country. The first row that gives one decides."""
     if "age_unit" in cells:
         with_unit = pc.binary_join_element_wise(cells.free_text("age"), cells.free_text("age_unit"), " ")
         cells = cells.replacing(age=pc.coalesce(with_unit, cells.text("age")))
@@ -125,7 +125,7 @@ def _is_met(text: str, code: str, is_count: bool) -> bool | None:
 
 
 def _criterion(text: str, column: str) -> str | None:
-    """The code that a word adds to its case: empty for one that is understood and adds none."""
+    """The outcome code for a word, or Y or N for serious. Empty if the word adds nothing, and None if it is unknown."""
     if re.match(r"\W*(FATAL|DEATH|DIED|DEAD\b|DECEASED)", text):
         return "DE"
     if column == "reaction_outcome":
@@ -136,10 +136,10 @@ def _criterion(text: str, column: str) -> str | None:
     return words.word("outcome", text) or ("" if understood else None)
 
 
-def reactions(cells: Cells, cases: Groups, lists: Lists) -> pa.ListArray:
+def reactions(cells: Cells, cases: Groups, lists: ListSplitter) -> pa.ListArray:
     rows, reaction = lists.items(cells, "reaction", OF_A_REACTION)
     terms = reaction.text("reaction").dictionary_encode()
-    # The columns `outcome` and `serious` may hold the case's criteria instead, which is nothing to note.
+    # The columns `outcome` and `serious` may hold the case's seriousness criteria, so other words are no fault.
     outcome = reaction.read("reaction_outcome", lambda text: words.word("reaction_outcome", text) or "")
     serious = reaction.read("reaction_serious", lambda text: words.word("yes_no", text) or "")
     table = {

@@ -42,7 +42,7 @@ class Cells:
         return self.rows[column].combine_chunks() if column in self else pa.nulls(len(self.rows), _TEXT)
 
     def taking(self, rows: Any, **replaced: pa.Array) -> "Cells":
-        """These rows, which are in order, or with `replaced`, those columns for them."""
+        """Only these rows, which must be sorted. With `replaced`, the result has just those columns and `line`."""
         if replaced:
             return self.of(pa.table(replaced | {LINE: self.rows[LINE].take(rows)}))
         return self if len(rows) == len(self.rows) else self.of(self.rows.take(rows))

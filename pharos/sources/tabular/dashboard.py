@@ -1,4 +1,4 @@
-"""The export of one search in FDA's public dashboard. It sorts each list by itself, so none is in another's order."""
+"""The export of one search in FDA's public dashboard. It sorts each list separately, so lists cannot be paired up."""
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ from pharos.sources.lists import Columns, drug_lists, nested
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import CaseColumns
 from pharos.sources.tabular.groups import Groups, distinct
-from pharos.sources.tabular.items import Lists
+from pharos.sources.tabular.items import ListSplitter
 from pharos.sources.tabular.table import OwnTable
 
 BRANDS, INGREDIENTS = "Suspect Product Names", "Suspect Product Active Ingredients"
@@ -33,12 +33,12 @@ class DashboardExport(OwnTable):
         return CaseColumns(self.name, self.settings, drug=[BRANDS, INGREDIENTS], ingredients=[INGREDIENTS])
 
     def own_numbers(self, columns: Columns) -> Columns:
-        """Its case ids are FDA's."""
+        """None, since its case ids are FDA's and not the sender's."""
         return {}
 
     def drugs(self, cells: Cells, cases: Groups) -> Columns:
         def listed(column: str) -> pa.Table:
-            rows, items = Lists(";", self.habits.nothing).items(cells, column)
+            rows, items = ListSplitter(";", self.conventions.nothing).items(cells, column)
             return pa.table(distinct(pa.table({"case": cases.of_row[rows], "name": items.text(column)}))[1])
 
         def count(items: pa.Table) -> np.ndarray:

@@ -32,7 +32,7 @@ class Dates:
         # The first line that shows each order, or could be either.
         self._seen: dict[str, int] = {}
 
-    def look_at(self, part: pa.Table, columns: list[str]) -> None:
+    def observe(self, part: pa.Table, columns: list[str]) -> None:
         for column in columns:
             texts = part[column].unique().drop_null()
             for text in texts.filter(pc.match_substring_regex(texts, r"^\pN\pN?\PN")).to_pylist():
@@ -55,7 +55,7 @@ class Dates:
         self._order = shown[0] if shown else "day-first"
 
     def whole(self, texts: pa.Array) -> pa.Array | None:
-        """All at once, if each is a whole date in the commonest of forms."""
+        """The fast path: all the texts as dates if each is like 2024-03-31 or 31/03/2024, and otherwise None."""
         coded = texts.dictionary_encode()
         rewritten = r"\3-\1-\2" if self._order == "month-first" else r"\3-\2-\1"
         iso = pc.replace_substring_regex(coded.dictionary, r"^(\d\d)/(\d\d)/(\d{4})$", rewritten)

@@ -13,7 +13,7 @@ from pharos.sources.lists import Columns, drug_lists, holds, tidied
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import OF_A_DRUG
 from pharos.sources.tabular.groups import Groups, distinct
-from pharos.sources.tabular.items import Lists
+from pharos.sources.tabular.items import ListSplitter
 
 _ROLES = "suspect, concomitant, interacting, or PS, SS, C, I or DN"
 _ROLE = r"(?:(?:not|non|primary|secondary|co)[- ]?)?suspect(?:ed)?|concomitant|interact(?:ing|ion)"
@@ -23,7 +23,7 @@ _ROLE_BEFORE = rf"(?i)^[(\[]?(?P<role>{_ROLE})\s*[-–—:)\]]\s*(?P<name>.+)$"
 _BRAND_AND_INGREDIENTS = r"^(?P<name>.*?) ?\((?P<ingredients>(?:[^()]|\([^()]*\))*)\)$"
 
 
-def drugs(cells: Cells, cases: Groups, lists: Lists, *, bracketed: bool, excepted: bool) -> Columns:
+def drugs(cells: Cells, cases: Groups, lists: ListSplitter, *, bracketed: bool, excepted: bool) -> Columns:
     """`bracketed`: each drug is written as its brand, with its ingredients in brackets.
 
     `excepted`: one column has all the drugs, and another names those of them that are not suspected.
@@ -59,7 +59,7 @@ def drugs(cells: Cells, cases: Groups, lists: Lists, *, bracketed: bool, excepte
     }
     answers = {name: drug.word(name, "yes_no").cast(pa.string()) for name in ("dechallenge", "rechallenge")}
     both = pa.concat_tables([pa.table(listed | answers), pa.table(others)], promote_options="default")
-    # In a row for each event, these answers differ and the drug is still one. Y sorts last.
+    # In a table with a row for each event, one drug may have different answers. Any Y wins, since it sorts last.
     return drug_lists(*distinct(both, highest=list(answers)), cases.size)
 
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE, header
-from pharos.records.cases.derive import Rows as Owners
+from pharos.records.cases.derive import Rows
 from pharos.records.cases.revision import revision
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
@@ -15,7 +15,7 @@ from pharos.sources.faers import values
 from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import REQUIRED
-from pharos.sources.tabular.table import Rows
+from pharos.sources.tabular.table import TableExtract
 
 _BETWEEN = r"(?i),? *(?:<br */?> *)+"
 # The form is: PT (duration - outcome - criteria)
@@ -28,7 +28,7 @@ _DRUG = (
 )
 
 
-class LineListing(Rows):
+class LineListing(TableExtract):
     format = "EudraVigilance listing"
     public_source = "eudravigilance"
 
@@ -54,7 +54,7 @@ class LineListing(Rows):
             | self._drugs(cells, size)
         )
 
-    def _items(self, cells: Cells, column: str, pattern: str) -> tuple[Owners, Cells]:
+    def _items(self, cells: Cells, column: str, pattern: str) -> tuple[Rows, Cells]:
         """Each item's row, and its parts. Of an item in another form, such as one cut short, only the name is kept."""
         if column != "concomitant":
             cut = cells.rows[LINE].filter(pc.ends_with(cells.text(column), "..."))

@@ -13,11 +13,10 @@ from pharos.settings.sources import TableSettings
 from pharos.sources.extract import Extract
 from pharos.sources.members import Member
 from pharos.sources.refusal import Causes
-from pharos.sources.tabular.columns import REQUIRED, CaseColumns
+from pharos.sources.tabular.columns import REQUIRED, CaseColumns, unread_column_errors
 from pharos.sources.tabular.dashboard import DashboardExport, is_dashboard
 from pharos.sources.tabular.listing import LineListing
-from pharos.sources.tabular.table import OwnTable, Rows
-from pharos.sources.tabular.unread import misgivings
+from pharos.sources.tabular.table import OwnTable, TableExtract
 
 _TABLES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq"}
 
@@ -34,7 +33,7 @@ def table_extracts(members: Sequence[Member], settings: Settings) -> list[Extrac
 
 
 def _header(member: Member, settings: TableSettings, causes: Causes) -> Header | None:
-    # One look serves every kind, since a workbook is slow to open.
+    # Look for every kind of table at once, since a workbook is slow to open.
     listing = ingest_data("eudravigilance")["headers"]
     columns = CaseColumns(str(member), settings, {name: listing[name] for name in REQUIRED}, packed=listing["reaction"])
     is_table = PurePath(member.name.lower().removesuffix(".gz")).suffix in _TABLES
@@ -46,7 +45,7 @@ def _header(member: Member, settings: TableSettings, causes: Causes) -> Header |
         if member.named and is_table:
             advice = ". Other headers can be named under [table.columns] in pharos.toml."
             causes.add(InputError(member, error.unquoted.removeprefix(f"{member}: ") + advice))
-            for cause in misgivings(str(member), columns.closest, settings) if columns.closest else ():
+            for cause in unread_column_errors(str(member), columns.closest, settings) if columns.closest else ():
                 causes.add(cause)
     except InputError as error:
         if is_table:
@@ -54,7 +53,7 @@ def _header(member: Member, settings: TableSettings, causes: Causes) -> Header |
     return None
 
 
-def _kind(header: Header) -> type[Rows]:
+def _kind(header: Header) -> type[TableExtract]:
     if "packed" in header.places:
         return LineListing
     return DashboardExport if is_dashboard(header) else OwnTable

@@ -15,31 +15,29 @@ from pharos.settings.sources import TableSettings
 from pharos.sources import lists
 from pharos.sources.extract import Extract
 from pharos.sources.refusal import Causes
-from pharos.sources.tabular.cases import latest_versions, particulars, reactions, seriousness
+from pharos.sources.tabular.case_ids import CaseIds
+from pharos.sources.tabular.cases import case_fields, latest_versions, reactions, seriousness
 from pharos.sources.tabular.cells import Cells
-from pharos.sources.tabular.columns import CaseColumns, columns_read, joined
+from pharos.sources.tabular.columns import CaseColumns, columns_read, joined, unread_column_errors
+from pharos.sources.tabular.conventions import Conventions
 from pharos.sources.tabular.dates import Dates
 from pharos.sources.tabular.drugs import drugs
 from pharos.sources.tabular.groups import Groups
-from pharos.sources.tabular.habits import Habits
-from pharos.sources.tabular.items import Lists
-from pharos.sources.tabular.rows import Ids
+from pharos.sources.tabular.items import ListSplitter, refuse_unsplit_lists
 from pharos.sources.tabular.spill import by_case
-from pharos.sources.tabular.unread import misgivings
-from pharos.sources.tabular.unsplit import refuse_unsplit_lists
 
 # Only a company judges whether an event is listed, and whether its product caused it.
 _OF_A_COMPANY = ("listed", "related")
 
 
 @dataclass
-class Rows(Extract):
+class TableExtract(Extract):
     """What a team's table and a line listing share."""
 
     # For a public database's export, the source that keeps it apart from the team's own cases.
     public_source: ClassVar[str | None] = None
     settings: TableSettings = field(default_factory=TableSettings)
-    habits: Habits = field(default_factory=Habits)
+    conventions: Conventions = field(default_factory=Conventions)
 
     @abstractmethod
     def wanted(self) -> Columns: ...
@@ -63,27 +61,27 @@ class Rows(Extract):
         """Called once the headers are known."""
 
     def _parts(self, cells: Cells, causes: Causes) -> Iterator[pa.Table]:
-        columns, ids = self.wanted(), Ids()
-        self.habits = Habits(self.settings.missing)
+        columns, ids = self.wanted(), CaseIds()
+        self.conventions = Conventions(self.settings.missing)
         try:
             for part in read_parts(self.members[0], columns):
-                part = ids.named(cells.of(joined(self.habits.emptied(part))))
-                cells.dates.look_at(part, [name for name in part.column_names if name.endswith("date")])
-                self.habits.look_at(part)
+                part = ids.named(cells.of(joined(self.conventions.emptied(part))))
+                cells.dates.observe(part, [name for name in part.column_names if name.endswith("date")])
+                self.conventions.observe(part)
                 yield part
         finally:
             self.check(columns, causes)
         self.columns = columns_read(columns.headers)
         ids.finish(cells)
         with causes.caught():
-            self.habits.settle(self.name, columns.headers)
+            self.conventions.settle(self.name, columns.headers)
         with causes.caught():
             cells.dates.settle()
 
 
-class OwnTable(Rows):
+class OwnTable(TableExtract):
     format = "table"
-    # Its publisher is known to part lists with semicolons only.
+    # True if its publisher is known to separate items only with semicolons.
     has_plain_lists = False
 
     def wanted(self) -> Columns:
@@ -92,7 +90,7 @@ class OwnTable(Rows):
     def check(self, columns: Columns, causes: Causes) -> None:
         for header in columns.headers:
             self.from_company |= any(name in header.places for name in _OF_A_COMPANY)
-            for cause in misgivings(self.name, header, self.settings):
+            for cause in unread_column_errors(self.name, header, self.settings):
                 causes.add(cause)
 
     def cases(self, cells: Cells) -> pa.Table:
@@ -100,17 +98,21 @@ class OwnTable(Rows):
         if not (self.settings.list_separator or self.has_plain_lists):
             for column in ("drug", "reaction"):
                 refuse_unsplit_lists(cells, column, cases)
-        columns = identity | particulars(self.habits.countries(cells), cases)
-        columns |= seriousness(cells, cases, self.habits.counts)
-        columns["reactions"] = reactions(cells, cases, Lists(self.settings.list_separator, self.habits.nothing))
+        columns = identity | case_fields(self.conventions.countries(cells), cases)
+        columns |= seriousness(cells, cases, self.conventions.counts)
+        columns["reactions"] = reactions(
+            cells, cases, ListSplitter(self.settings.list_separator, self.conventions.nothing)
+        )
         return pa.table(columns | self.own_numbers(columns) | self.drugs(cells, cases))
 
     def own_numbers(self, columns: lists.Columns) -> lists.Columns:
         return {} if "sender_case_id" in columns else {"sender_case_id": columns["case_id"]}
 
     def drugs(self, cells: Cells, cases: Groups) -> lists.Columns:
-        separator = self.settings.list_separator or ("\n" if self.habits.drugs_by_line else None)
+        separator = self.settings.list_separator or ("\n" if self.conventions.drugs_by_line else None)
         titles = {name: header_key(each[0]) for name, each in (self.columns.used if self.columns else {}).items()}
         bracketed = titles["drug"] in map(header_key, ingest_data("table")["brand_and_ingredients"])
         excepted = "suspect" in titles.get("concomitant", "") and "suspect" not in titles["drug"]
-        return drugs(cells, cases, Lists(separator, self.habits.nothing), bracketed=bracketed, excepted=excepted)
+        return drugs(
+            cells, cases, ListSplitter(separator, self.conventions.nothing), bracketed=bracketed, excepted=excepted
+        )

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from pharos.common.errors import InputError
 from pharos.settings import Settings
 from pharos.sources.faers import lines
-from pharos.sources.faers.mend import Mender
 from pharos.sources.ingest import ingest, recognise
 from tests.support.cases import case
 from tests.support.faers import TABLES, quarter, stored, typed, zipped
@@ -235,7 +234,7 @@ WORD = st.text("ABC xyz", max_size=4)
 def test_a_mended_field_is_right_or_empty(words, place, halves):
     words[place] = "$".join(halves)
     fields = ["11", "1", "1", "PS", words[0], words[1], "1", words[2], words[3], "Y", "20001"]
-    for record in Mender(TABLES["DRUG"].split("\n")[0].split("$")).mend("$".join(fields)):
+    for record in lines.Mender(TABLES["DRUG"].split("\n")[0].split("$")).mend("$".join(fields)):
         assert record[:7] == fields[:7]
         assert all(found in (true, "") for found, true in zip(record, fields, strict=True))
 

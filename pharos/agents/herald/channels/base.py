@@ -57,6 +57,10 @@ class Refused(Undelivered):
     """It did not arrive, and will not until someone mends something."""
 
 
+class Missing(Refused):
+    """The service has no such thing, or will not show it to us."""
+
+
 class InDoubt(Undelivered):
     """It may have arrived."""
 

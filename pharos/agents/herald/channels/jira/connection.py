@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pharos.agents.herald.channels.base import InDoubt, Refused, Undelivered, http_failure
+import requests
+from jira import JIRA, JIRAError
+from urllib3.exceptions import MaxRetryError
+
+from pharos.agents.herald.channels.base import InDoubt, Missing, Refused, Undelivered, http_failure
 from pharos.common.clock import Clock
 from pharos.settings.alerts import JiraSettings
 from pharos.settings.base import secret
-
-if TYPE_CHECKING:
-    from jira import JIRA
-    from requests import Response
 
 Issue = dict[str, Any]
 
@@ -24,18 +24,12 @@ _PAGE = 100
 _CHANGES_IN_A_SEARCH = 40
 
 
-class Missing(Refused):
-    """Jira has no such thing, or will not show it to us."""
-
-
-class Connection:
+class JiraConnection:
     def __init__(self, settings: JiraSettings, timeout: float, clock: Clock) -> None:
         self._settings, self._timeout, self._clock = settings, timeout, clock
 
     @cached_property
-    def client(self) -> "JIRA":
-        from jira import JIRA
-
+    def client(self) -> JIRA:
         if not self._settings.url:
             raise Refused("Jira is no longer set up. Set `url` under [jira].", outage=True)
         if not (token := secret("JIRA_TOKEN")):
@@ -100,10 +94,6 @@ class Connection:
     @contextmanager
     def calling(self, writing: bool = False) -> Iterator[None]:
         """Only a write can leave its outcome in doubt."""
-        import requests
-        from jira import JIRAError
-        from urllib3.exceptions import MaxRetryError
-
         unsure, url = InDoubt if writing else Undelivered, self._settings.url
         try:
             yield
@@ -121,7 +111,7 @@ class Connection:
                 raise Undelivered(f"Cannot reach {url}. Check `url` under [jira].", outage=True) from None
             raise unsure(f"No proper answer from {url} ({type(error).__name__}).", outage=True) from None
 
-    def _failure(self, response: "Response") -> Undelivered:
+    def _failure(self, response: requests.Response) -> Undelivered:
         status = response.status_code
         if status == 401 or "FAILED" in response.headers.get("X-Seraph-LoginReason", ""):
             return Refused(f"Jira did not accept the token. {self._token_advice()}", outage=True)
@@ -145,8 +135,6 @@ class Connection:
 
     def _cloud_id(self) -> str:
         """A Cloud site tells anyone its id."""
-        import requests
-
         with suppress(requests.RequestException, LookupError, TypeError):
             return str(requests.get(f"{self._settings.url}/_edge/tenant_info", timeout=self._timeout).json()["cloudId"])
         return "<your site's cloud id>"

@@ -5,12 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pharos.agents.herald.channels.base import Channel, Envelope, Refused, ThreadGone, Undelivered, clipped
-from pharos.agents.herald.channels.jira.connection import Connection, Issue, Missing
+from pharos.agents.herald.channels.base import Channel, Envelope, Missing, Refused, ThreadGone, Undelivered, clipped
 from pharos.records.message import Message
 from pharos.settings import Product
+
+if TYPE_CHECKING:
+    from pharos.agents.herald.channels.jira.connection import Issue, JiraConnection
 
 _LABELS_A_SEARCH = 50
 
@@ -90,7 +92,7 @@ class Jira(Channel):
         found |= {key: self._jira.issue(key, expand="changelog") for key in set(tickets.values()) - set(found)}
         return {key: self._last_move(issue) for key, issue in found.items() if issue}
 
-    def _last_move(self, issue: Issue) -> Move | None:
+    def _last_move(self, issue: "Issue") -> Move | None:
         histories = self._jira.changes(issue)
         if not (changes := [h for h in histories if any(item["field"] == "status" for item in h["items"])]):
             return None
@@ -154,7 +156,7 @@ class Jira(Channel):
     def _body(self, message: Message) -> str:
         return clipped(self.fill("jira.txt", message, text=wiki_text), 30_000)
 
-    def _labelled(self, signal_ids: Collection[str], expand: str | None = None) -> list[Issue]:
+    def _labelled(self, signal_ids: Collection[str], expand: str | None = None) -> list["Issue"]:
         labels = ", ".join(f'"{label(each)}"' for each in signal_ids)
         return self._jira.search(f"labels in ({labels}) ORDER BY created ASC", expand)
 
@@ -163,5 +165,8 @@ class Jira(Channel):
         return any(user.get(name) == me[name] for name in ("accountId", "key") if name in me)
 
     @cached_property
-    def _jira(self) -> Connection:
-        return Connection(self.settings.jira, self.timeout, self.clock)
+    def _jira(self) -> "JiraConnection":
+        # A tick runs every few minutes, and mostly has no need of Jira's client.
+        from pharos.agents.herald.channels.jira.connection import JiraConnection
+
+        return JiraConnection(self.settings.jira, self.timeout, self.clock)

@@ -1,10 +1,14 @@
 """Mail, as text and HTML, one message to each recipient."""
 
+import smtplib
+import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from email import policy
+from email.message import EmailMessage
+from email.utils import format_datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered, clipped
 from pharos.agents.herald.channels.mail.oauth import request_token
@@ -13,10 +17,6 @@ from pharos.records.figures import Tier
 from pharos.records.message import Message
 from pharos.settings import Settings
 from pharos.settings.base import secret
-
-if TYPE_CHECKING:
-    from email.message import EmailMessage
-    from smtplib import SMTP
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _PASSWORD = "Check `username` under [email], and PHAROS_EMAIL_PASSWORD. Microsoft 365 needs [email.oauth] instead."
@@ -41,8 +41,6 @@ class Mail(Channel):
         return self._compose(envelope).as_bytes()
 
     def send(self, envelope: Envelope) -> None:
-        import smtplib
-
         if not envelope.recipient:
             raise Refused("Nobody is named to get this mail. Set `safety_lead` under [people].")
         mail = self._compose(envelope)
@@ -75,14 +73,10 @@ class Mail(Channel):
                     raise _answer(code, text, f"Check the address {address}.")
         return f"{settings.email.host} takes mail for {', '.join(sorted(people))}"
 
-    def _compose(self, envelope: Envelope) -> "EmailMessage":
-        from email.message import EmailMessage
-        from email.policy import SMTP
-        from email.utils import format_datetime
-
+    def _compose(self, envelope: Envelope) -> EmailMessage:
         message, sender = envelope.marked, self.settings.email.sender
         domain = sender.partition("@")[2]
-        mail = EmailMessage(SMTP.clone(cte_type="7bit"))
+        mail = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
         # Python decodes an RFC 2047 word in a header that it is given, and with it any line break hidden inside.
         mail["Subject"] = clipped(f"[PHAROS] {message.subject}".replace("=?", "= ?"), 250)
         mail["From"] = f"PHAROS <{sender}>"
@@ -111,10 +105,7 @@ class Mail(Channel):
         return self._charts.get(message.signal or "")
 
     @contextmanager
-    def _connection(self) -> Iterator["SMTP"]:
-        import smtplib
-        import ssl
-
+    def _connection(self) -> Iterator[smtplib.SMTP]:
         email = self.settings.email
         if not email.host:
             raise Refused("Mail is no longer set up. Set `host` under [email].", outage=True)
@@ -124,7 +115,7 @@ class Mail(Channel):
             # Without a context of ours, smtplib would accept any certificate.
             tls = None if email.security == "none" else ssl.create_default_context(cafile=email.ca_file)
             if email.security == "tls":
-                server: SMTP = smtplib.SMTP_SSL(email.host, port, timeout=self.timeout, context=tls)
+                server: smtplib.SMTP = smtplib.SMTP_SSL(email.host, port, timeout=self.timeout, context=tls)
             else:
                 server = smtplib.SMTP(email.host, port, timeout=self.timeout)
             with closing(server):
@@ -144,7 +135,7 @@ class Mail(Channel):
         except OSError as error:
             raise Undelivered(f"Cannot reach {place}: {error}. Check `host` and `port`.", outage=True) from None
 
-    def _sign_in(self, server: "SMTP") -> None:
+    def _sign_in(self, server: smtplib.SMTP) -> None:
         email = self.settings.email
         if email.oauth:
             if not self._token or self._token[1] <= self.clock():

@@ -1,4 +1,4 @@
-"""Giving each of a table's rows its case id, and setting aside those that are no case."""
+"""Giving each of a table's rows its case id, and setting aside totals, notes and rows without an id."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,16 +16,16 @@ from pharos.sources.tabular.cells import Cells
 
 _TOTAL = r"(?i)^((grand |sub-?)?totals?|sum)\b\D*$"
 _TOTAL_ALONE = r"(?i)^((grand |sub-?)?totals?|sum)\W*\d*$"
-# A spreadsheet's way with a number. But 25.001 may as well be a year and a serial number.
+# An id that a spreadsheet wrote with thousands separators. 25.001 is left alone: it may be a year and a number.
 _IN_THOUSANDS = r"^[1-9](\d{0,2}(,\d{3})+|(\d\d|\d{0,2}[.'\pZ]\d{3})([.'\pZ]\d{3})+)$"
 _LONGEST_ID = 200
-# What a row takes from the one that it continues.
+# A continuation row inherits these columns from the row above.
 _IDENTITY = ("case_id", "version", "primary_id", "date", "latest_date")
-# A row with one of these is a case's first.
+# A row that fills any of these columns begins a new case.
 _OF_A_CASE = ("version", "date", "latest_date", "age", "sex", "country", "reporter", "company_case_id")
 
 
-class Ids:
+class CaseIds:
     """Takes a file's parts in order."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class Ids:
 
     def finish(self, cells: Cells) -> None:
         lines = pa.chunked_array(self._nameless, pa.int64())
-        # Where cases have no cells of their own, two such rows are a habit, however long the table.
+        # If the table cannot show whether such rows continue a case, even two are too many to set aside.
         if too_many(len(lines), self._total) or self._undecided > 1:
             cause = f"{len(lines):,} rows have no case id; this is the first. If they go on with the case above them, "
             cells.refuse(lines, cause + "fill the ids down")
@@ -60,7 +60,7 @@ class Ids:
             own = says(_OF_A_CASE)
             blank = ~_any_given(rows, ("case_id",)) & ~own
             self._cases_say_more |= bool(own.any())
-            # A row with both a drug and a reaction may be a case that has lost its id, unless cases say more.
+            # A row with a drug and a reaction may be a case without its id, unless first rows have dates or ages.
             continues = blank & (self._cases_say_more | ~(says(("drug",)) & says(("reaction",))))
             continues[before:] |= dittos
             self._undecided += int((blank & ~continues)[before:].sum())
@@ -74,7 +74,7 @@ class Ids:
 
 
 def _any_given(rows: pa.Table, columns: tuple[str, ...], *, in_words: bool = False) -> Mask:
-    """With `in_words`, a cell such as NA is as good as empty."""
+    """The rows that fill any of these columns. With `in_words`, a cell such as NA counts as empty."""
     texts = [rows[name].combine_chunks() for name in columns if name in rows.column_names]
     given = [holds(each.is_valid()) & ~(_says(each, words.is_missing) if in_words else np.False_) for each in texts]
     return np.asarray(np.any([np.zeros(len(rows), bool), *given], axis=0))
@@ -112,6 +112,6 @@ def _with_plain_ids(cells: Cells) -> pa.Table:
 
 
 def _says(texts: pa.Array, is_word: Callable[[str], bool]) -> Mask:
-    """A text with a figure in it is no word."""
+    """The texts for which `is_word` holds. Those with a digit are not tried."""
     plain = texts.filter(pc.invert(pc.match_substring_regex(texts, r"\d"))).unique().to_pylist()
     return holds(pc.is_in(texts, pa.array([text for text in plain if is_word(text.upper())], pa.string())))

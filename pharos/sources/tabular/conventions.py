@@ -1,4 +1,4 @@
-"""What only a whole file shows: its own words for what is missing, and what parts the items in a cell."""
+"""A file's conventions, which only all its rows show: words for a missing value, list separators, and counts."""
 
 import re
 from collections import defaultdict
@@ -15,7 +15,7 @@ from pharos.sources.tabular.cells import Cells
 
 # Namibia, Nicaragua and Nauru; or not available, no information and not reported.
 _COUNTRY_OR_NOTHING = ("NA", "NI", "NR")
-# These columns hold no names. A word that is in two of them, or an abbreviation in one, stands for what is missing.
+# These columns should hold no words. A word in two of them, or a short word in one, must mean "missing".
 _WITHOUT_NAMES = ("age", "weight", "sex", "event_date", "start_date", "death_date")
 _ABBREVIATION = 4
 # Each seriousness criterion that may have a column of its own.
@@ -27,9 +27,9 @@ _HEADER_OF_A_COUNT = re.compile(
 )
 
 
-class Habits:
+class Conventions:
     def __init__(self, stated: Sequence[str] | None = None) -> None:
-        """`stated` has the words for missing that the settings give, which leave nothing to be worked out."""
+        """`stated` is the setting `table.missing`. If it is given, nothing is inferred about country codes."""
         self._is_stated = stated is not None
         self._stated = pa.array([word.upper() for word in stated or ()], pa.string())
         self._words: dict[str, set[str]] = defaultdict(set)
@@ -47,10 +47,10 @@ class Habits:
             part = part.set_column(at, name, pc.if_else(said, None, part[name]))
         return part
 
-    def look_at(self, part: pa.Table) -> None:
+    def observe(self, part: pa.Table) -> None:
         if "role" in part.column_names:
-            self._roles_by_line |= has(part["role"], r"\n")
-            self._roles_otherwise |= has(part["role"], r"[;|]")
+            self._roles_by_line |= any_match(part["role"], r"\n")
+            self._roles_otherwise |= any_match(part["role"], r"[;|]")
         for name in (name for name in _WITHOUT_NAMES if name in part.column_names):
             for word in _texts(part[name], r"^\PN*\pL\PN*\pL\PN*$"):
                 self._words[word].add(name)
@@ -86,7 +86,7 @@ class Habits:
 
     @property
     def nothing(self) -> set[str]:
-        """The file's own words for a missing name. A case whose drug or reaction is "unknown" still has one."""
+        """The file's words for a missing value. "Unknown" is not one: a case with an unknown drug still counts."""
         found = (word for word, columns in self._words.items() if len(columns) > 1 or len(word) <= _ABBREVIATION)
         return {word for word in found if not words.is_unknown(word)}.union(self._stated.to_pylist())
 
@@ -114,11 +114,11 @@ class Habits:
         return no_codes.union(each for each in _COUNTRY_OR_NOTHING if each in self._elsewhere or not among_codes)
 
 
-def has(texts: pa.Array, pattern: str) -> bool:
+def any_match(texts: pa.Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(texts.unique(), pattern)).as_py())
 
 
 def _texts(column: pa.ChunkedArray, pattern: str) -> set[str]:
-    """The distinct ones that fit, in upper case."""
+    """The column's distinct texts that match, in upper case."""
     texts = column.unique().drop_null()
     return set(pc.utf8_upper(texts.filter(pc.match_substring_regex(texts, pattern))).to_pylist())
