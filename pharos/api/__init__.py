@@ -74,13 +74,19 @@ class Pharos(Reviewing):
     def __repr__(self) -> str:
         return f"Pharos({str(self.home.path)!r})"
 
-    def ingest(self, *paths: str | PathLike[str], source: str | None = None) -> Funnel:
+    def ingest(self, *paths: str | PathLike[str], source: str | None = None, force: bool = False) -> Funnel:
         """As `pharos ingest`."""
         from pharos.sources.ingest import ingest
 
         if not paths:
             raise UsageError("Name a file, folder or zip to ingest.")
-        return ingest(self.home, [Path(path).expanduser() for path in paths], source=source)
+        return ingest(self.home, [Path(path).expanduser() for path in paths], source=source, force=force)
+
+    def undo_ingest(self, file: str | PathLike[str], *, source: str | None = None) -> Funnel:
+        """As `pharos ingest --undo`."""
+        from pharos.sources.ingest import undo
+
+        return undo(self.home, Path(file).expanduser(), source=source)
 
     def screen(self, drugs: Texts = (), *, source: str | None = None, **options: Unpack[ScreenOptions]) -> pa.Table:
         """As `pharos screen`: with no drug named, the watched products."""

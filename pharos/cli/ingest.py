@@ -27,6 +27,12 @@ def ingest(
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The last day covered, for part of a quarter.")
     ] = None,
     abandon: Annotated[bool, typer.Option("--abandon", help="Give up an interrupted ingest.")] = False,
+    undo: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Take back a source's latest ingest, by its file's name.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Store a file even if it seems to replace cases with unrelated ones.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how the columns and first cases are read, and store nothing.")
     ] = False,
@@ -35,17 +41,21 @@ def ingest(
     """Store cases from FAERS, VAERS, openFDA, E2B, EudraVigilance or a table of your own."""
     from pharos.sources import ingest
 
-    if abandon == bool(paths):
-        raise UsageError("Name the files, folders or zips to ingest, or else give --abandon.")
+    if sum(map(bool, (paths, abandon, undo))) != 1:
+        raise UsageError("Name the files, folders or zips to ingest, or else give --abandon or --undo.")
     if dry_run:
         if not paths:
-            raise UsageError("--dry-run shows how files are read, so it does not go with --abandon.")
+            raise UsageError("--dry-run shows how files are read, so it does not go with --abandon or --undo.")
         _dry_run(paths, source, json)
         return
     with progress_bars() as progress:
         last = until.date() if until else None
         if paths:
-            funnel = ingest.ingest(open_home(), paths, source=source, until=last, progress=progress, actor=actor())
+            funnel = ingest.ingest(
+                open_home(), paths, source=source, until=last, force=force, progress=progress, actor=actor()
+            )
+        elif undo:
+            funnel = ingest.undo(open_home(), undo, source=source, actor=actor())
         else:
             funnel = ingest.abandon(open_home(), actor())
     show_funnel(funnel, json)
@@ -98,6 +108,9 @@ def show_funnel(funnel: "Funnel", json: bool = False) -> None:
     else:
         print("Nothing new.")
     _warn_unread(funnel.not_read)
+    if funnel.deaths_dropped:
+        dropped = counted(funnel.deaths_dropped, "fatal report")
+        warn(f"{dropped} dropped, since the source holds the same case ids as withdrawn. The operator will be alerted.")
 
 
 def _warn_unread(names: list[str]) -> None:
@@ -140,7 +153,10 @@ def print_funnel(funnel: "Funnel") -> None:
             f"\n{funnel.deleted:>12,}  deleted{listed}"
             f"\n{funnel.live_cases:>12,}  live cases"
             f"\n{funnel.incomplete_cases:>12,}  of those lack a drug or a reaction"
+            f"\n\nCases: {funnel.added:,} added, {funnel.changed:,} changed, {funnel.withdrawn:,} withdrawn, "
+            f"{funnel.unchanged:,} left alone."
         )
+    _list([f"Taken back: {name}" for name in funnel.undone], print_plain)
     _print_set_aside(funnel.lines_set_aside)
     for held in funnel.sources:
         change = f" ({held.cases - held.cases_before:+,})" if held.cases != held.cases_before else ""

@@ -13,7 +13,7 @@ LONG_WEEKEND = timedelta(days=4)
 QUIET_SPELL = timedelta(days=45)
 """Between extracts that are dated only by their reports, this long without one is no gap in the data."""
 _PUBLIC_SOURCES = {"fda", "vaers", "eudravigilance"}
-_PUBLIC_FORMATS = {"FAERS ASCII", "openFDA JSON", "FAERS dashboard export", "VAERS", "EudraVigilance listing"}
+PUBLIC_FORMATS = {"FAERS ASCII", "openFDA JSON", "FAERS dashboard export", "VAERS", "EudraVigilance listing"}
 
 
 class Period(Value):
@@ -40,8 +40,9 @@ class Ingested(Value):
     from_company: bool = False
     last_receipt: date | None = None
     at: datetime
-    # Its place in the source's change log.
+    # Its place in the source's change log, and the first place of the extracts that were ingested with it.
     position: int = 0
+    first_position: int = 0
 
 
 class Source(Audited):
@@ -68,13 +69,19 @@ class Source(Audited):
         return max([len(self.before_log), *(extract.position for extract in self.extracts)])
 
     @property
+    def lost_positions(self) -> dict[str, int]:
+        """By fingerprint, those of extracts that were stored once and must be ingested again, after damage."""
+        lost = set(range(self.last_stored + 1, self.position + 1)) - set(self.undone)
+        return {extract.fingerprint: extract.position for extract in self.unfinished if extract.position in lost}
+
+    @property
     def positions_before_log(self) -> dict[str, int]:
         return {fingerprint: position for position, fingerprint in enumerate(self.before_log, 1)}
 
     @property
     def own(self) -> bool:
         """The team's own cases, whose receipt starts a reporting clock, and not those of a public database."""
-        return self.id not in _PUBLIC_SOURCES and any(each.format not in _PUBLIC_FORMATS for each in self.extracts)
+        return self.id not in _PUBLIC_SOURCES and any(each.format not in PUBLIC_FORMATS for each in self.extracts)
 
     @property
     def coverage(self) -> list[Period]:

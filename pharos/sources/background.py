@@ -27,7 +27,7 @@ def has_background(dataset: Dataset, source: Source, settings: Settings) -> bool
     if source.id in (FDA, VAERS) or formats == {VaersYear.format}:
         return True
     total = source.cases - source.incomplete_cases
-    if formats & _SEARCHES or total < settings.tiers.min_background:
+    if formats & _SEARCHES or total < max(settings.tiers.min_background, 1):
         return False
     counts = np.sort(dataset.count(dataset.everything, "suspect_drugs", keep=True)["cases"].to_numpy())
     if counts[-1] >= _OWN_SHARE * total:

@@ -12,16 +12,20 @@ from pydantic import JsonValue
 
 from pharos.common.errors import EngineError, InputError
 from pharos.common.progress import Progress
+from pharos.common.wording import counted, some
 from pharos.home import Home
 from pharos.records.cases.selection import Selection
-from pharos.records.source import Ingested, Source
+from pharos.records.remark import Remark
+from pharos.records.source import PUBLIC_FORMATS, Ingested, Source
 from pharos.sources import periods
 from pharos.sources.arrival import receive
 from pharos.sources.background import has_background
+from pharos.sources.collisions import deaths_dropped, refuse_unrelated
 from pharos.sources.extract import Extract
 from pharos.sources.faers import legacy
 from pharos.sources.funnel import ExtractRead, Funnel, SourceHeld
 from pharos.sources.staging import stage
+from pharos.sources.vaers.copies import corrections
 from pharos.store.log import Change, Tally
 
 
@@ -53,19 +57,23 @@ class Batch:
         read = ExtractRead(**dict(entry), source=self._source.id, already_stored=bool(known), columns=extract.columns)
         self._funnel.extracts.append(read)
 
-    def plan(self, scratch: Path) -> None:
-        """Work out what the staged extracts change. It clears away what an interrupted ingest left, and no more."""
+    def plan(self, scratch: Path, force: bool) -> None:
+        """Work out what the staged extracts change, or refuse them. Only an interrupted ingest's rows are touched."""
         if not self._staged:
             return
         store, source = self._home.engine.cases, self._source
         store.rewind(source.id, source.last_stored)
         self._number()
         formats = {entry.format for entry in (*source.extracts, *self._staged)}
-        twins = legacy.twins(store, source, formats, pa.concat_tables(self._legacy))
-        last = self._staged[-1].fingerprint
-        self._files[last] += stage([twins], last, Path(tempfile.mkdtemp(dir=scratch)))
-        self._change = store.plan(source.id, {each.position: self._files[each.fingerprint] for each in self._staged})
-        self._tally(self._change.tally)
+        twins = self._staged[-1], legacy.twins(store, source, formats, pa.concat_tables(self._legacy))
+        for entry, rows in [twins, *corrections(store, source, self._staged, self._files)]:
+            self._files[entry.fingerprint] += stage([rows], entry.fingerprint, Path(tempfile.mkdtemp(dir=scratch)))
+        change = store.plan(source.id, {entry.position: self._files[entry.fingerprint] for entry in self._staged})
+        # Within one public database, an id always means the same case.
+        if not (force or (len(formats) == 1 and formats <= PUBLIC_FORMATS)):
+            refuse_unrelated(change, self._staged)
+        self._change, self._funnel.deaths_dropped = change, deaths_dropped(store, change)
+        self._tally(change.tally)
 
     def commit(self, progress: Progress) -> Funnel:
         source = self._source
@@ -75,6 +83,7 @@ class Batch:
             others = [entry for entry in source.unfinished if entry.fingerprint not in self._known]
             source.unfinished = others + self._staged
             self._save("ingest begun", self._staged)
+            self._alert_of_dropped_deaths()
             try:
                 self._home.engine.cases.add(self._change, progress)
                 recount(self._home, source)
@@ -86,13 +95,29 @@ class Batch:
             self._save("ingest finished", self._staged)
         return self._result()
 
-    def abandon(self) -> Funnel:
-        """Any of their cases that were stored are taken out again."""
+    def undo(self, entries: Sequence[Ingested]) -> Funnel:
+        """`entries` are the last that were stored. They are unfinished meanwhile, so an interruption stops the runs."""
         source = self._source
-        given_up, source.unfinished = source.unfinished, []
+        if stored := [entry for entry in entries if entry in source.extracts]:
+            source.extracts = [entry for entry in source.extracts if entry not in stored]
+            source.unfinished += stored
+            source.undone += [entry.position for entry in stored]
+            source.position += 1
+            self._save("undo begun", stored)
+        self._funnel.undone = [entry.name for entry in entries]
+        return self.abandon(entries, "ingest undone")
+
+    def abandon(self, entries: Sequence[Ingested], action: str = "ingest abandoned") -> Funnel:
+        """Give up these unfinished extracts. Any of their cases that were stored are taken out again."""
+        source = self._source
         self._home.engine.cases.rewind(source.id, source.last_stored)
+        if lost := [
+            source.lost_positions[each.fingerprint] for each in entries if each.fingerprint in source.lost_positions
+        ]:
+            source.undone, source.position = source.undone + lost, source.position + 1
+        source.unfinished = [entry for entry in source.unfinished if entry not in entries]
         recount(self._home, source)
-        self._save("ingest abandoned", given_up)
+        self._save(action, entries)
         return self._result()
 
     def _stage(self, extract: Extract, fingerprint: str, folder: Path) -> Ingested:
@@ -108,15 +133,25 @@ class Batch:
 
     def _number(self) -> None:
         """An extract whose cases were lost to damage gets its old position back, so that they are not news again."""
-        source = self._source
-        free = set(range(source.last_stored + 1, source.position + 1)) - set(source.undone)
-        old = {entry.fingerprint: entry.position for entry in source.unfinished if entry.position in free}
-        new = count(source.position + 1)
+        old, new = self._source.lost_positions, count(self._source.position + 1)
         for entry in self._staged:
             entry.position = old.get(entry.fingerprint) or next(new)
         self._staged.sort(key=lambda entry: entry.position)
+        for entry in self._staged:
+            entry.first_position = self._staged[0].position
         for read in self._funnel.extracts:
-            read.position = self._known[read.fingerprint].position
+            entry = self._known[read.fingerprint]
+            read.position, read.first_position = entry.position, entry.first_position
+
+    def _alert_of_dropped_deaths(self) -> None:
+        if dropped := self._funnel.deaths_dropped:
+            names = some([Path(entry.name).name for entry in self._staged])
+            text = (
+                f"The ingest of {names} dropped {counted(dropped, 'fatal report')}, because source {self._source.id} "
+                "holds the same case ids as deleted or nullified. No notice will tell of them. Check whether the ids "
+                "were withdrawn by mistake, or are used by two senders."
+            )
+            self._home.records.save_all([Remark(id=f"dropped {self._staged[0].fingerprint}", text=text)])
 
     def _tally(self, tally: Tally) -> None:
         funnel = self._funnel

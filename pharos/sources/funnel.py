@@ -42,12 +42,16 @@ class Funnel(Value):
     changed: int = 0
     withdrawn: int = 0
     unchanged: int = 0
+    # Fatal reports that were not stored, because their cases had been withdrawn.
+    deaths_dropped: int = 0
     # Ids in deleted-case lists, whichever extract their cases are in.
     deletions_listed: int = 0
     lines_set_aside: list[SetAside] = []
     # Files in a folder or zip that are in no known format.
     not_read: list[str] = []
     extracts: list[ExtractRead] = []
+    # The names of the extracts that an undo took back.
+    undone: list[str] = []
     sources: list[SourceHeld] = []
 
     def add(self, later: "Funnel") -> None:

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from pharos.common.errors import EngineError, InputError, UsageError
+from pharos.common.errors import EngineError, InputError, NotFound, UsageError
 from pharos.common.files import scratch_folder
 from pharos.common.progress import Progress, silent
+from pharos.common.wording import some
 from pharos.home import Home
-from pharos.records.source import Source
+from pharos.records.source import Ingested, Source
 from pharos.settings import Settings
 from pharos.settings.fetch import SOURCE_NAME
 from pharos.sources.batch import Batch
@@ -27,14 +28,18 @@ def ingest(
     *,
     source: str | None = None,
     until: date | None = None,
+    force: bool = False,
     progress: Progress = silent,
     actor: str = "ingest",
 ) -> Funnel:
-    """Store the cases in these files, folders and zips. `until` is the last day that they cover, if it is earlier."""
+    """Store the cases in these files, folders and zips. `until` is the last day that they cover, if it is earlier.
+
+    `force` stores a file even if it seems to replace cases with unrelated ones.
+    """
     extracts, unread = recognise(paths, home.settings)
     for extract in extracts:
         extract.source = source or extract.source
-    funnel = store(home, extracts, until=until, progress=progress, actor=actor)
+    funnel = store(home, extracts, until=until, force=force, progress=progress, actor=actor)
     funnel.not_read = list(map(str, unread))
     return funnel
 
@@ -60,6 +65,7 @@ def store(
     extracts: Sequence[Extract],
     *,
     until: date | None = None,
+    force: bool = False,
     progress: Progress = silent,
     actor: str = "ingest",
 ) -> Funnel:
@@ -79,7 +85,7 @@ def store(
                     batches[name].read(extract, scratch, until)
         progress("Reading", len(extracts), len(extracts))
         for batch in batches.values():
-            batch.plan(scratch)
+            batch.plan(scratch, force)
         for batch in batches.values():
             funnel.add(batch.commit(progress))
     return funnel
@@ -91,8 +97,54 @@ def abandon(home: Home, actor: str) -> Funnel:
     with _changing(home):
         for source in home.sources():
             if source.unfinished:
-                funnel.add(Batch(home, source, actor).abandon())
+                funnel.add(Batch(home, source, actor).abandon(source.unfinished))
     return funnel
+
+
+def undo(home: Home, file: Path, *, source: str | None = None, actor: str = "ingest") -> Funnel:
+    """Take back a file of a source's latest ingest, with any that the same ingest stored after it."""
+    with _changing(home):
+        sources = [each for each in home.records.scan(Source) if each.id == (source or each.id).lower()]
+        found = [(each, entries) for each in sources if (entries := _to_undo(each, file))]
+        if len(found) > 1:
+            names = ", ".join(each.id for each, _ in found)
+            raise UsageError(f"{file} is in the latest ingest of {names}. Name one source.", options="--source")
+        if not found:
+            raise _not_undone(sources, file)
+        return Batch(home, found[0][0], actor).undo(found[0][1])
+
+
+def _to_undo(source: Source, file: Path) -> list[Ingested]:
+    if interrupted := _named(source.unfinished, file):
+        return interrupted
+    logged = [each for each in source.extracts if each.position > len(source.before_log)]
+    latest = [each for each in logged if each.first_position == logged[-1].first_position]
+    return latest[latest.index(named[0]) :] if (named := _named(latest, file)) else []
+
+
+def _named(extracts: Sequence[Ingested], file: Path) -> list[Ingested]:
+    """Those that lay in this file or folder, or else in one with its name. It need not exist any more."""
+
+    def paths(extract: Ingested) -> list[Path]:
+        # A zip's entry follows a colon.
+        path = Path(re.sub(r"(?i)(?<=\.zip):", "/", extract.name))
+        return [path, *path.parents[:-1]]
+
+    exact = [each for each in extracts if file.absolute() in map(Path.absolute, paths(each))]
+    return exact or [each for each in extracts if file.name in (path.name for path in paths(each))]
+
+
+def _not_undone(sources: Sequence[Source], file: Path) -> UsageError:
+    for source in sources:
+        if named := _named(source.extracts, file):
+            if named[-1].position <= len(source.before_log):
+                return UsageError(f"{file} was ingested by an older PHAROS, which kept nothing to go back to.")
+            later = some([each.name for each in reversed(source.extracts) if each.position > named[-1].position])
+            return UsageError(
+                f"Only the latest ingest of source {source.id} can be taken back, and {later} came after {file}. "
+                "Take those back first, the newest first, and ingest them again afterwards."
+            )
+    return NotFound(f"No stored file is named {file}. `pharos status` shows the sources.")
 
 
 def _source_name(name: str) -> str:

@@ -85,8 +85,11 @@ class HeldCases:
                 self.stored.rewind(source, position)
 
     def upgrade(self, source: Source) -> None:
+        from pharos.store.old_cases import mend_deaths
+
         with self._changing(source.id, -1, source.position):
             self.stored.upgrade(source)
+            mend_deaths(self.stored, source.id, self._data_folder)
 
     def count(self, selection: Selection, by: Sequence[Dimension] = (), *, keep: bool = False) -> "pa.Table":
         """`keep` is for a count that will be asked for again. After an ingest it costs only what has changed."""

@@ -94,7 +94,8 @@ class Change:
         positions = self.positions[rows]
         # An entry is the rows of one case at one position, and its last row has the highest revision.
         is_last = _ends(cases) | _ends(positions)
-        entry, lasts = np.cumsum(is_last) - is_last, np.flatnonzero(is_last)
+        entry: Numbers = np.cumsum(is_last) - is_last
+        lasts = np.flatnonzero(is_last)
         ranks = np.unique(revisions, return_inverse=True)[1] + cases.astype(np.int64) * len(rows)
         highest = np.maximum.accumulate(ranks[lasts])
         to_beat = np.append(-1, highest[:-1])
@@ -124,11 +125,10 @@ class Change:
         return rows, np.asarray(self._rows["case_id"].take(rows).combine_chunks().dictionary_encode().indices)
 
     def _alike(self, before: Numbers, after: Numbers) -> Mask:
-        """Whether each two rows say the same. Two tombstones always do."""
+        """Whether each two rows say the same. Two tombstones do if they have one revision."""
         old, new = (self._rows.select(["version", "latest_date", "withdrawn"]).take(rows) for rows in (before, after))
         revisions = np.asarray(self._rows["revision"])
-        same_finality = (revisions[before] == DELETED) == (revisions[after] == DELETED)
-        alike = np.asarray(old["withdrawn"]) & np.asarray(new["withdrawn"]) & same_finality
+        alike = np.asarray(old["withdrawn"]) & np.asarray(new["withdrawn"]) & (revisions[before] == revisions[after])
         likely = np.flatnonzero(~np.asarray(new["withdrawn"]) & _equal_rows(old, new))
         likely = likely[np.argsort(after[likely])]
         for start in range(0, len(likely), 2 * ROW_GROUP):

@@ -64,6 +64,7 @@ def load(home, cases, source="fda", covers=None, background=True):
             periods=[Period(start=covers[0], end=covers[1])] if covers else [],
             at=home.clock(),
             position=state.position,
+            first_position=state.position,
         )
     )
     live, complete = (home.engine.cases.count(Selection(source, scope=scope)) for scope in ("live", "complete"))

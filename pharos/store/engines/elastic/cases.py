@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from pharos.common.progress import Progress, silent
 from pharos.records.cases.selection import CURRENT, Dimension, Selection
 from pharos.records.source import Source
-from pharos.store.engines.base import CaseFile, RecordStore
+from pharos.store.engines.base import LEFT_OUT, CaseFile, RecordStore
 from pharos.store.engines.elastic.cluster import THREADS, Json
 from pharos.store.engines.elastic.filters import both, brought_at, replaced_at, selected
 from pharos.store.engines.elastic.indices import Index
@@ -134,7 +134,7 @@ class ElasticCases:
         from pharos.records.cases.schema import CASE
         from pharos.store.engines.elastic.reading import by_id
 
-        for position in np.unique(replaced["replaced_at"]):
+        for position in np.setdiff1d(replaced["replaced_at"], [LEFT_OUT]):
             ids = replaced["case_id"].filter(np.asarray(replaced["replaced_at"]) == position)
             for page in by_id(self.index, source, ids, columns := [*CASE.names, "position"]):
                 cases = self._with_positions(source, page, columns)

@@ -103,7 +103,7 @@ class Snapshot:
     def batches(self, selection: Selection, columns: Sequence[str]) -> Iterator[pa.Table]:
         for segment, rows in self._each(selection, lambda *found: found):
             small = columns and flat.FLAT.union(LOG.names).issuperset(columns)
-            steps = [] if small else np.flatnonzero(np.diff(rows // ROW_GROUP)) + 1
+            steps = rows[:0] if small else np.flatnonzero(np.diff(rows // ROW_GROUP)) + 1
             yield from (self.read(segment, some, columns) for some in np.split(rows, steps))
 
     def read_all(self, wanted: Sequence[tuple[Part, Numbers]], columns: Sequence[str]) -> pa.Table:
