@@ -116,10 +116,30 @@ def require_account(home: Home, name: str) -> Account:
     raise NotFound(f"There is no account {name}.")
 
 
+class Staff:
+    """The accounts, read once."""
+
+    def __init__(self, home: Home) -> None:
+        self._accounts = {account.id: account for account in home.records.scan(Account, ("keys",))}
+
+    def holding(self, right: Right, product: str) -> list[str]:
+        """Who has this right for this product."""
+        people = [principal_of(account) for account in self._accounts.values() if not account.disabled]
+        return [person.name for person in people if person.may(right) and person.sees(product)]
+
+    def name(self, login: str) -> str:
+        """As a document gives it: the full name, where there is one."""
+        account = self._accounts.get(login.lower())
+        return account.full_name if account and account.full_name else login
+
+    def can_work(self, name: str, product: str) -> bool:
+        """False for someone who was disabled, or lost the role or the product. The command line needs no account."""
+        return name.lower() not in self._accounts or name.lower() in self.holding(Right.DECIDE, product)
+
+
 def reviewers(home: Home, product: str) -> list[str]:
     """Who could take up a signal of this product."""
-    people = [principal_of(account) for account in home.records.scan(Account, ("keys",)) if not account.disabled]
-    return [person.name for person in people if person.may(Right.DECIDE) and person.sees(product)]
+    return Staff(home).holding(Right.DECIDE, product)
 
 
 def password_matches(account: Account | None, password: str) -> bool:

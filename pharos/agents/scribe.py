@@ -4,30 +4,24 @@ Drafting gives the report's current version, which is a new one only if the cont
 last was approved. A signal is drafted from as it is given: `pharos.operations.reports` brings it up to date first.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, timedelta
 
 import pyarrow as pa
 
-from pharos.common.errors import Busy, NotFound, UsageError, cause
+from pharos.common.errors import Busy, NotFound, cause
 from pharos.documents.drafts import Drafter
 from pharos.documents.listing import listing_table
-from pharos.documents.psur import compose_psur, last_written
 from pharos.documents.series import MOST_CASES, CaseSeries, arranged, read_series
-from pharos.documents.store import keep
+from pharos.documents.store import SCRIBE, keep
 from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.draft import CaseForm, Draft
-from pharos.records.review import State
-from pharos.records.signal import Signal, bulk
-from pharos.records.source import DAY, Period
-from pharos.review.raising import find_product
+from pharos.records.signal import Signal
 from pharos.store.dataset import Dataset
 
-NAME = "SCRIBE"
-_YEARS = range(1900, 2200)
+NAME = SCRIBE
 
 
 def summarise(home: Home, signals: Sequence[Signal]) -> list[str]:
@@ -112,45 +106,6 @@ def case_form(
     _log_reading(home, dataset, actor, {case["case_id"]: 1})
     draft = Drafter(home).case_form(form, case, dataset.source, drug, signal.id if signal else None)
     return keep(home, [draft], actor, anew=replacing is not None, forerunner=replacing)[0]
-
-
-def psur(
-    home: Home,
-    product: str,
-    actor: str,
-    source: str | None = None,
-    start: date | None = None,
-    end: date | None = None,
-    *,
-    anew: bool = False,
-) -> Draft:
-    """`end` is the data lock point, by default the source's cut-off. The interval is by default the year up to it."""
-    dataset = _settled(home, source)
-    covered = find_product(home, product, [dataset])
-    if not dataset.source.cutoff:
-        raise UsageError(f"The cases of source {dataset.source.id} have no dates, and so there is no interval.")
-    end = end or dataset.source.cutoff
-    if end.year not in _YEARS:
-        raise UsageError(f"The data lock point {end} is not a likely date.")
-    after = end + DAY
-    start = start or after.replace(year=after.year - 1, day=1) + timedelta(days=after.day - 1)
-    if start > end:
-        raise UsageError(f"The interval begins on {start}, after its end on {end}.")
-    period = Period(start=start, end=end)
-    draft = compose_psur(home, dataset, covered, period, _signals_of(home, covered.key))
-    return keep(home, [draft], actor, anew=anew, forerunner=last_written(home, covered.key, period))[0]
-
-
-def ever_validated(home: Home, signals: Iterable[Signal]) -> list[Signal]:
-    """Those whose figures a PSUR gives, read whole. Renew them before it is drafted."""
-    ids = [each.id for each in signals if any(step.state is State.VALIDATED for step in each.history)]
-    return list(home.records.scan(Signal, id=ids))
-
-
-def _signals_of(home: Home, drug: str) -> list[Signal]:
-    """Those that were never validated may be thousands, and are only listed."""
-    listed = list(home.records.scan(Signal, bulk(), drug=drug))
-    return list({each.id: each for each in (*listed, *ever_validated(home, listed))}.values())
 
 
 def _holding_cases(home: Home, signal: Signal) -> Dataset:

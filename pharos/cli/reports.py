@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pharos.cli import writing
-from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.cli.common import Json, SourceName, actor, print_json, print_plain, print_rows, warn
 from pharos.cli.writing import ReportId, as_listed, open_reports, show
 from pharos.common.errors import UsageError
 from pharos.common.files import check_ending
@@ -101,10 +101,7 @@ def list_reports(
     as_json: Json = False,
 ) -> None:
     """Every version of every draft, the newest first."""
-    from pharos.documents import store
-
-    where = {"signal_id": signal_id, "drug": product}
-    found = store.search(open_home(), " ".join(words or []), **where)
+    found = open_reports().find(" ".join(words or []), signal=signal_id, product=product)
     if as_json:
         print_json([as_listed(each) for each in found])
     elif not found:
@@ -141,7 +138,7 @@ def export(
 
 @stored.command()
 def redraft(report_id: ReportId, as_json: Json = False) -> None:
-    """Draft a report again from today's data and reviews. Its text stays. An approved one gets a new version."""
+    """Draft a report again from today's data and reviews. Its text stays, and a submission is withdrawn."""
     show(open_reports().redraft(report_id), as_json)
 
 
@@ -149,6 +146,16 @@ def redraft(report_id: ReportId, as_json: Json = False) -> None:
 def submit(report_id: ReportId, as_json: Json = False) -> None:
     """Ask for approval. An approver signs in the console, with a password."""
     show(open_reports().submit(report_id), as_json)
+
+
+@stored.command()
+def discard(
+    report_id: ReportId,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the trail.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Give up a draft. The version that was last approved counts again."""
+    show(open_reports().discard(report_id, reason), as_json)
 
 
 @stored.command("return")

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 ReportId = Annotated[
-    str, typer.Argument(metavar="ID", help="As in `reports list`. Without its -v2, the latest version.")
+    str, typer.Argument(metavar="ID", help="As in `reports list`. Without its -v2, the current version.")
 ]
 Keys = Annotated[list[str] | None, typer.Argument(metavar="[SECTION]...", help="Keys, as in `reports sections`.")]
 Rest = Annotated[bool, typer.Option("--rest", help="All the sections that need it, conclusions aside.")]
 
-_SECTION = ("key", "title", "prompt", "conclusion", "state", "figures", "written", "history")
+_SECTION = ("key", "title", "prompt", "conclusion", "state", "figures", "boxes", "written", "history")
 
 
 class Mark(StrEnum):
@@ -55,11 +55,14 @@ def write(
     key: Annotated[str, typer.Argument(metavar="SECTION", help="A key, as in `reports sections`.")],
     text: Annotated[str | None, typer.Option(help='The text. "" makes the section a gap again.')] = None,
     file: Annotated[Path | None, typer.Option(metavar="FILE", help="A UTF-8 text file that holds it.")] = None,
+    tick: Annotated[list[str] | None, typer.Option(metavar="BOX", help="A form's box to tick. Repeatable.")] = None,
+    untick: Annotated[list[str] | None, typer.Option(metavar="BOX", help="One to clear. Repeatable.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write one section of a report."""
-    if (text is None) == (file is None):
-        raise UsageError("Give either --text or --file.")
+    """Write one section of a report, or tick its boxes."""
+    boxes = dict.fromkeys(untick or (), False) | dict.fromkeys(tick or (), True)
+    if (text is not None and file) or (text is None and not (file or boxes)):
+        raise UsageError("Give either --text or --file, or --tick for a form's box.")
     try:
         text = file.read_text("utf-8-sig") if file else text
     except UnicodeDecodeError:
@@ -68,7 +71,7 @@ def write(
         raise InputError(file, error.strerror or "it cannot be read") from None
     if file and not (text and text.strip()):
         raise InputError(file, "it is empty")
-    show(open_reports().write(report_id, {key: text or ""}), as_json)
+    show(open_reports().tick(report_id, key, boxes, text), as_json)
 
 
 @app.command()
@@ -104,9 +107,14 @@ def as_listed(report: "Draft") -> dict[str, object]:
 
 def show(report: "Draft", as_json: bool, files: Sequence[Path] = ()) -> None:
     from pharos.documents.outdated import outdated
+    from pharos.documents.store import document_of
 
     if why := outdated(open_home(), report):
         warn(f"{why} The command is `pharos reports redraft {report.id}`.")
+    if report.withdrawn_by and report.state.live:
+        warn(f"The change by {report.withdrawn_by} withdrew the submission by {report.submitted_by}. Submit it again.")
+    for warning in document_of(report).warnings if report.state.live else ():
+        warn(warning)
     if as_json:
         print_json(as_listed(report) | {"files": files})
         return
@@ -125,10 +133,11 @@ def _named(keys: list[str] | None, rest: bool) -> list[str]:
 
 
 def _history(section: "Section") -> str:
-    from pharos.documents.filling import words
+    from pharos.documents.filling import account_of
 
     lines = [f"{section.key} ({section.state}): {section.title}", section.prompt and f"Wanted: {section.prompt}"]
+    lines += [f"[{'x' if on else ' '}] {name}" for name, on in section.boxes.items()]
     if section.moved and section.written and section.written.figures:
         lines += [f"Written on: {section.written.figures}", f"Now: {section.figures}"]
-    lines += [f"{edit.by}, {moment(edit.at)}:\n{words(edit) or '(emptied)'}" for edit in reversed(section.history)]
+    lines += [f"{edit.by}, {moment(edit.at)}:\n{account_of(edit)}" for edit in reversed(section.history)]
     return "\n".join(filter(None, lines))

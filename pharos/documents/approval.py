@@ -12,9 +12,9 @@ from pharos.common.wording import counted, some
 from pharos.documents.outdated import judged_since
 from pharos.documents.sections import Section
 from pharos.documents.store import intact, reports, sections_of
-from pharos.documents.writing import MAX_TEXT
 from pharos.home import Home
-from pharos.records.draft import Draft, DraftState, Meaning, Reminder, Signature
+from pharos.records.draft import Draft, DraftState, Meaning, Rejection, Reminder, Signature
+from pharos.review.changes import checked
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def submit(home: Home, report_id: str, actor: str) -> Draft:
         if _live(home, report).state != DraftState.DRAFT:
             raise Conflict(f"Report {report.id} is already {report.state}.")
         report.state, report.submitted_at, report.submitted_by = DraftState.SUBMITTED, home.clock(), actor
-        report.reminded = report.returned = report.returned_by = report.returned_at = None
+        report.reminded = report.withdrawn_by = report.returned = report.returned_by = report.returned_at = None
         report.return_untold = False
         return None
 
@@ -90,7 +90,7 @@ def approve(
 def obstacles(home: Home, report: Draft, found: Sequence[Section], approver: str) -> list[str]:
     """Why this person cannot approve a report with these sections."""
     reasons = []
-    if gaps := [section.title for section in found if not section.written]:
+    if gaps := [section.title for section in found if section.state == "gap"]:
         reasons.append(f"It has {counted(len(gaps), 'gap')}: {some(gaps, 3)}.")
     if moved := [section.title for section in found if section.moved]:
         reasons.append(f"The figures have moved under {counted(len(moved), 'section')}: {some(moved, 3)}.")
@@ -103,10 +103,7 @@ def obstacles(home: Home, report: Draft, found: Sequence[Section], approver: str
 
 def send_back(home: Home, report_id: str, actor: str, reason: str) -> Draft:
     """Decline to approve, which stops the clock."""
-    if not (reason := reason.strip()):
-        raise UsageError("Give a reason for sending the report back.")
-    if len(reason) > MAX_TEXT:
-        raise UsageError(f"The reason has {len(reason):,} characters; the limit is {MAX_TEXT:,}.")
+    reason = checked(reason, needed="Give a reason for sending the report back.")
 
     def change(report: Draft) -> JsonValue:
         if (report.returned_by, report.returned) == (actor, reason):
@@ -115,9 +112,25 @@ def send_back(home: Home, report_id: str, actor: str, reason: str) -> Draft:
             raise Conflict(f"Report {report.id} is not waiting for approval.")
         report.state, report.return_untold = DraftState.DRAFT, True
         report.returned, report.returned_by, report.returned_at = reason, actor, home.clock()
+        report.send_backs.append(Rejection(at=home.clock(), by=actor, reason=reason))
         return reason
 
     return _change(home, report_id, actor, "report returned", change)
+
+
+def discard(home: Home, report_id: str, actor: str, reason: str = "") -> Draft:
+    """Give up a draft. It stays in the trail, and the version that was last approved counts again."""
+    reason = checked(reason)
+
+    def change(report: Draft) -> JsonValue:
+        if report.discarded and report.discarded.by == actor:
+            raise _AlreadyDone
+        if _live(home, report).state.waiting and actor.lower() not in report.authors:
+            raise Conflict(f"{report.submitted_by} has submitted report {report.id}. It must be sent back first.")
+        report.state, report.discarded = DraftState.DISCARDED, Rejection(at=home.clock(), by=actor, reason=reason)
+        return reason
+
+    return _change(home, report_id, actor, "report discarded", change)
 
 
 def untold_returns(home: Home) -> list[Returned]:
@@ -169,8 +182,8 @@ def _live(home: Home, report: Draft) -> Draft:
     newest = reports(home, series=report.series)[0]
     if newest.version > report.version:
         raise Conflict(f"Report {report.id} was superseded by {newest.id}.")
-    if report.state == DraftState.SUPERSEDED:
-        raise Conflict(f"Report {report.id} was superseded. Draft it again.")
+    if not report.state.live:
+        raise Conflict(f"Report {report.id} was {report.state}. Draft it again.")
     return report
 
 

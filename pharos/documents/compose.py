@@ -7,11 +7,11 @@ which puts a block in that place. No markup is parsed, so nothing in a name or a
 import traceback
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import jinja2
 
+from pharos.accounts.users import Staff
 from pharos.common.errors import InputError
 from pharos.common.templating import environment
 from pharos.common.wording import one_line
@@ -23,6 +23,8 @@ from pharos.documents.description import (
     Block,
     Boxes,
     Bullets,
+    Contents,
+    Document,
     Figure,
     Heading,
     Item,
@@ -31,22 +33,38 @@ from pharos.documents.description import (
     Table,
     writable,
 )
+from pharos.home import Home
 
 
 class Composer:
     """One for each batch of documents, so that its templates are compiled once."""
 
-    def __init__(self, home: Path, organisation: str | None = None) -> None:
+    def __init__(self, home: Home) -> None:
         self._placed: list[Block | Part] = []
+        self._warnings: list[str] = []
         self._mark = uuid.uuid4().hex
-        self._templates = environment(home, "documents")
-        self._templates.filters.update(wording.FILTERS)
+        self._paper = home.settings.documents.paper
+        self._templates = environment(home.path, "documents")
+        self._templates.filters.update(
+            wording.FILTERS,
+            person=Staff(home).name,
+            source_name=wording.SourceNames(home),
+            product_name=lambda key: home.settings.product(key).name,
+        )
         calls = (self.part, self.heading, self.note, self.gap, self.quote, self.bullets, self.table, self.figure)
         self._templates.globals.update(
-            {call.__name__: call for call in (*calls, self.band, self.boxes, item, answer, over)},
+            {call.__name__: call for call in (*calls, self.band, self.boxes, self.contents, self.warn)},
             **wording.CODES,
-            organisation=organisation,
+            item=item,
+            answer=answer,
+            over=over,
+            organisation=home.settings.documents.organisation,
         )
+
+    def document(self, template: str, **facts: object) -> Document:
+        self._warnings.clear()
+        parts = self.parts(template, **facts)
+        return Document(paper=self._paper, parts=parts, warnings=self._warnings)
 
     def parts(self, template: str, **facts: object) -> list[Part]:
         self._placed.clear()
@@ -115,25 +133,44 @@ class Composer:
     def boxes(self, *items: Item) -> str:
         return self._place(Boxes(items=list(items)))
 
+    def contents(self) -> str:
+        return self._place(Contents())
+
+    def warn(self, text: str) -> str:
+        """Tell the writer something that is not to be printed."""
+        self._warnings.append(one_line(text))
+        return ""
+
     def _place(self, block: Block | Part) -> str:
         self._placed.append(block)
         return f"{self._mark}{len(self._placed) - 1}{self._mark}"
 
 
 def item(
-    label: str, text: object = "", choices: Mapping[str, object] | None = None, gap: str | None = None, width: float = 1
+    label: str,
+    text: object = "",
+    choices: Mapping[str, object] | None = None,
+    gap: str | None = None,
+    width: float = 1,
+    optional: bool = False,
+    key: str = "",
 ) -> Item:
-    """A box with no text and no tick is marked as a gap, unless `gap` says otherwise."""
+    """A box with no text and no tick is a gap, unless it is `optional` or `gap` says otherwise.
+
+    Ticks can always be changed by hand.
+    """
     words, ticks = _text(text), [(name, bool(on)) for name, on in (choices or {}).items()]
     if gap is None:
         gap = "" if words or any(on for _, on in ticks) else GAP
-    return Item(label=label, text=words, choices=ticks, gap=_text(gap), width=width)
+    gap, optional = "" if optional else gap, optional or bool(ticks)
+    return Item(label=label, text=words, choices=ticks, gap=gap, width=width, optional=optional, key=key)
 
 
-def answer(label: str, codes: Sequence[str], inapplicable: str) -> Item:
+def answer(label: str, codes: Sequence[str], inapplicable: str, optional: bool = False) -> Item:
     """A question on dechallenge or rechallenge. Where the doses were answered differently, each answer is ticked."""
     choices = {"Yes": "Y" in codes, "No": "N" in codes, inapplicable: "D" in codes}
-    return item(label, choices=choices, gap=f"{GAP}: the report gives several answers" if codes[1:] else None)
+    gap = f"{GAP}: the report gives several answers" if codes[1:] else None
+    return item(label, choices=choices, gap=gap, optional=optional)
 
 
 def over(text: str | None, limit: int) -> str | None:

@@ -1,9 +1,10 @@
 """What a document says, apart from how it is rendered. Every string in it is plain text."""
 
 import re
+from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from pharos import charts
 from pharos.records.base import Value
@@ -12,17 +13,22 @@ from pharos.records.figures import Week
 # How a box or a table's cell begins when it is left to a person.
 GAP, TOO_LONG = "To complete", "To shorten"
 
+# The vertical tab is Word's soft line break.
+_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
 # What XML, and so a Word file, cannot hold, and what would turn the direction of the text around it.
 _UNWRITABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 
 
 def writable(text: str) -> str:
-    return _UNWRITABLE.sub(" ", text).strip()
+    return _UNWRITABLE.sub(" ", _LINE_BREAK.sub("\n", text)).strip()
+
+
+Text = Annotated[str, AfterValidator(writable)]
 
 
 class Heading(Value):
     type: Literal["heading"] = "heading"
-    text: str
+    text: Text
     level: Literal[1, 2, 3] = 1
 
 
@@ -30,9 +36,9 @@ class Paragraph(Value):
     """A `gap` is for a person to fill. `label` stands above it: what a model wrote is named so."""
 
     type: Literal["paragraph"] = "paragraph"
-    text: str
+    text: Text
     style: Literal["body", "note", "gap", "quote"] = "body"
-    label: str = ""
+    label: Text = ""
     # Of a gap: see `Composer.gap`.
     key: str = ""
     figures: str = ""
@@ -41,13 +47,13 @@ class Paragraph(Value):
 
 class Bullets(Value):
     type: Literal["bullets"] = "bullets"
-    items: list[str]
+    items: list[Text]
 
 
 class Table(Value):
     type: Literal["table"] = "table"
-    header: list[str]
-    rows: list[list[str]]
+    header: list[Text]
+    rows: list[list[Text]]
     # Shares of the page's width, and `l` or `r` for each column.
     widths: list[float]
     align: str
@@ -58,11 +64,15 @@ class Table(Value):
 class Item(Value):
     """A box on a form. `gap` names what a person must still supply."""
 
-    label: str
-    text: str = ""
+    label: Text
+    text: Text = ""
     choices: list[tuple[str, bool]] = []
-    gap: str = ""
+    gap: Text = ""
     width: float = 1
+    # A person may write in it or change its ticks, though it has no gap.
+    optional: bool = False
+    # Its section's key, where its number will not do.
+    key: str = ""
 
 
 class Boxes(Value):
@@ -76,7 +86,7 @@ class Band(Value):
     """The title of a form's section, or of a block within one."""
 
     type: Literal["band"] = "band"
-    text: str
+    text: Text
     minor: bool = False
 
 
@@ -84,7 +94,7 @@ class Figure(Value):
     """A chart's data, of which one kind is given."""
 
     type: Literal["figure"] = "figure"
-    caption: str
+    caption: Text
     weekly: list[Week] | None = None
     countries: dict[str, int] | None = None
     onset: list[int] | None = None
@@ -98,15 +108,21 @@ class Figure(Value):
         return charts.onset(self.onset or [])
 
 
-Block = Annotated[Heading | Paragraph | Bullets | Table | Boxes | Band | Figure, Field(discriminator="type")]
+class Contents(Value):
+    """A page that lists the later parts and the headings of the first two levels."""
+
+    type: Literal["contents"] = "contents"
+
+
+Block = Annotated[Heading | Paragraph | Bullets | Table | Boxes | Band | Figure | Contents, Field(discriminator="type")]
 
 
 class Part(Value):
     """Begins a page: the whole of a report, an appendix, or one case's form. `running` heads each of its pages."""
 
-    title: str
-    running: str
-    subtitle: str = ""
+    title: Text
+    running: Text
+    subtitle: Text = ""
     landscape: bool = False
     # Tells its sections from those of the other parts, where each part is one case's form.
     key: str = ""
@@ -118,3 +134,23 @@ class Document(Value):
     parts: list[Part]
     # The cases that it describes one by one.
     case_ids: list[str] = []
+    # For whoever writes it. They are never printed.
+    warnings: list[Text] = []
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [block for part in self.parts for block in part.blocks if isinstance(block, Figure)]
+
+
+class Stamp(Value):
+    """What a printout says about itself. It is added when rendering, so that signing changes no content."""
+
+    # The file's title and date.
+    title: Text
+    at: datetime
+    # At the head of every page: in red, unless it is `approved`.
+    standing: Text = ""
+    approved: bool = True
+    # Under the first title.
+    lines: list[Text] = []
+    footer: list[Text] = []

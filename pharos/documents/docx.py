@@ -1,7 +1,7 @@
 """A description as a Word file, with real styles, so that a writer can go on from it."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,21 +14,23 @@ from docx.shared import Inches, Mm
 from lxml import etree
 
 from pharos.common.errors import InputError
+from pharos.documents.columns import column_widths, page_width
 from pharos.documents.description import (
     Band,
     Block,
     Boxes,
     Bullets,
+    Contents,
     Document,
     Figure,
     Heading,
     Item,
     Paragraph,
     Part,
+    Stamp,
     Table,
 )
 from pharos.documents.docx_styles import PALE, WASH, ensure_styles
-from pharos.documents.stamp import Stamp
 
 _PAPER = {"a4": (Mm(210), Mm(297)), "us-letter": (Inches(8.5), Inches(11))}
 _MARGIN = Mm(18)
@@ -47,14 +49,14 @@ class _Cell(NamedTuple):
 def to_word(document: Document, stamp: Stamp, styles: Path | None) -> bytes:
     """`styles` is a Word file whose styles are used where it has them."""
     try:
-        writer = _Writer(styles)
+        writer = _Writer(document, styles)
     except PackageNotFoundError:
         raise InputError(styles, "it is not a Word file") from None
     properties = writer.file.core_properties
-    properties.title, properties.author, properties.comments = stamp.title[:255], "PHAROS", ""
+    properties.title, properties.author, properties.comments = stamp.title[:255], "", ""
     properties.created = properties.modified = stamp.at
     for number, part in enumerate(document.parts):
-        writer.begin(part, document.paper, stamp, first=number == 0)
+        writer.begin(part, stamp, first=number == 0)
         for form, blocks in groupby(part.blocks, lambda block: isinstance(block, Boxes | Band)):
             if form:
                 writer.grid([_form_row(block) for block in blocks])
@@ -69,14 +71,18 @@ def to_word(document: Document, stamp: Stamp, styles: Path | None) -> bytes:
 class _Writer:
     """Paragraphs and tables are written as XML: python-docx's own calls search the whole file each time."""
 
-    def __init__(self, styles: Path | None) -> None:
+    def __init__(self, document: Document, styles: Path | None) -> None:
+        self._document = document
         self.file = docx.Document(str(styles) if styles else None)
         self.file.element.body.clear_content()
         self._styles = ensure_styles(self.file, restyle=styles is None)
         self._end = self.file.element.body.get_or_add_sectPr()
-        self._width = 0
+        self._width, self._page = 0, 0.0
+        # The bookmark of each part and heading that a table of contents would list, by the identity of its object.
+        self._listed = {id(each): f"_Toc{number:09}" for number, each in enumerate(_outline(document), 1)}
 
-    def begin(self, part: Part, paper: str, stamp: Stamp, first: bool) -> None:
+    def begin(self, part: Part, stamp: Stamp, first: bool) -> None:
+        paper = self._document.paper
         section = self.file.sections[0] if first else self.file.add_section()
         width, height = reversed(_PAPER[paper]) if part.landscape else _PAPER[paper]
         section.orientation = WD_ORIENT.LANDSCAPE if part.landscape else WD_ORIENT.PORTRAIT
@@ -84,30 +90,34 @@ class _Writer:
         section.left_margin = section.right_margin = _MARGIN
         section.top_margin = section.bottom_margin = Mm(22)
         section.header_distance = section.footer_distance = Mm(10)
-        self._width = width.twips - 2 * _MARGIN.twips
+        self._width, self._page = width.twips - 2 * _MARGIN.twips, page_width(paper, part)
         section.header.is_linked_to_previous = False
         head = section.header.paragraphs[0]
         head.style = "Note"
         head.add_run(stamp.standing).bold = True
-        head.add_run(f" · {part.running}")
-        self._write([("Title", part.title), ("Subtitle", part.subtitle)])
+        head.add_run(f" · {part.running}" if stamp.standing else part.running)
+        self._heading("Title" if first else "Heading 1", part.title, part)
+        self._write([("Subtitle", part.subtitle)])
         if first:
-            foot = section.footer.add_paragraph("\n".join(stamp.footer) + " · Page ", "Note")
-            _add(_add(_add(foot._p, "fldSimple", instr="PAGE"), "r"), "t").text = "1"
+            foot = section.footer.add_paragraph("".join(f"{line}\n" for line in stamp.footer) + "Page ", "Note")
+            _field(foot._p, "PAGE", "1")
+        if first and stamp.lines:
             lines = [("Cell Strong", stamp.standing), *(("Cell", line) for line in stamp.lines)]
-            self.grid([[_Cell(lines, 1, WASH)]])
+            self.grid([[_Cell([line for line in lines if line[1]], 1, WASH)]])
 
     def block(self, block: Block) -> None:
         match block:
             case Heading():
-                self._write([(f"Heading {block.level}", block.text)])
+                self._heading(f"Heading {block.level}", block.text, block)
+            case Contents():
+                self._contents()
             case Paragraph():
                 text = f"[To complete: {block.text}]" if block.style == "gap" else block.text
                 self._write([("Label", block.label), (_PARAGRAPH_STYLES[block.style], text)])
             case Bullets():
                 self._write(("List Bullet", item) for item in block.items)
             case Table():
-                self.grid(_table_rows(block), header=True)
+                self.grid(_table_rows(block, column_widths(block, self._page)), header=True)
             case Figure():
                 chart, holder = block.chart, self.file.add_paragraph()
                 holder.paragraph_format.keep_with_next = True
@@ -150,6 +160,29 @@ class _Writer:
                     self._fill(_add(box, "p"), line)
         self._fill(self._append("p"), ("Spacer", ""))
 
+    def _heading(self, style: str, text: str, owner: Part | Heading) -> None:
+        self._fill(paragraph := self._append("p"), (style, text))
+        if name := self._listed.get(id(owner)):
+            number = int(name.removeprefix("_Toc"))
+            paragraph.insert(1, _add(paragraph, "bookmarkStart", id=number, name=name))
+            _add(paragraph, "bookmarkEnd", id=number)
+
+    def _contents(self) -> None:
+        """Only Word knows the page numbers. It is asked to fill them in when it opens the file."""
+        self._fill(self._append("p"), ("TOC Heading", "Contents"))
+        for each in _outline(self._document):
+            level, text = (1, each.title) if isinstance(each, Part) else (each.level, each.text)
+            self._fill(paragraph := self._append("p"), (f"Contents {level}", text))
+            _add(_add(paragraph[0], "tabs"), "tab", val="right", leader="dot", pos=self._width)
+            _add(_add(paragraph, "r"), "tab")
+            _field(paragraph, f"PAGEREF {self._listed[id(each)]} \\h", "")
+        _add(_add(self._append("p"), "r"), "br", type="page")
+        settings = self.file.settings.element
+        update = _add(settings, "updateFields", val="true")
+        # The schema fixes the order of the settings.
+        for later in settings.xpath("(w:hdrShapeDefaults | w:footnotePr | w:endnotePr | w:compat)[1]"):
+            later.addprevious(update)
+
     def _write(self, lines: Iterable[Line]) -> None:
         for line in lines:
             if line[1]:
@@ -174,12 +207,23 @@ def _add(parent: Any, tag: str, **attributes: object) -> Any:
     return etree.SubElement(parent, qn(f"w:{tag}"), {qn(f"w:{name}"): str(v) for name, v in attributes.items()})
 
 
-def _table_rows(table: Table) -> list[list[_Cell]]:
+def _field(paragraph: Any, instruction: str, shown: str) -> None:
+    _add(_add(_add(paragraph, "fldSimple", instr=instruction), "r"), "t").text = shown
+
+
+def _outline(document: Document) -> Iterator[Part | Heading]:
+    for number, part in enumerate(document.parts):
+        if number:
+            yield part
+        yield from (block for block in part.blocks if isinstance(block, Heading) and block.level < 3)
+
+
+def _table_rows(table: Table, widths: Sequence[float]) -> list[list[_Cell]]:
     def cells(row: Sequence[str], fill: str | None) -> list[_Cell]:
         styles = ["Cell" + " Strong" * bool(fill) + " Right" * (side == "r") for side in table.align]
         return [
             _Cell([("Cell Gap" if text.startswith("[To complete") else style, text)], share, fill)
-            for text, style, share in zip(row, styles, table.widths, strict=True)
+            for text, style, share in zip(row, styles, widths, strict=True)
         ]
 
     strong = set(table.strong)

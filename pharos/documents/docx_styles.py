@@ -21,7 +21,7 @@ class _Look(NamedTuple):
     keep_with_next: bool = False
 
 
-_CELL = _Look(8.5, before=1, after=1)
+_CELL = _Look(8, before=1, after=1)
 _LOOKS = {
     "Normal": _Look(10),
     "Title": _Look(17, BLUE, True),
@@ -29,6 +29,9 @@ _LOOKS = {
     "Heading 1": _Look(13, BLUE, True, 14, keep_with_next=True),
     "Heading 2": _Look(11, BLUE, True, 10, 4, True),
     "Heading 3": _Look(10, INK, True, 8, 2, True),
+    "TOC Heading": _Look(13, BLUE, True),
+    "Contents 1": _Look(10, after=4),
+    "Contents 2": _Look(10, after=4),
     "List Bullet": _Look(10, after=3),
     "Note": _Look(8, GREY),
     "Gap": _Look(10),
@@ -67,5 +70,7 @@ def _set(style: Any, name: str, look: _Look) -> None:
         style.element.rPr.append(OxmlElement("w:shd", {qn("w:val"): "clear", qn("w:fill"): YELLOW}))
     if name.endswith("Right"):
         paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    if name == "Quoted":
+    if name == "TOC Heading":
+        paragraph.page_break_before = True
+    if name in ("Quoted", "Contents 2"):
         paragraph.left_indent = Mm(5)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pharos.common.errors import NotFound
 from pharos.common.wording import counted
 from pharos.documents.compose import Composer
-from pharos.documents.description import Document, Part
+from pharos.documents.description import Document
 from pharos.documents.medicines import Row
 from pharos.documents.rates import exposed
 from pharos.documents.series import CaseSeries
@@ -29,10 +29,10 @@ class Drafter:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._composer = Composer(home.path, home.settings.documents.organisation)
+        self._composer = Composer(home)
 
     def summary(self, signal: Signal) -> Composed:
-        return _about(signal, "summary", self._document(self._composer.parts("summary", signal=signal)))
+        return _about(signal, "summary", self._composer.document("summary", signal=signal))
 
     def assessment(self, series: CaseSeries, dataset: Dataset | None) -> Composed:
         """A signal that a person raised may have no source."""
@@ -40,7 +40,7 @@ class Drafter:
         source, product = dataset.source if dataset else None, self._home.settings.product(signal.drug)
         evidence = signal.model_dump(include={"drug", "reaction", "tier", "measures", "rise", "reasons"})
         aggregate = len(series.outlines) >= _AGGREGATE_CASES
-        parts = self._composer.parts(
+        document = self._composer.document(
             "assessment",
             series=series,
             source=source,
@@ -50,8 +50,8 @@ class Drafter:
             exposed=source and exposed(product.exposure, source.coverage),
             caveats=product_caveats(dataset, product) if dataset else [],
         )
-        draft = _about(signal, "assessment", self._document(parts, [*series.cases, *series.added]))
-        return replace(draft, quotes_reviewers=True)
+        document.case_ids = [case["case_id"] for case in (*series.cases, *series.added)]
+        return replace(_about(signal, "assessment", document), quotes_reviewers=True)
 
     def signal_forms(self, form: CaseForm, series: CaseSeries, source: Source, most: int) -> Composed:
         cases = [*(case for case in series.added if case["source"] == source.id), *series.cases][:most]
@@ -85,13 +85,7 @@ class Drafter:
             for case in cases
             for part in self._composer.parts(form, case=case, source=source)
         ]
-        document = self._document(parts, cases)
-        if form == "medwatch":
-            document.paper = "us-letter"
-        return document
-
-    def _document(self, parts: list[Part], cases: Sequence[Row] = ()) -> Document:
-        paper = self._home.settings.documents.paper
+        paper = "us-letter" if form == "medwatch" else self._home.settings.documents.paper
         return Document(paper=paper, parts=parts, case_ids=[case["case_id"] for case in cases])
 
 

@@ -1,12 +1,10 @@
 """A document as it is read and printed: with people's text in the place of its gaps."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
-from pharos.documents.description import GAP, TOO_LONG, Block, Boxes, Document, Item, Paragraph, Part, Table
+from pharos.documents.description import GAP, TOO_LONG, Block, Boxes, Document, Item, Paragraph, Table
 from pharos.documents.sections import Section
-from pharos.documents.wording import day
 from pharos.records.draft import Edit
 
 _CONFIRM = "confirm or rewrite this, as what it was written on has changed."
@@ -29,7 +27,6 @@ def filled(document: Document, sections: Sequence[Section]) -> Document:
                 block.rows[inner[0]][inner[1]] = f"[{GAP}: {_CONFIRM} {words(edit)}]" if section.moved else words(edit)
             case Paragraph():
                 blocks[number : number + 1] = _paragraphs(edit, block.label, section.moved)
-    document.parts.append(_credits([edit for _, edit in written], document.parts[0].title))
     return document
 
 
@@ -40,6 +37,12 @@ def words(edit: Edit, wanted: str = "") -> str:
     return f"{edit.answer.capitalize()}{f' ({wanted})' if wanted else ''}: {edit.text}"
 
 
+def account_of(edit: Edit) -> str:
+    """What an edit did, for a history."""
+    ticks = [f"{'Ticked' if on else 'Unticked'} “{name}”." for name, on in (edit.ticks or {}).items()]
+    return "\n".join(filter(None, [" ".join(ticks), words(edit)])) or "(emptied)"
+
+
 def _paragraphs(edit: Edit, label: str, moved: bool) -> list[Block]:
     texts = re.split(r"\n\s*\n", words(edit))
     blocks: list[Block] = [Paragraph(text=text, label="" if n else label) for n, text in enumerate(texts)]
@@ -47,26 +50,12 @@ def _paragraphs(edit: Edit, label: str, moved: bool) -> list[Block]:
 
 
 def _fill(item: Item, edit: Edit, section: Section) -> None:
-    """A choice that is written out is ticked. What the data gave stays, unless it was there to be shortened."""
-    partly_known = item.text or any(on for _, on in item.choices)
-    names, rest = {name.casefold() for name, _ in item.choices}, words(edit, section.prompt if partly_known else "")
-    said = {each.strip().casefold() for each in rest.split(";")}
-    numbered = {re.sub(r"(?<=#)\s*\d+$", "", each) for each in said}
-    item.choices = [(name, on or name.casefold() in numbered) for name, on in item.choices]
-    if said <= names and len(said) == sum(on for _, on in item.choices):
-        rest = ""
+    """What the data gave stays, unless it was there to be shortened."""
+    added = words(edit, section.prompt if item.text or any(section.choices.values()) else "")
+    item.choices = list(section.boxes.items())
+    # Formats 1 and 2 have the ticks in the text.
+    if {each.strip().casefold() for each in added.split(";")} == {name.casefold() for name, on in item.choices if on}:
+        added = ""
     kept = "" if item.gap.startswith(TOO_LONG) and edit.answer == "text" else item.text
-    item.text = "\n".join(filter(None, [kept, rest]))
+    item.text = "\n".join(filter(None, [kept, added]))
     item.gap = f"{GAP}: {_CONFIRM}" if section.moved else ""
-
-
-def _credits(edits: Sequence[Edit], running: str) -> Part:
-    titles = defaultdict(list)
-    for edit in edits:
-        titles[edit.at.date(), edit.by].append(edit.title)
-    rows = [
-        [by, day(on), "; ".join(titles[on, by]) if len(titles) > 1 else "All that are written"]
-        for on, by in sorted(titles)
-    ]
-    table = Table(header=["Last written by", "On", "Sections"], rows=rows, widths=[1.6, 1.2, 7], align="lll")
-    return Part(title="Who wrote what", running=running.partition(":")[0], blocks=[table])

@@ -6,6 +6,7 @@ from pathlib import Path
 from unicodedata import category
 
 import typst
+from fontTools.ttLib import TTFont
 
 # It comes with matplotlib, and so is the same on every machine.
 _MAIN = "DejaVu Sans"
@@ -13,13 +14,17 @@ _MAIN = "DejaVu Sans"
 _LATIN_END, _SIGNS = "\u024f", "–—‘’“”…•≥≤χ"
 
 
+def bundled() -> Path:
+    """matplotlib's fonts, found without the time that importing it takes."""
+    matplotlib = find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    return Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
+
+
 @cache
 def fonts(folder: Path | None) -> typst.Fonts:
     """The machine's, matplotlib's and the team's."""
-    matplotlib = find_spec("matplotlib")
-    assert matplotlib and matplotlib.origin
-    bundled = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return typst.Fonts(font_paths=[bundled, folder] if folder else [bundled])
+    return typst.Fonts(font_paths=[bundled(), folder] if folder else [bundled()])
 
 
 def families_for(text: str, available: typst.Fonts) -> tuple[list[str], set[str]]:
@@ -37,7 +42,5 @@ def families_for(text: str, available: typst.Fonts) -> tuple[list[str], set[str]
 
 
 def _characters(path: str | None, index: int) -> set[str]:
-    from fontTools.ttLib import TTFont
-
     with TTFont(path, fontNumber=index, lazy=True) as face:
         return set(map(chr, face.getBestCmap() or ()))

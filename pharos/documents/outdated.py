@@ -23,7 +23,8 @@ def outdated(home: Home, report: Draft) -> str | None:
         news.append(f"the review has moved on by {counted(steps, 'step')}")
     if not news:
         return None
-    return f"Since this was drafted, {' and '.join(news)}. Draft it again to bring it up to date: its text stays."
+    effect = "its text stays, but its submission is withdrawn" if report.state.waiting else "its text stays"
+    return f"Since this was drafted, {' and '.join(news)}. Draft it again to bring it up to date: {effect}."
 
 
 def judged_since(home: Home, report: Draft) -> int:

@@ -3,15 +3,14 @@
 import json
 import re
 import warnings
-from dataclasses import asdict
 from pathlib import Path
 
 import typst
 
 from pharos.common.errors import InputError
-from pharos.documents.description import Document, Figure
+from pharos.documents.columns import breakable, column_widths, page_width
+from pharos.documents.description import Boxes, Document, Figure, Stamp, Table
 from pharos.documents.fonts import families_for, fonts
-from pharos.documents.stamp import Stamp
 
 
 class MissingFont(UserWarning):
@@ -27,8 +26,8 @@ def to_pdf(document: Document, stamp: Stamp, layout: Path, font_folder: Path | N
         if isinstance(block, Figure)
     }
     inputs = {
-        "document": document.model_dump_json(exclude={"case_ids"}),
-        "stamp": json.dumps(asdict(stamp), default=str, ensure_ascii=False),
+        "document": _fitted(document).model_dump_json(exclude={"case_ids", "warnings"}),
+        "stamp": stamp.model_dump_json(),
     }
     warning = ""
     families, missing = families_for("".join(inputs.values()), available)
@@ -48,3 +47,20 @@ def to_pdf(document: Document, stamp: Stamp, layout: Path, font_folder: Path | N
         raise InputError(layout, error.diagnostic or error.message) from None
     assert isinstance(pdf, bytes)
     return pdf
+
+
+def _fitted(document: Document) -> Document:
+    """A copy in which no word is wider than its cell or box."""
+    document = document.model_copy(deep=True)
+    for part in document.parts:
+        page = page_width(document.paper, part)
+        for block in part.blocks:
+            if isinstance(block, Table):
+                block.widths = column_widths(block, page)
+                strong = {-1, *block.strong}
+                for n, row in enumerate([block.header, *block.rows], -1):
+                    row[:] = [breakable(text, room, n in strong) for text, room in zip(row, block.widths, strict=True)]
+            elif isinstance(block, Boxes):
+                for item in block.items:
+                    item.text = breakable(item.text, page * item.width / sum(each.width for each in block.items))
+    return document

@@ -1,24 +1,53 @@
-"""The facts of a product's periodic report."""
+"""A product's periodic report: its interval, its source, and how each signal stood at the data lock point."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 
+from pharos.common.errors import Busy, UsageError
 from pharos.documents import store
 from pharos.documents.compose import Composer
-from pharos.documents.description import Document
-from pharos.documents.periodic import overview
 from pharos.documents.rates import rates
 from pharos.documents.reported import read_reported
 from pharos.documents.tabulation import tabulate, uncovered
+from pharos.evidence.products import ProductNames
 from pharos.home import Home
 from pharos.records.draft import FORM_NAMES, Draft, DraftState
-from pharos.records.signal import Signal
-from pharos.records.source import Period
+from pharos.records.review import Action, Conclusion, Origin, Raising, State
+from pharos.records.signal import Signal, bulk
+from pharos.records.source import DAY, Period
+from pharos.review.queue import ranked
 from pharos.review.series import reviewed_series
 from pharos.screen.unresolved import name_caveats
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
+
+_YEARS = range(1900, 2200)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """A product's signals as they stood at the lock point, the most pressing first."""
+
+    # Validated, and open or closed in the interval. `new` has the ids of those that were validated in it.
+    ongoing: list[Signal]
+    closed: list[Signal]
+    new: set[str]
+    # Those that wait for validation now: opened by the lock point, and after it. Only the writer is told of them.
+    candidates: list[Signal]
+    late_candidates: list[Signal]
+    # What authorities asked about a topic that was open in the interval, validated or not.
+    requests: list[tuple[Signal, Raising]]
+    # Closed as a potential or an identified risk, in the interval or before it.
+    risks: list[Signal]
+    # The actions that were finished in the interval.
+    taken: list[tuple[Signal, Action]]
+    # As they stand now: validated, requested or emerging ones that changed after the lock point.
+    late: list[Signal]
+
+    @property
+    def validated(self) -> list[Signal]:
+        return [*self.closed, *self.ongoing]
 
 
 @dataclass(frozen=True)
@@ -29,16 +58,37 @@ class Assessed:
     conclusion: str
 
 
-def compose_psur(
-    home: Home, dataset: Dataset, product: Product, period: Period, signals: Sequence[Signal]
-) -> store.Composed:
-    """The cases are one source's. The signals are the product's, whatever their source or origin."""
-    source, drug, settings = dataset.source, product.key, home.settings.documents
-    reviews = overview(signals, period, source.cutoff or period.end)
-    reported = read_reported(dataset, dataset.product(product), period.end)
-    parts = Composer(home.path, settings.organisation).parts(
+def draft_psur(
+    home: Home,
+    datasets: Sequence[Dataset],
+    product: Product,
+    actor: str,
+    start: date | None = None,
+    end: date | None = None,
+    *,
+    anew: bool = False,
+) -> Draft:
+    """The cases are those of one of the `datasets`. The signals are the product's, whatever their source or origin.
+
+    `end` is the data lock point, by default the source's last day. The interval is by default the year up to it.
+    """
+    dataset = _holding_cases(datasets, product)
+    source, drug = dataset.source, product.key
+    if source.unfinished:
+        raise Busy(f"An ingest into {source.id} is not finished, so a draft could not name its data cut.")
+    if not source.cutoff:
+        raise UsageError(f"The cases of source {source.id} have no dates, and so there is no interval.")
+    period = _interval(start, end or source.cutoff)
+    listed = list(home.records.scan(Signal, bulk(but=["raisings"]), drug=drug))
+    signals = {each.id: each for each in (*listed, *ever_validated(home, listed))}
+    found, reported = (
+        overview(list(signals.values()), period),
+        read_reported(dataset, dataset.product(product), period.end),
+    )
+    document = Composer(home).document(
         "psur",
         drug=drug,
+        substance=ProductNames(home).substances(product),
         period=period,
         source=source,
         due=period.end + timedelta(days=70 if (period.end - period.start).days < 366 else 90),
@@ -47,44 +97,147 @@ def compose_psur(
         rates=rates(reported, product.exposure, source.coverage, period),
         uncovered=uncovered(source, period),
         caveats=name_caveats(dataset, product),
-        overview=reviews,
-        entries=reviews.entries,
-        assessed={e.signal.id: _assessed(home, e.signal) for e in reviews.entries if e.place == "closed"},
-        reviewed={entry.signal.id: reviewed_series(home, entry.signal) for entry in reviews.validated},
-        screened=product in home.settings.products or any(signal.opened_as != "raised" for signal in signals),
+        overview=found,
+        assessed={each.id: _assessed(home, signals[each.id], period.end) for each in found.closed},
+        reviewed={each.id: reviewed_series(home, each) for each in found.validated},
+        screened=product in home.settings.products or any(signal.opened_as != "raised" for signal in listed),
     )
-    return store.Composed(
+    draft = store.Composed(
         form="psur",
         subject=f"{drug} {period.start} {period.end}",
         title=f"{FORM_NAMES['psur']}: {drug}, {period.start} to {period.end}",
-        document=Document(paper=settings.paper, parts=parts),
+        document=document,
         source=source.id,
         cutoff=source.cutoff,
         data_cut=source.data_cut,
         drug=drug,
         period=period,
-        quotes_reviewers=bool(reviews.validated or reviews.taken),
+        quotes_reviewers=bool(found.validated or found.taken or found.requests or found.late),
+    )
+    return store.keep(home, [draft], actor, anew=anew, forerunner=_last_written(home, drug, period))[0]
+
+
+def ever_validated(home: Home, signals: Iterable[Signal]) -> list[Signal]:
+    """Those whose figures a PSUR gives, read whole. Renew them before it is drafted."""
+    ids = [each.id for each in signals if any(step.state is State.VALIDATED for step in each.history)]
+    return list(home.records.scan(Signal, id=ids))
+
+
+def overview(signals: Sequence[Signal], period: Period) -> Overview:
+    """Nothing that happened after the lock point counts, but for `late`."""
+    signals = ranked(signals)
+    then = {signal.id: _as_at(signal, period.end) for signal in signals if signal.opened_at.date() <= period.end}
+    covered = [each for each in then.values() if not each.ending or each.ending.at.date() >= period.start]
+    waiting = [each for each in signals if not (each.validated or each.state.ended)]
+    return Overview(
+        ongoing=[each for each in covered if each.validated and not each.state.ended],
+        closed=[each for each in covered if each.validated and each.state.ended],
+        new={each.id for each in covered if each.validated and _validated_on(each) >= period.start},
+        candidates=[each for each in waiting if each.id in then],
+        late_candidates=[each for each in waiting if each.id not in then],
+        requests=[(each, raising) for each in covered for raising in _requests(each)],
+        risks=[each for each in then.values() if each.outcome not in (None, Conclusion.REFUTED)],
+        taken=[
+            (each, action)
+            for each in then.values()
+            for action in each.actions
+            if action.done and not action.done.cancelled and action.done.at.date() >= period.start
+        ],
+        late=[each for each in signals if _standing(each) != (_standing(then[each.id]) if each.id in then else None)],
     )
 
 
-def last_written(home: Home, drug: str, period: Period) -> Draft | None:
+def _holding_cases(datasets: Sequence[Dataset], product: Product) -> Dataset:
+    """The company's own source if it has cases of the product, and else the source with most."""
+
+    def merit(dataset: Dataset) -> tuple[bool, int]:
+        cases = dataset.total(dataset.everything.where(dataset.product(product)))
+        return bool(cases) and dataset.source.own, cases
+
+    return max(datasets, key=merit)
+
+
+def _interval(start: date | None, end: date) -> Period:
+    if end.year not in _YEARS:
+        raise UsageError(f"The data lock point {end} is not a likely date.")
+    after = end + DAY
+    start = start or after.replace(year=after.year - 1, day=1) + timedelta(days=after.day - 1)
+    if start > end:
+        raise UsageError(f"The interval begins on {start}, after its end on {end}.")
+    return Period(start=start, end=end)
+
+
+def _as_at(signal: Signal, lock: date) -> Signal:
+    """A copy without the steps that people took after that day."""
+    history = [step for step in signal.history if step.at.date() <= lock]
+    later = signal.history[len(history) :]
+    state = later[0].old if later else signal.state
+    # A page reopens an ended signal without a decision.
+    if (
+        history
+        and history[-1].state.ended
+        and not any(history[-1].at < p.at and p.at.date() <= lock for p in signal.pages)
+    ):
+        state = history[-1].state
+    declared = [each for each in signal.declarations if each.at.date() <= lock]
+    steps = {
+        "state": state,
+        "history": history,
+        "raisings": [each for each in signal.raisings if each.at.date() <= lock],
+        "actions": [_action_as_at(action, lock) for action in signal.actions if action.at.date() <= lock],
+        "emerging": declared[-1] if declared else None,
+        "earlier_emerging": declared[:-1],
+    }
+    return signal.model_copy(update=steps)
+
+
+def _action_as_at(action: Action, lock: date) -> Action:
+    then = action.model_copy()
+    if then.done and then.done.at.date() > lock:
+        then.done = None
+    if change := next((each for each in action.reassignments if each.at.date() > lock), None):
+        then.owner, then.due = change.old_owner, change.old_due
+    return then
+
+
+def _validated_on(signal: Signal) -> date:
+    steps = [step for step in signal.history if step.state is State.VALIDATED]
+    return max((step.at for step in steps if step.old is not step.state), default=steps[0].at).date()
+
+
+def _requests(signal: Signal) -> list[Raising]:
+    return [raising for raising in signal.raisings if raising.origin is Origin.REGULATOR]
+
+
+def _standing(signal: Signal) -> tuple[str, int, int] | None:
+    """What a PSUR would say of it. None for a mere candidate."""
+    if not (signal.validated or signal.emerging or _requests(signal)):
+        return None
+    verdict = signal.ending.verdict if signal.ending else "ongoing" if signal.validated else "open"
+    return verdict, len(signal.declarations), len(_requests(signal))
+
+
+def _assessed(home: Home, signal: Signal, lock: date) -> Assessed | None:
+    """The latest approved assessment of the evaluation that had ended by the lock point."""
+    reopened = [step.at for step in signal.history if step.old.ended and not step.state.ended]
+    for listed in store.reports(home, DraftState.APPROVED, form="assessment", signal_id=signal.id):
+        if all((at <= listed.created_at) == (at.date() <= lock) for at in reopened):
+            report = home.records.require(Draft, listed.id)
+            texts = [each.written.text for each in store.sections_of(report) if each.conclusion and each.written]
+            return Assessed(report, "\n\n".join(texts)) if texts else None
+    return None
+
+
+def _last_written(home: Home, drug: str, period: Period) -> Draft | None:
     """The product's latest PSUR with text in it, from which that of a new interval starts."""
+    versions = [
+        each
+        for each in store.reports(home, form="psur", drug=drug)
+        if each.state.live or each.state == DraftState.APPROVED
+    ]
     written = {
         report.id: (report.period.end, report.created_at, report.version)
-        for report in store.reports(home, form="psur", drug=drug)
+        for report in versions
         if report.writers and report.period and report.period.end <= period.end
     }
     return home.records.require(Draft, max(written, key=written.__getitem__)) if written else None
-
-
-def _assessed(home: Home, signal: Signal) -> Assessed | None:
-    """Unless it has been redrafted, or the signal reopened, since it was approved."""
-    for listed in store.reports(home, form="assessment", signal_id=signal.id)[:1]:
-        if listed.state != DraftState.APPROVED:
-            return None
-        if any(step.old.ended and not step.state.ended and step.at > listed.created_at for step in signal.history):
-            return None
-        report = home.records.require(Draft, listed.id)
-        if texts := [each.written.text for each in store.sections_of(report) if each.conclusion and each.written]:
-            return Assessed(report, "\n\n".join(texts))
-    return None

@@ -1,38 +1,42 @@
-"""A stored report as a file. Nothing but the report is read, so it can be rendered again at any time."""
+"""A document as a PDF or Word file. A stored report needs no cases for it, and so can be rendered at any time."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import JsonValue
-
+from pharos.accounts.users import Staff
+from pharos.common.files import check_ending
 from pharos.common.resources import resource
-from pharos.documents.description import Document
+from pharos.documents.description import Document, Stamp
 from pharos.documents.filling import filled
 from pharos.documents.sections import sections
-from pharos.documents.stamp import Stamp, stamp
 from pharos.documents.store import document_of
+from pharos.documents.wording import day, listed
 from pharos.home import Home
-from pharos.records.draft import Draft
+from pharos.records.draft import Draft, DraftState
 
 Format = Literal["pdf", "docx"]
 MEDIA_TYPES: dict[Format, str] = {
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
+_STANDING = {
+    DraftState.DRAFT: "DRAFT: not approved",
+    DraftState.SUBMITTED: "DRAFT: waiting for approval",
+    DraftState.STALLED: "DRAFT: approval has stalled",
+    DraftState.SUPERSEDED: "DRAFT: superseded by a later version",
+    DraftState.DISCARDED: "DRAFT: discarded",
+    DraftState.APPROVED: "APPROVED",
+}
 
 
-def render(home: Home, report: Draft, format: Format, actor: str) -> bytes:
-    """`report` is whole, as from `home.records.require(Draft, id)`. The cases in it are audited as read."""
-    drafted = document_of(report)
-    document = filled(drafted, sections(drafted, report.edits))
-    file = to_file(home, document, stamp(report), format)
-    facts: JsonValue = {"format": format, "state": report.state, "cases": len(document.case_ids)}
-    home.audit.append(home.audit.event(actor, "report read", report.id, new=facts, cutoff=report.cutoff))
-    return file
+def format_of(path: Path) -> Format:
+    return "pdf" if check_ending(path, (".pdf", ".docx")) == ".pdf" else "docx"
 
 
 def to_file(home: Home, document: Document, stamp: Stamp, format: Format) -> bytes:
-    """In the home's own layout or styles, where it has them."""
+    """Any document, stored or not. It has the home's own layout or styles, where there are any."""
+    # Each of the two libraries is slow to load, and most commands need neither.
     if format == "pdf":
         from pharos.documents.pdf import to_pdf
 
@@ -41,6 +45,42 @@ def to_file(home: Home, document: Document, stamp: Stamp, format: Format) -> byt
     from pharos.documents.docx import to_word
 
     return to_word(document, stamp, _own(home, "styles.docx"))
+
+
+def render(home: Home, report: Draft, format: Format) -> bytes:
+    """`report` is whole. The caller audits the reading."""
+    drafted = document_of(report)
+    return to_file(home, filled(drafted, sections(drafted, report.edits)), _stamp(home, report), format)
+
+
+def _stamp(home: Home, report: Draft) -> Stamp:
+    signed = [f"Signed by {s.name} on {_moment(s.at)}. Meaning: {s.meaning}." for s in report.signatures]
+    writers = listed(map(Staff(home).name, report.writers), ", ")
+    written_at = max([report.created_at, *(each.at for each in report.edits)])
+    data = (
+        f"Data up to {day(report.data_to)} (data set {report.data_cut})" if report.data_cut and report.data_to else ""
+    )
+    return Stamp(
+        title=report.caption,
+        at=max([written_at, *(each.at for each in report.signatures)]),
+        standing=_STANDING[report.state],
+        approved=report.state == DraftState.APPROVED,
+        lines=[
+            f"Document {report.id}, of {day(written_at)}." + f" Written by {writers}." * bool(writers),
+            *signed,
+            f"Checksum of the content (SHA-256): {report.content_hash}",
+        ],
+        footer=[
+            listed(
+                [f"Document {report.id}", data, report.patient_level and "Confidential: may hold patient data"], " · "
+            ),
+            *signed[-1:],
+        ],
+    )
+
+
+def _moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _own(home: Home, name: str) -> Path | None:

@@ -71,9 +71,8 @@ def within(days: NDArray[np.datetime64], periods: Sequence[Period]) -> NDArray[n
 
 def read_reported(dataset: Dataset, product: AnyOf, lock: date) -> Reported:
     cases = dataset.find(dataset.everything.where(product), _COLUMNS)
-    # A report up to the cut-off counts all that `screen` does, with the cases whose date is missing or beyond it.
-    if dataset.source.cutoff and lock < dataset.source.cutoff:
-        cases = cases.filter(pc.less_equal(cases["report_date"], lock))
+    # A case without a date is known to have come by the lock point only if all the source's cases have.
+    cases = cases.filter(pc.less_equal(cases["report_date"], lock).fill_null(lock >= (dataset.source.cutoff or lock)))
     lists = cases["reactions"].combine_chunks()
     named = lists.flatten().field("term").is_valid()
     reactions, rows = lists.flatten().filter(named), pc.list_parent_indices(lists).filter(named)

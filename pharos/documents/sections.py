@@ -6,18 +6,25 @@ They are found in the description, so a gap in a team's own template is a sectio
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 
 from pharos.common.errors import NotFound
 from pharos.common.wording import some
-from pharos.documents.description import GAP, Band, Block, Boxes, Document, Heading, Paragraph, Part, Table
+from pharos.documents.description import GAP, Band, Block, Boxes, Document, Heading, Item, Paragraph, Part, Table
 from pharos.records.draft import Edit
 
 Place = tuple[int, ...]
 """The number of the part and of the block; then of the box, or of the row and the cell."""
 
+# Of each of these sets, only one box can be ticked.
+_ALTERNATIVES = (
+    {"Yes", "No", "Unknown", "Doesn't apply", "NA"},
+    {"Male", "Female"},
+    {"Initial", "Follow-up", "Follow-up #"},
+    {"5-day", "7-day", "15-day", "30-day", "Non-expedited (periodic)"},
+)
 _NUMBERED = re.compile(r"([A-Z]?\d[\w.+– ]*?)\. |(\d[\d.]*) ")
 
 
@@ -33,13 +40,31 @@ class Section:
     figures: str = ""
     # It must be written, and cannot be marked unknown or not applicable.
     conclusion: bool = False
-    # The boxes that can be ticked, on a form.
-    choices: Sequence[str] = ()
+    # It may be left as it was drafted.
+    optional: bool = False
+    # On a form: its boxes, and whether the data ticks each.
+    choices: Mapping[str, bool] = field(default_factory=dict)
     history: Sequence[Edit] = ()
 
     @property
     def written(self) -> Edit | None:
-        return self.history[-1] if self.history and self.history[-1].text else None
+        return self.history[-1] if self.history and not self.history[-1].empty else None
+
+    @property
+    def boxes(self) -> dict[str, bool]:
+        """Its boxes as they are printed."""
+        if self.written and self.written.ticks is None and self.choices:
+            # As formats 1 and 2 read the text, so that what was signed then prints the same.
+            named = {re.sub(r"(?<=#)\s*\d+$", "", each.strip().casefold()) for each in self.written.text.split(";")}
+            return {
+                name: on or (self.written.answer == "text" and name.casefold() in named)
+                for name, on in self.choices.items()
+            }
+        return ticked(self.choices, (self.written and self.written.ticks) or {})
+
+    @property
+    def to_do(self) -> bool:
+        return self.state in ("gap", "moved")
 
     @property
     def moved(self) -> bool:
@@ -49,13 +74,13 @@ class Section:
     @property
     def state(self) -> str:
         if not self.written:
-            return "gap"
+            return "optional" if self.optional else "gap"
         return "moved" if self.moved else "written" if self.written.answer == "text" else self.written.answer
 
     @property
     def writers(self) -> set[str]:
         """All since it was last empty: changing a comma does not make another's text one's own."""
-        return {edit.by.lower() for edit in takewhile(lambda edit: edit.text, reversed(self.history))}
+        return {edit.by.lower() for edit in takewhile(lambda edit: not edit.empty, reversed(self.history))}
 
 
 def sections(document: Document, edits: Iterable[Edit] = ()) -> list[Section]:
@@ -80,8 +105,19 @@ def pick(found: Sequence[Section], keys: Sequence[str]) -> list[Section]:
     return [by_key[key] for key in keys]
 
 
+def ticked(boxes: Mapping[str, bool], ticks: Mapping[str, bool]) -> dict[str, bool]:
+    """The boxes after these changes. Ticking one clears its alternatives."""
+    cleared = {other for name, on in ticks.items() if on for other in alternatives(name)}
+    return {name: ticks.get(name, on and name not in cleared) for name, on in boxes.items()}
+
+
+def alternatives(box: str) -> set[str]:
+    return next((names - {box} for names in _ALTERNATIVES if box in names), set())
+
+
 def _of_part(number: int, part: Part) -> Iterator[Section]:
     whole = _digest(part.running, *(block for block in part.blocks if not _is_gap(block)))
+    is_form = any(isinstance(block, Band) for block in part.blocks)
     heading, band, under = part.title, "", list[Block]()
     for place, block in (((number, n), block) for n, block in enumerate(part.blocks)):
         match block:
@@ -95,18 +131,21 @@ def _of_part(number: int, part: Part) -> Iterator[Section]:
                 basis = _digest(part.running, *([block.figures] if block.figures else [whole] if conclusion else under))
                 yield Section(block.key or _name(title), title, block.text, place, basis, block.figures, conclusion)
             case Boxes():
+                # A follow-up can bear on any box of its case's form.
+                basis = whole if is_form else _digest(part.running, block)
+                where = [part.key and f"Case {part.key}", band]
                 for n, item in enumerate(block.items):
-                    if item.gap:
-                        title = ", ".join(filter(None, [part.key and f"Case {part.key}", band, item.label]))
-                        prompt = item.gap.removeprefix(GAP).removeprefix(": ")
-                        choices = [name for name, _ in item.choices]
-                        # A follow-up can bear on any box of its case's form.
-                        basis = whole if _is_form(part) else _digest(part.running, block)
-                        yield Section(_name(item.label), title, prompt, (*place, n), basis, choices=choices)
+                    if item.gap or item.optional:
+                        yield _of_item(item, ", ".join(filter(None, [*where, item.label])), (*place, n), basis)
             case Table():
                 yield from _of_table(block, place)
         if not isinstance(block, Heading) and not _is_gap(block):
             under.append(block)
+
+
+def _of_item(item: Item, title: str, place: Place, basis: str) -> Section:
+    key, prompt = item.key or _name(item.label), item.gap.removeprefix(GAP).removeprefix(": ")
+    return Section(key, title, prompt, place, basis, optional=not item.gap, choices=dict(item.choices))
 
 
 def _of_table(table: Table, place: Place) -> Iterator[Section]:
@@ -119,10 +158,6 @@ def _of_table(table: Table, place: Place) -> Iterator[Section]:
 
 def _is_gap(block: Block) -> bool:
     return isinstance(block, Paragraph) and block.style == "gap"
-
-
-def _is_form(part: Part) -> bool:
-    return any(isinstance(block, Band) for block in part.blocks)
 
 
 def _name(title: str) -> str:

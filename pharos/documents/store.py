@@ -1,6 +1,7 @@
 """Reports in the engine: a new version when the content changes, of which only the latest is live."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -8,7 +9,6 @@ from datetime import date
 from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, EngineError, NotFound
-from pharos.common.wording import product_key
 from pharos.documents.description import Document
 from pharos.documents.outdated import outdated
 from pharos.documents.sections import Section, sections
@@ -17,10 +17,13 @@ from pharos.records.draft import Draft, DraftState, Edit, Form, content_hash
 from pharos.records.source import Period
 
 ATTEMPTS = 20
+# The actor of what the run drafts by itself.
+SCRIBE = "SCRIBE"
 
 _BULK = ("content", "edits")
 _SUBJECT = {"series", "form", "title", "source", "drug", "signal_id", "case_id", "period", "cutoff", "data_cut"}
-_UNFINISHED = {"submitted_by", "returned", "returned_by", "returned_at"}
+# What the next version takes over from one that was not approved.
+_UNFINISHED = {"submitted_by", "withdrawn_by", "returned", "returned_by", "returned_at", "send_backs", "carried_from"}
 
 
 @dataclass(frozen=True)
@@ -54,22 +57,28 @@ def keep(
 ) -> list[Draft]:
     """The current version of each draft: the stored one if it says the same, else a new one with its text.
 
-    `anew` gives an approved report a new version in any case. A first version takes its text from `forerunner`.
+    `anew` is "Draft again": it also replaces an approved version, and one that someone else has submitted.
+    A first version takes its text from `forerunner`.
     """
     kept: dict[str, Draft] = {}
     waiting = {draft.series: draft for draft in drafts}
     for _ in range(ATTEMPTS):
         if not waiting:
             return [kept[draft.series] for draft in drafts]
-        ids = {report.series: report.id for report in reversed(reports(home, series=list(waiting)))}
+        stored = defaultdict(list)
+        for report in reports(home, series=list(waiting)):
+            stored[report.series].append(report)
         changed: list[tuple[Draft | None, Draft]] = []
         for series, draft in waiting.items():
-            last = home.records.require(Draft, ids[series]) if series in ids else None
+            listed = current(stored[series])
+            last = home.records.require(Draft, listed.id) if listed else None
             stands = last and (last.state.live or (last.state == DraftState.APPROVED and not anew))
             if last and stands and last.content == draft.document.model_dump_json():
                 kept[series] = _checked(home, last, draft.data_cut)
+            elif last and last.state.waiting and last.submitted_by != actor and not anew:
+                kept[series] = last
             else:
-                kept[series] = _composed(home, draft, last, forerunner, actor)
+                kept[series] = _composed(home, draft, _next_version(stored[series]), last, forerunner, actor)
                 changed.append((last, kept[series]))
         waiting = {report.series: waiting[report.series] for report in save(home, changed, actor)}
     raise Conflict("Others keep drafting the same document; try again.")
@@ -113,32 +122,44 @@ def reports(home: Home, state: str | Sequence[str] = (), **where: str | Sequence
     return sorted(found, key=lambda report: (-newest[report.series].created_at.timestamp(), report.series))
 
 
-def search(home: Home, words: str = "", **where: str | None) -> list[Draft]:
-    """`where` holds a `signal_id` or a `drug`, as a person may type it."""
-    return matching(reports(home, **{field: product_key(value) for field, value in where.items() if value}), words)
-
-
 def matching(found: Sequence[Draft], words: str) -> list[Draft]:
     """Those with each of the words in their title, ids, source, state, or the name of someone who worked on them."""
 
     def text(report: Draft) -> str:
-        people = (report.created_by, *report.authors, *(signature.name for signature in report.signatures))
+        people = (
+            report.created_by,
+            *report.authors,
+            *report.writers,
+            *(signature.name for signature in report.signatures),
+        )
         about = (report.caption, report.id, report.signal_id or "", report.source, report.state)
         return " ".join((*about, *people)).casefold()
 
     return [report for report in found if all(word in text(report) for word in words.casefold().split())]
 
 
+def current(versions: Sequence[Draft]) -> Draft | None:
+    """Of one report's versions, newest first, the one that counts. After a discarding, that is the last approved."""
+    if versions and versions[0].state != DraftState.DISCARDED:
+        return versions[0]
+    return next((report for report in versions if report.state == DraftState.APPROVED), None)
+
+
 def latest(home: Home, series: str) -> Draft:
-    for report in reports(home, series=series):
-        return intact(home.records.require(Draft, report.id))
-    raise NotFound(f"There is no report {series}.")
+    """The current version, or else the discarded one."""
+    if not (versions := reports(home, series=series)):
+        raise NotFound(f"There is no report {series}.")
+    return intact(home.records.require(Draft, (current(versions) or versions[0]).id))
 
 
 def find(home: Home, name: str) -> Draft:
     """A version by its id, as a person may type it. An id without its version means the latest."""
     series, _, version = name.strip().upper().partition("-V")
-    return home.records.require(Draft, f"{series}-v{version}") if version else latest(home, series)
+    if not version:
+        return latest(home, series)
+    if report := home.records.get(Draft, f"{series}-v{version}"):
+        return report
+    raise NotFound(f"There is no report {name}.")
 
 
 def intact(report: Draft) -> Draft:
@@ -161,14 +182,15 @@ def sections_of(report: Draft, edits: Sequence[Edit] | None = None) -> list[Sect
 def successor(home: Home, last: Draft, actor: str) -> Draft:
     """The next version, with the same content and text. It is not stored yet."""
     facts = last.model_dump(include=_SUBJECT | {"content", "patient_level", "checked_cut"})
-    return _version(home, facts | {"checked_at": last.checked_at or last.created_at}, last, last.edits, actor)
+    facts |= {"version": last.version + 1, "checked_at": last.checked_at or last.created_at}
+    return _version(home, facts, last, last.edits, actor)
 
 
 def add_edits(report: Draft, edits: Sequence[Edit]) -> None:
     report.edits = [*report.edits, *edits]
     report.content_hash = content_hash(report.content, report.edits)
     found = sections_of(report)
-    report.gaps, report.moved = sum(not each.written for each in found), sum(each.moved for each in found)
+    report.gaps, report.moved = sum(each.state == "gap" for each in found), sum(each.moved for each in found)
     report.writers = sorted({name for section in found for name in section.writers})
     # Whatever a person writes may name a case.
     report.patient_level = report.patient_level or bool(report.edits)
@@ -183,22 +205,33 @@ def _checked(home: Home, report: Draft, data_cut: str) -> Draft:
     return home.records.update(Draft, report.id, change) if outdated(home, report) else report
 
 
-def _composed(home: Home, draft: Composed, last: Draft | None, forerunner: Draft | None, actor: str) -> Draft:
+def _next_version(versions: Sequence[Draft]) -> int:
+    return versions[0].version + 1 if versions else 1
+
+
+def _composed(
+    home: Home, draft: Composed, version: int, last: Draft | None, forerunner: Draft | None, actor: str
+) -> Draft:
     facts = {name: getattr(draft, name) for name in _SUBJECT} | {
+        "version": version,
         "content": draft.document.model_dump_json(),
         "patient_level": bool(draft.document.case_ids) or draft.quotes_reviewers,
     }
     if last:
         return _version(home, facts, last, intact(last).edits, actor)
     carried = [section.written for section in sections_of(forerunner) if section.written] if forerunner else []
-    return _version(home, facts, None, carried, actor)
+    return _version(
+        home, facts | {"carried_from": forerunner.id if forerunner and carried else None}, None, carried, actor
+    )
 
 
 def _version(home: Home, facts: dict[str, object], last: Draft | None, edits: Sequence[Edit], actor: str) -> Draft:
-    version = last.version + 1 if last else 1
-    unfinished = last.model_dump(include=_UNFINISHED) if last and last.state != DraftState.APPROVED else {}
-    made = {"id": f"{facts['series']}-v{version}", "version": version, "created_at": home.clock(), "created_by": actor}
-    report = Draft.model_validate(facts | unfinished | made | {"content_hash": ""})
+    workers = set() if actor == SCRIBE else {actor.lower()}
+    if last and last.state != DraftState.APPROVED:
+        workers.update(last.authors)
+        facts = facts | last.model_dump(include=_UNFINISHED) | ({"withdrawn_by": actor} if last.state.waiting else {})
+    made = {"id": f"{facts['series']}-v{facts['version']}", "created_at": home.clock(), "created_by": actor}
+    report = Draft.model_validate(facts | made | {"workers": sorted(workers), "content_hash": ""})
     add_edits(report, edits)
     logged = report.model_dump(mode="json", include={"form", "signal_id", "drug", "data_cut", "content_hash"})
     report.pending_audit = [home.audit.event(actor, "report drafted", report.id, new=logged, cutoff=report.cutoff)]

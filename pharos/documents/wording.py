@@ -1,10 +1,13 @@
 """How codes, dates and figures are put into words. The templates use the functions as filters."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
+from functools import cached_property
 
 from pharos.common.countries import country_name
 from pharos.common.wording import counted, figure, number, one_line
+from pharos.home import Home
 from pharos.records.cases import codes
 from pharos.review.history import WHY_OPENED
 
@@ -16,6 +19,40 @@ PROFESSIONALS = ("MD", "PH", "HP")
 
 # Not `strftime`, whose months follow the locale.
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_PUBLIC_DATABASES = {
+    "FAERS": {"fda", "FAERS ASCII", "openFDA JSON", "FAERS dashboard export"},
+    "VAERS": {"vaers", "VAERS"},
+    "EudraVigilance": {"eudravigilance", "EudraVigilance listing"},
+}
+# Terms are stored in capitals. In a sentence these words keep them, and these names keep the first.
+_ABBREVIATION = re.compile(
+    r".*\d.*|[A-Z]|[IVX]{2,4}|HIV|AIDS|DNA|RNA|QT|QRS|ST|SARS|COV|BK|JC|HLA|ANCA|ADAMTS|IG[AEGM]"
+)
+_EPONYM = re.compile(
+    r".*'S|STEVENS|JOHNSON|GUILLAIN|BARRE|MILLER|FISHER|KAWASAKI|EPSTEIN|BARR|HENOCH|SCHONLEIN|FANCONI|KOUNIS|EVANS"
+    r"|BRUGADA|LYME|RAMSAY|HUNT|BUDD|CHIARI|CREUTZFELDT|JAKOB|MALLORY|WEISS|PRINZMETAL|MERKEL|COOMBS|FOURNIER"
+)
+_OWN_DATABASE = "the company's safety database"
+
+
+class SourceNames:
+    """Gives a source's id as a reader outside the company knows it. The name can stand in mid-sentence."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def __call__(self, source: str) -> str:
+        return self._home.settings.documents.source_names.get(source) or self._names.get(source, source)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        names = {}
+        for source in self._home.sources():
+            signs = {source.id, *(extract.format for extract in source.extracts)}
+            public = [name for name, known in _PUBLIC_DATABASES.items() if signs & known]
+            names[source.id] = _OWN_DATABASE if source.own or not public else public[0]
+        shared = {name for name in names.values() if list(names.values()).count(name) > 1}
+        return {id: f"{name} “{id}”" if name in shared else name for id, name in names.items()}
 
 
 def day(value: date | str | None) -> str:
@@ -24,6 +61,28 @@ def day(value: date | str | None) -> str:
     if len(parts) > 1:
         parts[1] = _MONTHS[int(parts[1]) - 1]
     return "-".join(reversed(parts))
+
+
+def prose(name: str) -> str:
+    """A term or a substance as it is written in mid-sentence: `Stevens-Johnson syndrome`, `hepatitis B`."""
+
+    def cased(word: re.Match[str]) -> str:
+        if _ABBREVIATION.fullmatch(word[0]):
+            return word[0]
+        return word[0].capitalize() if _EPONYM.fullmatch(word[0]) else word[0].lower()
+
+    return re.sub(r"[\w']+", cased, name.replace("^", "'"))
+
+
+def sentence(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def and_list(values: Iterable[object]) -> str:
+    """Those that are given, as in `a, b and c`."""
+    *others, last = [str(value) for value in values if value] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def month(value: date) -> str:
@@ -53,7 +112,10 @@ def listed(values: Iterable[object], separator: str = "; ") -> str:
     return separator.join(dict.fromkeys(str(value) for value in values if value))
 
 
-FILTERS = {f.__name__: f for f in (day, month, number, figure, counted, percent, age, country, listed, one_line)}
+FILTERS = {
+    f.__name__: f
+    for f in (day, month, prose, sentence, and_list, number, figure, counted, percent, age, country, listed, one_line)
+}
 CODES = {
     "OUTCOMES": OUTCOMES,
     "REPORTERS": REPORTERS,

@@ -1,15 +1,17 @@
 """Writing a report's sections. The caller has checked who `actor` is."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, UsageError
+from pharos.common.wording import some
 from pharos.documents import store
 from pharos.documents.description import writable
-from pharos.documents.sections import Section, pick
+from pharos.documents.sections import Section, alternatives, pick, ticked
 from pharos.home import Home
 from pharos.records.draft import Answer, Draft, DraftState, Edit
 
@@ -22,13 +24,14 @@ class Entry:
 
     text: str = ""
     answer: Answer = "text"
+    # The boxes of a form to tick or untick, by name.
+    ticks: Mapping[str, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, edit: Edit | None) -> "Entry":
-        return cls(edit.text, edit.answer) if edit else cls()
-
-    def tidy(self) -> "Entry":
-        return Entry(writable("\n".join(self.text.splitlines())), self.answer)
+    def of(cls, section: Section) -> "Entry":
+        """What the section holds now."""
+        edit = section.written
+        return cls(edit.text if edit else "", edit.answer if edit else "text", section.boxes)
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,14 @@ def write(home: Home, report_id: str, changes: Changes, actor: str, seen: int | 
         live = store.latest(home, read.series)
         if live.state == DraftState.APPROVED:
             raise Conflict(f"Report {live.id} was approved and cannot change. Draft it again for a new version.")
+        if DraftState.DISCARDED in (read.state, live.state):
+            raise Conflict(f"Report {read.id} was discarded. Draft it again for a new version.")
         # The text rests on the figures that the writer saw, and so is flagged if the live version's differ.
         edits = _edits(home, store.sections_of(read, live.edits), changes, actor, live.edits, seen)
         if not edits:
             return live
         report = store.successor(home, live, actor) if live.sealed else live
+        report.workers = sorted({*report.authors, actor.lower()})
         store.add_edits(report, edits)
         facts: JsonValue = {
             "sections": {edit.key: _logged(edit) for edit in edits},
@@ -69,10 +75,14 @@ def write(home: Home, report_id: str, changes: Changes, actor: str, seen: int | 
     raise Conflict(f"Others keep changing report {read.series}; try again.")
 
 
-def altered(entries: Mapping[str, Entry], shown: Sequence[Edit]) -> dict[str, Entry]:
-    """Of a form that sends every section, those that the person changed."""
-    before = {edit.key: edit for edit in shown}
-    return {key: entry for key, entry in entries.items() if entry.tidy() != Entry.of(before.get(key))}
+def altered(entries: Mapping[str, Entry], shown: Sequence[Section]) -> dict[str, Entry]:
+    """Of a page that sends every section, those that the person changed."""
+    before = {section.key: Entry.of(section) for section in shown}
+
+    def same(entry: Entry, old: Entry) -> bool:
+        return (_tidy(entry.text), entry.answer) == (old.text, old.answer) and entry.ticks in ({}, old.ticks)
+
+    return {key: entry for key, entry in entries.items() if key not in before or not same(entry, before[key])}
 
 
 def _edits(
@@ -82,29 +92,63 @@ def _edits(
     unseen = {edit.key: edit for edit in stored[seen:]} if seen is not None else {}
     edits = []
     for section in sections:
-        entry = _entry_for(section, changes, section.key in unseen)
-        if entry is None or (entry == Entry.of(section.written) and not section.moved):
+        if not (asked := _entry_for(section, changes, section.key in unseen)):
+            continue
+        entry = _resolved(section, asked)
+        if entry == Entry.of(section) and not section.moved:
             continue
         if other := unseen.get(section.key):
             raise Conflict(f"{other.by} changed “{section.title}” while you were writing. Read that, then save again.")
         _check(section, entry)
         facts = {"key": section.key, "title": section.title, "basis": section.basis, "figures": section.figures}
-        edits.append(Edit(**facts, answer=entry.answer, text=entry.text, by=actor, at=home.clock()))
+        # Only the writer's own changes are kept, so that a box which a follow-up ticks still shows.
+        changed = {name: on for name, on in entry.ticks.items() if on != section.choices[name]}
+        ticks = changed if section.choices else None
+        edits.append(Edit(**facts, answer=entry.answer, text=entry.text, ticks=ticks, by=actor, at=home.clock()))
     return edits
 
 
 def _entry_for(section: Section, changes: Changes, unseen: bool) -> Entry | None:
     if section.key in changes.entries:
-        return changes.entries[section.key].tidy()
+        return changes.entries[section.key]
     if section.key in changes.confirm:
         if not section.written:
             raise UsageError(f"“{section.title}” is empty, so there is nothing to confirm.")
-        return Entry.of(section.written)
+        return Entry.of(section)
     if section.conclusion or unseen:
         return None
     if section.written:
-        return Entry.of(section.written) if changes.confirm_rest else None
-    return changes.rest and changes.rest.tidy()
+        return Entry.of(section) if changes.confirm_rest else None
+    return None if section.optional else changes.rest
+
+
+def _resolved(section: Section, entry: Entry) -> Entry:
+    """With tidy text and the state of every box. Text that names boxes, as "15-day, Initial" does, ticks them."""
+    text, boxes = _tidy(entry.text), {name.casefold(): name for name in section.choices}
+    if unknown := [name for name in entry.ticks if name.casefold() not in boxes]:
+        raise UsageError(
+            f"“{section.title}” has no box “{unknown[0]}”. It has: {some(list(section.choices), 20) or 'none'}."
+        )
+    if not (text or entry.ticks):
+        return Entry("", entry.answer, dict(section.choices))
+    now, asked = section.boxes, {boxes[name.casefold()]: on for name, on in entry.ticks.items()}
+    ticks = {name: on for name, on in asked.items() if on != now[name]}
+    if boxes and entry.answer == "text" and text != Entry.of(section).text:
+        pieces = [piece.strip().casefold() for piece in re.split("[,;]", text)]
+        names = (re.sub(r"(?<=#)\s*\d+$", "", piece) for piece in pieces)
+        ticks |= {boxes[name]: True for name in names if name in boxes}
+        # Text that changes no box is kept, as it is the writer's only answer.
+        if all(piece in boxes for piece in pieces) and ticked(now, ticks) != section.choices:
+            text = ""
+    wanted = [name for name, on in (asked | ticks).items() if on]
+    for name in (name for name, on in ticks.items() if on):
+        if rivals := [other for other in wanted if other in alternatives(name)]:
+            raise UsageError(f"In “{section.title}”, tick either “{name}” or “{rivals[0]}”.")
+    return Entry(text, entry.answer, ticked(now, ticks))
+
+
+def _tidy(text: str) -> str:
+    return writable("\n".join(text.splitlines()))
 
 
 def _check(section: Section, entry: Entry) -> None:
@@ -118,6 +162,6 @@ def _check(section: Section, entry: Entry) -> None:
 
 def _logged(edit: Edit) -> JsonValue:
     """The text may name a case, so the log has only its hash."""
-    if not edit.text:
+    if edit.empty:
         return "emptied"
     return {"answer": edit.answer, "sha256": hashlib.sha256(edit.text.encode()).hexdigest()}

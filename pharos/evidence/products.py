@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pharos.settings import Product
+from pharos.vocabulary.ingredients import DISPUTED
 
 if TYPE_CHECKING:
     from pharos.home import Home
@@ -19,6 +20,11 @@ class ProductNames:
         found = (names.ingredients(product) for names in self._sources)
         ingredient = next((each for each in found if len(each) == 1), [])
         return list(dict.fromkeys(name.upper() for name in (product.name, *product.synonyms, *ingredient)))
+
+    def substances(self, product: Product) -> list[str]:
+        """Its active substances. Empty if nothing that is loaded tells whether its name is a brand."""
+        meanings = (names.meanings(product)[0] for names in self._sources)
+        return next((list(each.ingredients) for each in meanings if each.source not in (None, DISPUTED)), [])
 
     @cached_property
     def _sources(self) -> list["DrugNames"]:

@@ -1,21 +1,24 @@
-"""One person's work on documents, as the command line, the console and `Pharos.reports` all do it."""
+"""What a person can do with documents, and the right that each needs. Commands, Python, API and pages call these."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
 from os import PathLike
 from pathlib import Path
 
-from pharos.accounts.rights import Principal, Role
+from pydantic import JsonValue
+
+from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import find_account, principal_of
 from pharos.agents import scribe
 from pharos.agents.pipeline import renewed
-from pharos.common.errors import UsageError
-from pharos.common.files import check_ending, replacing
+from pharos.common.errors import NotFound, UsageError
+from pharos.common.files import replacing
 from pharos.common.tables.write import write_table
 from pharos.common.wording import product_key
 from pharos.documents import approval, store, writing
 from pharos.documents.outdated import outdated
-from pharos.documents.render import render
+from pharos.documents.psur import draft_psur, ever_validated
+from pharos.documents.render import Format, format_of, render
 from pharos.documents.sections import Section, pick
 from pharos.documents.series import MOST_CASES
 from pharos.documents.waiting import Waiting, waiting_for
@@ -28,11 +31,15 @@ from pharos.review.raising import find_product
 
 
 class Reports:
-    """A report is named by its id. Without the `-v2`, that means its latest version. Signing is the console's."""
+    """A report is named by its id. Without the `-v2`, that means its current version.
 
-    def __init__(self, home: Home, actor: str) -> None:
+    `who` is a person with their rights, or only a name for someone at the command line, who has every right.
+    """
+
+    def __init__(self, home: Home, who: Principal | str) -> None:
         self._home = home
-        self._actor = actor
+        self._who = Principal(who, Role.ADMIN) if isinstance(who, str) else who
+        self._actor = self._who.name
 
     def draft(
         self,
@@ -47,6 +54,7 @@ class Reports:
         limit: int = MOST_CASES,
     ) -> Draft:
         """As `pharos report`."""
+        self._who.require(Right.WRITE, *filter(None, [product]))
         if form not in FORM_NAMES:
             raise UsageError(f"There is no document `{form}`. Choose from: {', '.join(FORM_NAMES)}.")
         if case and form not in ("medwatch", "cioms"):
@@ -72,7 +80,7 @@ class Reports:
 
     def redraft(self, report: str) -> Draft:
         """Draft it again from today's data and reviews. Its text stays. An approved report gets a new version."""
-        last = self.get(report)
+        last = self.get(report, Right.WRITE)
         if last.period and last.drug:
             return self._psur(last.drug, last.source, last.period.start, last.period.end, anew=True)
         signal = self._signal(last.signal_id) if last.signal_id else None
@@ -84,8 +92,21 @@ class Reports:
             self._home, last.form, case, self._actor, last.source, last.drug, signal=signal, replacing=last
         )
 
-    def get(self, report: str) -> Draft:
-        return store.find(self._home, report)
+    def get(self, report: str, right: Right = Right.READ_AGGREGATES) -> Draft:
+        """`right` is the one for what the person means to do with it."""
+        found = store.find(self._home, report)
+        if not self._who.sees(found.drug or ""):
+            raise NotFound(f"There is no report {report}.")
+        self._who.require(right)
+        self._who.require(_right_to_read(found))
+        return found
+
+    def read(self, report: str, format: str) -> Draft:
+        """To show what it says. That is audited if it holds patient-level data."""
+        found = self.get(report)
+        if found.patient_level:
+            self._log_reading(found, format)
+        return found
 
     def outdated(self, report: str) -> str | None:
         """Why it should be drafted again, if data or decisions have come since."""
@@ -93,19 +114,24 @@ class Reports:
 
     def find(self, words: str = "", *, signal: str | None = None, product: str | None = None) -> list[Draft]:
         """Every version, the newest first, without its content."""
-        return store.search(self._home, words, signal_id=signal, drug=product)
+        where = {field: product_key(value) for field, value in (("signal_id", signal), ("drug", product)) if value}
+        found = store.matching(store.reports(self._home, **where), words)
+        return [each for each in found if self._who.sees(each.drug or "") and self._who.may(_right_to_read(each))]
 
     def sections(self, report: str, keys: Sequence[str] = ()) -> list[Section]:
-        """Each gap, or those with these keys, with its state, its text and its history."""
-        found = self.get(report)
-        if found.edits:
-            facts = {"format": "sections", "state": found.state}
-            self._home.audit.append(self._home.audit.event(self._actor, "report read", found.id, new={**facts}))
-        return pick(store.sections_of(found), list(map(_key, keys))) if keys else store.sections_of(found)
+        """Each place to write, or those with these keys, with its state, its text and its history."""
+        found = store.sections_of(self.read(report, "sections"))
+        return pick(found, list(map(_key, keys))) if keys else found
 
     def write(self, report: str, texts: Mapping[str, str]) -> Draft:
         """Write the sections with these keys. An empty text makes one a gap again."""
         return self.save(report, Changes({_key(key): Entry(text) for key, text in texts.items()}))
+
+    def tick(self, report: str, key: str, boxes: Mapping[str, bool], text: str | None = None) -> Draft:
+        """Tick or untick a form's boxes, by name. The section's text stays, unless `text` is given."""
+        (section,) = pick(store.sections_of(self.get(report)), [_key(key)])
+        kept = section.written.text if section.written and section.written.answer == "text" else ""
+        return self.save(report, Changes({section.key: Entry(kept if text is None else text, ticks=boxes)}))
 
     def mark(self, report: str, answer: Answer, reason: str, keys: Sequence[str] = ()) -> Draft:
         """As `unknown` or `not applicable`. With no keys, every section that is still empty, conclusions aside."""
@@ -118,28 +144,37 @@ class Reports:
         """Say that text still holds, though its figures have moved. With no keys, all such, conclusions aside."""
         return self.save(report, Changes({}, [_key(key) for key in keys], confirm_rest=not keys))
 
-    def save(self, report: str, changes: Changes) -> Draft:
-        return writing.write(self._home, self.get(report).id, changes, self._actor)
+    def save(self, report: str, changes: Changes, seen: int | None = None) -> Draft:
+        """`seen` is how many edits the writer's copy had."""
+        return writing.write(self._home, self.get(report, Right.WRITE).id, changes, self._actor, seen)
 
     def submit(self, report: str) -> Draft:
-        return approval.submit(self._home, self.get(report).id, self._actor)
+        return approval.submit(self._home, self.get(report, Right.WRITE).id, self._actor)
+
+    def discard(self, report: str, reason: str = "") -> Draft:
+        """Give up a draft. The version that was last approved counts again."""
+        return approval.discard(self._home, self.get(report, Right.WRITE).id, self._actor, reason)
 
     def send_back(self, report: str, reason: str) -> Draft:
-        return approval.send_back(self._home, self.get(report).id, self._actor, reason)
+        return approval.send_back(self._home, self.get(report, Right.SIGN).id, self._actor, reason)
 
     def waiting(self) -> list[Waiting]:
         """What waits for this person. One without an account can write, but not approve."""
         account = find_account(self._home, self._actor)
         return waiting_for(self._home, principal_of(account) if account else Principal(self._actor, Role.REVIEWER))
 
+    def file(self, report: str, format: Format) -> bytes:
+        found = self.get(report)
+        file = render(self._home, found, format)
+        self._log_reading(found, format)
+        return file
+
     def export(self, report: str, path: str | PathLike[str]) -> None:
         """To a .pdf or .docx file."""
-        found, file = self.get(report), Path(path).expanduser()
-        check_ending(file, (".pdf", ".docx"))
+        file = Path(path).expanduser()
+        format = format_of(file)
         with replacing(file) as scratch:
-            scratch.write_bytes(
-                render(self._home, found, "pdf" if file.suffix.lower() == ".pdf" else "docx", self._actor)
-            )
+            scratch.write_bytes(self.file(report, format))
 
     def export_listing(self, signal: str, path: str | PathLike[str]) -> None:
         """A signal's line listing, to an .xlsx or .csv file."""
@@ -155,13 +190,28 @@ class Reports:
     def _psur(
         self, product: str, source: str | None, since: date | None, until: date | None, anew: bool = False
     ) -> Draft:
-        drug = find_product(self._home, product, [self._home.dataset(source)]).key
-        listed = self._home.records.scan(Signal, bulk(), drug=drug)
-        renewed(self._home, scribe.ever_validated(self._home, listed))
-        return scribe.psur(self._home, drug, self._actor, source, since, until, anew=anew)
+        loaded = [] if source else [self._home.dataset(each.id) for each in self._home.sources()]
+        datasets = loaded or [self._home.dataset(source)]
+        covered = find_product(self._home, product, datasets)
+        # The name may be another for a watched product, under which the report is then filed.
+        self._who.require(Right.WRITE, covered.key)
+        renewed(self._home, ever_validated(self._home, self._home.records.scan(Signal, bulk(), drug=covered.key)))
+        return draft_psur(self._home, datasets, covered, self._actor, since, until, anew=anew)
 
     def _signal(self, signal_id: str) -> Signal:
-        return current_signal(self._home, signal_id)
+        signal = current_signal(self._home, signal_id)
+        if not self._who.sees(signal.drug):
+            raise NotFound(f"There is no signal {signal_id}.")
+        return signal
+
+    def _log_reading(self, report: Draft, format: str) -> None:
+        facts: JsonValue = {"format": format, "state": report.state, "cases": len(store.document_of(report).case_ids)}
+        audit = self._home.audit
+        audit.append(audit.event(self._actor, "report read", report.id, new=facts, cutoff=report.cutoff))
+
+
+def _right_to_read(report: Draft) -> Right:
+    return Right.READ_CASES if report.patient_level else Right.READ_AGGREGATES
 
 
 def _key(typed: str) -> str:

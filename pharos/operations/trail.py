@@ -8,17 +8,19 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from pharos.common.files import check_ending, replacing
+from pharos.common.files import replacing
 from pharos.common.wording import counted, moment, some
 from pharos.documents import store
-from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Table
-from pharos.documents.render import Format, to_file
-from pharos.documents.stamp import Stamp
+from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Stamp, Table
+from pharos.documents.filling import account_of
+from pharos.documents.render import Format, format_of, to_file
+from pharos.documents.wording import SourceNames
 from pharos.home import Home
 from pharos.operations.current import current_signal
 from pharos.records.audit import AuditEntry
 from pharos.records.case_review import CaseReview
-from pharos.records.draft import Draft
+from pharos.records.delivery import DeliveryState
+from pharos.records.draft import FORM_NAMES, Draft, Edit
 from pharos.records.notice import Notice
 from pharos.records.review import State
 from pharos.records.signal import Signal
@@ -27,6 +29,20 @@ from pharos.review.history import Event, history
 
 _NAMED = 20
 _HASH = re.compile("(?<=[0-9a-f]{12})[0-9a-f]{52}")
+_ABOUT_THE_LOG = (
+    "These are the entries as PHAROS, the signal management system, recorded them. SENTINEL, ANALYST, HERALD and "
+    "SCRIBE are its automatic steps: detection, analysis, alerting and drafting. “Settings” identifies the settings "
+    "in force. Each entry's hash, shortened here, covers the entry before it. “pharos audit verify” checks them."
+)
+_MESSAGES = {"page": "Alert", "escalation": "Escalation", "update": "Update"}
+_DELIVERY = {
+    DeliveryState.PENDING: "not sent yet",
+    DeliveryState.SENDING: "being sent, and not known to have arrived",
+    DeliveryState.DELIVERED: "delivered",
+    DeliveryState.FAILED: "NOT DELIVERED: sending failed",
+    DeliveryState.FILED: "NOT SENT: this channel was not set up, so nobody was told",
+    DeliveryState.CANCELLED: "cancelled before it was sent",
+}
 
 Span = tuple[str, datetime, datetime | None]
 """A stage, its start, and its end if it has one."""
@@ -34,7 +50,7 @@ Span = tuple[str, datetime, datetime | None]
 
 def write_trail(home: Home, id: str, path: Path, actor: str) -> None:
     """Of a signal or a report, by its id."""
-    format: Format = "pdf" if check_ending(path, (".pdf", ".docx")) == ".pdf" else "docx"
+    format = format_of(path)
     if id.strip().upper().startswith("R-"):
         file = report_trail(home, store.find(home, id), format, actor)
     else:
@@ -49,12 +65,15 @@ def signal_trail(home: Home, signal: Signal, format: Format, actor: str) -> byte
     events = [*history(signal, attachments(home.records, signal.id)), *_deliveries(signal), *_judgements(home, signal)]
     events += [*_notices(home, signal), *_report_events(entries, reports)]
     standing = signal.ending.verdict if signal.ending else signal.state
-    about = f"Origin: {signal.origin}. It is {standing}, with {signal.owner or 'nobody'}. "
+    owner = f"Its owner is {signal.owner}." if signal.owner else "It has no owner."
+    about = f"The signal's origin is {signal.origin}, and its status is {standing}. {owner}"
     if signal.data_cut:
         cases = counted(signal.measures.cases, "case")
-        about += f"It has {cases} in source {signal.source} to {signal.cutoff} (data cut {signal.data_cut})."
+        about += f" It has {cases} in {SourceNames(home)(signal.source)}, up to {signal.cutoff}."
     blocks = [Paragraph(text=about), *_durations(_signal_spans(signal), home.clock()), *_steps(events)]
-    return _file(home, signal.id, f"Trail of signal {signal.name}", blocks, entries, format, actor)
+    return _file(
+        home, signal.id, f"Audit trail of the signal {signal.name}", [*blocks, *_log(entries, reports)], format, actor
+    )
 
 
 def report_trail(home: Home, report: Draft, format: Format, actor: str) -> bytes:
@@ -62,13 +81,26 @@ def report_trail(home: Home, report: Draft, format: Format, actor: str) -> bytes
     versions, latest = store.reports(home, series=report.series), store.latest(home, report.series)
     entries = _entries(home, [version.id for version in versions])
     events = _report_events([entry for entry in entries if entry.action != "report written"], versions)
-    for edit in latest.edits:
-        marked = "" if edit.answer == "text" else f" as {edit.answer}"
-        what = f"Wrote “{edit.title}”{marked}" if edit.text else f"Emptied “{edit.title}”"
-        events.append(Event(edit.at, what, edit.by, edit.text))
-    about = f"It has {counted(len(versions), 'version')}. The latest, {latest.id}, is {latest.state}."
+    events += _writings([home.records.require(Draft, version.id) for version in reversed(versions)])
+    about = f"It has {counted(len(versions), 'version')}. The current one, {latest.id}, is {latest.state}."
     blocks = [Paragraph(text=about), *_durations(_report_spans(entries, versions), home.clock()), *_steps(events)]
-    return _file(home, report.series, f"Trail of {latest.caption}", blocks, entries, format, actor)
+    title = f"Audit trail of {latest.caption}"
+    return _file(home, report.series, title, [*blocks, *_log(entries, versions)], format, actor)
+
+
+def _writings(versions: Sequence[Draft]) -> Iterator[Event]:
+    """`versions` are whole, and oldest first. Each holds the edits of the one that it came from."""
+    edits: dict[str, tuple[Edit, Draft]] = {}
+    for version in versions:
+        for edit in version.edits:
+            edits.setdefault(edit.model_dump_json(), (edit, version))
+    for edit, version in edits.values():
+        if edit.at < versions[0].created_at:
+            origin = version.carried_from or "an earlier report"
+            what = f"Carried over “{edit.title}” from {origin}, where {edit.by} wrote it on {edit.at:%Y-%m-%d}"
+            yield Event(version.created_at, what, version.created_by, account_of(edit))
+        else:
+            yield Event(edit.at, f"Wrote “{edit.title}” in version {version.version}", edit.by, account_of(edit))
 
 
 def _duration(span: timedelta) -> str:
@@ -98,7 +130,7 @@ def _report_spans(entries: Sequence[AuditEntry], versions: Sequence[Draft]) -> I
     for version in reversed(versions):
         own = [entry for entry in entries if entry.subject == version.id]
         ends = [each.at for each in version.signatures if each.meaning == "approval"]
-        ends += [entry.at for entry in own if entry.action == "report superseded"]
+        ends += [entry.at for entry in own if entry.action in ("report superseded", "report discarded")]
         starts = [entry for entry in own if entry.action in stages]
         for entry, end in zip(starts, [*(each.at for each in starts[1:]), min(ends, default=None)], strict=False):
             yield f"Version {version.version}: {stages[entry.action].lower()}", entry.at, end
@@ -106,7 +138,8 @@ def _report_spans(entries: Sequence[AuditEntry], versions: Sequence[Draft]) -> I
 
 def _deliveries(signal: Signal) -> Iterator[Event]:
     for each in signal.deliveries:
-        what = f"{each.purpose.capitalize()} to {each.address}: {each.state}"
+        to = f" to {each.recipient}" if each.recipient else ""
+        what = f"{_MESSAGES.get(each.purpose, 'Message')} by {each.channel}{to}: {_DELIVERY[each.state]}"
         yield Event(each.attempted_at or each.planned_at, what, text=each.error or "")
 
 
@@ -125,7 +158,7 @@ def _judgements(home: Home, signal: Signal) -> Iterator[Event]:
 
 
 def _report_events(entries: Iterable[AuditEntry], reports: Iterable[Draft]) -> list[Event]:
-    names = {report.id: f"{report.id} ({report.form})" for report in reports}
+    names = _names(reports)
     return [
         Event(entry.at, f"{names[entry.subject]} {entry.action.removeprefix('report ')}", entry.actor, _detail(entry))
         for entry in entries
@@ -133,10 +166,17 @@ def _report_events(entries: Iterable[AuditEntry], reports: Iterable[Draft]) -> l
     ]
 
 
+def _names(reports: Iterable[Draft]) -> dict[str, str]:
+    return {report.id: f"{FORM_NAMES[report.form]} {report.id}" for report in reports}
+
+
 def _detail(entry: AuditEntry) -> str:
     detail = entry.new.get("detail") if isinstance(entry.new, dict) else None
     if isinstance(detail, dict) and "meaning" in detail:
         return f"{detail.get('name')}, for {detail['meaning']}"
+    withdrawn = isinstance(entry.old, dict) and entry.old.get("state") in ("submitted", "stalled")
+    if entry.action == "report superseded":
+        return f"By {detail}." + " This withdrew its submission." * withdrawn
     return _in_words(detail)
 
 
@@ -156,40 +196,40 @@ def _durations(spans: Iterable[Span], now: datetime) -> list[Block]:
 def _steps(events: Iterable[Event]) -> list[Block]:
     ordered = sorted(events, key=lambda event: event.at)
     rows = [
-        [_time(event.at), _duration(event.at - before.at), event.actor or "PHAROS", event.what, event.text]
+        [_time(event.at), _duration(event.at - before.at), event.actor or "(automatic)", event.what, event.text]
         for before, event in pairwise([*ordered[:1], *ordered])
     ]
-    header = ["When", "After", "Who", "What", "Details"]
+    header = ["When", "Time since the last", "Who", "What", "Details"]
     return [Heading(text="Every step"), Table(header=header, rows=rows, widths=[2, 1.3, 1.6, 4, 6], align="lrlll")]
 
 
-def _log(entries: Sequence[AuditEntry]) -> list[Block]:
+def _log(entries: Sequence[AuditEntry], reports: Iterable[Draft]) -> list[Block]:
+    names = _names(reports)
     rows = [
         [
             *(str(int(entry.id)), _time(entry.at), entry.actor, entry.action),
+            names.get(entry.subject, f"Signal {entry.subject}"),
             " → ".join(filter(None, (_in_words(entry.old), _in_words(entry.new)))),
             *(str(entry.cutoff or ""), entry.settings, entry.hash[:12]),
         ]
         for entry in entries
     ]
-    header = ["Entry", "When", "Who", "What", "Values", "Data to", "Settings", "Hash"]
+    header = ["Entry", "When", "Who", "What", "About", "Values", "Data to", "Settings", "Hash"]
     return [
         Heading(text="In the audit log"),
-        Paragraph(text="The command “pharos audit verify” checks the whole chain. Hashes are cut short.", style="note"),
-        Table(header=header, rows=rows, widths=[0.8, 2, 1.4, 2, 5.5, 1.4, 2.2, 1.7], align="rlllllll"),
+        Paragraph(text=_ABOUT_THE_LOG, style="note"),
+        Table(header=header, rows=rows, widths=[0.8, 1.4, 1.6, 1.6, 2.4, 5.5, 1.4, 2, 1.7], align="rllllllll"),
     ]
 
 
-def _file(
-    home: Home, id: str, title: str, blocks: list[Block], entries: Sequence[AuditEntry], format: Format, actor: str
-) -> bytes:
+def _file(home: Home, id: str, title: str, blocks: list[Block], format: Format, actor: str) -> bytes:
     now, head = home.clock(), home.audit.head()
-    lines = [f"{id}, printed for {actor} on {moment(now)}. All times are in UTC."]
+    lines = [f"{id}, printed by {actor} on {moment(now)}. All times are in UTC."]
     lines += [f"The audit log then ended with entry {int(head.id)}, hash {head.hash}."] if head else []
     stamp = Stamp(
-        title=title, approved=True, standing="TRAIL", lines=lines, footer=["Holds patient-level data", id], at=now
+        title=title, standing="AUDIT TRAIL", lines=lines, footer=["Confidential: may hold patient data", id], at=now
     )
-    part = Part(title=title, running=id, landscape=True, blocks=[*blocks, *_log(entries)])
+    part = Part(title=title, running=id, landscape=True, blocks=blocks)
     file = to_file(home, Document(parts=[part]), stamp, format)
     home.audit.append(home.audit.event(actor, "trail read", id, new={"format": format}))
     return file

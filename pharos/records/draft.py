@@ -36,6 +36,7 @@ class DraftState(StrEnum):
     APPROVED = "approved"
     # A later version was made before this one was approved.
     SUPERSEDED = "superseded"
+    DISCARDED = "discarded"
 
     @property
     def waiting(self) -> bool:
@@ -43,7 +44,7 @@ class DraftState(StrEnum):
 
     @property
     def live(self) -> bool:
-        return self not in (DraftState.APPROVED, DraftState.SUPERSEDED)
+        return self is DraftState.DRAFT or self.waiting
 
 
 class Signature(Value):
@@ -55,8 +56,16 @@ class Signature(Value):
     content_hash: str
 
 
+class Rejection(Value):
+    """Someone sent a report back, or discarded it."""
+
+    at: datetime
+    by: str
+    reason: str
+
+
 class Edit(Value):
-    """One writing of a section. For `unknown` and `not applicable` the text is the reason. No text empties it."""
+    """One writing of a section. For `unknown` and `not applicable` the text is the reason."""
 
     key: str
     title: str
@@ -67,6 +76,13 @@ class Edit(Value):
     # A digest of what stood under the section at the time, and its main figures in words.
     basis: str
     figures: str = ""
+    # The boxes of a form that the writer ticked or unticked. In formats 1 and 2 their names are in the text instead.
+    ticks: dict[str, bool] | None = None
+
+    @property
+    def empty(self) -> bool:
+        """It makes the section a gap again."""
+        return not (self.text or self.ticks)
 
 
 class Draft(Audited):
@@ -108,25 +124,37 @@ class Draft(Audited):
     gaps: int = 0
     moved: int = 0
     writers: list[str] = []
+    # The people who drafted it or wrote in it since it was last approved. Text that was carried over does not count.
+    workers: list[str] = []
+    # The earlier report whose text it began with.
+    carried_from: str | None = None
 
     state: DraftState = DraftState.DRAFT
     submitted_at: datetime | None = None
     # This and the sending back pass to the next version, so that the work stays with the same people.
     submitted_by: str | None = None
     reminded: Reminder | None = None
-    # Why an approver sent it back.
+    # Who replaced the submitted version before it was answered.
+    withdrawn_by: str | None = None
+    # Why an approver sent it back, until it is submitted again.
     returned: str | None = None
     returned_by: str | None = None
     returned_at: datetime | None = None
     # Its writers have yet to be told of that.
     return_untold: bool = False
+    # Every sending back on its way to this approval, oldest first.
+    send_backs: list[Rejection] = []
+    discarded: Rejection | None = None
     signatures: list[Signature] = []
 
     @model_validator(mode="after")
-    def _period_from_title(self) -> Self:
-        """A PSUR stored in format 1 has its period only there."""
+    def _fill_in_older_formats(self) -> Self:
+        """Format 1 has a PSUR's period only in its title. Formats 1 and 2 keep only the last sending back."""
         if self.form == "psur" and not self.period and (days := re.search(r"(\S+) to (\S+)$", self.title)):
             self.period = Period(start=date.fromisoformat(days[1]), end=date.fromisoformat(days[2]))
+        if self.returned and not self.send_backs:
+            at, by = self.returned_at or self.created_at, self.returned_by or "an approver"
+            self.send_backs = [Rejection(at=at, by=by, reason=self.returned)]
         return self
 
     @property
@@ -147,14 +175,16 @@ class Draft(Audited):
 
     @property
     def authors(self) -> list[str]:
-        """Whoever wrote in it or submitted it."""
-        return sorted({*self.writers, *([self.submitted_by.lower()] if self.submitted_by else [])})
+        """Those whose work it is: its submitter, and its workers or else its writers."""
+        return sorted({*(self.workers or self.writers), *([self.submitted_by.lower()] if self.submitted_by else [])})
 
 
 def content_hash(content: str, edits: Sequence[Edit] = ()) -> str:
-    """Over named fields rather than the model's, so that a field added later leaves old signatures true."""
-    written = (
-        json.dumps([e.key, e.title, e.answer, e.text, e.by, e.at.astimezone(UTC).isoformat(), e.basis, e.figures])
-        for e in edits
-    )
-    return hashlib.sha256("\n".join([content, *written]).encode()).hexdigest()
+    return hashlib.sha256("\n".join([content, *map(_hashed, edits)]).encode()).hexdigest()
+
+
+def _hashed(edit: Edit) -> str:
+    """The fields are named one by one, so that a field added later leaves old signatures true."""
+    at = edit.at.astimezone(UTC).isoformat()
+    fields = [edit.key, edit.title, edit.answer, edit.text, edit.by, at, edit.basis, edit.figures]
+    return json.dumps(fields if edit.ticks is None else [*fields, sorted(edit.ticks.items())])

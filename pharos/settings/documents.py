@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import PositiveFloat, field_validator, model_validator
 
 from pharos.settings.base import HomePath, Section
 
@@ -10,6 +10,8 @@ from pharos.settings.base import HomePath, Section
 class DocumentSettings(Section):
     # Your company's name and address, for the manufacturer's and the authorisation holder's boxes.
     organisation: str | None = None
+    # What documents call a source, such as own = "Acme's global safety database".
+    source_names: dict[str, str] = {}
     # The paper size. A MedWatch form is always on US letter.
     paper: Literal["a4", "us-letter"] = "a4"
     # A folder of fonts beyond the machine's own, for scripts such as Japanese.
@@ -22,6 +24,11 @@ class DocumentSettings(Section):
     escalate_hours: PositiveFloat = 48
     # Hours from submission until it is marked as stalled.
     stall_hours: PositiveFloat = 72
+
+    @field_validator("source_names")
+    @classmethod
+    def _lower(cls, names: dict[str, str]) -> dict[str, str]:
+        return {source.lower(): name for source, name in names.items()}
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -17,9 +17,9 @@
 #show heading.where(level: 3): set text(size: 9.8pt)
 #show heading.where(level: 4): set text(size: 8.8pt, fill: ink)
 
-// Lets a word that is longer than a narrow column break, instead of running into the next.
-#let long-word = regex("[!-,.0-~]{22,}")
-#let fit(words) = words.replace(long-word, word => word.text.clusters().chunks(11).map(array.join).join("\u{200b}"))
+// Lets a word that is longer than a line break. Words in tables and boxes come with their breaks.
+#let long-word = regex("[!-~]{50,}")
+#let fit(words) = words.replace(long-word, word => word.text.clusters().chunks(10).map(array.join).join("\u{200b}"))
 #let gap(words) = highlight(fill: yellow, text(style: "italic", "[" + words + "]"))
 
 #let paragraph(b) = {
@@ -32,7 +32,7 @@
 
 #let rows(b) = {
   set text(size: 7.6pt)
-  let cell(words) = if words.starts-with("[To complete") { gap(words.slice(1, -1)) } else { fit(words) }
+  let cell(words) = if words.starts-with("[To complete") { gap(words.slice(1, -1)) } else { words }
   block(breakable: b.rows.len() > 8, table(
     columns: b.widths.map(share => share * 1fr),
     align: b.align.clusters().map(side => if side == "r" { right } else { left }),
@@ -49,7 +49,7 @@
 #let item(it) = {
   text(size: 6.4pt, weight: "bold", fill: grey, it.label + "\n")
   it.choices.map(choice).join()
-  if it.text != "" { fit(it.text) + if it.gap != "" { "\n" } }
+  if it.text != "" { if it.choices != () { "\n" } + it.text + if it.gap != "" { "\n" } }
   if it.gap != "" { if it.choices == () { gap(it.gap) } else { box(gap(it.gap)) } }
 }
 
@@ -57,7 +57,7 @@
 
 // Short rows stay with the next, so that a section of a form is not torn across pages.
 #let boxes(b, next) = {
-  set text(size: 7.8pt)
+  set text(size: 7.6pt)
   set par(leading: 0.5em)
   set block(spacing: 0pt)
   if long(b) {
@@ -77,6 +77,15 @@
   fill: if b.minor { wash } else { pale }, text(size: if b.minor { 7.4pt } else { 8.4pt }, weight: "bold", fit(b.text)),
 )
 
+#let contents = {
+  pagebreak(weak: true)
+  heading(level: 2, outlined: false, "Contents")
+  set outline.entry(fill: text(fill: grey, repeat(gap: 0.2em, ".")))
+  show outline.entry: set block(above: 0.85em)
+  outline(title: none, depth: 3, indent: level => if level == 2 { 1.5em } else { 0em })
+  pagebreak(weak: true)
+}
+
 #for (p, part) in doc.parts.enumerate() {
   set page(
     paper: doc.paper, flipped: part.landscape, margin: (x: 18mm, top: 20mm, bottom: 22mm),
@@ -84,13 +93,13 @@
     footer: text(size: 6.4pt, fill: grey, grid(
       columns: (1fr, auto), gutter: 1em,
       stamp.footer.join("\n") + if sys.inputs.warning != "" { text(fill: red, weight: "bold", "\n" + sys.inputs.warning) },
-      context counter(page).display("1 / 1", both: true),
+      context [Page #counter(page).display("1 of 1", both: true)],
     )),
   )
-  heading(fit(part.title))
+  heading(outlined: p > 0, bookmarked: true, fit(part.title))
   if part.subtitle != "" { par(text(size: 10pt, fit(part.subtitle))) }
-  if p == 0 {
-    block(width: 100%, fill: wash, inset: 6pt, standing + text(size: 7.2pt, "\n" + stamp.lines.join("\n")))
+  if p == 0 and stamp.lines != () {
+    block(width: 100%, fill: wash, inset: 6pt, if stamp.standing != "" { standing + "\n" } + text(size: 7.2pt, stamp.lines.join("\n")))
   }
   for (n, b) in part.blocks.enumerate() {
     if b.type == "boxes" { boxes(b, part.blocks.at(n + 1, default: (type: none))) }
@@ -99,6 +108,7 @@
     else if b.type == "heading" { heading(level: b.level + 1, fit(b.text)) }
     else if b.type == "bullets" { list(spacing: 0.8em, ..b.items.map(fit)) }
     else if b.type == "table" { rows(b) }
+    else if b.type == "contents" { contents }
     else if b.type == "figure" {
       let drawing = drawings.at(str(p) + "." + str(n))
       block(breakable: false, {

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pharos.agents import herald, pipeline, scribe
+from pharos.agents import herald, pipeline
 from pharos.api import DataWarning, Pharos
 from pharos.common.errors import Busy, PharosError
 from pharos.operations.status import status
@@ -15,6 +15,7 @@ from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.review import decisions
 from tests.support.cases import day, load
+from tests.support.documents import psur_of
 from tests.support.world import HISTORY, QUARTER, planted, run_on, signal, steady, story, watching, week_after
 
 
@@ -118,7 +119,7 @@ def test_a_name_with_odd_spaces_or_a_full_stop_finds_its_signals_everywhere(make
     home = watching(make_home, "x.")
     story(home, planted(8, "Aphasia"))
     found = decisions.decide(home, signal(home, "Aphasia").id, State.VALIDATED, "reviewer", "Positive rechallenge.")
-    assert "Positive rechallenge." in scribe.psur(home, " X. ", "writer").content
+    assert "Positive rechallenge." in psur_of(home, " X. ", "writer", end=home.clock().date()).content
     with pytest.warns(DataWarning):
         assert found.id in Pharos(home.path).signals("x.")["id"].to_pylist()
     assert watching(make_home, "vitamin \u00a0d").settings.products[0].name == "vitamin d"

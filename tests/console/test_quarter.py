@@ -162,6 +162,7 @@ def test_from_the_notice_of_a_death_to_an_approved_psur(home, clock, data):
         periodic_review(ann, lead)
         workbook = CalamineWorkbook.from_path(download(lead, "Export to Excel")).get_sheet_by_index(0).to_python()
         follow(ann, "Reports")
+        ann.get_by_label("Data lock point").fill("2026-12-29")
         press(ann, "Draft a PSUR")
         write_and_submit(ann, "The balance of benefit and risk is unchanged.")
         approve(lead, ann.url)
@@ -171,12 +172,12 @@ def test_from_the_notice_of_a_death_to_an_approved_psur(home, clock, data):
     assert (form.drug, items(form)["24b"].text) == ("HUMIRA", "ACM-00605")
     assert [(each.state, each.gaps) for each in (assessment, psur)] == [("approved", 0)] * 2
     assert "To complete" not in printed and "DRAFT" not in printed
-    counted = company_tabulation(data / "company" / "own_export.csv", "2025-12-29", "2026-12-28")
+    counted = company_tabulation(data / "company" / "own_export.csv", "2025-12-30", "2026-12-29")
     assert {name: list(map(int, cells)) for name, *cells in table(psur, REACTIONS)} == counted
     assert {row[0]: row[2] for row in table(psur, "Signal term")} == {
-        TEN: "Closed as an important potential risk; new",
-        "MYOCARDITIS": "Ongoing; new",
-        "HEPATIC FAILURE": "Refuted; new",
+        TEN: "Closed as an important potential risk (new)",
+        "MYOCARDITIS": "Ongoing (new)",
+        "HEPATIC FAILURE": "Refuted (new)",
     }
     evaluated = printed.partition("16.2 Signal evaluation")[2].partition("16.3 Evaluation")[0]
     assert all(words in evaluated for words in (TEN, "MYOCARDITIS", "HEPATIC FAILURE", CONCLUSION))

@@ -57,6 +57,21 @@ def test_a_form_drafted_within_a_signal_is_its_products(home, scene, ann):
     assert (items(report)["C1"].text, items(report)["G7"].text) == (DRUG, "BLINDNESS; ACHE")
 
 
+def test_boxes_are_ticked_on_the_page_and_only_what_was_changed_is_saved(home, scene, ann):
+    report = Reports(home, "ann").draft("medwatch", case=CASE_ID, source="fda")
+    address = f"/reports/{report.id}/write"
+    send(ann, address, address, **{"tick.g6": ["15-day", "Initial"]})
+    assert [(edit.key, edit.ticks["Initial"]) for edit in store.find(home, report.id).edits] == [("g6", True)]
+    assert send(ann, address, address, **{"tick.e4": ["Yes", "No"]}).status_code == 400
+
+
+def test_an_approver_still_sees_why_they_sent_it_back(app, home, scene):
+    work = Reports(home, "ann")
+    Reports(home, "lead").send_back(work.submit(scene.assessment).id, "Add the exposure.")
+    again = work.submit(work.write(scene.assessment, {"conclusion": "With it."}).id)
+    assert "Add the exposure." in Person(app, "lead", "approver").get(f"/reports/{again.id}").text
+
+
 def test_reports_are_found_by_words_and_a_psur_shows_its_lock_point(scene, ann):
     send(ann, "/reports", "/reports/psur", product=OTHER_DRUG, until="2026-03-31")
     found = ann.get("/reports?q=neurozan+psur").text

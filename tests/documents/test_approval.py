@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import pytest
 
@@ -14,7 +15,9 @@ from tests.support.documents import pdf_pages, word_text
 
 def draft(home, words="One"):
     document = Document(parts=[Part(title=words, running=""), Part(title="Appendix", running="")])
-    return keep(home, [Composed("summary", "subject", "Title", document, "fda", None, "cut1")], "writer")[0]
+    return keep(home, [Composed("summary", "subject", "Title", document, "fda", date(2026, 6, 30), "cut1")], "writer")[
+        0
+    ]
 
 
 def tick(home):
@@ -26,10 +29,10 @@ def tick(home):
 
 def test_it_says_draft_on_every_page_until_it_shows_the_signature(home):
     report = approval.approve(home, draft(home).id, "reviewer", draft(home).content_hash, "review")
-    assert all("DRAFT" in page and "cut cut1" in page for page in pdf_pages(render(home, report, "pdf", "reader")))
-    assert "DRAFT" in word_text(render(home, report, "docx", "reader"))
+    assert all("DRAFT" in page and "data set cut1" in page for page in pdf_pages(render(home, report, "pdf")))
+    assert "DRAFT" in word_text(render(home, report, "docx"))
     report = approval.approve(home, report.id, "safety-lead", report.content_hash)
-    pages, word = pdf_pages(render(home, report, "pdf", "reader")), word_text(render(home, report, "docx", "reader"))
+    pages, word = pdf_pages(render(home, report, "pdf")), word_text(render(home, report, "docx"))
     for text in (*pages, word):
         assert "DRAFT" not in text
         assert "Signed by safety-lead on 2026-08-04 06:00:00 UTC. Meaning: approval." in text
@@ -62,7 +65,7 @@ def test_a_signature_needs_the_content_that_was_hashed(home):
     with pytest.raises(EngineError, match="content hash"):
         approval.approve(home, report.id, "safety-lead", report.content_hash)
     with pytest.raises(EngineError, match="content hash"):
-        render(home, edited, "pdf", "reader")
+        render(home, edited, "pdf")
 
 
 def test_waiting_is_chased_at_24_escalated_at_48_and_stalled_at_72(home, clock):

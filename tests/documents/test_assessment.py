@@ -173,10 +173,10 @@ def test_a_raised_signal_needs_no_source_and_keeps_its_text_when_it_gets_one(hom
     decisions.decide_all(home, {signal.id: None}, ruling, "ann")
     work = Reports(home, "ann")
     report = work.write(work.draft("assessment", signal=signal.id).id, {"conclusion": "It may be so."})
-    assert "PRAC asks." in under(report, "1.") and "origin: regulator · EPITT 1" in report.content
+    assert "PRAC asks." in under(report, "1.") and "authority, reference EPITT 1" in report.content
     assert "closed as a potential risk" in under(report, "6.") and "Answer PRAC." in under(report, "6.")
     for each in (report, work.draft("summary", signal=signal.id)):
-        assert "No cases have been counted" in pdf_pages(render(home, each, "pdf", "ann"))[0]
+        assert "No cases have been counted" in pdf_pages(render(home, each, "pdf"))[0]
     story(home)
     adopt(home)
     assert home.records.require(Signal, signal.id).source == "fda"

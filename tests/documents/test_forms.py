@@ -10,7 +10,7 @@ from pharos.documents.medicines import medicines
 from pharos.documents.wording import age, day, percent
 from pharos.sources.ingest import ingest
 from tests.support.cases import case, load, tombstone
-from tests.support.documents import JAPANESE, blocks, crowded_case, drug, full_case, items, story, ticked
+from tests.support.documents import JAPANESE, blocks, crowded_case, drug, full_case, items, story, table, ticked
 
 
 def form(home, one, kind="medwatch"):
@@ -46,7 +46,8 @@ def test_medwatch_puts_each_fact_under_the_forms_item_number(home):
         ["15-day"],
     ]
     assert JAPANESE in boxes["B5"].text
-    assert "date of death" in boxes["B2"].gap
+    (death,) = (item for row in blocks(report, "boxes") for item in row.items if item.label == "B2. Date of death")
+    assert death.gap and not boxes["B2"].gap
     assert report.patient_level
     assert "FULL" not in report.title
 
@@ -73,7 +74,7 @@ def test_cioms_holds_the_same_facts(home):
 @pytest.mark.parametrize("drugs", [[], [drug("A", route="Unknown", dose_text="UNK", dechallenge="U")]])
 def test_what_the_data_lacks_is_a_gap_and_never_a_guess(home, kind, drugs):
     boxes = items(form(home, case(1, drugs), kind))
-    assert {number for number, item in boxes.items() if not item.gap} <= {"14"}
+    assert {number for number, item in boxes.items() if not (item.gap or item.optional)} <= {"14"}
     assert not any(ticked(item) for item in boxes.values())
     assert not any("None" in item.text for item in boxes.values())
 
@@ -87,8 +88,8 @@ def test_doses_that_were_answered_differently_show_both_answers(home):
 def test_nothing_of_a_crowded_case_is_cut(home):
     report = form(home, crowded_case())
     boxes = items(report)
-    assert sum(band.minor for band in blocks(report, "band")) == 13
-    assert "47. HYDROCHLOROTHIAZIDE" in boxes["C9, continuation: the form has ten rows"].text
+    assert [row[0] for row in table(report, "Event abated")] == [str(number) for number in range(3, 14)]
+    assert "47. HYDROCHLOROTHIAZIDE" in boxes["C9, continued"].text
     assert boxes["B5"].text.endswith("THE END")
     assert "10,000 characters" in boxes["B5"].gap
 
@@ -127,6 +128,13 @@ def test_real_cases_keep_every_drug(home, data):
     largest = max(cases, key=lambda one: len(one["drugs"]))
     report = scribe.case_form(home, "medwatch", largest["case_id"], "writer")
     assert items(report)["G8"].text == largest["sender_case_id"]
+    for kind in ("medwatch", "cioms"):
+        assert 0 < scribe.case_form(home, kind, "25510892", "writer").gaps < 30
+
+
+@pytest.mark.parametrize(("country", "foreign"), [("GB", True), ("US", False), ("PR", False), (None, False)])
+def test_foreign_follows_the_cases_country(home, country, foreign):
+    assert ("Foreign" in ticked(items(form(home, case(1, "A", "Rash", country=country)))["G2"])) == foreign
 
 
 def test_partial_dates_and_young_ages_stay_as_exact_as_they_are():

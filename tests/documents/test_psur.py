@@ -1,13 +1,15 @@
+import re
 from collections import Counter
 from datetime import date
 
 import pytest
 from pydantic import ValidationError
 
-from pharos.agents import scribe
 from pharos.common.errors import NotFound, UsageError
 from pharos.documents import approval
-from pharos.documents.periodic import overview
+from pharos.documents.psur import overview
+from pharos.documents.render import render
+from pharos.documents.store import document_of
 from pharos.documents.tabulation import uncovered
 from pharos.operations.reports import Reports
 from pharos.records.review import ActionKind, Conclusion, Origin, State
@@ -20,8 +22,20 @@ from pharos.screen.request import Request
 from pharos.sources.ingest import ingest
 from pharos.vocabulary.reactions import Vocabulary
 from tests.support.cases import case, load
-from tests.support.documents import REACTIONS, blocks, company_tabulation, complete, story, table, under
-from tests.support.findings import make_signal, page
+from tests.support.documents import (
+    REACTIONS,
+    blocks,
+    company_tabulation,
+    complete,
+    drug,
+    items,
+    pdf_pages,
+    psur_of,
+    story,
+    table,
+    under,
+    word_text,
+)
 
 YEAR = Period(start="2026-01-01", end="2026-12-31")
 
@@ -37,14 +51,14 @@ def events(*said):
 
 def test_the_tabulation_parts_interval_from_cumulative_and_serious_from_not(home, engine):
     story(home)
-    report = scribe.psur(home, "cardivex", "writer")
+    report = psur_of(home, "cardivex", "writer")
     assert report.title == "PSUR/PBRER: CARDIVEX, 2025-07-01 to 2026-06-30"
     assert table(report, REACTIONS)[1:] == [
         ["BLINDNESS", "5", "5", "0", "0", "7", "7", "12", "0", "0"],
         ["HEADACHE", "1", "1", "0", "0", "0", "0", "1", "0", "0"],
         ["NAUSEA", "0", "0", "0", "8", "0", "0", "8", "0", "0"],
     ]
-    earlier = scribe.psur(home, "cardivex", "writer", end=date(2025, 12, 31))
+    earlier = psur_of(home, "cardivex", "writer", end=date(2025, 12, 31))
     assert [row[0] for row in table(earlier, REACTIONS)] == ["All reactions", "NAUSEA"]
     assert earlier.data_to == date(2025, 12, 31) and not report.patient_level
 
@@ -58,7 +72,7 @@ def test_each_event_counts_by_its_own_seriousness_and_its_kind_of_report(home):
         4: ("trial", events(("Stroke", True), ("Ache", False))),
     }
     load(home, [case(n, "A", report_kind=kind, reactions=each, serious=True) for n, (kind, each) in said.items()])
-    report = scribe.psur(home, "a", "writer")
+    report = psur_of(home, "a", "writer")
     assert table(report, REACTIONS) == [
         ["EYE", "2", "2", "0", "0", "2", "1", "1"],
         ["BLINDNESS", "2", "2", "0", "0", "2", "1", "1"],
@@ -66,7 +80,7 @@ def test_each_event_counts_by_its_own_seriousness_and_its_kind_of_report(home):
         ["ACHE", "0", "0", "1", "1", "1", "0", "0"],
     ]
     assert table(report, "Serious, cumulative")[1:] == [["STROKE", "1"]]
-    assert "does not grade them singly: 1 event." in report.content
+    assert "only for the whole case (1 reaction in serious cases)" in report.content
 
 
 @pytest.mark.parametrize(("start", "end"), [("2026-01-01", "2026-12-31"), ("2025-10-01", "2026-03-31")])
@@ -82,7 +96,7 @@ def test_a_companys_tabulation_equals_a_count_from_its_export(make_home, engine,
 def test_real_counts_equal_screen(home, data):
     ingest(home, [data / "faers" / "2025q4_1000"])
     dataset, start = home.dataset(), date(2025, 11, 1)
-    rows = table(scribe.psur(home, "prednisone", "writer", start=start), REACTIONS)[1:]
+    rows = table(psur_of(home, "prednisone", "writer", start=start), REACTIONS)[1:]
     for filters, columns in (({}, slice(-3, -2)), ({"since": start}, slice(1, -3, 2))):
         found = screen(dataset, home.settings, Request(drugs="prednisone", min_cases=1, **filters))
         assert len(found) > 20
@@ -97,7 +111,7 @@ def test_a_rate_counts_cases_and_exposure_on_the_same_days(make_home):
     days = ["2025-12-31", "2026-01-05", "2026-01-11", "2026-01-20"]
     cases = [case(day, "A", "Rash", day, serious=day == days[-1]) for day in days]
     load(home, [*cases, case(9, "A", "Rash", days[1], report_kind="trial")], covers=(days[0], days[-1]))
-    report = scribe.psur(home, "a", "writer", start=date(2026, 1, 6), end=date(2026, 1, 31))
+    report = psur_of(home, "a", "writer", start=date(2026, 1, 6), end=date(2026, 1, 31))
     assert table(report, "Patient-years") == [
         ["01-Jan-2026 to 10-Jan-2026", "500", "1", "2.00", "0", "0.00"],
         ["11-Jan-2026 to 20-Jan-2026", "1,000*", "2", "2.00", "1", "1.00"],
@@ -117,12 +131,12 @@ def test_missing_data_and_missing_screening_never_read_as_all_clear(home):
         ("2026-04-01", "2026-06-30"),
         ("2026-10-01", "2026-12-31"),
     ]
-    report = scribe.psur(home, "a", "writer", start=YEAR.start, end=YEAR.end)
+    report = psur_of(home, "a", "writer", start=YEAR.start, end=YEAR.end)
     # They are no gaps, and so stay whatever is written.
     said = " ".join(block.text for block in blocks(report, "paragraph") if block.style == "body")
     assert "no data from 01-Apr-2026 to 30-Jun-2026" in said
-    assert "say nothing about its safety" in said
-    assert table(scribe.psur(home, "a", "writer", end=date(2020, 2, 29)), REACTIONS) == []
+    assert "says nothing about the product's safety" in said
+    assert table(psur_of(home, "a", "writer", end=date(2020, 2, 29)), REACTIONS) == []
 
 
 def test_a_signal_stands_as_it_did_at_the_lock_point(home, clock):
@@ -132,37 +146,56 @@ def test_a_signal_stands_as_it_did_at_the_lock_point(home, clock):
         decisions.decide(home, signal.id, state, "reviewer", f"Reason for {state}.")
 
     def places(start, end):
-        found = overview([home.records.require(Signal, signal.id)], Period(start=start, end=end), date(2030, 1, 1))
-        return [(entry.place, entry.new, entry.late_breaking) for entry in found.entries]
+        found = overview([home.records.require(Signal, signal.id)], Period(start=start, end=end))
+        return [name for name in ("ongoing", "closed", "new", "late") if getattr(found, name)]
 
-    assert places("2026-01-01", "2026-07-31") == [("late", True, True)]
-    assert places("2026-01-01", "2026-08-31") == [("candidate", False, True)]
-    assert places("2026-01-01", "2026-09-30") == [("ongoing", True, True)]
-    assert places("2026-10-01", "2026-12-31") == [("closed", False, False)]
+    assert places("2026-01-01", "2026-07-31") == places("2026-01-01", "2026-08-31") == ["late"]
+    assert places("2026-01-01", "2026-09-30") == ["ongoing", "new", "late"]
+    assert places("2026-10-01", "2026-12-31") == ["closed"]
     assert places("2027-01-01", "2027-12-31") == []
 
-    report = scribe.psur(home, "cardivex", "writer")
-    assert table(report, "Signal term")[0][:4] == ["BLINDNESS", "Aug-2026", "Refuted; new", "Oct-2026"]
+    report = psur_of(home, "cardivex", "writer", end=YEAR.end)
+    assert table(report, "Signal term")[0][:4] == ["BLINDNESS", "Aug-2026", "Refuted (new)", "Oct-2026"]
     assert "Reason for refuted." in under(report, "16.2") and report.patient_level
-    late = under(scribe.psur(home, "cardivex", "writer", end=date(2026, 3, 31)), "14.")
-    assert "refuted" in late and "new" not in late.split()
+
+
+def test_what_came_after_the_lock_point_is_only_late_breaking_even_if_the_data_ends_there(home):
+    load(home, [case("AFTER", "CARDIVEX", "Hiccups", "2026-07-02")], covers=("2026-06-01", "2026-06-30"))
+    decisions.decide(home, story(home).id, State.VALIDATED, "reviewer", "Plausible.")
+    report = psur_of(home, "cardivex", "writer")
+    assert report.period.end == date(2026, 6, 30) and "HICCUPS" not in report.content
+    assert ["BLINDNESS" in under(report, number) for number in ("14.", "15.", "16.2")] == [True, False, False]
+
+
+def test_an_action_is_given_with_the_owner_and_date_that_it_had_at_the_lock_point(home, clock):
+    signal = story(home)
+    decisions.decide(home, signal.id, State.VALIDATED, "reviewer", "Plausible.")
+    actions.add_action(home, signal.id, "Ask.", "reviewer", owner="ann", due=date(2026, 9, 1))
+    clock.advance(days=20)
+    actions.reassign_action(home, signal.id, 1, "reviewer", owner="bob", due=date(2026, 12, 1))
+    assert table(psur_of(home, "cardivex", "w", end=date(2026, 8, 10)), "Owner") == [["Ask.", "ann", "Due 01-Sep-2026"]]
 
 
 def test_it_covers_the_products_signals_of_every_source_and_origin(home):
     found = story(home)
     load(home, [case("OWN", "CARDIVEX", "Rash")], source="own", background=False)
-    asked = raise_signal(home, "cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", "reviewer")
+    asked = raise_signal(home, "cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", "reviewer", reference="EPITT 1")
+    raise_signal(home, "cardivex", "Gout", Origin.REGULATOR, "Monitor it.", "reviewer", reference="EPITT 2")
     decisions.decide(home, asked.id, State.VALIDATED, "reviewer", "Plausible.")
     close(home, found, Conclusion.IDENTIFIED_RISK, important=True)
     task = {"owner": "ann", "due": date(2026, 9, 1), "kind": ActionKind.LABEL_VARIATION}
     actions.add_action(home, found.id, "Add to 4.8.", "reviewer", **task)
     actions.finish_action(home, found.id, 1, "ann", "Filed.")
-    report = scribe.psur(home, "cardivex", "writer", "own")
+    report = psur_of(home, "cardivex", "writer", "own", end=YEAR.end)
     for section in ("15.", "16.2"):
         assert all(words in under(report, section) for words in ("HICCUPS", "BLINDNESS", "important identified risk"))
     assert sorted((row[4], row[7]) for row in table(report, "Signal term")) == [
-        ("Case reports (fda)", "Label variation: Add to 4.8. (Done 04-Aug-2026)"),
-        ("Regulator", "None recorded"),
+        ("Case reports in FAERS", "Label variation: Add to 4.8. (Done 04-Aug-2026)"),
+        ("Request from a regulatory authority (EPITT 1)", "None"),
+    ]
+    assert sorted((row[0], row[2], row[4]) for row in table(report, "Request")) == [
+        ("EPITT 1", "HICCUPS", "Ongoing"),
+        ("EPITT 2", "GOUT", "Under review"),
     ]
     assert "Filed." in under(report, "3.") and "BLINDNESS" in under(report, "16.1")
 
@@ -171,46 +204,61 @@ def test_an_approved_assessments_conclusion_is_not_asked_for_again(home):
     signal, work = story(home), Reports(home, "writer")
     close(home, signal, Conclusion.REFUTED)
     key = f"16.2-{signal.id.lower()}"
-    psur = work.draft("psur", product="cardivex")
+    psur = work.draft("psur", product="cardivex", until=YEAR.end)
     assert work.sections(psur.id, [key])[0].conclusion
     assessment = complete(work, work.draft("assessment", signal=signal.id), "Diabetes explains it.")
     approval.approve(home, assessment.id, "lead", assessment.content_hash)
     psur = work.redraft(psur.id)
     assert key not in [section.key for section in work.sections(psur.id)]
     assert "Diabetes explains it." in under(psur, "16.2")
+    work.write(work.redraft(assessment.id).id, {"conclusion": "Not approved."})
+    assert work.redraft(psur.id).content == psur.content
 
 
 def test_the_next_psur_starts_from_the_last_ones_text(home):
     story(home)
     work = Reports(home, "writer")
     first = complete(work, work.draft("psur", product="cardivex", until="2025-12-31"))
-    second = work.draft("psur", product="cardivex", since="2026-01-01")
+    second = Reports(home, "next").draft("psur", product="cardivex", since="2026-01-01")
     assert work.sections(second.id, ["1"])[0].state == "moved" and work.get(first.id).state == "draft"
+    assert [each.report.id for each in work.waiting()] == [first.id]
+    assert [each.report.id for each in Reports(home, "next").waiting()] == [second.id]
     assert {each.key for each in work.sections(work.confirm(second.id).id) if each.moved} == {"summary", "18", "19"}
 
 
-def test_a_candidate_is_shown_but_not_as_a_validated_signal(home):
+def test_a_candidate_is_a_warning_to_the_writer_and_is_not_printed(home):
     story(home)
-    report = scribe.psur(home, "cardivex", "writer")
-    assert "no validated signal for this product" in report.content
-    assert "Appendix 2" not in report.content
-    assert table(report, "Detected")[0][:4] == ["BLINDNESS", "Case reports (fda)", "Aug-2026", "not yet reviewed"]
+    report = psur_of(home, "cardivex", "writer", end=YEAR.end)
+    assert "No validated signal" in under(report, "15.") and "BLINDNESS" not in under(report, "15.")
+    (warning,) = document_of(report).warnings
+    assert "1 possible signal" in warning and "possible signal" not in word_text(render(home, report, "docx"))
+
+
+def test_the_contents_give_each_sections_page(home):
+    story(home)
+    report = psur_of(home, "cardivex", "writer")
+    pages = pdf_pages(render(home, report, "pdf"))
+    for title in ("16.2 Signal evaluation", "Appendix 1. Adverse reactions from post-marketing sources"):
+        number = int(re.search(rf"{title}[ .]*(\d+)", pages[1])[1])
+        assert number > 2 and title in pages[number - 1]
+        assert word_text(render(home, report, "docx")).count(title) == 2
+
+
+def test_the_substance_is_named_or_left_to_the_writer_and_the_source_is_the_one_with_cases(make_home, data):
+    home = make_home(products=[{"name": "Humira"}, {"name": "Cardivex"}])
+    ingest(home, [data / "company" / "own_export.csv"], source="own")
+    assert items(psur_of(home, "humira", "w"))["Active substance"].gap
+    load(home, [case(1, [drug("ADALIMUMAB") | {"name": "HUMIRA"}], "Rash"), case(2, "CARDIVEX", "Rash")])
+    report = psur_of(home, "humira", "w")
+    assert (report.source, items(report)["Active substance"].text) == ("own", "Adalimumab")
+    assert psur_of(home, "cardivex", "w").source == "fda"
 
 
 def test_a_wrong_request_names_its_cause(home):
     story(home)
     with pytest.raises(NotFound, match="nearest names are CARDIVEX"):
-        scribe.psur(home, "cardivax", "writer")
+        psur_of(home, "cardivax", "writer")
     with pytest.raises(UsageError, match="after its end"):
-        scribe.psur(home, "cardivex", "writer", start=date(2027, 1, 1))
+        psur_of(home, "cardivex", "writer", start=date(2027, 1, 1))
     with pytest.raises(UsageError, match="not a likely date"):
-        scribe.psur(home, "cardivex", "writer", end=date.max)
-
-
-def test_of_many_candidates_it_names_the_foremost_and_any_that_was_paged(home):
-    load(home, [case(1, "CARDIVEX", "Rash")])
-    home.records.save_all([make_signal(home, reaction=f"TERM {n}", priority=n) for n in range(1, 31)])
-    page(home, reaction="PAGED", priority=0)
-    report = scribe.psur(home, "cardivex", "writer")
-    assert [row[0] for row in table(report, "Figures to")] == [*(f"TERM {n}" for n in range(30, 10, -1)), "PAGED"]
-    assert "Not shown: 10 more" in under(report, "15.")
+        psur_of(home, "cardivex", "writer", end=date.max)

@@ -15,7 +15,8 @@ from pharos.common.errors import InputError
 from pharos.common.resources import resource
 from pharos.documents import fonts
 from pharos.documents.compose import Composer
-from pharos.documents.render import render
+from pharos.documents.description import Document, Part, Stamp, Table
+from pharos.documents.render import render, to_file
 from tests.support.cases import load
 from tests.support.command import pharos
 from tests.support.documents import JAPANESE, MARKUP, crowded_case, full_case, pdf_pages, story, word_text
@@ -45,8 +46,8 @@ def test_a_crowded_case_stays_text_and_within_the_margins(home):
         scribe.case_form(home, "cioms", "CROWDED", "writer"),
         scribe.assessment(home, signal, "writer"),
     ):
-        pdf = render(home, report, "pdf", "reader")
-        for text in (" ".join(pdf_pages(pdf)), word_text(render(home, report, "docx", "reader"))):
+        pdf = render(home, report, "pdf")
+        for text in (" ".join(pdf_pages(pdf)), word_text(render(home, report, "docx"))):
             assert MARKUP in text
             assert "THE END" in text
         for page in pypdfium2.PdfDocument(pdf):
@@ -56,14 +57,25 @@ def test_a_crowded_case_stays_text_and_within_the_margins(home):
             assert any(70 < bottom < page.get_height() - 60 for _, bottom, _, _ in boxes)
 
 
+@pytest.mark.parametrize("word", ["reviewer@example.org", "W" * 19, "first.middle.lastname@safety.example.org" * 3])
+def test_no_word_prints_over_the_next_column(home, word):
+    table = Table(header=["By", "Reason"], rows=[[word, "§"]], widths=[1, 9], align="ll")
+    document = Document(parts=[Part(title="", running="", blocks=[table])])
+    pdf = to_file(home, document, Stamp(title="A study", at=home.clock()), "pdf")
+    text = pypdfium2.PdfDocument(pdf)[0].get_textpage()
+    edges = [(text.get_text_range(n, 1), text.get_charbox(n)) for n in range(text.count_chars())]
+    (next_column,) = (box[0] for character, box in edges if character == "§")
+    assert max(box[2] for character, box in edges if character in "Wxmpl") < next_column
+
+
 def test_japanese_is_printed_where_there_is_a_font(home):
     if fonts.families_for(JAPANESE, fonts.fonts(None))[1]:
         pytest.skip("needs a Japanese font, such as Noto Sans CJK")
     load(home, [full_case()])
     report = scribe.case_form(home, "medwatch", "FULL", "writer")
-    pdf = render(home, report, "pdf", "reader")
+    pdf = render(home, report, "pdf")
     assert JAPANESE in pdf_pages(pdf)[0]
-    assert pdf == render(home, report, "pdf", "reader")
+    assert pdf == render(home, report, "pdf")
 
 
 def test_without_a_font_the_pdf_and_the_command_say_so(home, tmp_path, no_system_fonts):
@@ -88,22 +100,22 @@ def test_a_home_overrides_wording_layout_and_word_styles(home, own):
     styles.save(own / "styles.docx")
 
     report = scribe.summary(home, signal, "writer")
-    text = " ".join(pdf_pages(render(home, report, "pdf", "reader")))
+    text = " ".join(pdf_pages(render(home, report, "pdf")))
     assert "On CARDIVEX. [To complete: the rest]" in text
     assert "Company confidential" in text
-    word = render(home, report, "docx", "reader")
+    word = render(home, report, "docx")
     assert docx.Document(io.BytesIO(word)).styles["Title"].font.size == Pt(31)
     assert "Sample text" not in word_text(word)
 
     for name, format in (("page.typ", "pdf"), ("styles.docx", "docx")):
         (own / name).write_text("#nonsense")
         with pytest.raises(InputError, match=name):
-            render(home, report, format, "reader")
+            render(home, report, format)
 
 
 def test_any_text_is_only_text(home, own):
     (own / "probe.j2").write_text('{{ part(x, x) }}\nA {{ x }}\n\n{{ table({"h": 1}, [[x]]) }}')
-    composer = Composer(home.path)
+    composer = Composer(home)
 
     @given(st.text() | st.lists(st.sampled_from(["\n\n", "{{ gap('x') }}", "0", "\x00", "\ud800"])).map("".join))
     def check(text):

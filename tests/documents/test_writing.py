@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pharos.accounts.rights import Principal, Role
+from pharos.accounts.users import change_account, create_account
 from pharos.agents import scribe
 from pharos.common.errors import Conflict, EngineError, NotFound, UsageError
 from pharos.documents import approval, store, writing
-from pharos.documents.description import Document, Paragraph, Part
+from pharos.documents.description import Boxes, Document, Item, Paragraph, Part
 from pharos.documents.filling import filled
 from pharos.documents.render import render
 from pharos.documents.sections import sections
@@ -18,11 +19,21 @@ from pharos.documents.waiting import waiting_for
 from pharos.documents.writing import Changes, Entry
 from pharos.operations.reports import Reports
 from pharos.records.audit import AuditEntry
-from pharos.records.draft import Draft
+from pharos.records.draft import Draft, Edit, content_hash
 from pharos.store.engines.base import Row
 from tests.support.cases import load
 from tests.support.command import pharos
-from tests.support.documents import MARKUP, complete, crowded_case, full_case, pdf_pages, story, ticked, word_text
+from tests.support.documents import (
+    MARKUP,
+    complete,
+    crowded_case,
+    full_case,
+    items,
+    pdf_pages,
+    story,
+    ticked,
+    word_text,
+)
 
 
 @pytest.fixture
@@ -58,7 +69,7 @@ def test_from_gaps_to_an_approved_printout(engine, home, work, report):
         approve(home, report)
     done = approve(home, work.write(report.id, {"conclusion": f"Causal in case FULL.\r\n\r\n{MARKUP}\x00"}))
     assert (done.id, done.state) == (report.id, "approved")
-    for text in (" ".join(pdf_pages(render(home, done, "pdf", "x"))), word_text(render(home, done, "docx", "x"))):
+    for text in (" ".join(pdf_pages(render(home, done, "pdf"))), word_text(render(home, done, "docx"))):
         assert "To complete" not in text
         assert all(words in text for words in (MARKUP, "Unknown: Not looked up.", "Causal in case FULL.", "ann"))
     logged = [entry for entry in home.records.scan(AuditEntry) if entry.action == "report written"]
@@ -95,11 +106,11 @@ def test_a_writer_cannot_approve_unless_the_settings_allow_it(make_home, home, w
 def test_text_survives_redrafting_and_is_flagged_where_its_figures_moved(engine, home, work, signal, report):
     approval.submit(home, complete(work, report).id, "ann")
     signal.deaths = 2
-    second = scribe.assessment(home, signal, "SCRIBE")
+    second = scribe.assessment(home, signal, "ann")
     assert [key for key, state in states(work, second).items() if state != "not applicable"] == ["conclusion"]
     (section,) = work.sections(second.id, ["conclusion"])
     assert "1 fatal" in section.written.figures and "2 fatal" in section.figures
-    assert "confirm or rewrite" in word_text(render(home, second, "docx", "x"))
+    assert "confirm or rewrite" in word_text(render(home, second, "docx"))
     with pytest.raises(UsageError, match="figures have moved"):
         approve(home, second)
     assert work.confirm(second.id).moved == 1
@@ -148,7 +159,7 @@ def test_text_that_was_changed_outside_is_refused(home, work, report):
     done = approve(home, complete(work, report))
     done = home.records.update(Draft, done.id, lambda each: setattr(each.edits[0], "text", "Harmless."))
     with pytest.raises(EngineError, match="content hash"):
-        render(home, done, "pdf", "x")
+        render(home, done, "pdf")
 
 
 def test_each_person_sees_what_waits_for_them(engine, home, work, report):
@@ -161,25 +172,103 @@ def test_each_person_sees_what_waits_for_them(engine, home, work, report):
     assert tasks() == []
     work.write(report.id, {"conclusion": "Causal."})
     assert tasks() == [("ann", "complete", "It has 3 gaps.")]
+    work.submit(report.id)
+    assert tasks() == [("ann", "complete", "It is submitted, but cannot be approved. It has 3 gaps.")]
     work.submit(complete(work, report).id)
     assert tasks() == [("lead", "approve", "Submitted by ann.")]
-    approval.send_back(home, report.id, "lead", "Say why.")
+    approval.send_back(home, work.get(report.series).id, "lead", "Say why.")
     (returned,) = approval.untold_returns(home)
     approval.told(home, returned)
     assert (returned.writers, approval.untold_returns(home)) == (["ann"], [])
     work.write(report.id, {"conclusion": "Causal, by timing."})
     assert tasks() == [("ann", "revise", "Sent back by lead: Say why.")]
+    work.submit(report.series)
+    assert tasks() == [("lead", "approve", "Submitted by ann. Sent back earlier by lead: Say why.")]
+
+
+def test_a_disabled_persons_draft_waits_for_the_others(home, work, report):
+    create_account(home, "ann", Role.REVIEWER, None, actor="admin")
+    work.write(report.id, {"conclusion": "Causal."})
+    assert Reports(home, "bob").waiting() == []
+    change_account(home, "ann", actor="admin", disabled=True)
+    assert [each.note for each in Reports(home, "bob").waiting()] == ["ann can no longer work on it. It has 3 gaps."]
+
+
+def test_drafting_leaves_a_colleagues_submission_and_drafting_again_says_that_it_withdrew_it(
+    home, work, signal, report
+):
+    work.submit(complete(work, report).id)
+    signal.deaths = 2
+    assert [scribe.assessment(home, signal, name).state for name in ("bob", "SCRIBE")] == ["submitted"] * 2
+    with pytest.raises(Conflict, match="ann has submitted"):
+        Reports(home, "bob").discard(report.id)
+    assert scribe.assessment(home, signal, "bob", anew=True).withdrawn_by == "bob"
+    assert "bob changed it, which withdrew the submission by ann" in work.waiting()[0].note
+
+
+def test_after_a_discarding_the_approved_version_and_its_text_count_again(engine, home, work, report):
+    approve(home, complete(work, report, "Approved words."))
+    second = work.write(work.redraft(report.id).id, {"conclusion": "A mistake."})
+    assert pharos("reports", "discard", report.series, "--json").json["state"] == "discarded"
+    assert (work.get(report.series).id, work.waiting()) == (report.id, [])
+    for step in (lambda: work.write(second.id, {"conclusion": "More."}), lambda: work.submit(second.id)):
+        with pytest.raises(Conflict):
+            step()
+    third = work.redraft(report.series)
+    assert (third.version, work.sections(third.id, ["conclusion"])[0].written.text) == (3, "Approved words.")
+
+
+def printed_boxes(report):
+    return items(
+        report.model_copy(
+            update={"content": filled(store.document_of(report), store.sections_of(report)).model_dump_json()}
+        )
+    )
 
 
 def test_a_forms_boxes_are_ticked_added_to_and_shortened(home, work):
     load(home, [crowded_case()])
     report = scribe.case_form(home, "medwatch", "CROWDED", "ann")
-    report = work.write(report.id, {"G6": "Follow-up #2", "e1": "Dr Sato", "b5": "In short.", "e4": "no"})
-    document = filled(store.document_of(report), store.sections_of(report))
-    boxes = {item.label[:2]: item for row in document.parts[0].blocks if row.type == "boxes" for item in row.items}
+    work.write(report.id, {"G6": "Follow-up #2", "e1": "Dr Sato", "b5": "In short.", "e4": "no"})
+    pharos("reports", "write", report.id, "g2", "--tick", "consumer", "--untick", "Foreign")
+    boxes = printed_boxes(work.get(report.id))
     assert (ticked(boxes["G6"]), boxes["G6"].text) == (["15-day", "Follow-up #"], "Follow-up #2")
     assert (ticked(boxes["E4"]), boxes["E4"].text) == (["No"], "")
+    assert ticked(boxes["G2"]) == ["Consumer", "Health professional"]
     assert (boxes["E1"].text, boxes["B5"].text) == ("Japan\nDr Sato", "In short.")
+    boxes = printed_boxes(work.write(report.id, {"g6": "7-day, Initial", "e4": "Yes"}))
+    assert (ticked(boxes["G6"]), boxes["G6"].text, ticked(boxes["E4"])) == (["7-day", "Initial"], "", ["Yes"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        (Entry("Yes; No"), "either"),
+        (Entry(ticks={"Yes": True, "No": True}), "either"),
+        (Entry(ticks={"Ja": True}), "no box"),
+    ],
+)
+def test_boxes_that_exclude_each_other_cannot_both_be_ticked(home, work, entry, cause):
+    load(home, [full_case()])
+    with pytest.raises(UsageError, match=cause):
+        work.save(scribe.case_form(home, "medwatch", "FULL", "ann").id, Changes({"e4": entry}))
+
+
+def test_a_box_that_a_follow_up_ticks_shows_beside_those_ticked_by_hand(home, work):
+    load(home, [full_case(outcomes=["HO"])])
+    report = work.tick(scribe.case_form(home, "medwatch", "FULL", "ann").id, "b2", {"Life-threatening": True})
+    load(home, [full_case(version=2)])
+    assert ticked(printed_boxes(work.confirm(work.redraft(report.id).id))["B2"])[:2] == ["Death", "Life-threatening"]
+
+
+def test_ticks_that_were_typed_in_format_2_print_as_they_were_signed():
+    row = Boxes(items=[Item(label="E4. Sent?", choices=[("Yes", False), ("No", False), ("Unknown", False)], gap="x")])
+    document = Document(parts=[Part(title="", running="", blocks=[row])])
+    edit = Edit(key="e4", title="", answer="text", text="Yes; No", by="a", at="2026-01-05T00:00:00Z", basis="b")
+    (item,) = filled(document, sections(document, [edit])).parts[0].blocks[0].items
+    assert (ticked(item), item.text) == (["Yes", "No"], "")
+    hashed = '{}\n["e4", "", "text", "Yes; No", "a", "2026-01-05T00:00:00+00:00", "b", ""]'
+    assert content_hash("{}", [edit]) == hashlib.sha256(hashed.encode()).hexdigest()
 
 
 def test_text_stays_with_its_case_when_a_signals_forms_change_order(home, work, signal):
@@ -210,14 +299,14 @@ def test_a_report_stored_in_format_1_opens_verifies_and_can_be_written(home, wor
     rows = [stored | {"id": f"R-1-v{n}", "version": n} | more for n, more in enumerate(versions, 1)]
     home.records.store.write("report", [Row(row["id"], json.dumps(row), None) for row in rows])
 
-    assert "Signed by Old Hand (old)" in pdf_pages(render(home, work.get("R-1-v1"), "pdf", "x"))[0]
+    assert "Signed by Old Hand (old)" in pdf_pages(render(home, work.get("R-1-v1"), "pdf"))[0]
     assert [(each.state, str(each.data_to)) for each in work.find()][1] == ("superseded", "2025-12-31")
     assert approval.overdue(home) == []
     with pytest.raises(Conflict, match="superseded by R-1-v3"):
         approve(home, work.get("R-1-v2"))
     done = approve(home, complete(work, work.get("R-1")))
     assert [(edit.key, edit.answer) for edit in done.edits] == [("19", "text"), ("rash-actions", "not applicable")]
-    assert "To complete" not in word_text(render(home, done, "docx", "x"))
+    assert "To complete" not in word_text(render(home, done, "docx"))
 
 
 def test_the_commands_write_mark_send_back_and_show_history(home, report, tmp_path, monkeypatch):

@@ -5,9 +5,12 @@ import pypdfium2
 from pharos import Pharos
 from pharos.agents import scribe
 from pharos.documents import approval
+from pharos.records.delivery import DeliveryState
+from pharos.records.signal import Signal
 from pharos.review.history import history
 from tests.support.cases import case, load
 from tests.support.command import pharos
+from tests.support.documents import word_text
 from tests.support.findings import page
 
 
@@ -69,3 +72,26 @@ def test_history_keeps_every_declaration_and_each_change_of_an_action(home, cloc
         "Action 3 (other) added, for ann, due 2026-08-05",
         "Action 3 (other) passed from ann to bob and postponed from 2026-08-05 to 2026-09-01",
     ]
+
+
+def test_a_trail_says_what_was_not_sent_and_what_each_entry_is_about(home, tmp_path):
+    cut = load(home, [case(1, "CARDIVEX", "Blindness")]).source.data_cut
+    api, id = Pharos(), page(home, "CARDIVEX", "BLINDNESS", data_cut=cut)
+    home.records.update(Signal, id, lambda signal: setattr(signal.deliveries[0], "state", DeliveryState.FILED))
+    api.comment(id, "Pasted\x0bfrom Word.")
+    report = api.reports.draft("summary", signal=id)
+    api.trail(id, tmp_path / "trail.docx")
+    text = word_text((tmp_path / "trail.docx").read_bytes())
+    for words in ("NOT SENT", "Pasted from Word.", f"report drafted Signal summary {report.id}"):
+        assert words in text
+
+
+def test_text_from_the_last_psur_is_shown_as_carried_over_when_the_draft_was_made(home, clock, tmp_path):
+    load(home, [case(1, "CARDIVEX", "Blindness")])
+    work = Pharos().reports
+    first = work.write(work.draft("psur", product="cardivex", until="2025-12-31").id, {"1": "Ours."})
+    clock.advance(days=9)
+    Pharos().trail(work.draft("psur", product="cardivex").id, tmp_path / "trail.docx")
+    text = word_text((tmp_path / "trail.docx").read_bytes())
+    assert f"Carried over “1. Introduction” from {first.id}, where assessor wrote it on 2026-08-04" in text
+    assert "2026-08-04 06:00" not in text

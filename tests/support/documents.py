@@ -10,6 +10,7 @@ import pyarrow as pa
 import pypdfium2
 
 from pharos.documents.description import Document
+from pharos.operations.reports import Reports
 from pharos.records.figures import Measures, Reason, Tier, Week
 from pharos.records.signal import Signal, signal_id
 from pharos.screen.scores import score
@@ -96,6 +97,10 @@ def story(home, extra=()):
     )
     home.records.save(signal)
     return signal
+
+
+def psur_of(home, product, actor, source=None, start=None, end=None):
+    return Reports(home, actor).draft("psur", product=product, source=source, since=start, until=end)
 
 
 def blocks(report, kind):

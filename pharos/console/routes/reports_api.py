@@ -1,23 +1,21 @@
 """Reports in the JSON API. A signature needs a password, and so has no route here."""
 
 from datetime import date, datetime
-from typing import Annotated, Self
+from typing import Annotated
 
 from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from pharos.accounts.rights import Right
-from pharos.console import drafting
 from pharos.console.context import Approver, Desk, Viewer, Writer
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.routes.reports import report_file
+from pharos.console.routes.reports import Wanted, drafted, report_file, reports
 from pharos.console.schemas import Paged, Reply, paged
-from pharos.documents import approval, store, writing
+from pharos.documents import store
 from pharos.documents.outdated import outdated
-from pharos.documents.waiting import Task, waiting_for
+from pharos.documents.waiting import Task
 from pharos.documents.writing import Changes, Entry
-from pharos.operations.reports import Reports
-from pharos.records.draft import Draft, DraftState, Edit, Form, Signature
+from pharos.records.draft import DraftState, Edit, Form, Rejection, Signature
 from pharos.records.source import Period
 
 api = APIRouter(prefix="/api/v1/reports", tags=["v1"])
@@ -47,25 +45,24 @@ class SectionRow(Reply):
     title: str
     prompt: str
     conclusion: bool
-    state: str = Field(description="gap, written, unknown, not applicable, or moved: its figures have changed.")
+    state: str = Field(
+        description="gap, optional, written, unknown, not applicable, or moved: its figures have changed."
+    )
+    boxes: dict[str, bool] = Field(description="On a form: each box, and whether it is ticked.")
     figures: str
     written: Edit | None
     history: list[Edit]
 
 
 class ReportWhole(ReportRow):
-    # Null for a viewer: an approver's reason may name a case.
+    # These two are empty for a viewer: an approver's reason may name a case.
     returned: str | None
+    send_backs: list[Rejection]
     writers: list[str]
     revision: int = 0
     outdated: str | None = Field(None, description="Why it should be drafted again, if it should.")
+    warnings: list[str] = Field([], description="For its writer. They are not printed.")
     sections: list[SectionRow] = []
-
-    @classmethod
-    def of(cls, report: Draft, reads_cases: bool = True) -> Self:
-        sections = [SectionRow.model_validate(section) for section in store.sections_of(report)]
-        more = {"revision": len(report.edits), "sections": sections} | ({} if reads_cases else {"returned": None})
-        return cls.model_validate(report).model_copy(update=more)
 
 
 class WaitingRow(Reply):
@@ -94,26 +91,26 @@ def find_reports(
     desk: Viewer, signal_id: str = "", q: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
 ) -> object:
     """Newest first. `q` is words to look for. A viewer is shown none that holds a case or written text."""
-    reports = store.matching(desk.reports(signal_id=signal_id.upper()) if signal_id else desk.reports(), q)
-    paging = Paging(len(reports), number, _SIZE)
-    return paged(paging, paging.of(reports))
+    found = reports(desk).find(q, signal=signal_id)
+    paging = Paging(len(found), number, _SIZE)
+    return paged(paging, paging.of(found))
 
 
 @api.post("")
-def draft_report(desk: Writer, wanted: drafting.Wanted) -> ReportWhole:
+def draft_report(desk: Writer, wanted: Wanted) -> ReportWhole:
     """Gives the current version, which is a new one only if the content has changed."""
-    return _read(desk, drafting.draft(desk, wanted))
+    return _read(desk, drafted(desk, wanted).id)
 
 
 @api.get("/waiting", response_model=list[WaitingRow])
 def waiting_reports(desk: Writer) -> object:
     """What waits for the token's account: to approve, revise, confirm, complete or submit."""
-    return waiting_for(desk.home, desk.who)
+    return reports(desk).waiting()
 
 
 @api.get("/{report_id}")
 def read_report(desk: Viewer, report_id: str) -> ReportWhole:
-    return _read(desk, desk.report(report_id))
+    return _read(desk, report_id)
 
 
 api.get("/{report_id}/file", name="download_report")(report_file)
@@ -123,26 +120,37 @@ api.get("/{report_id}/file", name="download_report")(report_file)
 def write_report(desk: Writer, report_id: str, body: Writing) -> ReportWhole:
     """Gives the live version, which is a new one if the last had been submitted or signed."""
     changes = Changes(body.sections, body.confirm, body.rest, body.confirm_rest)
-    return _read(desk, writing.write(desk.home, desk.report(report_id).id, changes, desk.who.name, body.seen))
+    return _read(desk, reports(desk).save(report_id, changes, body.seen).id)
 
 
 @api.post("/{report_id}/redraft")
 def redraft_report(desk: Writer, report_id: str) -> ReportWhole:
-    """From today's data and reviews. The text stays."""
-    return _read(desk, Reports(desk.home, desk.who.name).redraft(desk.report(report_id).id))
+    """From today's data and reviews. The text stays, and a submission is withdrawn."""
+    return _read(desk, reports(desk).redraft(report_id).id)
 
 
 @api.post("/{report_id}/submit")
 def submit_for_approval(desk: Writer, report_id: str) -> ReportRow:
-    return ReportRow.model_validate(approval.submit(desk.home, desk.report(report_id).id, desk.who.name))
+    return ReportRow.model_validate(reports(desk).submit(report_id))
 
 
 @api.post("/{report_id}/return")
 def send_report_back(desk: Approver, report_id: str, reason: Annotated[str, Body(embed=True)]) -> ReportRow:
-    return ReportRow.model_validate(approval.send_back(desk.home, desk.report(report_id).id, desk.who.name, reason))
+    return ReportRow.model_validate(reports(desk).send_back(report_id, reason))
 
 
-def _read(desk: Desk, report: Draft) -> ReportWhole:
-    drafting.log_reading(desk, report, store.document_of(report), "json")
-    whole = ReportWhole.of(report, desk.who.may(Right.READ_CASES))
-    return whole.model_copy(update={"outdated": outdated(desk.home, report)})
+@api.post("/{report_id}/discard")
+def discard_report(desk: Writer, report_id: str, reason: Annotated[str, Body(embed=True)] = "") -> ReportRow:
+    """The version that was last approved counts again."""
+    return ReportRow.model_validate(reports(desk).discard(report_id, reason))
+
+
+def _read(desk: Desk, report_id: str) -> ReportWhole:
+    report = reports(desk).read(report_id, "json")
+    whole = ReportWhole.model_validate(report)
+    whole.revision, whole.outdated = len(report.edits), outdated(desk.home, report)
+    whole.warnings = store.document_of(report).warnings
+    whole.sections = [SectionRow.model_validate(section) for section in store.sections_of(report)]
+    if not desk.who.may(Right.READ_CASES):
+        whole.returned, whole.send_backs = None, []
+    return whole

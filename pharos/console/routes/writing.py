@@ -8,13 +8,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from pharos.common.errors import UsageError
 from pharos.common.wording import counted
-from pharos.console import drafting
 from pharos.console.context import Writer
 from pharos.console.forms import saved
 from pharos.console.pages import page, url
 from pharos.console.pagination import PageNumber, Paging
+from pharos.console.routes.reports import reports, shown
 from pharos.documents import store, writing
-from pharos.documents.outdated import outdated
 from pharos.documents.sections import sections
 from pharos.documents.writing import Changes, Entry
 from pharos.records.draft import Answer
@@ -24,10 +23,15 @@ Text = Annotated[str, Form()]
 
 
 async def _entries(request: Request) -> dict[str, Entry]:
-    """Each section has the fields `text.KEY` and, unless it is a conclusion, `answer.KEY`."""
-    form = await request.form()
-    keys = [name.removeprefix("text.") for name in form if name.startswith("text.")]
-    typed = {key: {"text": form[f"text.{key}"], "answer": form.get(f"answer.{key}", "text")} for key in keys}
+    """Each section has the field `text.KEY`, and most have `answer.KEY`.
+
+    One with boxes lists them all in `seen_boxes.KEY`, since a browser sends only the ticked ones, as `tick.KEY`.
+    """
+    form, typed = await request.form(), {}
+    for key in (name.removeprefix("text.") for name in form if name.startswith("text.")):
+        boxes = filter(None, str(form.get(f"seen_boxes.{key}", "")).split("|"))
+        ticks = dict.fromkeys(boxes, False) | dict.fromkeys(map(str, form.getlist(f"tick.{key}")), True)
+        typed[key] = {"text": form[f"text.{key}"], "answer": form.get(f"answer.{key}", "text"), "ticks": ticks}
     try:
         return TypeAdapter(dict[str, Entry]).validate_python(typed)
     except ValidationError:
@@ -37,17 +41,15 @@ async def _entries(request: Request) -> dict[str, Entry]:
 @router.get("/reports/{report_id}/write")
 def writing_page(desk: Writer, report_id: str, number: PageNumber = 1) -> Response:
     """Always of the latest version. A report of many forms is written one form at a time."""
-    report = store.latest(desk.home, desk.report(report_id).series)
+    report = reports(desk).read(reports(desk).get(report_id).series, "html")
     document = store.document_of(report)
-    drafting.log_reading(desk, report, document, "html")
     found, places = sections(document, report.edits), defaultdict(list)
     for section in found:
         places[section.place[:2]].append(section)
     parts = sorted({part for part, _ in places})
     paging = Paging(len(parts), number, size=1)
-    shown = {"sections": found, "places": dict(places), "paging": paging, "parts": paging.of(parts)}
-    shown |= {"figures": drafting.figures(document), "outdated": outdated(desk.home, report)}
-    return page(desk.request, "write", report=report, document=document, **shown)
+    fields = {"sections": found, "places": dict(places), "paging": paging, "parts": paging.of(parts)}
+    return page(desk.request, "write", **shown(desk, report), document=document, **fields)
 
 
 @router.post("/reports/{report_id}/write")
@@ -63,12 +65,11 @@ def write_sections(
     confirm_rest: Annotated[bool, Form()] = False,
     then: Annotated[int, Form()] = 1,
 ) -> Response:
-    read = desk.report(seen_version or report_id)
-    shown = store.latest(desk.home, read.series).edits[:seen]
+    read = reports(desk).get(seen_version or report_id)
+    before = store.sections_of(read, store.latest(desk.home, read.series).edits[:seen])
     rest = Entry(rest_reason, rest_answer) if rest_reason.strip() else None
-    changes = Changes(writing.altered(entries, shown), confirm, rest, confirm_rest)
-    report = writing.write(desk.home, read.id, changes, desk.who.name, seen)
-    if left := sum(not section.written or section.moved for section in store.sections_of(report)):
+    report = reports(desk).save(read.id, Changes(writing.altered(entries, before), confirm, rest, confirm_rest), seen)
+    if left := report.gaps + report.moved:
         address = url(f"/reports/{report.id}/write", page=then if then > 1 else None)
         return saved(desk.request, f"Saved. Still to do: {counted(left, 'section')}.", address)
     return saved(desk.request, "Saved. No gap is left.", f"/reports/{report.id}")

@@ -12,11 +12,16 @@ def furnish(home, scene):
     scene.places["form_id"] = scribe.case_form(home, "cioms", CASE_ID, "reviewer", "fda", DRUG).id
     forms = scribe.signal_forms(home, "cioms", home.records.require(Signal, scene.signal), "reviewer")
     scene.places["forms_id"] = approval.submit(home, forms.id, "reviewer").id
+    for name, until in (("page", "2025-06-30"), ("api", "2025-09-30")):
+        scene.places[f"spare_{name}"] = Reports(home, "reviewer").draft("psur", product=DRUG, until=until).id
 
 
 def calls(scene):
     case = {"id": CASE_ID, "source": "fda"}
     form, forms = ({"report_id": scene.places[name]} for name in ("form_id", "forms_id"))
+
+    def spare(name):
+        return {"report_id": scene.places[f"spare_{name}"]}
 
     def colleague_writes(home):
         Reports(home, "colleague").write(form["report_id"], {"23": "Theirs."})
@@ -53,6 +58,8 @@ def calls(scene):
             invalid={"meaning": "review", "password": "mistyped"},
         ),
         "POST /reports/{report_id}/redraft": Call(REVIEWER, of_drug=True),
+        "POST /reports/{report_id}/discard": Call(REVIEWER, {"reason": SCRIPT}, True, places=spare("page")),
+        "POST /api/v1/reports/{report_id}/discard": Call(REVIEWER, {"reason": SCRIPT}, True, places=spare("api")),
         "GET /api/v1/reports": Call(VIEWER),
         "POST /api/v1/reports": Call(REVIEWER, {"form": "psur", "product": DRUG}, True),
         "GET /api/v1/reports/waiting": Call(REVIEWER),
