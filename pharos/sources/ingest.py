@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from pharos.sources.funnel import Funnel
 from pharos.sources.members import Member, members
 from pharos.sources.readers import FORMATS, READERS
 from pharos.sources.refusal import Causes
+from pharos.sources.tabular.reader import table_extracts
 
 
 def ingest(
@@ -55,6 +57,8 @@ def recognise(paths: Sequence[Path], settings: Settings) -> tuple[list[Extract],
     reached = files.union(*(file.parents for file in files))
     for path in paths:
         if path.resolve() not in reached:
+            # Had the user named a table in this zip or folder, the error would say which columns it lacks.
+            table_extracts([replace(member, named=True) for member in members([path])], settings)
             holds = path.is_dir() or path.suffix.lower() == ".zip"
             raise InputError(path, f"{'nothing in it is' if holds else 'this is not'} {FORMATS}")
     return extracts, left

@@ -76,6 +76,14 @@ def test_vaers_files_in_a_zip_each(data, stored):
     assert len(stored(*(data / "awkward_tables/vaers-file-zipped-singly").glob("*.zip"))) == 3
 
 
+def test_a_table_in_a_zip_or_folder_gets_the_message_that_it_gets_alone(data, tmp_path):
+    archive = data / "awkward_tables/table-in-zip/cases.zip"
+    shutil.unpack_archive(archive, tmp_path / "folder")
+    for path in (archive, tmp_path / "folder", tmp_path / "folder/cases.csv"):
+        said = pharos("ingest", path, expect=2).err
+        assert "cases.csv: no column was found for case_id" in said and "[table.columns]" in said
+
+
 def test_brands_that_are_not_counted_are_not_claimed(at_home):
     at_home("name-brand-claim")
     said = pharos("drugs", "semaglutide")
