@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from pharos.common.errors import UsageError
-from pharos.common.wording import product_key
+from pharos.common.wording import product_key, without_names
 
 
 class Forbidden(UsageError):
@@ -61,6 +61,10 @@ class Principal:
 
     def sees(self, product: str) -> bool:
         return not self.products or product_key(product) in map(product_key, self.products)
+
+    def redacted(self, message: str) -> str:
+        """A warning or an error as this person may read it."""
+        return without_names(message) if self.products else message
 
     def require(self, right: Right, *products: str) -> None:
         if not self.may(right):

@@ -126,7 +126,7 @@ def _call(toolbox: Toolbox, tool: str, written: str) -> Call:
         given = arguments.model_dump(mode="json", exclude_none=True)
         text, data = toolbox.run(tool, arguments)
     except (ExtractionError, UsageError) as error:
-        return Call(tool=tool, arguments=given, text=str(error), failed=True)
+        return Call(tool=tool, arguments=given, text=toolbox.who.redacted(str(error)), failed=True)
     return Call(tool=tool, arguments=given, filters=arguments.in_words, text=text, data=data)
 
 

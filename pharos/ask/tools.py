@@ -54,7 +54,7 @@ class Toolbox:
     """`for_model` says that results go to a language model, and not straight to the asker."""
 
     def __init__(self, home: Home, who: Principal, dataset: Dataset, *, for_model: bool) -> None:
-        self._home, self._who, self._dataset, self._for_model = home, who, dataset, for_model
+        self._home, self.who, self._dataset, self._for_model = home, who, dataset, for_model
 
     def run(self, tool: str, asked: Arguments) -> Result:
         result: Result = getattr(self, tool)(asked)
@@ -120,7 +120,7 @@ class Toolbox:
 
     def label(self, asked: Listed) -> Result:
         """Whether a reaction is listed on the drug's label, with the section and the sentence."""
-        self._who.require(Right.READ_AGGREGATES, asked.drug)
+        self.who.require(Right.READ_AGGREGATES, asked.drug)
         product, *others = self._products(asked.drug)
         if others:
             raise UsageError("A class of drugs has no label. Name one of its drugs.")
@@ -139,14 +139,14 @@ class Toolbox:
 
     def cases(self, asked: Cases) -> Result:
         """One case by its id, or the newest few of a drug that pass the filters. Not every role may read cases."""
-        self._who.require(Right.READ_CASES, *filter(None, [asked.drug]))
+        self.who.require(Right.READ_CASES, *filter(None, [asked.drug]))
         if self._for_model and not self._home.settings.model.takes_cases:
             raise Forbidden("Cases may not go to this model (model.send_cases). Open them in the console.")
         if not (asked.case_id or asked.drug):
             raise UsageError("Name a case id or a drug.")
         wanted = [AnyOf("case_id", [asked.case_id])] if asked.case_id else []
         rows: dict[str, Any] = {}
-        for drug in [asked.drug] if asked.drug else self._who.products or [None]:
+        for drug in [asked.drug] if asked.drug else self.who.products or [None]:
             selection, caveats = self._selection(asked.model_copy(update={"drug": drug}))
             found = self._dataset.find(selection.where(*wanted), _OF_A_CASE, _CASES)
             rows |= {case["case_id"]: case for case in found.to_pylist()}
@@ -163,7 +163,10 @@ class Toolbox:
         source = self._dataset.source
         about = {"drug": drug and tidy(drug), "source": source.id, "cutoff": source.cutoff and str(source.cutoff)}
         return about | {
-            "notes": [wording.BRAND_ALONE if note == BRAND_ALONE else note for note in dict.fromkeys(caveats)]
+            "notes": [
+                wording.BRAND_ALONE if note == BRAND_ALONE else self.who.redacted(note)
+                for note in dict.fromkeys(caveats)
+            ]
         }
 
     def _level(self, reaction: str | None) -> Level:
@@ -172,7 +175,7 @@ class Toolbox:
 
     def _require(self, right: Right, drug: str | None) -> None:
         """With no drug named, the figures would be of everyone's products."""
-        self._who.require(right, drug or "")
+        self.who.require(right, drug or "")
 
     def _selection(self, asked: Count) -> tuple[Selection, list[str]]:
         """And what makes its count doubtful."""
@@ -195,14 +198,14 @@ class Toolbox:
         return [new if new in settings.products else old for old, new in zip(named, meant, strict=True)]
 
     def _signals(self, asked: Signals) -> list[Signal]:
-        self._who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))
+        self.who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))
         where = {"id": [product_key(asked.id)]} if asked.id else {}
         where |= {"drug": [product.key for product in self._products(asked.drug)]} if asked.drug else {}
         reaction = self._dataset.vocabulary.preferred(tidy(asked.reaction or ""))
         signals = [
             signal
             for signal in self._home.records.scan(Signal, bulk(but=["terms"]), **where)
-            if self._who.sees(signal.drug)
+            if self.who.sees(signal.drug)
             and (asked.id or signal.source == self._dataset.source.id)
             and (asked.id or reaction or not signal.state.ended)
             and (not reaction or reaction in map(str.upper, (signal.reaction, *signal.terms, *signal.related)))

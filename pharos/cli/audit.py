@@ -44,9 +44,13 @@ def export(
     """Write the audit log to a file, or to standard output."""
     import json
 
+    from pharos.operations.audit import subjects
     from pharos.store.audit import verify
 
-    entries = verify.entries(open_home().engine.records, subject, since.date() if since else None)
+    home = open_home()
+    entries = verify.entries(
+        home.engine.records, subjects(home, subject) if subject else (), since.date() if since else None
+    )
     if out:
         print(f"Entries written to {out}: {verify.export(entries, out):,}")
     else:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_EXAMPLES = re.compile(r" The (?:nearest|commonest) names are .*")
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,6 +26,16 @@ def some(names: list[str], most: int = 5) -> str:
 def nearest_names(names: Sequence[str]) -> str:
     """What the user may have meant, to follow a sentence: it begins with a space, and is empty without names."""
     return f" The nearest names are {', '.join(names)}." if names else ""
+
+
+def commonest_names(names: list[str]) -> str:
+    """Examples, to end a message."""
+    return f" The commonest names are {some(names, 3)}."
+
+
+def without_names(message: str) -> str:
+    """Less what `nearest_names` and `commonest_names` added, which may be other people's products."""
+    return _EXAMPLES.sub("", message)
 
 
 def one_line(text: str) -> str:

@@ -27,8 +27,13 @@ from pharos.console.passwords import PasswordCheck
 from pharos.console.queue_cache import Roster
 from pharos.console.routes import routers
 from pharos.home import Home
+from pharos.review.attachments import MAX_BYTES
 
 MAX_BODY, MAX_UPLOAD = 1 << 20, 25 << 20
+_FILE_TOO_LARGE = (
+    f"The file is over the limit of {MAX_BYTES >> 20} MB, and nothing was saved. Keep it elsewhere, and attach a link."
+)
+_TEXT_TOO_LONG = f"The text is over the limit of {MAX_BODY >> 20} MB, and nothing was saved. Go back and shorten it."
 _log = logging.getLogger(__name__)
 
 
@@ -56,7 +61,9 @@ def create_app(home: Home) -> FastAPI:
 
 
 def _refusal(request: Request, error: Exception) -> Response:
-    status, message = _explain(error)
+    status, message = _explain(request, error)
+    if desk := getattr(request.state, "desk", None):
+        message = desk.who.redacted(message)
     if is_api(request):
         return JSONResponse({"detail": message}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
     typed = typed_in(request)
@@ -74,13 +81,20 @@ def _refusal(request: Request, error: Exception) -> Response:
     return response
 
 
-def _explain(error: Exception) -> tuple[int, str]:
+def _explain(request: Request, error: Exception) -> tuple[int, str]:
     match error:
         case PharosError():
             return pages.status_of(error), str(error)
         case RequestValidationError():
             first = error.errors()[0]
             name = next(part for part in (*first["loc"][1:], "request") if isinstance(part, str))
+            if (typed := typed_in(request)) and name in typed.shown:
+                name = typed.shown[name].label or name
+            if first["type"].startswith("date"):
+                return (
+                    422,
+                    f"{name}: `{first['input']}` is no date. Write it as 2026-08-20, with four digits for the year.",
+                )
             return 422, f"{name}: {first['msg'].removeprefix('Value error, ')}."
         case HTTPException():
             return error.status_code, "There is nothing at this address." if error.status_code == 404 else error.detail
@@ -91,11 +105,17 @@ class _BodyLimit:
     """Only a form with a file may be large."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self._plain, self._upload = (RequestBodyLimitMiddleware(app, max_body_size=n) for n in (MAX_BODY, MAX_UPLOAD))
+        self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        kind = Headers(raw=scope.get("headers", [])).get("Content-Type", "")
-        await (self._upload if kind.startswith("multipart/") else self._plain)(scope, receive, send)
+        headers = Headers(raw=scope.get("headers", []))
+        has_file, length = headers.get("Content-Type", "").startswith("multipart/"), headers.get("Content-Length", "")
+        limit = MAX_UPLOAD if has_file else MAX_BODY
+        if length.isdecimal() and int(length) > limit:
+            too_large = HTTPException(413, _FILE_TOO_LARGE if has_file else _TEXT_TOO_LONG)
+            await _refusal(Request(scope), too_large)(scope, receive, send)
+        else:
+            await RequestBodyLimitMiddleware(self._app, max_body_size=limit)(scope, receive, send)
 
 
 class _Apology:

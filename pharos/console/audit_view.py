@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from pharos.accounts.users import find_account, printed_name
 from pharos.console.pagination import Paging
 from pharos.home import Home
+from pharos.operations.audit import in_any_case, subjects
 from pharos.records.audit import AuditEntry
 from pharos.store.audit.log import entry_id
 
@@ -22,10 +23,10 @@ class Filters(BaseModel):
 def entries(home: Home, filters: Filters) -> tuple[list[AuditEntry], Paging]:
     where: dict[str, Sequence[str]] = {}
     if subject := filters.subject.strip():
-        where["subject"] = [subject]
+        where["subject"] = subjects(home, subject)
     if actor := filters.actor.strip():
         account = find_account(home, actor)
-        where["actor"] = [actor, account.id, printed_name(account)] if account else [actor]
+        where["actor"] = [*in_any_case(actor), *([account.id, printed_name(account)] if account else ())]
     if where:
         ids = [row.id for row in home.records.store.scan(AuditEntry.kind, where, ("old", "new"))]
         paging = Paging(len(ids), filters.page, _SIZE)

@@ -90,12 +90,16 @@ class Desk:
         if signal.source not in self._data_cuts:
             return []
         dataset = self.dataset(signal.source)
-        return [*behind(signal, dataset.source), *self.datasets.caveats(dataset, signal.drug)]
+        return [*behind(signal, dataset.source), *map(self.who.redacted, self.datasets.caveats(dataset, signal.drug))]
 
     def queue_caveats(self) -> list[str]:
         """What must stand beside the counts of all this person's products."""
         sources = self._data_cuts if self.products else ()
-        return [text for each in sources for text in self.datasets.caveats(self.dataset(each), *self.products)]
+        return [
+            self.who.redacted(text)
+            for each in sources
+            for text in self.datasets.caveats(self.dataset(each), *self.products)
+        ]
 
     def report(self, report_id: str) -> Draft:
         report = self.home.records.get(Draft, report_id)
@@ -125,7 +129,9 @@ class Desk:
         """What keeps silence from meaning that all is well, less what names another's product."""
         hidden = [re.escape(each.key) for each in self.home.settings.products if not self.who.sees(each.key)]
         names = re.compile(rf"(?<!\w)(?:{'|'.join(hidden)})(?!\w)")
-        return [text for text in attention(self.home) if not (hidden and names.search(text.upper()))]
+        return [
+            text for text in map(self.who.redacted, attention(self.home)) if not (hidden and names.search(text.upper()))
+        ]
 
     def log_reading(self, dataset: Dataset, action: str, subject: str, cases: int) -> None:
         self.log(action, subject, source=dataset.source.id, data_cut=dataset.source.data_cut, cases=cases)

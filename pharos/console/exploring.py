@@ -16,9 +16,10 @@ from pharos.common.wording import product_key
 from pharos.console.charts import Picture, picture
 from pharos.console.context import LISTED, Case, Desk
 from pharos.console.pagination import Paging
+from pharos.console.place import Place, Step
 from pharos.records.cases.selection import Selection
 from pharos.records.signal import Level
-from pharos.screen.caveats import noted
+from pharos.screen.caveats import with_notes
 from pharos.screen.display import forest_rows, strongest
 from pharos.screen.request import Role
 from pharos.store.dataset import Dataset
@@ -129,7 +130,7 @@ def pairs(desk: Desk, question: Question) -> pa.Table:
         places = pc.index_in(table["reaction"], table["reaction"].unique())
         keys = pa.table({"place": places, "drug": table["drug"]})
         table = table.take(pc.sort_indices(keys, [("place", "ascending"), ("drug", "ascending")]))
-    return table
+    return with_notes(table, map(desk.who.redacted, screen.notes(table)))
 
 
 def forest(table: pa.Table) -> Picture:
@@ -148,6 +149,12 @@ def cases(desk: Desk, question: CaseQuestion) -> Found:
     return Found(dataset.source.id, total, paging, found, notes)
 
 
+def place_in_list(desk: Desk, question: CaseQuestion, case_id: str) -> Step | None:
+    dataset = desk.dataset(question.source)
+    selection, _ = _selection(desk, dataset, question)
+    return Place(ids=dataset.find(selection, ["case_id"], _REACHABLE)["case_id"].to_pylist()).of(case_id)
+
+
 def all_cases(desk: Desk, question: CaseQuestion) -> pa.Table:
     """The whole list, without narratives."""
     dataset = desk.dataset(question.source)
@@ -156,7 +163,7 @@ def all_cases(desk: Desk, question: CaseQuestion) -> pa.Table:
         raise UsageError(f"An export holds {_EXPORTABLE:,} cases, and there are {total:,}. Narrow the dates.")
     table = dataset.find(selection, _EXPORTED)
     desk.log_reading(dataset, "cases listed", _subject(question), len(table))
-    return noted(table, *notes)
+    return with_notes(table, notes)
 
 
 def suggest_drugs(desk: Desk, source: str, typed: str) -> list[str]:
@@ -167,9 +174,14 @@ def suggest_drugs(desk: Desk, source: str, typed: str) -> list[str]:
 
 
 def suggest_reactions(desk: Desk, source: str, typed: str, level: Level) -> list[str]:
-    dataset, wanted = desk.dataset(source), " ".join(typed.upper().split())
+    dataset, wanted = desk.dataset(source), _american(" ".join(typed.upper().split()))
     known = dataset.groups.members if level == "group" else dataset.stored_terms
-    return sorted((name for name in known if wanted in name), key=lambda n: (not n.startswith(wanted), len(n)))[:10]
+    found = [name for name in known if wanted in _american(name)]
+    return sorted(found, key=lambda name: (not _american(name).startswith(wanted), len(name)))[:10]
+
+
+def _american(term: str) -> str:
+    return term.replace("AE", "E").replace("OE", "E").replace("OUR", "OR")
 
 
 def _selection(desk: Desk, dataset: Dataset, question: CaseQuestion) -> tuple[Selection, list[str]]:
@@ -183,7 +195,7 @@ def _selection(desk: Desk, dataset: Dataset, question: CaseQuestion) -> tuple[Se
         *(names.reactions([question.reaction], question.level).values() if question.reaction else ()),
     )
     chosen, notes = screen.select(dataset, filters, named, question.text)
-    return chosen, [*notes, *names.notes]
+    return chosen, [*map(desk.who.redacted, (*notes, *names.notes))]
 
 
 def _subject(question: CaseQuestion) -> str:

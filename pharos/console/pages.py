@@ -17,6 +17,7 @@ from pharos.common import templating
 from pharos.common.errors import Busy, Conflict, NotFound, PharosError, UsageError
 from pharos.common.staleness import stamp
 from pharos.common.wording import counted, figure, some
+from pharos.console.excerpts import excerpt
 from pharos.console.forms import SAVED_COOKIE, filling
 from pharos.console.forms.saving import RESUME
 from pharos.console.forms.typed import Typed, typed_in
@@ -61,7 +62,7 @@ def environment(home: Home) -> Environment:
         "figure": lambda value: "–" if value is None else figure(value),
         "some": some,
         "coded": _coded,
-        "excerpt": _excerpt,
+        "excerpt": excerpt,
         "described": filling.describe,
         "since": lambda at: _span(home.clock() - at),
         "sparkline": lambda weeks: Markup(charts.sparkline(weeks)),
@@ -95,6 +96,8 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
         "queue_place": recall(request),
         "error": error or (refusal.message if refusal and name != "error" else None),
     }
+    if desk and frame["error"]:
+        frame["error"] = desk.who.redacted(str(frame["error"]))
     text = request.app.state.templates.get_template(f"{name}.html").render(frame | values)
     if typed and (error or refusal):
         text = filling.refill(text, typed)
@@ -133,12 +136,6 @@ def _span(age: timedelta) -> str:
         if age >= length:
             return counted(age // length, unit)
     return f"{max(1, age // timedelta(minutes=1))} min"
-
-
-def _excerpt(text: str, words: str) -> str:
-    """The stretch of text around the first of the words."""
-    start = max(0, text.lower().find(words.lower().split()[0]) - 60)
-    return "…" * bool(start) + text[start : start + 200] + "…" * (start + 200 < len(text))
 
 
 def _coded(message: object) -> Markup:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from pharos.documents.wording import day, listed
@@ -34,6 +34,8 @@ class Medicine:
 
     name: str
     suspect: bool
+    # The reporter ranked it first among the suspects.
+    primary: bool
     # What the reader must know about its role.
     remark: str
     courses: list[Course]
@@ -85,8 +87,9 @@ def medicines(case: Row) -> list[Medicine]:
             Medicine(
                 name=name,
                 suspect=suspect,
+                primary=any(dose["role"] == "PS" for dose in doses),
                 remark=remark,
-                courses=[course for course in dict.fromkeys(courses) if course.text],
+                courses=_distinct(courses),
                 form=_all(doses, "dose_form"),
                 indication=_all((indication for seq in numbers for indication in indications[seq]), "term"),
                 action=_all(doses, "action"),
@@ -107,6 +110,16 @@ def _courses(doses: list[Row], therapies: list[Row]) -> list[Course]:
         return [Course(listed(map(_dose, doses)), _all(doses, "route"), dates, durations)]
     times = [(_dates(therapy), _duration(therapy)) for therapy in therapies] or [("", "")]
     return [Course(_dose(dose), _known(dose["route"]), *time) for dose in doses for time in times]
+
+
+def _distinct(courses: list[Course]) -> list[Course]:
+    """Reports often give one course twice, the second time with less detail."""
+
+    def is_part_of(course: Course, other: Course) -> bool:
+        return course != other and all(a in ("", b) for a, b in zip(astuple(course), astuple(other), strict=True))
+
+    given = [course for course in dict.fromkeys(courses) if course.text]
+    return [course for course in given if not any(is_part_of(course, other) for other in given)]
 
 
 def _name(drug: Row) -> str:

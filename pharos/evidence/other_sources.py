@@ -12,6 +12,7 @@ from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import Selection
 from pharos.records.figures import Reason
 from pharos.records.signal import Level
+from pharos.screen.unresolved import listings_of
 from pharos.settings import Product
 from pharos.settings.tiers import TierSettings
 from pharos.statistics.disproportion import measures, shrunk_log_ratio
@@ -23,8 +24,6 @@ Bearing = Literal["for", "against", "context"]
 
 _VERDICTS: dict[Bearing, str] = {"for": "agrees", "against": "does not agree", "context": "is inconclusive"}
 _BYSTANDER = ", but source {} lists another product's cases, and has this one only where it was given alongside"
-# A listing is about a product that this share of its cases name. A guess.
-_SUBJECT_SHARE = 0.9
 
 
 class _Held(NamedTuple):
@@ -76,13 +75,7 @@ def across_sources(home: Home, source: str, product: Product, pairs: Mapping[Key
 
 def _is_bystander(dataset: Dataset, product: Product) -> bool:
     """Whether the source is made of public listings, each of one product, and none of this one."""
-    if dataset.source.background or dataset.source.own:
-        return False
-    named, sizes = (
-        {row["extract"]: row["cases"] for row in dataset.count(cases, "extract", keep=True).to_pylist()}
-        for cases in (dataset.everything.where(dataset.product(product)), dataset.everything)
-    )
-    return all(cases < _SUBJECT_SHARE * sizes[extract] for extract, cases in named.items())
+    return not (dataset.source.background or dataset.source.own or any(listings_of(dataset, product)))
 
 
 def _held(dataset: Dataset, product: Product, pairs: Sequence[Pair]) -> list[_Held]:

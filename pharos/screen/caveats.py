@@ -1,6 +1,7 @@
 """What a reader must know about a table travels with it, in its schema's metadata."""
 
 import json
+from collections.abc import Iterable
 
 import pyarrow as pa
 
@@ -17,7 +18,11 @@ def notes(table: pa.Table) -> list[str]:
 
 
 def noted(table: pa.Table, *more: str) -> pa.Table:
-    all_notes = json.dumps(list(dict.fromkeys([*notes(table), *more])))
+    return with_notes(table, [*notes(table), *more])
+
+
+def with_notes(table: pa.Table, texts: Iterable[str]) -> pa.Table:
+    all_notes = json.dumps(list(dict.fromkeys(texts)))
     return table.replace_schema_metadata({**(table.schema.metadata or {}), _KEY: all_notes})
 
 

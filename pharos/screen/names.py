@@ -79,7 +79,8 @@ class Names:
         def explain(name: str) -> str:
             if level == "term" and name in vocabulary.groups:
                 return f"{name} is a reaction group and no reported term: ask for groups instead of terms."
-            return self._unknown(name, nearest(name, list(known)))
+            near = ", ".join(nearest(name, list(known)))
+            return self._unknown(name, []) + f" The nearest terms are {near}." * bool(near)
 
         return self._known(found, any, explain)
 

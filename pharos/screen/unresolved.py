@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.wording import counted, some
+from pharos.common.wording import commonest_names, counted, some
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
 
-# A source is a listing of one product if this share of its cases name it. A guess.
-_LISTING_SHARE = 0.95
+# An extract is a listing of one product if this share of its cases name it. A guess.
+_LISTING_SHARE = 0.9
 _EXAMPLES = 3
 
 
@@ -30,8 +30,8 @@ def name_caveats(dataset: Dataset, *products: Product, role: DrugColumn = "suspe
     cases = min(pc.sum(unresolved["cases"]).as_py(), dataset.total(dataset.everything, keep=True))
     return [
         f"Counts may be too low: in source {dataset.source.id}, {counted(len(unresolved), 'drug name')} in up to "
-        f"{counted(cases, 'case')} cannot be resolved to an ingredient, and may be brands "
-        f"({_examples(unresolved)}). {_remedy(dataset)}",
+        f"{counted(cases, 'case')} cannot be resolved to an ingredient, and may be brands. "
+        f"{_remedy(dataset)}{_examples(unresolved)}",
         *longer,
     ]
 
@@ -66,7 +66,7 @@ def hidden_products(dataset: Dataset, watched: Sequence[Product]) -> dict[str, s
     found = names.resolve_all(watched)
     absent = [product for product in watched if not found[product.key].values and not product.brand_only]
     unresolved = names.reported.unresolved("suspect_drugs")
-    if not absent or not len(unresolved) or _is_listing(dataset):
+    if not absent or not len(unresolved) or _lists_one_ingredient(dataset):
         return {}
     strays = dataset.everything.where(AnyOf("suspect_drugs", unresolved["name"].to_pylist()))
     strays = strays.without(*(stored for stored in found.values() if stored.values))
@@ -77,18 +77,25 @@ def hidden_products(dataset: Dataset, watched: Sequence[Product]) -> dict[str, s
     cases = counted(dataset.total(strays), "case")
     return {
         product.key: f"The product {product.key} matches no case in source {dataset.source.id}, but may be hidden in "
-        f"{cases} under brands that cannot be resolved to an ingredient ({examples}). {_remedy(dataset)}"
+        f"{cases} under brands that cannot be resolved to an ingredient. {_remedy(dataset)}{examples}"
         for product in absent
     }
 
 
-def _is_listing(dataset: Dataset) -> bool:
-    reported, counts = dataset.drug_names.reported, dataset.count(dataset.everything, "suspect_drugs", keep=True)
+def listings_of(dataset: Dataset, product: Product) -> list[bool]:
+    """For each of the source's extracts, whether it is a listing of this product's cases."""
+    named, sizes = (
+        {row["extract"]: row["cases"] for row in dataset.count(cases, "extract", keep=True).to_pylist()}
+        for cases in (dataset.everything.where(dataset.product(product)), dataset.everything)
+    )
+    return [named.get(extract, 0) >= _LISTING_SHARE * size for extract, size in sizes.items()]
+
+
+def _lists_one_ingredient(dataset: Dataset) -> bool:
+    counts = dataset.count(dataset.everything, "suspect_drugs", keep=True)
     commonest = counts.sort_by([("cases", "descending")])["suspect_drugs"][0].as_py()
-    if commonest in reported.unresolved("suspect_drugs")["name"].to_pylist():
-        return False
-    cases = dataset.total(dataset.everything.where(dataset.product(Product(name=commonest))))
-    return cases >= _LISTING_SHARE * dataset.total(dataset.everything, keep=True)
+    is_known = commonest not in dataset.drug_names.reported.unresolved("suspect_drugs")["name"].to_pylist()
+    return is_known and all(listings_of(dataset, Product(name=commonest)))
 
 
 def _without(unresolved: pa.Table, names: list[str]) -> pa.Table:
@@ -96,7 +103,7 @@ def _without(unresolved: pa.Table, names: list[str]) -> pa.Table:
 
 
 def _examples(names: pa.Table) -> str:
-    return some(names["name"].to_pylist(), _EXAMPLES)
+    return commonest_names(names["name"].to_pylist())
 
 
 def _remedy(dataset: Dataset) -> str:

@@ -18,17 +18,30 @@ from pharos.records.signal import Signal
 from pharos.store.audit.verify import verify
 from tests.support import story
 from tests.support.browser import DESKTOP, PHONE, chromium, served
+from tests.support.cases import case as case_of
+from tests.support.cases import load
 from tests.support.console import CASE_ID, DRUG, NARRATIVE, PASSWORD, SCRIPT
 from tests.support.routes import page_addresses
 
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     with chromium() as browser:
-        page, complaints = browser.new_page(), []
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """Any script error, failed request or unexpected dialog fails the test."""
+    with browser.new_context() as context:
+        page, complaints = context.new_page(), []
         page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.on("response", lambda reply: reply.status >= 400 and complaints.append(f"{reply.status} {reply.url}"))
+        # A download, and a request that the next page cuts short, count as aborted.
+        page.on("requestfailed", lambda request: "ABORTED" in request.failure or complaints.append(request.url))
         page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
         yield page
         assert not complaints
@@ -113,6 +126,12 @@ def test_on_a_phone_text_stays_text(home, scene, page):
         page.goto(f"{address}/explore")
         page.get_by_label("Drug", exact=True).fill("neu")
         expect(page.locator("datalist option")).to_have_text(["NEUROZAN"])
+        assert page.get_by_label("Received from").get_attribute("max") == "9999-12-31"
+
+        load(home, [case_of(1, "NEUROZAN", "Gastrointestinal haemorrhage")], "own")
+        page.goto(f"{address}/raise")
+        page.get_by_label("Reaction").fill("gastrointestinal hemo")
+        expect(page.locator("[name=reaction] + datalist option")).to_have_text(["GASTROINTESTINAL HAEMORRHAGE"])
 
 
 def test_every_page_is_accessible_and_fits_at_both_widths(home, scene, page):

@@ -186,7 +186,67 @@ def test_an_unforeseen_error_quotes_no_case(home, person, monkeypatch, caplog):
 
 
 def test_too_large_a_form_is_refused(person):
-    assert person.submit("/ask", question="x" * 2_000_000).status_code == 413
+    reply = person.submit("/ask", question="x" * 2_000_000)
+    assert reply.status_code == 413 and "over the limit of 1 MB" in text_of(reply)
+    reply = person.submit("/signals/S-1/attachments", files={"file": ("scan.pdf", bytes(26 << 20))})
+    assert reply.status_code == 413 and "over the limit of 20 MB" in text_of(reply)
+
+
+def test_errors_are_in_the_words_of_the_console(home, person):
+    for source in ("fda", "own"):
+        load(home, [case(1, "AVAX", "Nausea")], source)
+    assert "20222-01-01 is no date" in text_of(person.get("/explore?drug=avax&since=20222-01-01"))
+    assert "Pick one: fda, own." in (text := text_of(person.get("/explore?drug=avax"))) and "--" not in text
+
+
+def test_a_search_marks_its_match_and_its_cases_lead_on_and_back(engine, home, person):
+    told = "Chest films were clear. " * 20 + "Then came severe chest pains <b>at rest</b>."
+    load(home, [*(case(n, "AVAX", "Nausea", narrative=told) for n in range(10, 37)), case(9, "AVAX", "Nausea")])
+    listing = html.fromstring(person.get("/explore/cases", params={"drug": "avax", "text": '"chest pain"'}).text)
+    assert {mark.text for mark in listing.iter("mark")} == {"chest pains"}
+    assert "Left out: 1 case of source fda with no narrative." in listing.text_content()
+    assert "<b>at rest</b>" in listing.find(".//blockquote").text_content()
+    last = html.fromstring(person.get(listing.xpath("//tbody//th/a/@href")[-1]).text)
+    following = html.fromstring(person.get(last.xpath("//a[@rel='next']/@href")[0]).text)
+    assert following.findtext(".//h1") == "Case 35" and following.xpath("//mark[@class='found']/text()") == [
+        "chest pains"
+    ]
+    assert html.fromstring(person.get(following.xpath("//a[@rel='up']/@href")[0]).text).xpath("//th/a/text()") == [
+        "35",
+        "36",
+    ]
+
+
+def test_a_case_marks_its_primary_suspect_and_gives_a_course_once(home, person):
+    dose = {"name": "AVAX", "dose_text": "5 mg"}
+    drugs = [
+        dose | {"seq": 1, "role": "PS"},
+        dose | {"seq": 2, "role": "SS"},
+        {"seq": 3, "role": "SS", "name": "BEVAX"},
+    ]
+    load(home, [case(1, drugs, "Nausea", therapies=[{"drug_seq": 1, "start": "2026-01-02"}])])
+    assert "AVAX Primary suspect 5 mg, from 02-Jan-2026 BEVAX Suspect" in text_of(person.get("/case?id=1"))
+
+
+def test_the_audit_filter_minds_neither_letter_case_nor_a_reports_version(app, home, scene):
+    admin = Person(app, "admin", "admin")
+
+    def found(**query):
+        return admin.get("/api/v1/audit", params=query).json()["total"]
+
+    assert found(subject=scene.signal.lower()) == found(subject=scene.signal) > 0
+    assert found(subject=scene.summary.lower().removesuffix("-v1")) == found(subject=scene.summary) > 0
+    assert found(actor="REVIEWER") == found(actor="reviewer") > 0
+
+
+def test_no_warning_names_another_product_to_a_limited_account(app, home):
+    drugs = [[{"seq": 1, "role": "PS", "name": name}] for name in (OTHER_DRUG, "SECRETEX", "NEUROZON")]
+    load(home, [case(n, drugs[n % 3], "Blindness") for n in range(9)])
+    home.records.save(signal := make_signal(home, OTHER_DRUG, "BLINDNESS"))
+    limited, other = Person(app, "partner", "reviewer", [OTHER_DRUG]), Person(app, "other", "reviewer")
+    for path in ("/", f"/signals/{signal.id}", "/explore?drug=neurozan", "/explore/pairs.csv?drug=neurozan"):
+        assert "SECRETEX" in other.get(path).text and "SECRETEX" not in limited.get(path).text, path
+    assert "SECRETEX" not in limited.submit("/ask", question="neurozan cases").text
 
 
 def test_every_list_of_signals_says_that_the_data_is_overdue(home, app, scene, clock):

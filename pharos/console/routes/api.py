@@ -85,7 +85,11 @@ def suggest_drugs(desk: Viewer, q: Typed = "", source: str = "") -> list[str]:
 
 @router.get("/reactions")
 def suggest_reactions(desk: Viewer, q: Typed = "", source: str = "", level: Level = "term") -> list[str]:
-    return exploring.suggest_reactions(desk, source, q, level)
+    """Without a source, the terms of all sources."""
+    sources = [source] if source else [each.id for each in desk.home.sources()]
+    return list(dict.fromkeys(name for each in sources for name in exploring.suggest_reactions(desk, each, q, level)))[
+        :10
+    ]
 
 
 @router.get("/audit", response_model=Paged[AuditEntry])

@@ -1,14 +1,20 @@
 """A signal's cases, and each case whole. Every reading is audited."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
+from pydantic import ValidationError
+from starlette.datastructures import QueryParams
 
 from pharos.agents import scribe
-from pharos.console.context import CaseReader, Reviewer
+from pharos.common.errors import UsageError
+from pharos.console import exploring
+from pharos.console.context import CaseReader, Desk, Reviewer
 from pharos.console.downloads import TableFormat, basis, download_table
 from pharos.console.forms import saved
 from pharos.console.pages import page
+from pharos.console.pagination import Paging
 from pharos.console.review_panels import place_of
 from pharos.documents.medicines import medicines
 from pharos.evidence import narratives
@@ -28,7 +34,8 @@ def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Respo
 
 # A case's id is whatever its sender chose, so it is a parameter and no part of the path.
 @router.get("/case")
-def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "") -> Response:
+def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "", search: str = "") -> Response:
+    """`search` is the query of the list in Explore from which the case was opened."""
     dataset = desk.dataset(source)
     case = desk.case(dataset, id)
     own = desk.renewed(signal) if signal else None
@@ -41,7 +48,20 @@ def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "") -> 
         place=place_of(desk, own, dataset.source.id, id),
         medicines=medicines(case),
         reading=narratives.read(desk.home, dataset, case),
+        **_in_search(desk, search, id),
     )
+
+
+def _in_search(desk: Desk, search: str, case_id: str) -> dict[str, object]:
+    asked = QueryParams(search)
+    # A list that can no longer be made must not keep the case from being read.
+    with suppress(ValidationError, UsageError):
+        if search:
+            question = exploring.CaseQuestion.model_validate({**asked, "drug": asked.getlist("drug")})
+            step = exploring.place_in_list(desk, question, case_id)
+            number = (step.number - 1) // Paging.size + 1 if step else 1
+            return {"step": step, "words": question.text, "back": f"/explore/cases?{asked}&page={number}"}
+    return {"step": None, "words": "", "back": None}
 
 
 @router.post("/case/findings")

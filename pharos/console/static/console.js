@@ -11,8 +11,8 @@ for (const input of document.querySelectorAll("input[data-suggest]")) {
     clearTimeout(timer);
     timer = setTimeout(async () => {
       const q = input.value;
-      const { source, level } = Object.fromEntries(new FormData(input.form));
-      const reply = await fetch(`${input.dataset.suggest}?${new URLSearchParams({ q, level, source: source ?? "" })}`);
+      const { source = "", level = "term" } = Object.fromEntries(new FormData(input.form));
+      const reply = await fetch(`${input.dataset.suggest}?${new URLSearchParams({ q, level, source })}`);
       const names = reply.ok ? await reply.json() : [];
       if (q === input.value) list.replaceChildren(...names.map((name) => new Option(name)));
     }, 120);
@@ -32,6 +32,17 @@ const watcher = new IntersectionObserver(
   { rootMargin: "600px" },
 );
 document.querySelectorAll("a[data-part]").forEach((link) => watcher.observe(link));
+
+// Without a limit, a browser takes years of up to six digits.
+for (const input of document.querySelectorAll("input[type=date]:not([max])")) input.max = "9999-12-31";
+
+// A file that is too large is refused before it is sent, so that the rest of the form is kept.
+for (const input of document.querySelectorAll("input[data-megabytes]")) {
+  input.addEventListener("change", () => {
+    const tooLarge = input.files[0]?.size > input.dataset.megabytes * 2 ** 20;
+    input.setCustomValidity(tooLarge ? `The file is over ${input.dataset.megabytes} MB. Attach a link instead.` : "");
+  });
+}
 
 // On a phone, filters that are not in use would push the signals off the screen.
 if (matchMedia("(max-width: 46rem)").matches) document.querySelector("details[data-fold]")?.removeAttribute("open");

@@ -1,7 +1,7 @@
 """The audit log as an inspector wants it: verified, and exported."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -79,9 +79,9 @@ def verify(store: RecordStore, head: str | None = None) -> Verdict:
     return verdict
 
 
-def entries(store: RecordStore, subject: str | None = None, since: date | None = None) -> Iterator[dict[str, Any]]:
+def entries(store: RecordStore, subjects: Sequence[str] = (), since: date | None = None) -> Iterator[dict[str, Any]]:
     """As they are stored, so that their hashes can be checked elsewhere."""
-    for row in store.scan(AuditEntry.kind, {"subject": subject} if subject else {}):
+    for row in store.scan(AuditEntry.kind, {"subject": subjects} if subjects else {}):
         entry = _parsed(row.json) or {"id": row.id}
         if not since or str(entry.get("at")) >= since.isoformat():
             yield entry
