@@ -75,8 +75,8 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
     """With an `error`, or after a form's refusal, the page is shown again with the cause and what was typed."""
     cookie = request.cookies.get(COOKIE) or secrets.token_urlsafe(32)
     desk, query = getattr(request.state, "desk", None), request.query_params
-    typed = _to_show_again(request, desk.who.name if desk else "")
-    refusal = typed.refusal if typed else None
+    typed, unsaved = typed_in(request), _unsaved(request, desk.who.name if desk else "", error)
+    refusal = unsaved[0].refusal if unsaved else None
 
     def here(path: str = quote(request.scope["path"]), **changes: object) -> str:
         """This address with other parameters, on its first page."""
@@ -99,8 +99,8 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
     if desk and frame["error"]:
         frame["error"] = desk.who.redacted(str(frame["error"]))
     text = request.app.state.templates.get_template(f"{name}.html").render(frame | values)
-    if typed and (error or refusal):
-        text = filling.refill(text, typed)
+    if unsaved:
+        text = filling.refill(text, unsaved, refused=bool(error or refusal))
     response = HTMLResponse(text, status_of(error) if error else refusal.status if refusal else 200)
     if isinstance(error, Throttled):
         response.headers["Retry-After"] = str(error.seconds)
@@ -111,10 +111,11 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
     return response
 
 
-def _to_show_again(request: Request, person: str) -> Typed | None:
-    """The form just posted, or one that waited for this person to log in."""
-    waiting: Typed | None = getattr(request.state, "waiting", None)
-    return typed_in(request) or (waiting if waiting and person and waiting.person in ("", person) else None)
+def _unsaved(request: Request, person: str, error: PharosError | None) -> list[Typed]:
+    """The forms to fill in again: those just posted, or those that were kept for this person. A refused one is first."""
+    if typed := typed_in(request):
+        return [typed] * bool(error or typed.refusal) + typed.others
+    return [each for each in getattr(request.state, "waiting", []) if person and each.person in ("", person)]
 
 
 def redirect(to: str) -> Response:

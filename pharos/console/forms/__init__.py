@@ -2,6 +2,7 @@
 
 A template wraps its fields in `ui.form`. Its route checks everything, makes one write, and returns `saved(...)`.
 To refuse, it raises a `PharosError`: the person gets the page back, with the cause and all that they typed.
+What they had typed in the page's other forms comes along unsaved, and is on the next page.
 """
 
 from urllib.parse import quote

@@ -1,7 +1,7 @@
 """Reading a form's fields from its HTML, and putting what was typed back into them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import unquote, urlsplit
 
 from lxml import html
@@ -25,9 +25,19 @@ def describe(fragment: str) -> str:
     return SHOWN_FIELDS.dump_json(shown, exclude_defaults=True).decode()
 
 
-def refill(page: str, typed: Typed) -> str:
-    """What has no field any more is shown above the page, to be copied."""
+def refill(page: str, unsaved: Sequence[Typed], *, refused: bool) -> str:
+    """What has no field any more is shown above the page, to be copied. With `refused`, the first form was refused."""
     root = html.document_fromstring(page)
+    texts = [text for n, typed in enumerate(unsaved) for text in _refill_form(root, typed, refused and n == 0)]
+    if texts:
+        copies = [tags.LABEL(label, tags.TEXTAREA(f"\n{text}", readonly="", rows="3")) for label, text in texts]
+        heading = tags.H2("What you typed, which is not saved and has no place on this page")
+        next(root.iter("main")).insert(0, tags.E.section(tags.CLASS("card"), heading, *copies))
+    return str(html.tostring(root, encoding="unicode", doctype="<!doctype html>"))
+
+
+def _refill_form(root: HtmlElement, typed: Typed, refused: bool) -> list[tuple[str, str]]:
+    """Returns the label and text of each edit that it found no field for."""
     forms = [(form, _fields_of(root, form)) for form in root.forms if _posts_to(form, typed.action)]
     forms = [(form, fields) for form, fields in forms if _is_about_the_same(fields, typed)]
     left = {name: values for name, values in typed.values.items() if name in typed.shown and typed.changed(name)}
@@ -36,12 +46,9 @@ def refill(page: str, typed: Typed) -> str:
         for name, controls in fields.items():
             if _restore(name, controls, typed):
                 left.pop(name, None)
-        _bring_forward(root, form, typed)
-    if texts := [(typed.shown[name].label or name, value) for name in left for value in left[name] if value.strip()]:
-        copies = [tags.LABEL(label, tags.TEXTAREA(f"\n{text}", readonly="", rows="3")) for label, text in texts]
-        heading = tags.H2("What you typed, which has no place on this page any more")
-        next(root.iter("main")).insert(0, tags.E.section(tags.CLASS("card"), heading, *copies))
-    return str(html.tostring(root, encoding="unicode", doctype="<!doctype html>"))
+        _bring_forward(root, form, typed, refused)
+    texts = [(typed.shown[name].label or name, value) for name in left for value in left[name] if value.strip()]
+    return texts + [("File", name) for name in typed.files if not forms]
 
 
 def _restore(name: str, controls: list[HtmlElement], typed: Typed) -> bool:
@@ -74,11 +81,12 @@ def _restore(name: str, controls: list[HtmlElement], typed: Typed) -> bool:
     return mark(sorted(_values(controls))) == mark(sorted(values))
 
 
-def _bring_forward(root: HtmlElement, form: HtmlElement, typed: Typed) -> None:
-    """Move the cause into the form, where it takes the focus, and unfold what hides either."""
+def _bring_forward(root: HtmlElement, form: HtmlElement, typed: Typed, refused: bool) -> None:
+    """Say in the form why it is not saved, and unfold what hides it. The cause of a refusal takes the focus."""
+    form.set("data-unsaved", "")
     for folded in (*form.iterancestors("details"), *form.iter("details")):
         folded.set("open", "")
-    cause = root.get_element_by_id("refusal", None)
+    cause = root.get_element_by_id("refusal", None) if refused else tags.P(tags.CLASS("notice warn"), "Not saved yet.")
     if cause is not None and any(_kind(control) != "hidden" for control in form.xpath(_FIELDS)):
         form.insert(0, cause)
         if typed.files:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlencode, urlsplit
 
 from cachetools import TLRUCache, TTLCache
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import FormData, MutableHeaders, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
@@ -45,14 +45,14 @@ class Saving:
         self._posts = TLRUCache[tuple[str, ...], _Post](
             5000, lambda _, post, now: now + (_PAGE_SECONDS if post.status == 200 else _KEPT_SECONDS)
         )
-        self._waiting = TTLCache[str, Typed](_KEPT_CHARACTERS, _KEPT_SECONDS, getsizeof=lambda typed: typed.size)
+        self._waiting = TTLCache[str, list[Typed]](_KEPT_CHARACTERS, _KEPT_SECONDS, getsizeof=lambda each: len(repr(each)))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not is_api(request := Request(scope, receive)):
             if request.method == "POST":
                 await self._save(request, send)
                 return
-            request.state.waiting = self._waiting.get(request.query_params.get(RESUME, ""))
+            request.state.waiting = self._waiting.get(request.query_params.get(RESUME, ""), [])
         await self._app(scope, receive, send)
 
     async def _save(self, request: Request, send: Send) -> None:
@@ -99,22 +99,29 @@ class Saving:
             if 0 < post.status < 400 and typed.refusal is None and typed.action != _LOGIN:
                 self._posts[key] = post
                 self._forget(typed)
+                if post.status == 303 and typed.others:
+                    headers = MutableHeaders(scope=post.answer[0])
+                    headers["Location"] = self._resuming(headers["Location"], typed.others)
             post.finished.set()
         return post
 
     def _forget(self, saved: Typed) -> None:
-        for ticket, typed in list(self._waiting.items()):
-            if (typed.person, typed.action, typed.page) == (saved.person, saved.action, saved.page):
-                self._waiting.pop(ticket, None)
+        form = saved.person, saved.action, saved.page
+        for waiting in list(self._waiting.values()):
+            waiting[:] = [typed for typed in waiting if (typed.person, typed.action, typed.page) != form]
 
     def _login_and_back(self, typed: Typed) -> str:
-        back = typed.page
-        if typed.files or any(map(typed.changed, typed.shown or typed.values)):
-            ticket = secrets.token_urlsafe(16)
-            typed.refusal = _BACK
-            self._waiting[ticket] = typed
-            back += f"{'&' if '?' in back else '?'}{RESUME}={ticket}"
+        typed.refusal = _BACK
+        back = self._resuming(typed.page, [typed] * typed.has_edits + typed.others)
         return f"{_LOGIN}?{urlencode({'next': back})}"
+
+    def _resuming(self, address: str, unsaved: list[Typed]) -> str:
+        """The address at which these forms are filled in again."""
+        if not unsaved:
+            return address
+        ticket, parts = secrets.token_urlsafe(16), urlsplit(address)
+        self._waiting[ticket] = list(unsaved)
+        return parts._replace(query=f"{parts.query}&{RESUME}={ticket}".lstrip("&")).geturl()
 
 
 async def _digest(form: FormData) -> bytes:

@@ -116,14 +116,31 @@ function enterForm() {
 addEventListener("hashchange", enterForm);
 addEventListener("load", enterForm);
 
-// One key or link would otherwise lose what is typed and not saved.
-const unsaved = new Set();
-document.addEventListener("input", ({ target }) => {
-  if (target.matches("form[method=post] textarea")) unsaved.add(target);
-});
+// Saving one form reloads the page. Edits in its other forms are sent along, and the server puts them back.
+const edited = () => [...document.querySelectorAll("form[method=post][data-unsaved]")];
+let leaving = false;
+document.addEventListener("input", ({ target }) => target.form?.setAttribute("data-unsaved", ""));
 document.addEventListener("submit", ({ target: form }) => {
-  for (const box of unsaved) if (box.form === form) unsaved.delete(box);
+  if (form.method !== "post") return;
+  for (const old of form.querySelectorAll("[name=_other]")) old.remove();
+  for (const other of edited().filter((each) => each !== form)) {
+    const secret = [...other.querySelectorAll("[type=password]")].map((each) => each.name);
+    const entries = [...new FormData(other)].filter(([name]) => name !== "_other" && !secret.includes(name));
+    const fields = entries.filter(([, value]) => typeof value === "string");
+    const files = entries.map(([, value]) => value.name).filter(Boolean);
+    const value = JSON.stringify([new URL(other.getAttribute("action"), location).pathname, fields, files]);
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "_other", value }));
+  }
+  // A form that answers with a download leaves the page as it is.
+  leaving = true;
+  setTimeout(() => (leaving = false), 1000);
 });
+
+// One key or link would otherwise lose a text that is not saved.
+const typedIn = new Set();
+document.addEventListener("input", ({ target }) => typedIn.add(target));
+const refilled = edited().flatMap((form) => [...form.querySelectorAll("textarea")]);
 addEventListener("beforeunload", (event) => {
-  if ([...unsaved].some((box) => box.value !== box.defaultValue)) event.preventDefault();
+  const changed = [...typedIn].some((box) => box.matches("form[method=post] textarea") && box.value !== box.defaultValue);
+  if (!leaving && (changed || refilled.some((box) => box.value))) event.preventDefault();
 });
