@@ -47,6 +47,8 @@ class FilterOptions(TypedDict, total=False):
     max_age: float
     reporters: Texts
     outcomes: Texts
+    indications: Texts
+    serious: bool
     role: Role
     brand_only: bool
     classes: Mapping[str, Texts]

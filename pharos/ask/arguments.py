@@ -8,7 +8,6 @@ from pydantic import ConfigDict, Field
 from pharos.common.countries import country_name
 from pharos.records.base import Value
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, SEXES
-from pharos.records.cases.selection import FATAL, NON_SERIOUS, SERIOUS, AnyOf
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Reaction = Annotated[Name | None, Field(description="A MedDRA preferred term, or a group's name.")]
@@ -28,7 +27,6 @@ _WORDS: dict[str, Any] = {
     "outcome": lambda code: f"outcome {OUTCOMES[code]}",
     "seriousness": "{} cases".format,
 }
-_SERIOUSNESS = {"serious": (FATAL, SERIOUS), "non-serious": (NON_SERIOUS,), "non-fatal": (SERIOUS, NON_SERIOUS)}
 
 
 class Arguments(Value):
@@ -69,8 +67,8 @@ class Count(Pair):
     seriousness: Literal["serious", "non-serious", "non-fatal"] | None = None
 
     @property
-    def gravity(self) -> list[AnyOf]:
-        return [AnyOf("seriousness", _SERIOUSNESS[self.seriousness])] if self.seriousness else []
+    def filters(self) -> dict[str, Any]:
+        return super().filters | {"serious": {"serious": True, "non-serious": False}.get(self.seriousness or "")}
 
 
 class Series(Count):

@@ -187,7 +187,12 @@ class Toolbox:
             for name in (asked.reaction, asked.without)
         )
         cases, caveats = select(dataset, filters, dataset.everything.where(*drugs, *wanted).without(*unwanted))
-        return cases.where(*asked.gravity), [*caveats, *names.notes]
+        if asked.seriousness == "non-fatal":
+            require(dataset, "outcomes", cases)
+            cases = cases.without(AnyOf("outcomes", ["DE"]))
+            if unknown := lacking(dataset, "outcomes", cases):
+                caveats.append(f"This includes {counted(unknown, 'case')} whose outcome is not given.")
+        return cases, [*caveats, *names.notes]
 
     def _products(self, drug: str) -> list[Product]:
         """Under which signals and labels are stored: a class's drugs, and for a brand its watched ingredient."""

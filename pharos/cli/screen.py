@@ -48,6 +48,10 @@ def screen(
     max_age: Annotated[float | None, _option("--max-age", "At most this old.", _CASES, "YEARS")] = None,
     reporter: Annotated[list[str] | None, _option("--reporter", "MD, PH, HP, LW or CN.", _CASES, "CODE")] = None,
     outcome: Annotated[list[str] | None, _option("--outcome", "DE, LT, HO, DS, CA, RI or OT.", _CASES, "CODE")] = None,
+    indication: Annotated[
+        list[str] | None, _option("--indication", "A drug was given for this term or group.", _CASES, "NAME")
+    ] = None,
+    serious: Annotated[bool | None, _option("--serious/--non-serious", "Only those cases.", _CASES)] = None,
     role: Annotated[str, _option("--role", "suspect (default), primary or any.", _CASES, "ROLE")] = "suspect",
     comparator: Annotated[
         list[str] | None, _option("--comparator", "Compare with this drug's cases only.", _MEASURES, "NAME")
@@ -89,6 +93,8 @@ def screen(
         max_age=max_age,
         reporters=reporter or (),
         outcomes=outcome or (),
+        indications=indication or (),
+        serious=serious,
         role=role.lower(),
         comparators=comparator or (),
         fisher=fisher,

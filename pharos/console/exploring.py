@@ -1,5 +1,6 @@
 """An open question about any drug or reaction, held to the asker's products and put to `pharos.screen`."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -21,6 +22,7 @@ from pharos.records.cases.selection import Selection
 from pharos.records.signal import Level
 from pharos.screen.caveats import with_notes
 from pharos.screen.display import forest_rows, strongest
+from pharos.screen.filtering import stated_indications
 from pharos.screen.request import Role
 from pharos.store.dataset import Dataset
 
@@ -54,6 +56,8 @@ class Question(BaseModel):
     age_group: str = ""
     reporter: str = ""
     outcome: str = ""
+    indication: _Name = Field("", description="Any drug of the case was given for this term or group.")
+    serious: bool | None = None
     role: Role = "suspect"
     brand_only: bool = Field(False, description="Count a brand alone, and not as its ingredient.")
     min_cases: int | None = Field(None, ge=0, le=1_000_000_000)
@@ -69,7 +73,8 @@ class Question(BaseModel):
     @property
     def filters(self) -> dict[str, object]:
         coded = {plural: getattr(self, name) for name, plural in _CODED.items() if getattr(self, name)}
-        return {"since": self.since, "until": self.until, "role": self.role, "brand_only": self.brand_only} | coded
+        plain = self.model_dump(include={"since", "until", "serious", "role", "brand_only"})
+        return plain | coded | {"indications": self.indication or ()}
 
     @property
     def codes(self) -> dict[str, str]:
@@ -83,11 +88,12 @@ class Question(BaseModel):
     @property
     def text_of_filters(self) -> str:
         """For an export, which is read without its address."""
-        given = self.model_dump(mode="json", exclude={"page", "source"}) | self.codes
-        named = {name: " + ".join(value) if isinstance(value, list) else value for name, value in given.items()}
-        return "; ".join(
-            f"{name}={value}" for name, value in named.items() if value not in ("", None) and value is not False
+        given = (
+            self.model_dump(mode="json", exclude={"page", "source", *["brand_only"] * (not self.brand_only)})
+            | self.codes
         )
+        named = {name: " + ".join(value) if isinstance(value, list) else value for name, value in given.items()}
+        return "; ".join(f"{name}={value}" for name, value in named.items() if value not in ("", None))
 
     @property
     def narrowed(self) -> bool:
@@ -174,10 +180,20 @@ def suggest_drugs(desk: Desk, source: str, typed: str) -> list[str]:
 
 
 def suggest_reactions(desk: Desk, source: str, typed: str, level: Level) -> list[str]:
-    dataset, wanted = desk.dataset(source), _american(" ".join(typed.upper().split()))
-    known = dataset.groups.members if level == "group" else dataset.stored_terms
+    """Without a source, from the terms of all sources."""
+    datasets = [desk.dataset(name) for name in ([source] if source else [each.id for each in desk.home.sources()])]
+    known = {name for each in datasets for name in (each.groups.members if level == "group" else each.stored_terms)}
+    return _containing(typed, known)
+
+
+def suggest_indications(desk: Desk, source: str, typed: str) -> list[str]:
+    return _containing(typed, stated_indications(desk.dataset(source)))
+
+
+def _containing(typed: str, known: Iterable[str]) -> list[str]:
+    wanted = _american(" ".join(typed.upper().split()))
     found = [name for name in known if wanted in _american(name)]
-    return sorted(found, key=lambda name: (not _american(name).startswith(wanted), len(name)))[:10]
+    return sorted(found, key=lambda name: (not _american(name).startswith(wanted), len(name), name))[:10]
 
 
 def _american(term: str) -> str:

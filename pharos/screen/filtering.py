@@ -9,15 +9,30 @@ from dataclasses import replace
 from datetime import date
 from typing import Literal, NamedTuple
 
+import pyarrow.compute as pc
+
 from pharos.common.countries import EU, EU_MEMBERS, country_name
-from pharos.common.errors import UsageError
+from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import counted
 from pharos.records.cases.codes import DEATH_TERMS, OUTCOMES
+from pharos.records.cases.names import tidy
+from pharos.records.cases.profile import UNSTATED
 from pharos.records.cases.selection import NON_SERIOUS, AnyOf, Keyword, Selection
 from pharos.screen.request import Filters
 from pharos.store.dataset import Dataset
 
-Field = Literal["report_date", "country", "sex", "age_group", "age_years", "reporter", "outcomes", "narrative"]
+Field = Literal[
+    "report_date",
+    "country",
+    "sex",
+    "age_group",
+    "age_years",
+    "reporter",
+    "indications",
+    "serious",
+    "outcomes",
+    "narrative",
+]
 FIELDS: dict[Field, str] = {
     "report_date": "date of receipt",
     "country": "country",
@@ -25,6 +40,8 @@ FIELDS: dict[Field, str] = {
     "age_group": "age",
     "age_years": "age in years",
     "reporter": "reporter",
+    "indications": "indication",
+    "serious": "seriousness",
     "outcomes": "outcome",
     "narrative": "narrative",
 }
@@ -54,11 +71,11 @@ def select(dataset: Dataset, filters: Filters, among: Selection | None = None, t
     """
     cases = among or dataset.everything
     notes, keep = dataset.source.caveats_between(filters.since, filters.until), cases == dataset.everything
-    for field, narrow in _steps(filters, text):
+    for field, narrow in _steps(dataset, filters, text):
         require(dataset, field, cases)
         if left_out := lacking(dataset, field, cases, keep=keep):
             notes.append(
-                f"Left out: {counted(left_out, 'case')} of source {dataset.source.id} with no {FIELDS[field]}."
+                f"Left out: {counted(left_out, 'case')} of source {dataset.source.id} that {'gives' if left_out == 1 else 'give'} no {FIELDS[field]}."
             )
         if field == "country":
             notes += _only_eu(dataset, filters.countries, cases, keep)
@@ -67,18 +84,19 @@ def select(dataset: Dataset, filters: Filters, among: Selection | None = None, t
 
 
 def is_recorded(dataset: Dataset, field: Field) -> bool:
-    """Whether any of the source's cases has the field."""
+    """Whether any of the source's cases has the field. One that is coded as a death is fatal even in a bare table."""
     if field == "outcomes":
         return bool(_outcomes(dataset))
-    total = dataset.total(dataset.everything, keep=True)
-    return not total or lacking(dataset, field, dataset.everything, keep=True) < total
+    cases = dataset.everything.without(_CODED_AS_DEATH) if field == "serious" else dataset.everything
+    total = dataset.total(cases, keep=True)
+    return not total or lacking(dataset, field, cases, keep=True) < total
 
 
 def require(dataset: Dataset, field: Field, cases: Selection) -> None:
     if is_recorded(dataset, field):
         return
     text = f"Source {dataset.source.id} does not record the {FIELDS[field]} of its cases, so it cannot answer this."
-    if field == "outcomes" and (deaths := dataset.total(cases.where(_CODED_AS_DEATH))):
+    if field in ("outcomes", "serious") and (deaths := dataset.total(cases.where(_CODED_AS_DEATH))):
         text += f" A reaction such as Death is coded in {deaths:,} of the cases, and others may have been fatal too."
     raise NotRecorded(text)
 
@@ -90,6 +108,10 @@ def lacking(dataset: Dataset, field: Field, cases: Selection, *, keep: bool = Fa
             # A non-serious case has no outcome to record.
             known = AnyOf("outcomes", OUTCOMES), AnyOf("seriousness", [NON_SERIOUS])
             return dataset.total(cases.without(*known), keep=keep)
+        case "serious":
+            having = cases.where(AnyOf("serious", ["true", "false"]))
+        case "indications":
+            having = cases.where(AnyOf("indications.term", stated_indications(dataset)))
         case "report_date":
             having = replace(cases, since=cases.since or date.min)
         case "age_years":
@@ -101,7 +123,7 @@ def lacking(dataset: Dataset, field: Field, cases: Selection, *, keep: bool = Fa
     return dataset.total(cases, keep=keep) - dataset.total(having, keep=keep)
 
 
-def _steps(filters: Filters, text: str | None) -> Iterator[_Step]:
+def _steps(dataset: Dataset, filters: Filters, text: str | None) -> Iterator[_Step]:
     """In the order in which they leave cases out, so that a case that lacks two fields is in one note."""
     if filters.since or filters.until:
         yield _Step("report_date", lambda cases: replace(cases, since=filters.since, until=filters.until))
@@ -116,18 +138,40 @@ def _steps(filters: Filters, text: str | None) -> Iterator[_Step]:
         yield _Step("age_years", lambda cases: replace(cases, min_age=filters.min_age, max_age=filters.max_age))
     if filters.reporters:
         yield _Step("reporter", lambda cases: cases.where(AnyOf("reporter", filters.reporters)))
+    if filters.indications:
+        yield _Step("indications", lambda cases: cases.where(_given_for(dataset, filters.indications)))
+    if filters.serious is not None:
+        yield _Step("serious", lambda cases: cases.where(AnyOf("serious", ["true" if filters.serious else "false"])))
     if filters.outcomes:
         yield _Step("outcomes", lambda cases: cases.where(AnyOf("outcomes", filters.outcomes)))
     if text:
         yield _Step("narrative", lambda cases: replace(cases, text=text))
 
 
-def nearest(name: str, known: Sequence[str]) -> list[str]:
-    """The terms that the user may have meant."""
+def stated_indications(dataset: Dataset) -> list[str]:
+    """The stored terms, less those that say only that the indication is unknown."""
+    terms = dataset.count(dataset.everything, "indications.term", keep=True)["indications.term"]
+    return list(terms.filter(pc.invert(pc.match_substring_regex(terms, UNSTATED))).to_pylist())
+
+
+def _given_for(dataset: Dataset, names: Sequence[str]) -> AnyOf:
+    vocabulary, stated, found = dataset.vocabulary, stated_indications(dataset), []
+    for name in map(tidy, names):
+        meant = vocabulary.terms_of(name)
+        if not (terms := [term for term in stated if vocabulary.preferred(term) in meant]):
+            raise NotFound(
+                f"No case in source {dataset.source.id} has the indication {name}.{nearest_terms(name, stated)}"
+            )
+        found += terms
+    return AnyOf("indications.term", found)
+
+
+def nearest_terms(name: str, known: Sequence[str]) -> str:
+    """What the user may have meant, to follow a sentence."""
     from rapidfuzz import fuzz, process
 
     close = process.extract(name, [each for each in known if each != name], scorer=fuzz.WRatio, score_cutoff=80)
-    return [each for each, _, _ in close[:3]]
+    return f" The nearest terms are {', '.join(each for each, _, _ in close[:3])}." if close else ""
 
 
 def _values(dataset: Dataset, column: Keyword) -> list[str]:
@@ -135,7 +179,7 @@ def _values(dataset: Dataset, column: Keyword) -> list[str]:
 
 
 def _outcomes(dataset: Dataset) -> set[str]:
-    """Those that the source states. A case that is coded as a death gets DE even from a table with no outcomes."""
+    """Those that the source itself states."""
     return set(
         dataset.count(dataset.everything.without(_CODED_AS_DEATH), "outcomes", keep=True)["outcomes"].to_pylist()
     )

@@ -69,6 +69,8 @@ def _filters(request: Request) -> list[str]:
         "in {} patients": [SEXES[code] for code in request.sexes],
         "in patients aged {}": [AGE_GROUPS[code] for code in request.age_groups],
         "reported by a {}": [REPORTERS[code] for code in request.reporters],
+        "in which a drug was given for {}": [name.upper() for name in request.indications],
+        "that were {}": [] if request.serious is None else ["serious" if request.serious else "not serious"],
         "with the outcome {}": [OUTCOMES[code] for code in request.outcomes],
     }
     found = [text.format(bound) for text, bound in bounds.items() if bound is not None]

@@ -9,7 +9,7 @@ from pharos.common.wording import nearest_names, product_key
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.records.signal import Level
-from pharos.screen.filtering import nearest
+from pharos.screen.filtering import nearest_terms
 from pharos.screen.request import Filters
 from pharos.screen.roles import in_role, union
 from pharos.screen.unresolved import name_caveats
@@ -79,8 +79,7 @@ class Names:
         def explain(name: str) -> str:
             if level == "term" and name in vocabulary.groups:
                 return f"{name} is a reaction group and no reported term: ask for groups instead of terms."
-            near = ", ".join(nearest(name, list(known)))
-            return self._unknown(name, []) + f" The nearest terms are {near}." * bool(near)
+            return self._unknown(name, []) + nearest_terms(name, list(known))
 
         return self._known(found, any, explain)
 

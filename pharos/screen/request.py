@@ -81,6 +81,10 @@ class Filters(Section):
     max_age: NonNegativeFloat | None = None
     reporters: Annotated[Many[str], _among(REPORTERS)] = ()
     outcomes: Annotated[Many[str], _among(OUTCOMES)] = ()
+    # Cases in which any drug was given for one of these terms, or for a term of one of these groups.
+    indications: _Names = ()
+    # True for the serious cases, the fatal ones among them; False for the non-serious ones.
+    serious: bool | None = None
     # In which role a drug counts.
     role: Role = "suspect"
     # A brand counts only where it is reported by name, instead of standing for its ingredient.

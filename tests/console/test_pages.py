@@ -204,7 +204,7 @@ def test_a_search_marks_its_match_and_its_cases_lead_on_and_back(engine, home, p
     load(home, [*(case(n, "AVAX", "Nausea", narrative=told) for n in range(10, 37)), case(9, "AVAX", "Nausea")])
     listing = html.fromstring(person.get("/explore/cases", params={"drug": "avax", "text": '"chest pain"'}).text)
     assert {mark.text for mark in listing.iter("mark")} == {"chest pains"}
-    assert "Left out: 1 case of source fda with no narrative." in listing.text_content()
+    assert "Left out: 1 case of source fda that gives no narrative." in listing.text_content()
     assert "<b>at rest</b>" in listing.find(".//blockquote").text_content()
     last = html.fromstring(person.get(listing.xpath("//tbody//th/a/@href")[-1]).text)
     following = html.fromstring(person.get(last.xpath("//a[@rel='next']/@href")[0]).text)

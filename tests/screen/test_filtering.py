@@ -34,7 +34,7 @@ BRANDS = [
 
 
 def pairs(home, **request):
-    return screen(home.dataset(), home.settings, Request.of(reactions="nausea", **request))
+    return screen(home.dataset(), home.settings, Request.of(**{"reactions": "nausea"} | request))
 
 
 def test_a_field_that_the_source_lacks_is_refused_everywhere(engine, home):
@@ -43,12 +43,14 @@ def test_a_field_that_the_source_lacks_is_refused_everywhere(engine, home):
     for option, keyword, parameter, value, words in [
         ("--outcome", "outcomes", "outcome", "DE", "deaths"),
         ("--outcome", "outcomes", "outcome", "HO", "hospitalised"),
+        ("--serious", "serious", "serious", "true", "serious cases"),
         ("--sex", "sexes", "sex", "F", "women"),
         ("--since", "since", "since", "2022-01-01", "cases in 2022"),
         ("--country", "countries", "country", "JP", "cases from Japan"),
         ("--age-group", "age_groups", "age_group", "child", "children"),
     ]:
-        assert "does not record" in pharos("screen", "--drug", "avax", option, value, expect=2).err
+        given = [option] if option == "--serious" else [option, value]
+        assert "does not record" in pharos("screen", "--drug", "avax", *given, expect=2).err
         with pytest.raises(NotRecorded):
             Pharos().cases("avax", **{keyword: value})
         asked = {"drug": "avax", parameter: value}
@@ -57,8 +59,9 @@ def test_a_field_that_the_source_lacks_is_refused_everywhere(engine, home):
         (call,) = ask(home, ANALYST, f"how many {words} on avax").calls
         assert call.failed and "does not record" in call.text
     assert "Death is coded in 2 of the cases" in ask(home, ANALYST, "deaths with avax").text
+    assert "does not record the outcome" in ask(home, ANALYST, "non-fatal avax cases").text
     assert "does not record the date" in ask(home, ANALYST, "avax by month").text
-    for more in ({"min_age": 18}, {"reporters": "MD"}, {"text": "fell"}):
+    for more in ({"min_age": 18}, {"reporters": "MD"}, {"indications": "gout"}, {"serious": False}, {"text": "fell"}):
         with pytest.raises(NotRecorded):
             Pharos().cases("avax", **more)
     assert "does not record the sex of its cases, so no figure allows" in " ".join(
@@ -78,11 +81,43 @@ def test_a_partly_filled_field_counts_each_case_that_it_leaves_out_once(engine, 
     with pytest.warns(DataWarning) as said:
         assert Pharos().cases("avax", sexes="F", outcomes="HO,CA")["case_id"].to_pylist() == ["1"]
     assert [str(each.message) for each in said][:3] == [
-        "Left out: 1 case of source fda with no sex.",
-        "Left out: 1 case of source fda with no outcome.",
+        "Left out: 1 case of source fda that gives no sex.",
+        "Left out: 1 case of source fda that gives no outcome.",
         "No case of source fda has the outcome congenital anomaly, which it may not record.",
     ]
-    assert notes(pairs(home, drugs="avax", sexes="F")).count("Left out: 2 cases of source fda with no sex.") == 1
+    assert notes(pairs(home, drugs="avax", sexes="F")).count("Left out: 2 cases of source fda that give no sex.") == 1
+
+
+def test_indication_and_seriousness_narrow_the_background_too(engine, make_home):
+    def given(*terms):
+        return [{"drug_seq": seq, "term": term} for seq, term in enumerate(terms, 1)]
+
+    home = make_home(vocabulary={"groups": {"Joints": ["Gout", "Arthritis"]}})
+    load(home, [case(9, "BEVAX", "Rash", indications=given("Asthma"))])
+    cases = [
+        case(1, "AVAX, BEVAX", "Nausea", indications=given("Gout", "Gout"), serious=True),
+        case(2, "AVAX", "Nausea", indications=given("Arthritis"), serious=False),
+        case(3, "AVAX", "Nausea", indications=given("Product used for unknown indication"), serious=True),
+        case(4, "AVAX", "Nausea"),
+        case(9, "BEVAX", "Rash", version=2, indications=given("Gout"), serious=True),
+    ]
+    assert pairs(home, drugs="bevax", reactions="rash", indications="asthma")["total_cases"].to_pylist() == [1]
+    load(home, cases)
+    for filters, counts, note in [
+        ({"indications": "gout"}, (1, 2), "2 cases of source fda that give no indication"),
+        ({"indications": "joints"}, (2, 3), "2 cases of source fda that give no indication"),
+        ({"serious": True}, (2, 3), "1 case of source fda that gives no seriousness"),
+        ({"serious": False}, (1, 1), "1 case of source fda that gives no seriousness"),
+    ]:
+        (row,) = (table := pairs(home, drugs="avax", **filters)).to_pylist()
+        assert (row["cases"], row["total_cases"]) == counts and f"Left out: {note}." in notes(table)
+    words = ("screen", "--drug", "avax", "--min-cases", 1, "--serious", "--indication")
+    assert pharos(*words, "gout", "--json").json[0]["cases"] == 1
+    assert "nearest terms are GOUT" in pharos(*words, "gouty", expect=2).err
+    assert "has the indication ASTHMA" in pharos(*words, "asthma", expect=2).err
+    reviewer = Person(create_app(home), "reviewer", "reviewer")
+    assert reviewer.get("/api/v1/cases?drug=avax&indication=joints&serious=false").json()["total"] == 1
+    assert reviewer.get("/api/v1/indications?q=o").json() == ["GOUT"]
 
 
 def test_a_table_that_says_only_who_died_has_no_other_outcome(home):

@@ -45,7 +45,9 @@ class Saving:
         self._posts = TLRUCache[tuple[str, ...], _Post](
             5000, lambda _, post, now: now + (_PAGE_SECONDS if post.status == 200 else _KEPT_SECONDS)
         )
-        self._waiting = TTLCache[str, list[Typed]](_KEPT_CHARACTERS, _KEPT_SECONDS, getsizeof=lambda each: len(repr(each)))
+        self._waiting = TTLCache[str, list[Typed]](
+            _KEPT_CHARACTERS, _KEPT_SECONDS, getsizeof=lambda each: len(repr(each))
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not is_api(request := Request(scope, receive)):

@@ -70,7 +70,11 @@ def read_typed(action: str, form: FormData, otherwise: str) -> Typed:
     page = page if OWN_ADDRESS.fullmatch(page) else quote(otherwise)
     typed = Typed(action, page, str(form.get(PERSON, "")), {}, shown)
     for name, value in form.multi_items():
-        if name in ("csrf", PAGE, ONCE, PERSON, SHOWN, OTHER) or "password" in name or shown.get(name, Shown()).password:
+        if (
+            name in ("csrf", PAGE, ONCE, PERSON, SHOWN, OTHER)
+            or "password" in name
+            or shown.get(name, Shown()).password
+        ):
             continue
         if isinstance(value, str):
             typed.values.setdefault(name, []).append(_NOT_IN_HTML.sub("", value))

@@ -85,11 +85,12 @@ def suggest_drugs(desk: Viewer, q: Typed = "", source: str = "") -> list[str]:
 
 @router.get("/reactions")
 def suggest_reactions(desk: Viewer, q: Typed = "", source: str = "", level: Level = "term") -> list[str]:
-    """Without a source, the terms of all sources."""
-    sources = [source] if source else [each.id for each in desk.home.sources()]
-    return list(dict.fromkeys(name for each in sources for name in exploring.suggest_reactions(desk, each, q, level)))[
-        :10
-    ]
+    return exploring.suggest_reactions(desk, source, q, level)
+
+
+@router.get("/indications")
+def suggest_indications(desk: Viewer, q: Typed = "", source: str = "") -> list[str]:
+    return exploring.suggest_indications(desk, source, q)
 
 
 @router.get("/audit", response_model=Paged[AuditEntry])

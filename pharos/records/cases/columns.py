@@ -9,10 +9,10 @@ from pharos.records.cases.schema import CASE, LOG
 from pharos.records.cases.selection import PERIODS, Dimension, Keyword, dimension_name
 
 COUNTED = (
-    *(name for name in get_args(Keyword) if name != "case_id"),
+    *(name for name in get_args(Keyword) if name not in ("case_id", "indications.term")),
     *("withdrawn", "complete", "report_date", "age_years", "serious"),
 )
-"""All the columns that a count can depend on, but for ids and narratives."""
+"""All the columns that a count can depend on, but for ids, indications and narratives."""
 
 
 def found_schema(columns: Sequence[str]) -> pa.Schema:

@@ -34,7 +34,7 @@ def derive(reports: pa.Table, extract: str) -> pa.Table:
     columns["withdrawn"] = columns["withdrawn"].fill_null(False)
     columns["age_group"] = pc.coalesce(_age_group(columns["age_years"]), columns["age_group"].cast(pa.string()))
     columns |= _drug_lists(columns["drugs"])
-    columns["terms"] = _distinct_lists(
+    columns["terms"] = distinct_lists(
         _parents(columns["reactions"]), columns["reactions"].flatten().field("term"), size
     )
     columns |= fatal_by_term(columns["terms"], columns["outcomes"], columns["serious"])
@@ -105,7 +105,7 @@ def _codes(values: pa.DictionaryArray) -> Rows:
     return np.asarray(values.indices.fill_null(-1), np.int64)
 
 
-def _distinct_lists(rows: Rows, values: pa.DictionaryArray, size: int) -> pa.ListArray:
+def distinct_lists(rows: Rows, values: pa.DictionaryArray, size: int) -> pa.ListArray:
     codes = _codes(values)
     keys = np.sort((rows << 32 | codes)[codes >= 0])
     keys = keys[np.diff(keys, prepend=-1) != 0]
@@ -150,12 +150,12 @@ def _drug_lists(lists: pa.ListArray) -> dict[str, pa.ListArray]:
     def flat(chosen: Mask) -> pa.ListArray:
         kept = chosen[drug_of]
         values = pa.DictionaryArray.from_arrays(substance_codes.filter(kept), substances.dictionary, safe=False)
-        return _distinct_lists(rows[drug_of[kept]], values, size)
+        return distinct_lists(rows[drug_of[kept]], values, size)
 
     chosen = in_each_role(lists)
     suspect = chosen["suspect_drugs"]
     return {role: flat(mask) for role, mask in chosen.items()} | {
-        "spellings": _distinct_lists(rows[suspect], recoded(spelled.indices.filter(suspect), spellings), size)
+        "spellings": distinct_lists(rows[suspect], recoded(spelled.indices.filter(suspect), spellings), size)
     }
 
 

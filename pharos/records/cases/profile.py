@@ -21,7 +21,7 @@ COLUMNS = (
 )
 """What `profile` needs of each case."""
 
-_UNSTATED = "UNKNOWN INDICATION|^INDICATION UNKNOWN$|^UNKNOWN$|^NOT (AVAILABLE|REPORTED|SPECIFIED)$"
+UNSTATED = "UNKNOWN INDICATION|^INDICATION UNKNOWN$|^UNKNOWN$|^NOT (AVAILABLE|REPORTED|SPECIFIED)$"
 
 
 def profile(cases: pa.Table, product: AnyOf) -> pa.Table:
@@ -37,7 +37,7 @@ def profile(cases: pa.Table, product: AnyOf) -> pa.Table:
     keys = _drug_keys(rows, drugs.field("seq"))
 
     given_rows, given = _items(cases["indications"])
-    stated = pc.invert(pc.match_substring_regex(given.field("term"), _UNSTATED)).fill_null(False)
+    stated = pc.invert(pc.match_substring_regex(given.field("term"), UNSTATED)).fill_null(False)
     kept = np.isin(_drug_keys(given_rows, given.field("drug_seq")), keys) & stated.to_numpy(zero_copy_only=False)
     offsets = np.searchsorted(given_rows[kept], np.arange(size + 1)).astype(np.int32)
 

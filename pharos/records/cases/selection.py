@@ -9,8 +9,12 @@ from typing import Literal, NamedTuple, get_args
 
 DrugColumn = Literal["suspect_drugs", "primary_drugs", "all_drugs", "spellings"]
 Keyword = Literal[
-    DrugColumn, "terms", "outcomes", "case_id", "extract", "country", "sex", "age_group", "reporter", "sender"
+    DrugColumn,
+    Literal["terms", "indications.term", "outcomes"],
+    Literal["case_id", "extract", "country", "sex", "age_group", "reporter", "sender"],
 ]
+Flag = Literal["serious"]
+"""Can be selected by, as "true" or "false", but not counted by."""
 Category = Literal["age_band", "seriousness"]
 """Worked out when a question is asked. Every case has one value of each, so their counts add up to the total."""
 Period = Literal["day", "week", "quarter", "year"]
@@ -51,10 +55,10 @@ def sought(text: str | None) -> list[Sought]:
 class AnyOf:
     """Cases with any of these values in a column."""
 
-    column: Keyword | Category
+    column: Keyword | Category | Flag
     values: tuple[str, ...]
 
-    def __init__(self, column: Keyword | Category, values: Iterable[str]) -> None:
+    def __init__(self, column: Keyword | Category | Flag, values: Iterable[str]) -> None:
         object.__setattr__(self, "column", column)
         object.__setattr__(self, "values", tuple(sorted(set(values))))
 

@@ -14,6 +14,8 @@ Columns = Callable[[str], pa.Array]
 """Gives a stored column of some cases by its name."""
 Numbers = NDArray[np.signedinteger]
 Mask = NDArray[np.bool_]
+INDICATIONS = "indications.terms"
+"""The column that lists each case's indications, without repeats."""
 # Up to so many are compared one by one, which is quicker than looking each item up.
 _FEW_CODES = 8
 
@@ -28,7 +30,7 @@ class Entries(NamedTuple):
 
 def coded(columns: Columns, name: str, rows: Numbers | None = None) -> pa.Array:
     """A column of text or of lists of text, a category or a period: of these rows, or else of all."""
-    work_out, stored = WORKED_OUT.get(name, (encoded, (name,)))
+    work_out, stored = WORKED_OUT.get(name, (encoded, (INDICATIONS if name == "indications.term" else name,)))
     return work_out(*(columns(each) if rows is None else columns(each).take(rows) for each in stored))
 
 
@@ -37,6 +39,8 @@ def encoded(column: pa.Array) -> pa.Array:
         if pa.types.is_dictionary(column.type.value_type):
             return column
         return pa.ListArray.from_arrays(column.offsets, column.values.dictionary_encode())
+    if pa.types.is_boolean(column.type):
+        return column.dictionary_encode().cast(pa.dictionary(pa.int32(), pa.string()))
     return column.dictionary_encode() if pa.types.is_string(column.type) else column
 
 

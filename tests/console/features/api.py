@@ -16,6 +16,7 @@ def calls(scene):
         "GET /api/v1/cases": Call(REVIEWER, drug, True),
         "GET /api/v1/case": Call(REVIEWER, case, True),
         "GET /api/v1/drugs": Call(VIEWER, {"q": "car"}),
+        "GET /api/v1/indications": Call(VIEWER),
         "GET /api/v1/reactions": Call(VIEWER, {"q": "bli"}),
         "GET /api/v1/audit": Call(ADMIN),
     }

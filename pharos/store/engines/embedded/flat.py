@@ -11,9 +11,10 @@ from cachetools import LRUCache, cached
 
 from pharos.common.files import Status, status_of
 from pharos.records.cases.columns import COUNTED
+from pharos.records.cases.derive import distinct_lists
 from pharos.records.cases.schema import CASE
 from pharos.store.cache import packs
-from pharos.store.columns.coded import Numbers
+from pharos.store.columns.coded import INDICATIONS, Numbers
 from pharos.store.columns.ids import hashes
 from pharos.store.engines.base import LEFT_OUT
 from pharos.store.engines.embedded.manifest import Part
@@ -27,7 +28,7 @@ _LEAST_BYTES = 1 << 15
 
 
 def column(cache: Path, segment: Part, name: str) -> pa.Array:
-    """One of `FLAT`, `id_hash` or `narrated`. Text comes as dictionary codes, except ids, which do not repeat.
+    """One of `FLAT`, `INDICATIONS`, `id_hash` or `narrated`. Text comes as dictionary codes, except ids, which do not repeat.
 
     Or a nested field such as `drugs.name`, for all cases' items in a row; `drugs.` is where each case's items begin.
     """
@@ -49,7 +50,11 @@ def _column(path: Path, _: Status | None, segment: Part, name: str) -> pa.Array:
     if pack := packs.read(path, name, mapped=True):
         # An empty column has no chunk.
         return values.chunk(0) if (values := pack.tables[name].column(0)).num_chunks else pa.array([], values.type)
-    if "." in name:
+    if name == INDICATIONS:
+        starts, terms = np.asarray(_field(segment, "indications.")), _field(segment, "indications.term")
+        rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        columns = {name: distinct_lists(rows, terms.dictionary_encode(), len(starts) - 1)}
+    elif "." in name:
         columns = {name: _field(segment, name)}
     elif can_be_written(path.parent):
         columns = _decoded(segment, [*FLAT, "id_hash", "narrated"])
