@@ -146,3 +146,9 @@ def _names(question: str, dataset: Dataset, settings: Settings) -> Iterator[Piec
         typed, choices = question[start:end].upper(), coded or names
         meaning = {"reaction": typed if typed in choices else choices[0]}
         yield Piece(start, end, meaning if coded else meaning | {"word": "uncoded"})
+    # Narratives are not searched for short codes such as RV, or for an ingredient that cases give only as brands.
+    words = {word: settings.product(word[0]) for word in re.finditer(r"[^\W\d]\w+", question)}
+    stored = dataset.drug_names.resolve_all(list(words.values()))
+    for word, product in words.items():
+        if stored[product.key].values and dataset.drug_names.meanings(product)[0].source:
+            yield Piece(*word.span(), {"drug": product.key})

@@ -24,7 +24,18 @@ from pharos.store.dataset import Dataset
 
 Case = dict[str, Any]
 # What a list shows of each case. Flat columns cost far less than a whole one.
-LISTED = ("case_id", "report_date", "age_years", "sex", "country", "reporter", "outcomes", "suspect_drugs", "terms")
+LISTED = (
+    "case_id",
+    "report_date",
+    "age_years",
+    "age_in_decades",
+    "sex",
+    "country",
+    "reporter",
+    "outcomes",
+    "suspect_drugs",
+    "terms",
+)
 
 
 @dataclass

@@ -32,7 +32,7 @@ _PLOTTED = 12
 _REACHABLE = 1000
 # A guess at what one request may hold in memory.
 _EXPORTABLE = 250_000
-_EXPORTED = (*LISTED, "version", "event_date", "serious")
+_EXPORTED = (*(name for name in LISTED if name != "age_in_decades"), "version", "event_date", "serious")
 _CODED = {
     "country": "countries",
     "sex": "sexes",

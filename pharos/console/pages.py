@@ -112,7 +112,7 @@ def page(request: Request, name: str, error: PharosError | None = None, /, **val
 
 
 def _unsaved(request: Request, person: str, error: PharosError | None) -> list[Typed]:
-    """The forms to fill in again: those just posted, or those that were kept for this person. A refused one is first."""
+    """The forms to fill in again, a refused one first: those just posted, or those kept for this person."""
     if typed := typed_in(request):
         return [typed] * bool(error or typed.refusal) + typed.others
     return [each for each in getattr(request.state, "waiting", []) if person and each.person in ("", person)]

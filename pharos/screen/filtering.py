@@ -74,9 +74,8 @@ def select(dataset: Dataset, filters: Filters, among: Selection | None = None, t
     for field, narrow in _steps(dataset, filters, text):
         require(dataset, field, cases)
         if left_out := lacking(dataset, field, cases, keep=keep):
-            notes.append(
-                f"Left out: {counted(left_out, 'case')} of source {dataset.source.id} that {'gives' if left_out == 1 else 'give'} no {FIELDS[field]}."
-            )
+            which = f"that {'gives' if left_out == 1 else 'give'} no {FIELDS[field]}"
+            notes.append(f"Left out: {counted(left_out, 'case')} of source {dataset.source.id} {which}.")
         if field == "country":
             notes += _only_eu(dataset, filters.countries, cases, keep)
         cases = narrow(cases)

@@ -167,7 +167,7 @@ def test_unknown_names(make_home, reports):
     assert set(table["drug"].to_pylist()) == {"AVAX"} and "BEVAXX. The nearest names are BEVAX" in notes(table)[0]
     assert not len(ask(make_home(products=[{"name": "nothing"}])))
     for request in ({"drugs": "bevaxx"}, {"reactions": "blindnes"}, {"adjust_for": ["steroid", "bevaxx"]}):
-        with pytest.raises(NotFound, match="nearest (names|terms) are B"):
+        with pytest.raises(NotFound, match=r"nearest (names|terms) are B"):
             ask(home, **request)
 
 

@@ -69,6 +69,7 @@ REPORT = pa.schema(
         "country": _TEXT,  # Where it happened, else the reporter's. ISO alpha-2, or EU.
         "report_sources": _TEXTS,  # FGN, SDY, LIT, CSM, HP, UF, CR, DT, OTH.
         "age_years": pa.float64(),
+        "age_in_decades": pa.bool_(),  # True if the source gives only the decade, and otherwise null.
         "age_group": _TEXT,  # child (under 18), adult, elderly (65 and over).
         "sex": _TEXT,  # F, M.
         "weight_kg": pa.float64(),

@@ -10,8 +10,16 @@ from typing import Literal, NamedTuple, get_args
 DrugColumn = Literal["suspect_drugs", "primary_drugs", "all_drugs", "spellings"]
 Keyword = Literal[
     DrugColumn,
-    Literal["terms", "indications.term", "outcomes"],
-    Literal["case_id", "extract", "country", "sex", "age_group", "reporter", "sender"],
+    "terms",
+    "indications.term",
+    "outcomes",
+    "case_id",
+    "extract",
+    "country",
+    "sex",
+    "age_group",
+    "reporter",
+    "sender",
 ]
 Flag = Literal["serious"]
 """Can be selected by, as "true" or "false", but not counted by."""

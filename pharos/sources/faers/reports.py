@@ -94,6 +94,7 @@ def demographics(table: pa.Table, published: date | None) -> Columns:
     report["report_date"], report["latest_date"] = pc.coalesce(first, latest), pc.coalesce(latest, first)
     report["country"] = pc.coalesce(*(report[name].cast(pa.string()) for name in ("country", "reporter_country")))
     report["age_years"] = values.measure(raw["age"], raw["age_cod"], layout().years_per_unit, most=130)
+    report["age_in_decades"] = values.in_decades(raw["age_cod"], report["age_years"])
     report["weight_kg"] = values.measure(raw["wt"], raw["wt_cod"], layout().kilograms_per_unit, most=700)
 
     # Legacy reports have no version: they rank below all that have one, by receipt and then by number.

@@ -56,6 +56,11 @@ def measure(amounts: pa.Array, units: pa.Array, factors: Mapping[str, float], mo
     return pc.if_else(pc.and_(pc.greater_equal(value, 0), pc.less_equal(value, most)), pc.round(value, 6), None)
 
 
+def in_decades(units: pa.Array, ages: pa.Array) -> pa.Array:
+    """True for each age that was given in decades, and otherwise null."""
+    return pc.if_else(ages.is_valid(), each(units, {"DEC": True}.get, pa.bool_()), None)
+
+
 def clinical_dates(column: pa.DictionaryArray) -> pa.DictionaryArray:
     return each(column, _iso)
 

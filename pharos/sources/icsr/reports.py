@@ -139,6 +139,7 @@ def _patient(patient: _Block, onset: pa.Array) -> Columns:
     kilograms = pa.repeat("KG", len(age)).dictionary_encode()
     return {
         "age_years": pc.coalesce(age, by_birth),
+        "age_in_decades": values.in_decades(unit, age),
         "age_group": patient.code("age_group", "patientagegroup"),
         "sex": patient.code("sex", "patientsex"),
         "weight_kg": values.measure(patient.coded("patientweight"), kilograms, {"KG": 1}, most=700),

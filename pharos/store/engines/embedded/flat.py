@@ -20,7 +20,7 @@ from pharos.store.engines.base import LEFT_OUT
 from pharos.store.engines.embedded.manifest import Part
 from pharos.store.engines.embedded.segments import RowGroup, has_no, row_groups
 
-FLAT = frozenset([*COUNTED, "case_id", "latest_date", "event_date", "version", "revision"])
+FLAT = frozenset([*COUNTED, "case_id", "latest_date", "event_date", "version", "revision", "age_in_decades"])
 # Enough for all that a run asks of three million cases.
 _KEPT_BYTES = 320 << 20
 # A small array counts as this much, since a process may map only so many files.
@@ -28,7 +28,7 @@ _LEAST_BYTES = 1 << 15
 
 
 def column(cache: Path, segment: Part, name: str) -> pa.Array:
-    """One of `FLAT`, `INDICATIONS`, `id_hash` or `narrated`. Text comes as dictionary codes, except ids, which do not repeat.
+    """One of `FLAT`, `INDICATIONS`, `id_hash` or `narrated`. Text comes as dictionary codes, except ids.
 
     Or a nested field such as `drugs.name`, for all cases' items in a row; `drugs.` is where each case's items begin.
     """
