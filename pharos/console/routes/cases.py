@@ -72,8 +72,9 @@ def settle_finding(
     finding: Text,
     verdict: Annotated[Verdict, Form()],
     reason: Text = "",
+    seen: Text = "",
 ) -> Response:
     dataset = desk.dataset(source)
     desk.case(dataset, id)
-    narratives.decide(desk.home, desk.who, dataset.source.id, id, finding, verdict, reason)
+    narratives.decide(desk.home, desk.who, dataset.source.id, id, finding, verdict, reason, seen=seen)
     return saved(desk.request, f"The finding is {verdict}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pyarrow.compute as pc
 
 from pharos.accounts.rights import Principal, Right
-from pharos.common.errors import NotFound, UsageError
+from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.evidence.narratives.comparison import compare, finding_id
 from pharos.evidence.narratives.extraction import extractor, segments
 from pharos.evidence.narratives.reactions import COLUMNS, MAX_CHARACTERS, VERSION, Case, affirmed_terms, is_too_long
@@ -73,13 +73,26 @@ def read_all(home: Home, dataset: Dataset) -> Iterator[tuple[str, Reading]]:
 
 
 def decide(
-    home: Home, who: Principal, source: str, case_id: str, id: str, verdict: Verdict, reason: str = ""
+    home: Home,
+    who: Principal,
+    source: str,
+    case_id: str,
+    id: str,
+    verdict: Verdict,
+    reason: str = "",
+    *,
+    seen: str | None = None,
 ) -> Discrepancy:
-    """Accept what the narrative says, or reject it. This overrides a rule or an earlier decision."""
+    """Accept what the narrative says, or reject it. This overrides a rule or an earlier decision.
+
+    `seen` is the state in which the person saw the finding.
+    """
     who.require(Right.DECIDE)
 
     def change(review: NarrativeReview) -> None:
         chosen = _finding(review, id)
+        if seen and seen != chosen.state:
+            raise Conflict(f"{chosen.decided_by} has {chosen.state} this since you opened the page. Nothing was saved.")
         if chosen.type == "conflict" and not reason.strip():
             raise UsageError("Give a reason for settling a conflict.")
         for finding in [chosen, *(_from_same_words(review, chosen) if verdict == "rejected" else ())]:
