@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 import pyarrow as pa
 
 from pharos import screen as screening
+from pharos.accounts import rights
 from pharos.accounts.rights import local_user
 from pharos.api.caveats import DataWarning, warn
 from pharos.api.periodic import Periodic
 from pharos.api.reviewing import Reviewing, Texts, several
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import product_key
+from pharos.evidence.literature.log import ArticleLog
 from pharos.home import Home
 from pharos.records.cases.schema import CASE
 from pharos.review import queue
@@ -149,6 +151,11 @@ class Pharos(Reviewing):
         from pharos.operations.reports import Reports
 
         return Reports(self.home, local_user())
+
+    @property
+    def articles(self) -> ArticleLog:
+        """The literature log: each product's new articles, and the decisions on them."""
+        return ArticleLog(self.home, rights.Principal(local_user(), rights.Role.ADMIN))
 
     @property
     def periodic(self) -> Periodic:

@@ -1,9 +1,14 @@
-"""What PubMed was asked, and what it gave."""
+"""What PubMed was asked, what it gave, and what people made of each product's new articles."""
 
-from datetime import datetime
+from datetime import date, datetime
+from enum import StrEnum
 from typing import ClassVar, Literal
 
+from pydantic import computed_field
+
+from pharos.records.audit import Audited
 from pharos.records.base import Record, Value
+from pharos.records.review import Step
 
 Design = Literal["meta-analysis", "trial", "observational study", "case report", "review", "other"]
 
@@ -33,6 +38,15 @@ class Round(Value):
     retrieved: int
 
 
+class WeeklySearch(Value):
+    """The days on which the articles entered PubMed, how many it found, and how many of those were fetched."""
+
+    start: date
+    end: date
+    hits: int
+    retrieved: int
+
+
 class Search(Record):
     """For a signal, under its id, or for a product. A failure keeps what the last good search found."""
 
@@ -48,6 +62,8 @@ class Search(Record):
     # The best first.
     articles: list[Article] = []
     summary: str = ""
+    # Of a product: every search that succeeded, oldest first.
+    weeks: list[WeeklySearch] = []
 
 
 class Visit(Record):
@@ -55,3 +71,35 @@ class Visit(Record):
 
     kind: ClassVar[str] = "literature-visit"
     at: datetime
+
+
+class Relevance(StrEnum):
+    RELEVANT = "relevant"
+    HOLDS_A_CASE = "holds a case"
+    NOT_RELEVANT = "not relevant"
+
+
+class ArticleDecision(Step):
+    relevance: Relevance
+    comment: str = ""
+
+
+class LoggedArticle(Audited):
+    """An article that a product's weekly search found. It waits until someone has decided on it."""
+
+    kind: ClassVar[str] = "article"
+    drug: str
+    pmid: str
+    found_at: datetime
+    article: Article
+    # Oldest first. The last one holds.
+    decisions: list[ArticleDecision] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def waiting(self) -> bool:
+        return not self.decisions
+
+    @property
+    def decision(self) -> ArticleDecision | None:
+        return self.decisions[-1] if self.decisions else None

@@ -2,10 +2,14 @@ from datetime import date, timedelta
 
 import pytest
 
+from pharos.accounts.rights import Principal, Role
+from pharos.common.errors import NotFound, UsageError
 from pharos.evidence import literature
 from pharos.evidence.literature import queries
+from pharos.evidence.literature.log import ArticleLog
 from pharos.evidence.literature.pubmed import Paper, parse_hits, parse_papers
 from pharos.evidence.literature.ranking import Pair
+from pharos.records.audit import AuditEntry
 from pharos.records.literature import Article
 from pharos.records.review import State
 from tests.support.cases import case, load
@@ -145,6 +149,26 @@ def test_the_weekly_search_misses_no_week_and_repeats_no_article(make_home, pubm
     literature.catch_up(home)
     assert pubmed.requests[-2]["mindate"] == f"{start - timedelta(days=1):%Y/%m/%d}"
     assert [article.pmid for each in literature.news(home, start) for article in each.articles] == ["2"]
+
+
+def test_each_new_article_waits_in_the_log_until_it_is_decided_on(engine, make_home, pubmed, clock):
+    home = make_home(literature=pubmed.settings, products=[{"name": "cardivex"}, {"name": "neurozan"}])
+    log, limited = (ArticleLog(home, Principal("ann", Role.REVIEWER, only)) for only in ((), ("NEUROZAN",)))
+    assert len(log.problems()) == 2
+    for pmid in (1, 2):
+        pubmed.add(pmid, f"Article {pmid}.")
+        literature.catch_up(home)
+        clock.advance(days=100)
+    assert [each.pmid for each in log.find("cardivex")] == ["1", "2"] and "100 days ago" in log.problems()[0]
+    with pytest.raises(UsageError, match="Name the product"):
+        log.decide("1", "relevant")
+    with pytest.raises(NotFound):
+        limited.decide(["1", "404"], "relevant")
+    limited.decide("1", "not-relevant")
+    (entry,) = limited.decide("1", "Holds a case", "One patient.")
+    assert [each.relevance for each in entry.decisions] == ["not relevant", "holds a case"]
+    assert (len(log.find()), len(limited.find()), len(log.find(decided=True))) == (3, 1, 4)
+    assert len(list(home.records.scan(AuditEntry, action="article decided"))) == 2
 
 
 def test_a_clock_that_was_once_ahead_ends_no_search(make_home, pubmed, clock):

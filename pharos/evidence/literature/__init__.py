@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pharos.common.clock import is_ahead
 from pharos.common.errors import Busy, UsageError, cause
 from pharos.evidence.literature.summary import summarise
-from pharos.records.literature import Search, Visit
+from pharos.records.literature import LoggedArticle, Search, Visit
 from pharos.records.review import State
 from pharos.records.signal import Signal
 
@@ -34,10 +34,12 @@ def for_signal(home: "Home", signal: Signal) -> Search:
 
 
 def news(home: "Home", since: datetime) -> list[Search]:
-    """For the digest: each product with articles found after `since`, or whose search is failing."""
+    """For the digest: each product with undecided articles found after `since`, or whose search is failing."""
     searches = list(home.records.scan(Search, scope="product")) if home.settings.literature.email else []
+    logged = list(home.records.scan(LoggedArticle, waiting=True)) if searches else []
     for search in searches:
-        search.articles = [article for article in search.articles if article.found_at and article.found_at > since]
+        found = [each.article for each in logged if each.drug == search.drug and each.found_at > since]
+        search.articles = sorted(found, key=lambda article: (article.retracted, article.design != "case report"))
     watched = {product.key for product in home.settings.products}
     return [s for s in searches if s.drug in watched and (s.articles or s.status == "not searched")]
 

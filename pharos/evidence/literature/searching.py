@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from pharos.common.clock import is_ahead
 from pharos.evidence.literature import queries
+from pharos.evidence.literature.log import add_articles
 from pharos.evidence.literature.pubmed import Paper, PubMed
 from pharos.evidence.literature.ranking import Pair
 from pharos.evidence.literature.summary import summarise
 from pharos.evidence.products import ProductNames
-from pharos.records.literature import Round, Search
+from pharos.records.literature import Round, Search, WeeklySearch
 from pharos.records.signal import Signal
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 _READ_A_ROUND = 40
 _READ_A_WEEK = 500
-_NEWS_KEPT = timedelta(days=60)
 
 
 class Searcher:
@@ -43,7 +43,7 @@ class Searcher:
         search.rounds, search.articles, search.summary = rounds, articles, summarise(articles, rounds)
 
     def news(self, search: Search) -> None:
-        """What PubMed took in since the last good search, however long ago that was."""
+        """Add to the log what PubMed took in since the last good search, however long ago that was."""
         now = self._home.clock()
         # NCBI's day is not ours, so the windows overlap.
         last = search.searched_at
@@ -51,10 +51,12 @@ class Searcher:
         query = queries.safety(self._names.all(self._home.settings.product(search.drug)))
         window = {"datetype": "edat", "mindate": f"{since:%Y/%m/%d}", "maxdate": f"{now:%Y/%m/%d}"}
         hits = self._pubmed.search(query, _READ_A_WEEK, **window)
-        papers, known = self._pubmed.papers(hits.pmids), {article.pmid for article in search.articles}
-        new = [p.article.model_copy(update={"found_at": now}) for p in papers if p.article.pmid not in known]
-        new.sort(key=lambda article: (article.retracted, article.design != "case report"))
-        search.articles = new + [a for a in search.articles if a.found_at and now - a.found_at < _NEWS_KEPT]
+        papers = self._pubmed.papers(hits.pmids)
+        # Formats 1 and 2 kept the articles with the search.
+        add_articles(self._home, search.drug, search.articles)
+        new = add_articles(self._home, search.drug, (paper.article for paper in papers))
+        search.articles = []
+        search.weeks.append(WeeklySearch(start=since.date(), end=now.date(), hits=hits.total, retrieved=len(papers)))
         search.rounds = [Round(query=query, hits=hits.total, retrieved=len(papers))]
         search.summary = f"New articles on its safety since {since:%Y-%m-%d}: {len(new)}."
         if hits.total > len(papers):
