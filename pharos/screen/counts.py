@@ -34,7 +34,9 @@ class Crossing:
 
     def pairs(self, *by: Dimension) -> pa.Table:
         """`drug`, the dimensions, `reaction` and `cases`."""
-        return self._for_each_drug(partial(self._count_reactions, keep=False), *by)
+        # Each run fits the prior to the table of everything.
+        keep = not by and self == Crossing(self.dataset, self.dataset.everything)
+        return self._for_each_drug(partial(self._count_reactions, keep=keep), *by)
 
     def by_drug(self, *by: Dimension) -> pa.Table:
         return self._for_each_drug(partial(self.dataset.count, keep=True), *by)
@@ -80,7 +82,7 @@ class Crossing:
         if self.drugs is None and all(drug == AnyOf(self.role, [name]) for name, drug in drugs.items()):
             return count(self.selection, self.role, *by).rename_columns({self.role: "drug"})
         if len(drugs) != 1:
-            return count(self.selection, Sets("drug", drugs), *by)
+            return count(self.selection, Sets("drug", drugs, self.role if self.drugs is None else None), *by)
         # Selecting one drug's cases is much quicker than spreading all cases over a set.
         ((name, drug),) = drugs.items()
         counts = count(self.selection.where(drug), *by)

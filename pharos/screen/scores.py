@@ -45,7 +45,8 @@ def score(
     fitted = None
     if has_ratios.any():
         try:
-            fitted = prior() if prior else prior_of(Crossing(dataset, dataset.everything), settings.statistics)
+            whole = Crossing(dataset, dataset.everything)
+            fitted = prior() if prior else prior_of(whole, settings.statistics, of_last_run=True)
         except FitFailed as failure:
             counts = noted(counts, f"There is no EBGM: {failure}.")
     found = {name: np.full(len(counts), np.nan) for name in MEASURES}

@@ -31,8 +31,11 @@ from pharos.statistics.prior import FitFailed
 from pharos.store.dataset import Dataset
 
 
-def screen(dataset: Dataset, settings: Settings, request: Request) -> pa.Table:
-    """A row for each pair, by drug and then reaction. `notes(table)` gives what a reader must be told."""
+def screen(dataset: Dataset, settings: Settings, request: Request, *, prior_of_last_run: bool = False) -> pa.Table:
+    """A row for each pair, by drug and then reaction. `notes(table)` gives what a reader must be told.
+
+    `prior_of_last_run` is for a page, which should not wait for a fit between an ingest and its run.
+    """
     names, (cases, caveats) = Names(dataset, settings, request), select(dataset, request)
     whole = Crossing(dataset, cases, request.drug_column)
     drugs = _drugs(dataset, names, settings, request)
@@ -48,7 +51,7 @@ def screen(dataset: Dataset, settings: Settings, request: Request) -> pa.Table:
         if request.comparators and crossing.drugs:
             table = _against(crossing, names.any_drug(request.comparators, needed=all), settings, request, co_drugs)
         else:
-            table = _against_all(crossing, whole, settings, request, co_drugs)
+            table = _against_all(crossing, whole, settings, request, co_drugs, prior_of_last_run)
     if not whole.total:
         names.notes.append("No case passes the filters.")
     return noted(names.labelled(table), *caveats, *_unused_strata(dataset, request), *names.notes)
@@ -79,11 +82,16 @@ def _drugs(dataset: Dataset, names: Names, settings: Settings, request: Request)
 
 
 def _against_all(
-    crossing: Crossing, whole: Crossing, settings: Settings, request: Request, co_drugs: Sequence[AnyOf]
+    crossing: Crossing,
+    whole: Crossing,
+    settings: Settings,
+    request: Request,
+    co_drugs: Sequence[AnyOf],
+    of_last_run: bool,
 ) -> pa.Table:
     counts = crossing.listed(request.fewest_cases)
     extras: dict[str, Floats] = {}
-    prior: Callable[[], Prior] = partial(prior_of, whole, settings.statistics)
+    prior: Callable[[], Prior] = partial(prior_of, whole, settings.statistics, of_last_run=of_last_run)
     if request.stratify:
         extras["expected_stratified"], prior = stratified(crossing, whole, counts, settings.statistics)
     table = score(crossing.dataset, settings, counts, prior=prior, expected=extras.get("expected_stratified"))

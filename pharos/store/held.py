@@ -33,7 +33,7 @@ class HeldCases:
         """`damaged` is the error that knows the engine's way back."""
         self._damaged = damaged
         self.stored = stored
-        self._records = Repository(records)
+        self.records = Repository(records)
         self._data_folder = data_folder
         self._checked: set[str] = set()
 
@@ -45,7 +45,7 @@ class HeldCases:
             # An ingest may have begun between the two readings.
             whole = state == holding.state or self._recorded(source).token != holding.token
         else:
-            whole = bool(state) or not ((known := self._records.get(Source, source)) and known.cases)
+            whole = bool(state) or not ((known := self.records.get(Source, source)) and known.cases)
         if not whole:
             fault = "is not as the last ingest left it" if state else "is missing"
             raise self._damaged(
@@ -77,7 +77,7 @@ class HeldCases:
     def rewind(self, source: str, position: int) -> None:
         """As `CaseStore.rewind`. It costs nothing if the log already ends there."""
         holding = self.holding(source)
-        if not holding.stamps and (known := self._records.get(Source, source)) and known.before_log:
+        if not holding.stamps and (known := self.records.get(Source, source)) and known.before_log:
             # Its files were damaged when the home was upgraded, and have been put back since.
             self.upgrade(known)
         if holding.token and (holding.position > position or not holding.stamp):
@@ -118,11 +118,11 @@ class HeldCases:
         holding = self.holding(source)
         earlier = sorted(item for item in holding.stamps.items() if item[0] <= untouched)
         holding.stamp, holding.stamps = "", dict(earlier[-_STAMPS_KEPT:])
-        self._records.save(holding)
+        self.records.save(holding)
         yield
         holding.state, holding.position = self.stored.state(source), last
         holding.stamp = holding.stamps[last] = uuid.uuid4().hex
-        self._records.save(holding)
+        self.records.save(holding)
         if kept := self._kept(source):
             kept.prune()
 
@@ -139,7 +139,7 @@ class HeldCases:
         return self._recorded(source) if source in self._checked else self.holding(source)
 
     def _recorded(self, source: str) -> Holding:
-        return self._records.get(Holding, source) or Holding(id=source)
+        return self.records.get(Holding, source) or Holding(id=source)
 
     def _kept(self, source: str) -> "Kept | None":
         from pharos.store.cache.kept import Kept

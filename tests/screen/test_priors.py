@@ -2,20 +2,36 @@ import random
 
 import pytest
 
-from pharos.screen import priors
-from pharos.screen.counts import Crossing
+from pharos.screen import Request, priors, screen
+from pharos.screen.scores import prior_used
 from tests.support.cases import case, load
 
 
-@pytest.mark.parametrize(("large", "fits"), [(True, [1, 1, 2]), (False, [1, 2, 3])])
-def test_a_large_source_s_prior_is_fitted_again_only_once_it_has_grown(home, monkeypatch, large, fits):
-    fitted, pick = [], random.Random(1)
-    monkeypatch.setattr(priors, "LARGE_SOURCE", 0 if large else 10_000)
-    monkeypatch.setattr(priors, "fit", lambda cells: fitted.append(cells) or priors.Prior(1, 1, 2, 2, 0.5))
-    seen = []
-    for night, size in enumerate((1000, 3, 10)):
-        cases = [case(f"{night}-{n}", f"D{pick.randrange(30)}", f"T{pick.randrange(30)}") for n in range(size)]
-        dataset = load(home, cases)
-        priors.prior_of(Crossing(dataset, dataset.everything), home.settings.statistics)
-        seen.append(len(fitted))
-    assert seen == fits
+@pytest.fixture
+def fits(monkeypatch):
+    """The number of cases behind each fit, which is also the first parameter of its prior."""
+    sizes = []
+
+    def fit(cells):
+        sizes.append(float((cells.n * cells.weight).sum()))
+        return priors.Prior(sizes[-1], 1, 2, 2, 0.5)
+
+    monkeypatch.setattr(priors, "fit", fit)
+    return sizes
+
+
+def night(home, name, size):
+    pick = random.Random(size)
+    return load(home, [case(f"{name}{n}", f"D{pick.randrange(30)}", f"T{pick.randrange(30)}") for n in range(size)])
+
+
+def test_a_page_uses_the_prior_of_the_last_run_and_a_screen_that_of_the_cases(home, fits):
+    def used(dataset, **options):
+        return prior_used(screen(dataset, home.settings, Request.of(drugs=["D1"]), **options))[0]
+
+    priors.refit_prior(home.records, night(home, "a", 1000), home.settings.statistics)
+    dataset = night(home, "b", 3)
+    assert (used(dataset, prior_of_last_run=True), fits) == (1000, [1000])
+    assert used(dataset) == 1003
+    priors.refit_prior(home.records, dataset, home.settings.statistics)
+    assert (used(dataset, prior_of_last_run=True), fits) == (1003, [1000, 1003])

@@ -125,6 +125,8 @@ class Sets:
 
     name: str
     members: Mapping[str, AnyOf]
+    # Names sets whose members change as cases arrive. A kept count then counts only those members afresh.
+    kept_as: str | None = None
 
 
 Dimension = Keyword | Category | Period | Sets

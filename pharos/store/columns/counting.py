@@ -131,7 +131,8 @@ def _tally(codes: list[Numbers], sizes: list[int], weights: Numbers | None) -> t
     elif weights is None:
         keys, sums = np.unique(keys, return_counts=True)
     else:
-        order = np.argsort(keys)
+        # A kept count is sorted already, which only the stable sort makes use of.
+        order = np.argsort(keys, kind="stable")
         keys = keys[order]
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
         keys, sums = keys[starts], np.add.reduceat(weights[order], starts)

@@ -92,6 +92,22 @@ def test_a_kept_count_asks_the_engine_only_for_what_has_changed(engine, home, mo
     assert cells(home.engine.cases.count(ALL, ["terms"], keep=True)) == {("RASH",): 3, ("FEVER",): 2}
 
 
+def test_a_kept_count_of_growing_sets_counts_afresh_only_the_members_that_changed(engine, home, monkeypatch):
+    def kept(**members):
+        sets = Sets("drug", {name: AnyOf("suspect_drugs", values) for name, values in members.items()}, "all")
+        return cells(home.engine.cases.count(ALL, [sets, "terms"], keep=True))
+
+    def count(selection, by, real=home.engine.cases.stored.count):
+        assert selection.changed_after or "A" not in by[0].members
+        return real(selection, by)
+
+    load(home, [case(1, "A", "Rash"), case(2, "B", "Rash"), case(3, "C", "Rash"), case(4, "D", "Rash")])
+    assert kept(A="A", B="B", D="D") == {("A", "RASH"): 1, ("B", "RASH"): 1, ("D", "RASH"): 1}
+    load(home, [case(5, "A", "Rash"), case(6, "B, C", "Rash"), case(7, "E", "Itch")])
+    monkeypatch.setattr(home.engine.cases.stored, "count", count)
+    assert kept(A="A", B="BC", E="E") == {("A", "RASH"): 2, ("B", "RASH"): 3, ("E", "ITCH"): 1}
+
+
 def test_a_terms_first_case_does_not_make_the_groups_be_counted_afresh(make_home, monkeypatch):
     home = make_home(vocabulary={"builtin": False, "groups": {"SKIN": ["Rash", "Itch"]}})
     load(home, [case(1, "A", "Rash")]).count_reactions(ALL, "group", keep=True)
