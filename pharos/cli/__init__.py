@@ -94,3 +94,6 @@ def main() -> None:
     except OSError as error:
         print(f"pharos: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        # Otherwise the interpreter's last collections walk every object of every library.
+        gc.freeze()

@@ -6,10 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pharos.records.cases.derive import derive
-from pharos.store.engines.embedded.segments import ROW_GROUP
+from pharos.store.engines.embedded.segments import write_cases
 
 _WRITERS = 2
 
@@ -30,4 +29,4 @@ def stage(tables: Iterable[pa.Table], fingerprint: str, folder: Path) -> list[Pa
 
 
 def _write(table: pa.Table, fingerprint: str, file: Path) -> None:
-    pq.write_table(derive(table, fingerprint), file, ROW_GROUP, compression="zstd", store_schema=False)
+    write_cases(derive(table, fingerprint), file)

@@ -19,7 +19,7 @@ from pharos.records.cases.selection import CURRENT
 from pharos.store.columns.coded import Mask, Numbers
 from pharos.store.columns.ids import Ids, hashes
 from pharos.store.engines.base import LEFT_OUT, CaseFile, CaseStore
-from pharos.store.engines.embedded.segments import ROW_GROUP
+from pharos.store.engines.embedded.segments import ROW_GROUP, write_cases
 
 _BRIEF = ("case_id", "revision", "version", "latest_date", "withdrawn", "complete")
 _CONTENT = [name for name in REPORT.names if name != "revision"]
@@ -196,7 +196,7 @@ def _joined(files: Mapping[int, Sequence[Path]]) -> Iterator[tuple[Path, Numbers
         paths, positions, sizes = zip(*run, strict=True)
         if len(run) > 1:
             cases = pa.concat_tables(_read(path, ()) for path in paths)
-            pq.write_table(cases, paths[0], ROW_GROUP, compression="zstd", store_schema=False)
+            write_cases(cases, paths[0])
         yield paths[0], np.repeat(np.array(positions, np.int32), sizes)
 
 

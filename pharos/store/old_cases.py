@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pharos.records.cases.codes import DEATH_TERMS
 from pharos.records.cases.derive import fatal_by_term
 from pharos.records.cases.schema import CASE
 from pharos.records.cases.selection import CURRENT, AnyOf, Selection
 from pharos.store.engines.base import LEFT_OUT, CaseFile, CaseStore
-from pharos.store.engines.embedded.segments import ROW_GROUP
+from pharos.store.engines.embedded.segments import write_cases
 
 
 def with_deaths(cases: pa.Table) -> pa.Table:
@@ -28,6 +27,6 @@ def mend_deaths(store: CaseStore, source: str, data_folder: Path | None) -> None
     cases = with_deaths(pa.concat_tables(parts).sort_by("position"))
     with tempfile.TemporaryDirectory(dir=data_folder if data_folder and data_folder.exists() else None) as folder:
         path = Path(folder, "cases.parquet")
-        pq.write_table(cases.select(CASE.names), path, ROW_GROUP, compression="zstd", store_schema=False)
+        write_cases(cases.select(CASE.names), path)
         file = CaseFile(path, np.asarray(cases["position"]), np.full(len(cases), CURRENT, np.int32))
         store.add(source, [file], pa.table({"case_id": cases["case_id"], "replaced_at": [LEFT_OUT] * len(cases)}))

@@ -83,6 +83,8 @@ def _any_given(rows: pa.Table, columns: tuple[str, ...], *, in_words: bool = Fal
 def _cases(cells: Cells) -> pa.Array:
     """The places of the rows that are not a total, or a note under the table."""
     ids, rows = cells.text("case_id"), cells.rows
+    if _are_numbers(ids):
+        return pa.arange(0, len(ids))
     remark = holds(pc.match_substring_regex(ids, _TOTAL))
     if (empty := ~_any_given(rows, ("drug", "reaction", "withdrawn", "valid"))).any():
         further = _any_given(rows, ("concomitant",))
@@ -113,5 +115,12 @@ def _with_plain_ids(cells: Cells) -> pa.Table:
 
 def _says(texts: pa.Array, is_word: Callable[[str], bool]) -> Mask:
     """The texts for which `is_word` holds. Those with a digit are not tried."""
+    if _are_numbers(texts):
+        return np.zeros(len(texts), np.bool_)
     plain = texts.filter(pc.invert(pc.match_substring_regex(texts, r"\d"))).unique().to_pylist()
     return holds(pc.is_in(texts, pa.array([text for text in plain if is_word(text.upper())], pa.string())))
+
+
+def _are_numbers(texts: pa.Array) -> bool:
+    """As most ids are. This is many times quicker than a regular expression."""
+    return not texts.null_count and bool(pc.all(pc.ascii_is_decimal(texts)).as_py())

@@ -104,6 +104,8 @@ class Cells:
         return holds(pc.equal(self.word(column, "yes_no", must_be=must_be), "Y"))
 
     def free_text(self, column: str) -> pa.Array:
+        if column not in self:
+            return self.text(column)
         texts = self.text(column).dictionary_encode()
         missing = values.each(texts, words.is_missing, pa.bool_())
         return pc.if_else(missing, None, self.text(column))

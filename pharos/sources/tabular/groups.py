@@ -46,9 +46,14 @@ class Groups:
 
     def span(self, days: pa.Array) -> tuple[pa.Array, pa.Array]:
         """The earliest and the latest."""
-        spans = pa.table({"case": self.of_row, "day": days}).group_by("case", use_threads=False)
-        found = spans.aggregate([("day", "min"), ("day", "max")]).sort_by("case")
-        return found["day_min"].combine_chunks(), found["day_max"].combine_chunks()
+        rows = np.flatnonzero(holds(days.is_valid()))
+        dated, numbers = self.taking(rows), np.asarray(days.take(rows).cast(pa.int32()), np.int64)
+        undated = np.bincount(dated.of_row, minlength=self.size) == 0
+        first, last = (
+            pa.array(each.astype(np.int32), pa.date32(), mask=undated)
+            for each in (-dated.highest(-numbers), dated.highest(numbers))
+        )
+        return first, last
 
     def joined(self, texts: pa.Array, between: str) -> pa.Array:
         """The distinct texts, in order."""
@@ -64,11 +69,24 @@ def distinct(table: pa.Table, highest: Sequence[str] = ()) -> tuple[Rows, Column
 
     Rows that differ only in the columns `highest` are one, with the highest value in each.
     """
-    given = [name for name in table.column_names if table[name].null_count < len(table)] or ["case"]
-    keys, merged = [name for name in given if name not in highest], [name for name in given if name in highest]
-    numbered = table.select(given).append_column("at", [np.arange(len(table))])
-    first = numbered.group_by(keys, use_threads=False).aggregate([("at", "min"), *((name, "max") for name in merged)])
-    first = first.take(np.lexsort((first["at_min"].to_numpy(), first["case"].to_numpy())))
-    kept = table.take(first["at_min"])
-    columns = {name: kept[name] for name in kept.column_names} | {name: first[f"{name}_max"] for name in merged}
-    return kept["case"].to_numpy(), {name: column.combine_chunks() for name, column in columns.items()}
+    columns = {name: table[name].combine_chunks() for name in table.column_names}
+    given = [name for name, column in columns.items() if column.null_count < len(table)]
+    keys = cases = np.asarray(columns["case"], np.int64)
+    for name in (name for name in given if name not in ("case", *highest)):
+        coded = columns[name].dictionary_encode()
+        size = len(coded.dictionary) + 1
+        if int(keys.max()) * size >= 2**62:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * size + np.asarray(coded.indices.fill_null(size - 1))
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    firsts = order[starts]
+    in_order = np.argsort(cases[firsts] << 32 | firsts, kind="stable")
+    kept = pa.array(firsts[in_order])
+    found = {name: each.take(kept) if name in given else each[: len(kept)] for name, each in columns.items()}
+    for name in set(highest) & set(given):
+        values = columns[name].unique().sort(null_placement="at_start")
+        found[name] = values.take(
+            np.maximum.reduceat(np.asarray(pc.index_in(columns[name], values))[order], starts)[in_order]
+        )
+    return cases[firsts[in_order]], found

@@ -11,24 +11,31 @@ Hashes = NDArray[np.uint32]
 
 # Odd, with well-mixed bits: 2^64 divided by the golden ratio.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 # The table has this many places for each id, so about one stranger in so many gets past it.
 _ROOM = 256
 _MOST_BITS = 26
 
 
 def hashes(ids: pa.Array | pa.ChunkedArray) -> Hashes:
-    """A polynomial in each id's bytes. Stored with the columns, so a change to it needs a new `FORMAT`."""
+    """Of each id's bytes, eight at a time. Cached with the columns, so a change to it needs a new `FORMAT`."""
     if isinstance(ids, pa.ChunkedArray):
         return np.concatenate([np.empty(0, np.uint32), *map(hashes, ids.chunks)])
-    lengths = np.asarray(pc.binary_length(ids), np.int64)
-    ends = np.cumsum(lengths)
+    lengths = np.asarray(pc.binary_length(ids))
     if not lengths.any():
         return np.zeros(len(ids), np.uint32)
     _, offsets, data = ids.buffers()
-    text = np.frombuffer(data, np.uint8, ends[-1], np.frombuffer(offsets, np.int32)[ids.offset])
-    places = np.arange(len(text)) - np.repeat(ends - lengths, lengths)
-    sums = np.append(np.uint64(0), np.cumsum(text * np.cumprod(np.full(lengths.max(), _MULTIPLIER))[places]))
-    return np.asarray((sums[ends] - sums[ends - lengths]) >> np.uint64(32), np.uint32)
+    starts = np.frombuffer(offsets, np.int32)[ids.offset : ids.offset + len(ids)]
+    text = np.frombuffer(data, np.uint8)[starts[0] : starts[-1] + lengths[-1]].tobytes() + bytes(8)
+    # The eight bytes that begin at each byte.
+    words = np.ndarray(len(text) - 7, "<u8", text, strides=1)
+    mixed = np.zeros(len(ids), np.uint64)
+    for done in range(0, lengths.max(), 8):
+        rows = np.flatnonzero(lengths > done)
+        word = words[starts[rows] - starts[0] + done] & _FIRST_BYTES[np.minimum(lengths[rows] - done, 8)]
+        word = (mixed[rows] ^ word) * _MULTIPLIER
+        mixed[rows] = word ^ (word >> 32)
+    return np.asarray((mixed * _MULTIPLIER) >> 32, np.uint32)
 
 
 class Ids:

@@ -60,6 +60,13 @@ def has_no(group: RowGroup, column: str) -> bool:
     return all(c.statistics and c.statistics.null_count == group.size for c in found if c.path_in_schema == column)
 
 
+def write_cases(cases: pa.Table, target: Path | pa.NativeFile) -> None:
+    """Only `has_no` reads statistics, which take a fifth of the time to write."""
+    import pyarrow.parquet as pq
+
+    pq.write_table(cases, target, ROW_GROUP, compression="zstd", store_schema=False, write_statistics=["narrative"])
+
+
 def read_whole(path: Path) -> pa.Table:
     """A file of cases that is no part of a store. Columns that `CASE` has gained since it was written are null."""
     return pa.Table.from_batches(

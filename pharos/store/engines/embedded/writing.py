@@ -17,7 +17,7 @@ from pharos.store.columns.coded import Numbers
 from pharos.store.engines.base import LEFT_OUT, CaseFile
 from pharos.store.engines.embedded import flat
 from pharos.store.engines.embedded.manifest import Part, Runs
-from pharos.store.engines.embedded.segments import ROW_GROUP, row_groups
+from pharos.store.engines.embedded.segments import row_groups, write_cases
 from pharos.store.engines.embedded.snapshot import Snapshot
 
 # So many segments of like size are merged. A row is thus rewritten two or three times on its way to a full segment.
@@ -131,7 +131,7 @@ class Writer(Snapshot):
         if kept:
             cases, *logged = zip(*kept, strict=True)
             with replacing(path := self._new_path("cases")) as scratch:
-                pq.write_table(pa.concat_tables(cases), scratch, ROW_GROUP, compression="zstd", store_schema=False)
+                write_cases(pa.concat_tables(cases), scratch)
             file = CaseFile(path, *map(np.concatenate, logged))
             self._add_list([self._add_segment(file)], [file.replaced_at[file.replaced_at != CURRENT]])
 
