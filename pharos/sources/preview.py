@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pharos.records.base import Value
@@ -40,4 +41,5 @@ def preview(extracts: Sequence[Extract], now: datetime) -> list[DryRun]:
 def _first_cases(file: Path) -> list[dict[str, Any]]:
     with pq.ParquetFile(file) as parquet:
         columns = [name for name in REPORT.names if name != "revision"]
-        return list(next(parquet.iter_batches(FIRST_CASES, columns=columns)).to_pylist())
+        cases = next(parquet.iter_batches(FIRST_CASES, columns=columns))
+        return list(cases.cast(pa.schema(map(REPORT.field, columns))).to_pylist())

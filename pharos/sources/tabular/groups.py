@@ -69,24 +69,23 @@ def distinct(table: pa.Table, highest: Sequence[str] = ()) -> tuple[Rows, Column
 
     Rows that differ only in the columns `highest` are one, with the highest value in each.
     """
-    columns = {name: table[name].combine_chunks() for name in table.column_names}
-    given = [name for name, column in columns.items() if column.null_count < len(table)]
-    keys = cases = np.asarray(columns["case"], np.int64)
+    size = len(table)
+    given = {name: table[name].combine_chunks() for name in table.column_names if table[name].null_count < size}
+    keys = cases = np.asarray(table["case"], np.int64)
     for name in (name for name in given if name not in ("case", *highest)):
-        coded = columns[name].dictionary_encode()
-        size = len(coded.dictionary) + 1
-        if int(keys.max()) * size >= 2**62:
+        coded = given[name].dictionary_encode()
+        width = len(coded.dictionary) + 1
+        if int(keys.max()) * width >= 2**62:
             keys = np.unique(keys, return_inverse=True)[1]
-        keys = keys * size + np.asarray(coded.indices.fill_null(size - 1))
+        keys = keys * width + np.asarray(coded.indices.fill_null(width - 1))
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    firsts = order[starts]
-    in_order = np.argsort(cases[firsts] << 32 | firsts, kind="stable")
-    kept = pa.array(firsts[in_order])
-    found = {name: each.take(kept) if name in given else each[: len(kept)] for name, each in columns.items()}
-    for name in set(highest) & set(given):
-        values = columns[name].unique().sort(null_placement="at_start")
-        found[name] = values.take(
-            np.maximum.reduceat(np.asarray(pc.index_in(columns[name], values))[order], starts)[in_order]
-        )
-    return cases[firsts[in_order]], found
+    in_order = np.argsort(cases[order[starts]] << 32 | order[starts], kind="stable")
+    kept = order[starts[in_order]]
+    columns = {field.name: pa.nulls(len(kept), field.type) for field in table.schema}
+    columns |= {name: column.take(kept) for name, column in given.items()}
+    for name in given.keys() & set(highest):
+        values = given[name].unique().sort(null_placement="at_start")
+        ranks = np.asarray(pc.index_in(given[name], values))
+        columns[name] = values.take(np.maximum.reduceat(ranks[order], starts)[in_order])
+    return cases[kept], columns

@@ -25,6 +25,8 @@ _LINE_BREAK = re.compile(
     r"(?:[ \t]*(?:[\r\n\v\x85\u2028\u2029]|(?-i:\\[rn](?=[A-Z\W]))|_x000D_|<br ?/?>|</?(?:li|ul|ol|p)>))+",
     re.IGNORECASE,
 )
+# Most cells are like this, and nothing in them can be a bullet or a list.
+_ONE_NAME = re.compile(r"[A-Za-z]{2}[A-Za-z0-9 -]*[A-Za-z0-9]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _NUMBERED = r"(?:\s*\d\d?|(?<=\n)[a-h])\)\s"
 # Among bullets, a line that has none and begins in lower case goes on with the one before.
@@ -76,13 +78,16 @@ class ListSplitter:
         return pa.array(lists, pa.list_(pa.string())).take(coded.indices)
 
     def _items(self, cell: str) -> list[str | None]:
+        names = [cell] if _ONE_NAME.fullmatch(cell) and not self._separator.search(cell) else self._names(cell)
+        return [None if words.is_missing(name.upper()) or name.upper() in self._nothing else name for name in names]
+
+    def _names(self, cell: str) -> list[str]:
         cell = _ODD_SPACE.sub(" ", cell)
         if (items := _printed_list(cell)) is None:
             lines = _NEXT_NUMBER.sub("\n", cell) if _FIRST_NUMBER.match(cell) else cell
             lines = _LINE_BREAK.sub("\n", _WRAP.sub(" ", lines) if _BULLETED.match(cell) else lines)
             items = self._separator.split(lines.strip("\n").rstrip(";|"))
-        bare = (_BULLET.sub("", item.strip()) for item in items)
-        return [None if words.is_missing(item.upper()) or item.upper() in self._nothing else item for item in bare]
+        return [_BULLET.sub("", item.strip()) for item in items]
 
     def items(self, cells: Cells, column: str, beside: Sequence[str] = ()) -> tuple[Rows, Cells]:
         """Each item of a column's lists, its row, and the items in the same place in the cells beside it."""
@@ -148,7 +153,8 @@ def refuse_unsplit_lists(cells: Cells, column: str, cases: Groups) -> None:
     ending = {item for item, each in pieces.items() if each[-1].strip() in starts}
     sure = lines(ending | {item for item, each in pieces.items() if each[-1][:1].isalpha()})
     # If cases have a row for each term, the table does not use lists.
-    one_text_each = len(np.unique(cases.of_row << 32 | texts.indices.fill_null(0).to_numpy())) == cases.size
+    codes = texts.indices.fill_null(0).to_numpy().astype(np.int64)
+    one_text_each = bool((cases.highest(codes)[cases.of_row] == codes).all())
     is_usual = (one_text_each or column == "drug") and all(len(items) <= 1 for items in lists)
     if column == "reaction" and ending:
         found = lines(ending)

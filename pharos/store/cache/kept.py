@@ -33,14 +33,14 @@ class Kept:
         growing = by[0] if by and isinstance(by[0], Sets) and by[0].kept_as else None
         key = (replace(growing, members={}), *by[1:]) if growing else tuple(by)
         path = self._counts / _file_name(repr((timeless, key, AGE_EDGES)))
-        facts, members = {"position": wanted, "stamp": holding.stamp_at(wanted)}, _digests(growing)
+        facts, members = {"position": wanted, "stamp": holding.stamp_at(wanted)}, _definitions(growing)
         pack = packs.read(path, "counts", "members")
         if pack and pack.facts == facts and pack.tables["members"].equals(members):
             return with_values(pack.tables["counts"], by)
         if pack and _is_of(pack, holding):
             parts, lasting = [pack.tables["counts"]], by
             if growing and not pack.tables["members"].equals(members):
-                same = members["name"].filter(pc.is_in(members["digest"], pack.tables["members"]["digest"]))
+                same = members["name"].filter(pc.is_in(members["text"], pack.tables["members"]["text"]))
                 lasting, fresh = ((part, *by[1:]) for part in _split(growing, set(same.to_pylist())))
                 parts = [parts[0].filter(pc.is_in(parts[0][0], same)), with_codes(self._count(selection, fresh))]
             parts += self._difference(timeless, lasting, pack.facts["position"], wanted, holding.position)
@@ -102,10 +102,10 @@ def _is_of(pack: packs.Pack, holding: Holding) -> bool:
     return bool(pack.facts["stamp"] == holding.stamp_at(pack.facts["position"]))
 
 
-def _digests(sets: Sets | None) -> pa.Table:
+def _definitions(sets: Sets | None) -> pa.Table:
     members = sets.members if sets else {}
-    digests = [_file_name("\n".join((name, member.column, *member.values))) for name, member in members.items()]
-    return pa.table({"name": pa.array(members, pa.string()), "digest": pa.array(digests, pa.string())})
+    texts = ["\n".join((name, member.column, *member.values)) for name, member in members.items()]
+    return pa.table({"name": pa.array(members, pa.string()), "text": pa.array(texts, pa.string())})
 
 
 def _split(sets: Sets, names: set[str]) -> tuple[Sets, Sets]:

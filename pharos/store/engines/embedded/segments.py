@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pharos.records.cases.columns import found_schema
 from pharos.records.cases.schema import CASE
@@ -64,7 +65,18 @@ def write_cases(cases: pa.Table, target: Path | pa.NativeFile) -> None:
     """Only `has_no` reads statistics, which take a fifth of the time to write."""
     import pyarrow.parquet as pq
 
+    cases = pa.table(list(map(_without_empty_fields, cases.columns)), cases.column_names)
     pq.write_table(cases, target, ROW_GROUP, compression="zstd", store_schema=False, write_statistics=["narrative"])
+
+
+def _without_empty_fields(lists: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Most sources fill few of a drug's fields, and Parquet takes nearly as long to write a null as a value."""
+    if not (pa.types.is_list(lists.type) and pa.types.is_struct(lists.type.value_type)):
+        return lists
+    first, *others = lists.type.value_type
+    items = pc.list_flatten(lists)
+    filled = [field for field in others if pc.struct_field(items, field.name).null_count < len(items)]
+    return lists.cast(pa.list_(pa.struct([first, *filled])))
 
 
 def read_whole(path: Path) -> pa.Table:
@@ -109,13 +121,14 @@ def _leaves(segment: Part) -> frozenset[str]:
 
 
 def _among(stored: frozenset[str], column: str) -> list[str]:
-    """What to read for a column. For a field that is newer than the segment, the others give the lists' lengths."""
-    present = column if column in stored else column.partition(".")[0]
-    return [present.replace(".", ".list.element.")] if present in stored else []
+    """What to read for a column. For a field that the segment lacks, another gives the lists' lengths."""
+    siblings = (leaf for leaf in sorted(stored) if "." in column and leaf.startswith(f"{column.partition('.')[0]}."))
+    present = column if column in stored else next(siblings, None)
+    return [present.replace(".", ".list.element.")] if present else []
 
 
 def _filled(found: pa.RecordBatch, field: pa.Field, coded: bool) -> pa.Array:
-    """A column or field that is newer than the segment is null."""
+    """A column or field that the segment lacks is null."""
     if field.name not in found.column_names:
         return pa.nulls(len(found), _as_codes(field.type) if coded else field.type)
     lists = found[field.name]
