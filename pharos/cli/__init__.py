@@ -17,7 +17,8 @@ _PANELS = {
     "Begin": "demo:start init:start doctor:operations",
     "Load cases": "fetch ingest drugs",
     "Watch": "run status:run nightly:operations tick:operations schedule:operations",
-    "Review": "waiting signals notices periodic serve literature:evidence narratives report:reports reports trail",
+    "Review": "waiting signals notices periodic serve literature:evidence articles narratives "
+    "report:reports reports trail",
     "Duplicates": "duplicates reconcile:duplicates",
     "Explore": "screen ask:evidence backtest",
     "Administer": "users:accounts tokens:accounts audit backup restore:backup migrate:backup kibana",
