@@ -1,6 +1,5 @@
 """What one ingest brings to one source: staged first, then stored between two marks in the source's record."""
 
-import tempfile
 from collections.abc import Sequence
 from datetime import date
 from itertools import count
@@ -18,15 +17,14 @@ from pharos.records.cases.selection import Selection
 from pharos.records.remark import Remark
 from pharos.records.source import PUBLIC_FORMATS, Ingested, Source
 from pharos.sources import periods
-from pharos.sources.arrival import receive
 from pharos.sources.background import has_background
 from pharos.sources.collisions import deaths_dropped, refuse_unrelated
 from pharos.sources.extract import Extract
 from pharos.sources.faers import legacy
 from pharos.sources.funnel import ExtractRead, Funnel, SourceHeld
-from pharos.sources.staging import stage
+from pharos.sources.staging import receive, stage
 from pharos.sources.vaers.copies import corrections
-from pharos.store.log import Change, Tally
+from pharos.store.log import Change
 
 
 class Batch:
@@ -41,6 +39,7 @@ class Batch:
         self._shortened: list[Ingested] = []
         # By fingerprint.
         self._files: dict[str, list[Path]] = {}
+        self._case_ids: list[pa.Array] = []
         self._legacy: list[pa.Table] = []
         self._change: Change | None = None
 
@@ -67,13 +66,13 @@ class Batch:
         formats = {entry.format for entry in (*source.extracts, *self._staged)}
         twins = self._staged[-1], legacy.twins(store, source, formats, pa.concat_tables(self._legacy))
         for entry, rows in [twins, *corrections(store, source, self._staged, self._files)]:
-            self._files[entry.fingerprint] += stage([rows], entry.fingerprint, Path(tempfile.mkdtemp(dir=scratch)))
+            self._files[entry.fingerprint] += stage([rows], entry.fingerprint, scratch)
         change = store.plan(source.id, {entry.position: self._files[entry.fingerprint] for entry in self._staged})
         # Within one public database, an id always means the same case.
         if not (force or (len(formats) == 1 and formats <= PUBLIC_FORMATS)):
             refuse_unrelated(change, self._staged)
         self._change, self._funnel.deaths_dropped = change, deaths_dropped(store, change)
-        self._tally(change.tally)
+        self._tally(change)
 
     def commit(self, progress: Progress) -> Funnel:
         source = self._source
@@ -126,6 +125,7 @@ class Batch:
         is_legacy = pc.less_equal(arrival.reports["report_date"], legacy.LAST_DAY)
         self._staged.append(arrival.entry)
         self._files[fingerprint] = arrival.files
+        self._case_ids += arrival.reports["case_id"].chunks
         self._legacy.append(arrival.reports.select(["case_id", "report_id"]).filter(is_legacy))
         self._funnel.deletions_listed += arrival.deletions
         self._funnel.lines_set_aside += arrival.notes
@@ -153,12 +153,13 @@ class Batch:
             )
             self._home.records.save_all([Remark(id=f"dropped {self._staged[0].fingerprint}", text=text)])
 
-    def _tally(self, tally: Tally) -> None:
-        funnel = self._funnel
+    def _tally(self, change: Change) -> None:
+        funnel, tally, ids = self._funnel, change.tally, pa.chunked_array(self._case_ids, pa.string())
+        funnel.deleted = len(ids.filter(pc.is_in(ids, change.withdrawn_ids)).unique())
         funnel.reports = sum(entry.reports for entry in self._staged)
         funnel.set_aside = sum(entry.set_aside for entry in self._staged)
-        funnel.deleted, funnel.live_cases, funnel.incomplete_cases = tally.deleted, tally.live, tally.incomplete
-        funnel.older_versions = funnel.reports - funnel.set_aside - tally.deleted - tally.live
+        funnel.live_cases, funnel.incomplete_cases = tally.live, tally.incomplete
+        funnel.older_versions = funnel.reports - funnel.set_aside - funnel.deleted - tally.live
         funnel.added, funnel.changed = tally.added, tally.changed
         funnel.withdrawn, funnel.unchanged = tally.withdrawn, tally.unchanged
 

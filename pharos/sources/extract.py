@@ -64,6 +64,8 @@ class Extract(ABC):
     # `read` fills these in for a table.
     columns: ColumnsRead | None = field(default=None, kw_only=True)
     from_company: bool = field(default=False, kw_only=True)
+    # Versions that later ones in the same file replace. They go into the change log, but are not counted as reports.
+    earlier_versions: list["pa.Table"] = field(default_factory=list, kw_only=True)
 
     def fingerprint(self) -> str:
         """Names the content, wherever it lies and however it is packed. An extract is stored once under this."""

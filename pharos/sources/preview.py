@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 
 from pharos.records.base import Value
 from pharos.records.cases.schema import REPORT
-from pharos.sources.arrival import receive
 from pharos.sources.extract import Extract, SetAside
 from pharos.sources.funnel import ExtractRead
 from pharos.sources.refusal import Causes
+from pharos.sources.staging import receive
 
 FIRST_CASES = 5
 

@@ -38,8 +38,6 @@ class Tally(NamedTuple):
     # Live, and in the version that was sent, whether or not that is new. `incomplete` are among them.
     live: int
     incomplete: int
-    # Sent as a report, but withdrawn before or since.
-    deleted: int
 
 
 class Change:
@@ -70,6 +68,12 @@ class Change:
         """The stored versions that give way."""
         rows = self._size + np.flatnonzero(self._replaced_at[self._size :] != CURRENT)
         return pa.table({"case_id": self._rows["case_id"].take(rows), "replaced_at": self._replaced_at[rows]})
+
+    @property
+    def withdrawn_ids(self) -> pa.Array:
+        """Those of the files' cases that end as tombstones, whether or not they were before."""
+        is_tombstone = np.asarray(self._rows["withdrawn"]) & (self._replaced_at == CURRENT)
+        return self._rows["case_id"].filter(is_tombstone).combine_chunks()
 
     def read(self, rows: Numbers, columns: Sequence[str]) -> pa.Table:
         """These rows, in this order. It must come before the change is stored."""
@@ -141,10 +145,7 @@ class Change:
         live, complete = ~np.asarray(self._rows["withdrawn"]), np.asarray(self._rows["complete"])
         alone = live.copy()
         alone[rivals] = False
-        is_stored = rivals >= self._size
-        was_live, was_sent = (
-            np.bincount(cases[live[rivals] & side], minlength=len(final)) > 0 for side in (is_stored, ~is_stored)
-        )
+        was_live = np.bincount(cases[live[rivals] & (rivals >= self._size)], minlength=len(final)) > 0
         is_live, is_new, stands = live[final], final < self._size, live[best] & (best < self._size)
         return Tally(
             added=int(alone.sum() + (is_live & ~was_live).sum()),
@@ -153,7 +154,6 @@ class Change:
             unchanged=int((was_live & ~is_new).sum()),
             live=int(alone.sum() + stands.sum()),
             incomplete=int((alone & ~complete).sum() + (stands & ~complete[best]).sum()),
-            deleted=int((was_sent & ~is_live).sum()),
         )
 
 

@@ -36,3 +36,9 @@ WORKED_OUT: dict[str, tuple[Callable[..., pa.DictionaryArray], tuple[str, ...]]]
     **{unit: (_period(unit), ("report_date",)) for unit in PERIODS},
 }
 """For each, its function and the stored columns that this takes, as unchunked arrays."""
+
+
+def worked_out(cases: pa.RecordBatch, name: str) -> pa.Array:
+    """A category or period as text, which Elasticsearch stores: ES|QL groups quickly only by stored fields."""
+    function, columns = WORKED_OUT[name]
+    return function(*(cases[column] for column in columns)).dictionary_decode().cast(pa.string())

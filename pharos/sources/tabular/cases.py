@@ -61,6 +61,15 @@ def latest_versions(cells: Cells) -> tuple[Columns, Cells, Groups]:
     return identity, cells.taking(kept), cases.taking(kept)
 
 
+def without_latest_versions(cells: Cells) -> Cells:
+    """The rows that `latest_versions` leaves out."""
+    rows = np.arange(len(cells.rows))
+    if not any(name in cells for name in ("version", "primary_id", "date", "latest_date")):
+        return cells.taking(rows[:0])
+    _, latest, _ = latest_versions(cells.replacing(row=pa.array(rows)))
+    return cells.taking(np.delete(rows, latest.rows["row"].to_numpy()))
+
+
 def _within_primary_id(cells: Cells) -> pa.Array:
     """FAERS's primaryid is its caseid followed by its version."""
     both = pc.binary_join_element_wise(cells.text("case_id"), cells.text("primary_id"), " ")

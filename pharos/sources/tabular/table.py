@@ -7,16 +7,18 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import read_parts
 from pharos.common.tables.read.header import Columns, header_key
+from pharos.records.cases.revision import DELETED
 from pharos.settings.sources import TableSettings
 from pharos.sources import lists
 from pharos.sources.extract import Extract
 from pharos.sources.refusal import Causes
 from pharos.sources.tabular.case_ids import CaseIds
-from pharos.sources.tabular.cases import case_fields, latest_versions, reactions, seriousness
+from pharos.sources.tabular.cases import case_fields, latest_versions, reactions, seriousness, without_latest_versions
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import CaseColumns, columns_read, joined, unread_column_errors
 from pharos.sources.tabular.conventions import Conventions
@@ -27,6 +29,8 @@ from pharos.sources.tabular.items import ListSplitter, refuse_unsplit_lists
 from pharos.sources.tabular.spill import by_case
 
 # Only a company judges whether an event is listed, and whether its product caused it.
+# Of one case in one file. Each costs a pass over the rows that are left.
+_MOST_VERSIONS = 30
 _OF_A_COMPANY = ("listed", "related")
 
 
@@ -56,6 +60,12 @@ class TableExtract(Extract):
             empty = Cells(self.name, pa.table({}), dates, self.set_aside, causes)
             for rows in by_case(self._parts(empty, causes)):
                 yield self.cases(empty.of(rows))
+                # Faults in a version that has been replaced are not worth a note or a refusal.
+                self.earlier_versions += self.earlier_cases(Cells(self.name, rows, dates, [], Causes()))
+
+    def earlier_cases(self, cells: Cells) -> Iterator[pa.Table]:
+        """The versions that `cases` leaves out."""
+        return iter(())
 
     def check(self, columns: Columns, causes: Causes) -> None:
         """Called once the headers are known."""
@@ -104,6 +114,12 @@ class OwnTable(TableExtract):
             cells, cases, ListSplitter(self.settings.list_separator, self.conventions.nothing)
         )
         return pa.table(columns | self.own_numbers(columns) | self.drugs(cells, cases))
+
+    def earlier_cases(self, cells: Cells) -> Iterator[pa.Table]:
+        for _ in range(_MOST_VERSIONS):
+            if not len((cells := without_latest_versions(cells)).rows):
+                return
+            yield self.cases(cells).filter(pc.field("revision") != DELETED)
 
     def own_numbers(self, columns: lists.Columns) -> lists.Columns:
         return {} if "sender_case_id" in columns else {"sender_case_id": columns["case_id"]}

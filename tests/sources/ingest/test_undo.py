@@ -39,6 +39,13 @@ def test_a_cumulative_export_says_what_it_changed(engine, table):
     assert "1 added, 4 changed, 0 withdrawn, 1 left alone" in pharos("ingest", export).out
 
 
+def test_a_cases_earlier_rows_in_one_table_are_in_the_log(home, table):
+    rows = [OWN[0], (1, "2026-03-09", "CARDIVEX", "Rash", 41, "Death"), OWN[1]]
+    assert changes(table("own.csv", rows)) == [2, 0, 0, 0]
+    versions = home.dataset().versions(["1"], ["latest_date", "outcomes"]).to_pylist()
+    assert [(each["latest_date"].day, each["outcomes"]) for each in versions] == [(1, []), (9, ["DE"])]
+
+
 def test_a_partners_file_is_refused_and_if_forced_can_be_taken_back(engine, home, table):
     pharos("ingest", table("own.csv", OWN))
     before, (source,) = stored(home, "own"), home.sources()

@@ -9,12 +9,11 @@ from math import prod
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.records.cases.categories import WORKED_OUT
+from pharos.records.cases.categories import WORKED_OUT, worked_out
 from pharos.records.cases.columns import count_schema
 from pharos.records.cases.selection import PERIODS, AnyOf, Dimension, Sets
 from pharos.store.engines.elastic import esql, reading
 from pharos.store.engines.elastic.cluster import THREADS, Json
-from pharos.store.engines.elastic.encoding import worked_out
 from pharos.store.engines.elastic.filters import both, divided
 from pharos.store.engines.elastic.indices import Index, any_of
 

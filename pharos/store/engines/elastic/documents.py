@@ -2,6 +2,8 @@
 
 `pharos.keys` has `field=value` for each top-level string and boolean, so that any field can be asked about with no
 mapping of its own, and kinds that share an index cannot disagree about a type.
+
+A floor is the most records of a kind that the store has held. Fewer than that, and an index was cut.
 """
 
 import hashlib
@@ -11,7 +13,7 @@ import zlib
 from pharos.common.errors import Damaged
 from pharos.store.engines.base import Row
 from pharos.store.engines.elastic.cluster import Json
-from pharos.store.engines.elastic.indices import AUDIT, REPORTS, STATE, operation
+from pharos.store.engines.elastic.indices import AUDIT, REPORTS, STATE, Index, operation
 
 OWN_INDEX = {"report": REPORTS, "audit": AUDIT}
 WAY_BACK = (
@@ -19,6 +21,9 @@ WAY_BACK = (
     "index_prefix."
 )
 _LONGEST_KEY = 256
+FLOOR = "floor"
+_ABOVE_ANY_COUNT = 1 << 62
+_MOST_KINDS = 10_000
 
 
 def role_of(kind: str) -> str:
@@ -76,3 +81,35 @@ def _shortened(text: str) -> str:
 
 def _digest(text: str) -> int:
     return zlib.crc32(text.encode())
+
+
+def note_floor(state: Index, index: Index, kind: str) -> None:
+    """After records were made. A count that misses the newest only leaves the floor lower, so nothing is refreshed."""
+    least = index.cluster.call(lambda es: es.count(index=index.name, query=of_kind(kind)))["count"]
+    state.write([_floor(kind, least, least)], searched=False)
+
+
+def begin_floors(state: Index) -> None:
+    """The last step in making a store. An index without any floor was emptied."""
+    state.write([_floor(FLOOR, 0, 0)])
+
+
+def give_up_floor(state: Index, kind: str) -> None:
+    """Before PHAROS deletes a record. A kind that it deletes from has no floor."""
+    state.write([_floor(kind, 0, _ABOVE_ANY_COUNT)])
+
+
+def read_floors(state: Index) -> dict[str, int]:
+    found = state.search(query=of_kind(FLOOR), size=_MOST_KINDS)["hits"]["hits"]
+    # Writing to another index does not refresh this one, and a read by id needs no refresh.
+    ids = [document_id(FLOOR, kind) for kind in OWN_INDEX]
+    found += [
+        each for each in state.cluster.call(lambda es: es.mget(index=state.name, ids=ids))["docs"] if each["found"]
+    ]
+    return {hit["_source"]["pharos"]["id"]: hit["_source"]["least"] for hit in found}
+
+
+def _floor(kind: str, least: int, version: int) -> bytes:
+    """The cluster keeps the highest version, whichever writer comes last."""
+    target = {"_id": document_id(FLOOR, kind), "version": version, "version_type": "external_gte"}
+    return operation("index", target, {"least": least, "pharos": {"kind": FLOOR, "id": kind}})

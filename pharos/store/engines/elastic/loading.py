@@ -1,7 +1,8 @@
 """Staged Parquet to bulk requests. They are made from whole columns, never case by case."""
 
+import json
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pharos.common.countries import CENTROIDS
-from pharos.records.cases.categories import WORKED_OUT
+from pharos.records.cases.categories import WORKED_OUT, worked_out
 from pharos.records.cases.derive import primary_drugs
 from pharos.records.cases.revision import DELETED
 from pharos.records.cases.schema import CASE
@@ -18,7 +19,6 @@ from pharos.records.cases.selection import CURRENT, PERIODS
 from pharos.store.engines.base import LEFT_OUT, CaseFile
 from pharos.store.engines.elastic import reading
 from pharos.store.engines.elastic.cluster import THREADS, Json, Outcome
-from pharos.store.engines.elastic.encoding import as_objects, joined, worked_out
 from pharos.store.engines.elastic.filters import SLICES
 from pharos.store.engines.elastic.indices import REPLACED, REQUEST_BYTES, Index
 
@@ -37,7 +37,7 @@ def send(
 def delete(index: Index, source: str, query: Json) -> None:
     """`_delete_by_query` would add one to a version that can go no higher."""
     found = reading.documents(index, query, ["case_id", "position", "revision"])
-    _send(index, (joined('{"delete":', _targets(index, source, batch), "}\n") for batch in _batches(found)))
+    _send(index, (_joined('{"delete":', _targets(index, source, batch), "}\n") for batch in _batches(found)))
 
 
 def reload(index: Index, source: str, query: Json) -> None:
@@ -98,7 +98,7 @@ def _operations(index: Index, source: str, cases: pa.RecordBatch) -> pa.Array:
         "received": pa.StructArray.from_arrays(periods.values(), list(periods)),
         "geo": pa.StructArray.from_arrays(place, ["country_code", "location"], mask=country.is_null()),
     }
-    return joined('{"index":', _targets(index, source, cases), "}\n", as_objects(document), "\n")
+    return _joined('{"index":', _targets(index, source, cases), "}\n", _as_objects(document), "\n")
 
 
 def _targets(index: Index, source: str, cases: pa.RecordBatch) -> pa.Array:
@@ -109,4 +109,40 @@ def _targets(index: Index, source: str, cases: pa.RecordBatch) -> pa.Array:
         "version": pa.repeat(DELETED, len(cases)),
         "version_type": pa.repeat("external_gte", len(cases)),
     }
-    return as_objects(target)
+    return _as_objects(target)
+
+
+def _as_objects(fields: Mapping[str, pa.Array]) -> pa.Array:
+    """An object for each row. A null field is left out, but for the first, so that no row has nothing to join."""
+    members = [_as_json(column, f'"{name}":') for name, column in fields.items()]
+    members[0] = members[0].fill_null(f'"{next(iter(fields))}":null')
+    return _joined("{", pc.binary_join_element_wise(*members, ",", null_handling="skip"), "}")
+
+
+def _joined(*parts: pa.Array | str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "")
+
+
+def _as_json(column: pa.Array, prefix: str = "") -> pa.Array:
+    """Null stays null."""
+    if column.null_count == len(column):
+        return pa.nulls(len(column), pa.string())
+    if pa.types.is_struct(column.type):
+        objects = _as_objects(dict(zip(column.type.names, column.flatten(), strict=True)))
+        return pc.if_else(column.is_valid(), _joined(prefix, objects), None)
+    if pa.types.is_list(column.type):
+        items = pa.ListArray.from_arrays(column.offsets, _as_json(column.values).fill_null("null"))
+        return pc.if_else(column.is_valid(), _joined(prefix + "[", pc.binary_join(items, ","), "]"), None)
+    distinct = column.dictionary_encode()
+    return _joined(prefix, _scalars(distinct.dictionary)).take(distinct.indices)
+
+
+def _scalars(values: pa.Array) -> pa.Array:
+    text = values.cast(pa.string())
+    if pa.types.is_floating(values.type):
+        return pc.if_else(pc.is_finite(values), text, None)
+    if pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
+        return text
+    to_escape = pc.match_substring_regex(text, r'["\\\x00-\x1f]')
+    escaped = pa.array([json.dumps(each) for each in text.filter(to_escape).to_pylist()], pa.string())
+    return pc.replace_with_mask(_joined('"', text, '"'), to_escape, escaped)

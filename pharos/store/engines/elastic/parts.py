@@ -9,9 +9,15 @@ from pathlib import Path
 
 from pharos.common.errors import Damaged, EngineError
 from pharos.store.engines.base import check_format
-from pharos.store.engines.elastic import floors, upgrade
+from pharos.store.engines.elastic import upgrade
 from pharos.store.engines.elastic.cluster import MISSING, Cluster, Json
-from pharos.store.engines.elastic.documents import OWN_INDEX, WAY_BACK, role_of
+from pharos.store.engines.elastic.documents import (
+    OWN_INDEX,
+    WAY_BACK,
+    begin_floors,
+    read_floors,
+    role_of,
+)
 from pharos.store.engines.elastic.indices import CASES, NAMES, SIGNALS, STATE, Index, unless
 from pharos.store.engines.elastic.records import SIGNAL, ElasticRecords
 
@@ -73,15 +79,15 @@ class Parts:
             raise Damaged(f"The index {state.name}", "is missing, and so are this home's other indices", way_back)
         if STATE in found and upgrade.is_due(found):
             upgrade.records(self._indices, found)
-        elif not (STATE in found and floors.read(state)):
+        elif not (STATE in found and read_floors(state)):
             # Nothing is stored before the first floor, so this is a new store, or the making of one was cut short.
-            if any(self._indices[role].count() for role in found) and not (self._meta(STATE) and floors.read(state)):
+            if any(self._indices[role].count() for role in found) and not (self._meta(STATE) and read_floors(state)):
                 raise Damaged(f"The index {state.name}", "was emptied" if STATE in found else "is missing", WAY_BACK)
             if not writing:
                 return False
             with ThreadPoolExecutor(len(NAMES)) as pool:
                 list(pool.map(Index.create, self._indices.values()))
-            floors.begin(state)
+            begin_floors(state)
         # Another process may have made them since.
         absent = NAMES - (found if len(found) == len(NAMES) else self._survey()).keys()
         if lost := sorted(absent - {SIGNALS}):
@@ -95,13 +101,13 @@ class Parts:
 
     def _counted(self) -> dict[str, int]:
         """The records of each kind, unless some are gone."""
-        least = floors.read(self._indices[STATE])
+        least = read_floors(self._indices[STATE])
         held = self._held()
         if any(held.get(kind, 0) < floor for kind, floor in least.items()):
             # A writer may be a step ahead of what a search sees.
             for role in (STATE, *OWN_INDEX.values()):
                 self._indices[role].refresh()
-            held, now = self._held(), floors.read(self._indices[STATE])
+            held, now = self._held(), read_floors(self._indices[STATE])
             for kind, floor in least.items():
                 if (count := held.get(kind, 0)) < floor and now.get(kind) != 0:
                     fault = f"holds {count:,} of its {floor:,} records of the kind `{kind}`"

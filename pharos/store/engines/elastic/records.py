@@ -7,9 +7,17 @@ from typing import Any
 
 from pharos.records.embedding import Embedding
 from pharos.store.engines.base import Row, Where
-from pharos.store.engines.elastic import documents, floors, published
+from pharos.store.engines.elastic import documents, published
 from pharos.store.engines.elastic.cluster import Json
-from pharos.store.engines.elastic.documents import OWN_INDEX, as_row, key, of_kind
+from pharos.store.engines.elastic.documents import (
+    FLOOR,
+    OWN_INDEX,
+    as_row,
+    give_up_floor,
+    key,
+    note_floor,
+    of_kind,
+)
 from pharos.store.engines.elastic.indices import SIGNALS, STATE, Index, any_of, operation
 
 SIGNAL = "signal"
@@ -25,7 +33,7 @@ class ElasticRecords:
         self._indices = indices
 
     def kinds(self) -> list[str]:
-        shared = self._indices[STATE].distinct("pharos.kind").keys() - {*_PASSING, floors.KIND}
+        shared = self._indices[STATE].distinct("pharos.kind").keys() - {*_PASSING, FLOOR}
         return sorted(shared | {kind for kind in OWN_INDEX if self.last(kind)})
 
     def read(self, kind: str, id: str) -> Row | None:
@@ -67,7 +75,7 @@ class ElasticRecords:
         elif kind == Embedding.kind:
             self.publish({"reaction": [row.id for row in written]})
         if kind not in _PASSING and any(token and not row.token for row, token in zip(rows, tokens, strict=True)):
-            floors.note(self._indices[STATE], index, kind)
+            note_floor(self._indices[STATE], index, kind)
         return tokens
 
     def append(self, kind: str, rows: Sequence[Row]) -> int:
@@ -102,7 +110,7 @@ class ElasticRecords:
             for each in self._indices.values():
                 each.settle()
         else:
-            floors.give_up(self._indices[STATE], kind)
+            give_up_floor(self._indices[STATE], kind)
         (outcome,) = index.write([operation("delete", documents.target(kind, id, token))], searched=kind != _LEASE)
         deleted = outcome.item["status"] == 200 or (outcome.resent and not self.read(kind, id))
         if deleted and kind == SIGNAL:

@@ -5,9 +5,16 @@ from contextlib import contextmanager
 
 from pharos.common.errors import Damaged, EngineError
 from pharos.records.base import FORMAT
-from pharos.store.engines.elastic import floors
 from pharos.store.engines.elastic.cluster import Json, Refused
-from pharos.store.engines.elastic.documents import OWN_INDEX, WAY_BACK, as_row, of_kind, role_of
+from pharos.store.engines.elastic.documents import (
+    OWN_INDEX,
+    WAY_BACK,
+    as_row,
+    begin_floors,
+    note_floor,
+    of_kind,
+    role_of,
+)
 from pharos.store.engines.elastic.indices import (
     AUDIT,
     CASES,
@@ -69,8 +76,8 @@ def _from_format_1(indices: Mapping[str, Index], found: Mapping[str, Json]) -> N
         indices[SIGNALS].settle()
     store.write("duty", list(store.scan("duty", {})))
     for kind in {*store.kinds(), *OWN_INDEX}:
-        floors.note(indices[STATE], indices[role_of(kind)], kind)
-    floors.begin(indices[STATE])
+        note_floor(indices[STATE], indices[role_of(kind)], kind)
+    begin_floors(indices[STATE])
     _remap(indices[STATE], CURRENT)
     indices[STATE].settle()
 
