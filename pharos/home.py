@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from pharos.common.clock import Clock, utc_now
 from pharos.common.errors import Damaged, NotFound, ReadOnly, UsageError
+from pharos.records.products import KnownProducts
 from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.settings import Settings
@@ -18,6 +19,7 @@ from pharos.store import lease
 from pharos.store.audit.log import AuditLog
 from pharos.store.engines import open_engine
 from pharos.store.engines.repository import Repository
+from pharos.store.renamed import RenamedRecords, renames
 from pharos.store.upgrade import is_older, mark_as_current, upgrade
 from pharos.vocabulary.name_files import NameFiles
 
@@ -48,6 +50,8 @@ class Home:
             )
         for section, key in self._retired:
             self._retire(records, section, key)
+        if names := renames(records.get(KnownProducts, "all") or KnownProducts(), self.settings.products):
+            return Repository(RenamedRecords(records.store, names))
         return records
 
     def _retire(self, records: Repository, section: str, key: str) -> None:

@@ -1,29 +1,33 @@
 """SENTINEL and ANALYST on one source: from its cases to weighed pairs and told cases, with nothing stored."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, partial
 
+import numpy as np
+import pyarrow as pa
+
 from pharos.agents import detection, telling
-from pharos.agents.analyst.decision import Occasion, decide
 from pharos.agents.analyst.findings import Finding, one_a_story
-from pharos.agents.analyst.notices import marks_of
-from pharos.agents.analyst.opening import openings
 from pharos.agents.analyst.paging import Label
-from pharos.agents.analyst.pairs import Pair, ProductCases
-from pharos.agents.analyst.staleness import outdated
-from pharos.agents.analyst.weighing import Weighed
-from pharos.agents.renewal import Loaded, load, weigh
-from pharos.agents.sentinel import ledger
+from pharos.agents.analyst.queue_figures import update_queue
+from pharos.agents.analyst.signals import paged_cases, publish
+from pharos.agents.renewal import Loaded, load
 from pharos.agents.sentinel.arrivals import Arrivals
-from pharos.agents.sentinel.calendar import Mask, day_date
+from pharos.agents.sentinel.calendar import day_date
+from pharos.agents.sentinel.portfolio import FATAL, SERIOUS, Portfolio
 from pharos.agents.sentinel.reactions import Reaction
 from pharos.agents.sentinel.scan import View
+from pharos.agents.sentinel.told import Paged, PagedCases
 from pharos.common.progress import Progress, silent
+from pharos.common.wording import counted, figure
 from pharos.evidence.labels import listings
 from pharos.home import Home
+from pharos.records import finding as records
 from pharos.records.evidence import Listedness
+from pharos.records.figures import BASES, Rise
 from pharos.records.run import Outcome, VolumeSpike
 from pharos.records.signal import Signal, bulk
 from pharos.records.source import Source
@@ -31,23 +35,23 @@ from pharos.records.told import Told
 from pharos.records.watch import Watch
 from pharos.store import questions
 
-# What is not needed to tell which signals a night touches.
-_UNREAD = (*bulk(but=["paged_cases"]), "deliveries", "history", "listing", "pages", "rise")
-
 
 @dataclass(frozen=True)
 class Examination:
     loaded: Loaded
-    occasion: Occasion
-    weighed: list[Weighed]
     told: telling.Telling
-    findings: int
+    findings: list[records.Finding]
+    touched: dict[str, set[str]] | None
     # Pairs with a new case.
     pairs: int
     spikes: list[VolumeSpike]
 
-    def outcomes(self) -> list[Outcome]:
-        return [decide(each, each.pair.stored, self.occasion) for each in self.weighed]
+    def outcomes(self, home: Home, *, store: bool) -> list[Outcome]:
+        dataset = copy(self.loaded.dataset)
+        dataset.everything = self.loaded.selection
+        found = publish(home, dataset, self.findings, spikes=self.spikes, store=store)
+        unsaved = [] if store else [each.signal for each in found]
+        return found + update_queue(home, dataset, self.touched, store=store, unsaved=unsaved)
 
 
 def examine(
@@ -67,7 +71,6 @@ def examine(
     progress("SENTINEL", 0, 1)
     loaded, mentions = load(home, source, settings.products, as_of, narratives=True)
     told = telling.tell(home, loaded, seen, [] if as_of else list(home.records.scan(Told, source=source.id)))
-    signals = [] if as_of else list(home.records.scan(Signal, _UNREAD, source=source.id))
     watched = {
         p.key: told.products[p.key].arrivals.watched(p.key, loaded.portfolio, p.launched) for p in settings.products
     }
@@ -78,7 +81,7 @@ def examine(
     findings = _findings(
         view,
         loaded,
-        signals,
+        _paged(home, view, source.id) if not as_of else Paged.none(len(view.portfolio)),
         [name for name, each in told.products.items() if each.first_load],
         label_reader(home),
         as_of is not None,
@@ -86,18 +89,9 @@ def examine(
     spikes = _spikes(view, loaded, told, {finding.product for finding in findings if finding.pages})
     progress("SENTINEL", 1, 1)
 
-    progress("ANALYST", 0, 1)
-    pairs, touched_pairs = list[Pair](), 0
-    for watched_product in settings.products:
-        name = watched_product.key
-        product, own = loaded.product(name, settings.tiers.min_background), [s for s in signals if s.drug == name]
-        touched = _touched(product, told.products[name].arrivals) | everything
-        touched_pairs += int((touched & (product.counts > 0)).sum())
-        stale = outdated(product, own, touched, len(signals), source.data_cut, settings.tiers)
-        pairs += _pairs(home, loaded, view, product, [f for f in findings if f.product == name], own, stale, touched)
-    weighed = weigh(home, loaded, _whole(home, pairs))
-    progress("ANALYST", 1, 1)
-    return Examination(loaded, loaded.occasion(home, spikes), weighed, told, len(findings), touched_pairs, spikes)
+    touched = {name: _touched(loaded.portfolio, each.arrivals) for name, each in told.products.items()}
+    found = [_record(loaded, each) for each in findings]
+    return Examination(loaded, told, found, None if everything else touched, sum(map(len, touched.values())), spikes)
 
 
 def label_reader(home: Home) -> Label:
@@ -108,10 +102,23 @@ def label_reader(home: Home) -> Label:
     return label
 
 
+def _paged(home: Home, view: View, source: str) -> Paged:
+    rows, pages = paged_cases(home, source), []
+    for signal in home.records.scan(Signal, bulk(), paged=True):
+        own = [row for row in rows if row.signal_id == signal.id]
+        places = view.portfolio.places(pa.array([row.case_id for row in own], pa.string()))
+        gravity, final = (
+            np.where([row.fatal for row in own], FATAL, SERIOUS),
+            view.is_final(Reaction(*signal.subject[1:])),
+        )
+        pages.append(PagedCases(places[places >= 0], gravity[places >= 0], final))
+    return Paged.none(len(view.portfolio)).plus(pages)
+
+
 def _findings(
-    view: View, loaded: Loaded, signals: Sequence[Signal], first_loads: Collection[str], label: Label, as_news: bool
+    view: View, loaded: Loaded, paged: Paged, first_loads: Collection[str], label: Label, as_news: bool
 ) -> list[Finding]:
-    paged, lots = ledger.paged_cases(view, signals), partial(detection.read_lots, loaded.portfolio, loaded.read)
+    lots = partial(detection.read_lots, loaded.portfolio, loaded.read)
     found = detection.detect(view, paged, loaded.read, lots, label)
     quiet = detection.asides(view, paged, loaded.read, label)
     if first_loads:
@@ -133,51 +140,38 @@ def _spikes(view: View, loaded: Loaded, told: telling.Telling, paging: Collectio
     return questions.volume_spikes(loaded.dataset, busy, day_date(since), loaded.cutoff, view.settings, received)
 
 
-def _touched(product: ProductCases, tonight: Arrivals) -> Mask:
-    """By reaction: a case of it arrived, or is the product's for the first time."""
-    new = tonight.arrived | tonight.graver
-    return product.sums(new[product.portfolio.complete[tonight.rows]]) > 0
+def _touched(portfolio: Portfolio, tonight: Arrivals) -> set[str]:
+    """The preferred terms of the cases that arrived, or are the product's for the first time."""
+    found = portfolio.coded[tonight.rows[tonight.arrived | tonight.graver]].indices
+    return {portfolio.reactions.all[n].name for n in set(found.tolist()) if n < portfolio.reactions.first_group}
 
 
-def _pairs(
-    home: Home,
-    loaded: Loaded,
-    view: View,
-    product: ProductCases,
-    findings: Sequence[Finding],
-    signals: Sequence[Signal],
-    stale: Collection[Reaction],
-    touched: Mask,
-) -> Iterator[Pair]:
-    """Those of one product that have a finding, that open tonight, or whose signal is out of date."""
-    reactions = product.portfolio.reactions
-    stored = {Reaction(signal.level, signal.reaction): signal for signal in signals}
-    found = {finding.reaction: finding for finding in sorted(findings, key=lambda finding: finding.pages)}
-    is_open = {reaction: not signal.state.ended for reaction, signal in stored.items()} | dict.fromkeys(found, True)
-    taken = {reactions.number[reaction]: state for reaction, state in is_open.items() if reaction in reactions.number}
-    marks = marks_of(home.settings.product(product.name), reactions.vocabulary)
-    repeated = {name: reaction for reaction, signal in stored.items() for name in signal.related if is_open[reaction]}
-    repeated |= {other.name: finding.reaction for finding in findings for other in finding.related}
-    opening = openings(product, touched, marks, taken, repeated, home.settings.tiers)
-    opened = {reactions.all[n]: why for n, why in opening.opened.items()}
-    narrated = view.uncoded[product.rows].T.tocsr()
-    for reaction in sorted({*found, *opened, *stale}):
-        number, finding, signal = reactions.number.get(reaction), found.get(reaction), stored.get(reaction)
-        related = [reactions.all[n] for n in opening.absorbed.get(number, ())] if number is not None else []
-        yield Pair(
-            product,
-            reaction,
-            loaded.cases_of(product, reaction),
-            signal.opened_as if signal else opened.get(reaction, "rising"),
-            signal,
-            finding,
-            [each.name for each in (*related, *(finding.related if finding else ()))],
-            None if number is None else product.rows[narrated.indices[slice(*narrated.indptr[number : number + 2])]],
-        )
+def why_now(finding: Finding, portfolio: Portfolio) -> str:
+    cases, deaths, window = len(finding.rows), int((portfolio.gravity[finding.rows] == FATAL).sum()), finding.window
+    new = counted(cases, "new death" if deaths == cases else "new serious case")
+    new += f" ({deaths:,} fatal)" * (0 < deaths < cases)
+    since = day_date(finding.first_day)
+    return f"{new} since {since}, where {figure(window.expected)} were expected from {BASES[window.basis]}."
 
 
-def _whole(home: Home, pairs: Sequence[Pair]) -> list[Pair]:
-    """With their signals read in full, so that they can be stored again."""
-    ids = [pair.stored.id for pair in pairs if pair.stored]
-    whole: Mapping[str, Signal] = {s.id: s for s in home.records.scan(Signal, id=ids)} if ids else {}
-    return [replace(pair, stored=whole[pair.stored.id]) if pair.stored else pair for pair in pairs]
+def _record(loaded: Loaded, finding: Finding) -> records.Finding:
+    portfolio, window, cutoff = loaded.portfolio, finding.window, loaded.calendar.cutoff
+    fatal = (portfolio.gravity[finding.rows] == FATAL).tolist()
+    cases, deaths, start = len(fatal), sum(fatal), day_date(min(finding.first_day, cutoff))
+    chance = {name: getattr(window, name) for name in ("expected", "p_value", "basis", "beyond_chance")}
+    return records.Finding(
+        source=loaded.dataset.source.id,
+        drug=finding.product,
+        level=finding.reaction.level,
+        reaction=finding.reaction.name,
+        rise=Rise(start=start, end=day_date(min(window.end - 1, cutoff)), cases=cases, **chance),
+        cases=dict(zip(portfolio.ids(finding.rows), fatal, strict=True)),
+        deaths=deaths,
+        terms=list(finding.terms),
+        from_narratives=finding.from_narratives,
+        why_now=why_now(finding, portfolio),
+        pages=finding.pages,
+        held_back=finding.held_back,
+        co_suspects=list(finding.co_suspects),
+        related=[each.name for each in finding.related],
+    )

@@ -1,14 +1,13 @@
 """A run: the four agents, once, on whatever is new."""
 
 import uuid
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from pharos.agents import herald
 from pharos.agents.new_data import current_watch, is_new, rules_changed
-from pharos.common.errors import Busy, Conflict, EngineError, NotFound, PharosError, UsageError, cause
+from pharos.common.errors import Busy, NotFound, PharosError, UsageError, cause
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.llm.meter import metered
@@ -18,11 +17,11 @@ from pharos.records.run import Outcome, Run
 from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.records.watch import Watch
+from pharos.review.renaming import follow_renames
 
 if TYPE_CHECKING:
     from pharos.agents.examination import Examination
 
-_SAVE_ATTEMPTS = 20
 _ID_TIME = "%Y%m%dT%H%M%S%f"
 
 
@@ -35,7 +34,9 @@ def run(home: Home, progress: Progress = silent) -> Run:
         record.id = _id_after(last, now)
         home.check()
         home.audit.recover(Signal, Source, Bulletin)
-        if any(is_new(home.records.get(Watch, s.id), current_watch(home, s)) for s in _sources(home, settled=False)):
+        sources = _sources(home, settled=False)
+        follow_renames(home)
+        if any(is_new(home.records.get(Watch, s.id), current_watch(home, s)) for s in sources):
             with home.lease("cases", "run"):
                 _work(home, record, progress)
         else:
@@ -88,33 +89,10 @@ def look(home: Home, as_of: date | None = None, progress: Progress = silent) -> 
             examination = examine(
                 home, source, seen, everything=rules_changed(seen, now), as_of=as_of, progress=progress
             )
-            found.outcomes.extend(examination.outcomes())
+            found.outcomes.extend(examination.outcomes(home, store=False))
             found.notices.extend(filter(None, [None if as_of else examination.told.notice(_id_after(None, at), at)]))
             found.warnings.extend(_warnings(home, examination))
     return found
-
-
-def renewed(home: Home, signals: Sequence[Signal]) -> list[Signal]:
-    """These whole signals, with figures that are of all the cases that the last run saw.
-
-    A run leaves alone the signals that no new case touches. What is renewed here is stored, where it can be.
-    """
-    found = {signal.id: signal for signal in signals}
-    for source in home.sources() if signals else ():
-        stale = [signal for signal in signals if signal.source == source.id and signal.data_cut != source.data_cut]
-        seen = home.records.get(Watch, source.id) if stale else None
-        # Cases that no run has seen are the next run's news. Only a signal that has no figures yet cannot wait.
-        stale = [signal for signal in stale if not signal.data_cut or (seen and seen.data_cut == source.data_cut)]
-        if stale and not source.unfinished:
-            from pharos.agents.renewal import renew
-
-            outcomes = renew(home, source, stale)
-            found |= {outcome.signal.id: outcome.signal for outcome in outcomes}
-            with suppress(EngineError):
-                herald.plan(home, outcomes)
-                lost = {signal.id for signal in home.records.save_all([outcome.signal for outcome in outcomes])}
-                home.audit.settle([outcome.signal for outcome in outcomes if outcome.signal.id not in lost])
-    return [found[signal.id] for signal in signals]
 
 
 def _sources(home: Home, settled: bool = True) -> list[Source]:
@@ -139,12 +117,10 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
     from pharos.agents.after_pages import after_pages
     from pharos.agents.examination import examine
     from pharos.agents.run_log import log_source
-    from pharos.review.raising import adopt
     from pharos.sources.fetch.names import log_names
 
     home.records.save(record)
     telling.hand_over(home.records)
-    adopt(home)
     log_names(home, "SENTINEL")
     stored: list[tuple[Examination, list[Outcome]]] = []
     watches: list[Watch] = []
@@ -153,7 +129,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
         if not is_new(seen, now):
             continue
         examination = examine(home, source, seen, everything=rules_changed(seen, now), progress=progress)
-        stored.append((examination, _store(home, examination)))
+        stored.append((examination, examination.outcomes(home, store=True)))
         telling.store(home.records, examination.told, record.id, home.clock())
         log_source(home, record, *stored[-1])
         now.watched_from, now.warnings = examination.told.watched_from, _warnings(home, examination)
@@ -168,7 +144,8 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
         home.records.save(watch)
     with metered(home.settings.model) as meter:
         for examination, outcomes in stored:
-            record.warnings += after_pages(home, examination, outcomes, progress)
+            first_loads = [name for name, each in examination.told.products.items() if each.first_load]
+            record.warnings += after_pages(home, examination.loaded.dataset, outcomes, first_loads, progress)
     record.model_usage = dict(meter.usage)
     record.outcome, record.finished_at = "done", home.clock()
     home.records.save(record)
@@ -178,28 +155,6 @@ def _warnings(home: Home, examination: "Examination") -> list[str]:
     from pharos.agents.unwatched import unwatched
 
     return unwatched(home, examination.loaded.dataset, examination.loaded.portfolio.names)
-
-
-def _store(home: Home, examination: "Examination") -> list[Outcome]:
-    """Each signal's change, its deliveries and its audit events are one write."""
-    from pharos.agents.analyst.decision import decide
-
-    pending, stored = [(each, each.pair.stored) for each in examination.weighed], []
-    for _ in range(_SAVE_ATTEMPTS):
-        outcomes = [decide(weighed, signal, examination.occasion) for weighed, signal in pending]
-        herald.plan(home, outcomes)
-        lost = {signal.id for signal in home.records.save_all([outcome.signal for outcome in outcomes])}
-        stored += [outcome for outcome in outcomes if outcome.signal.id not in lost]
-        # A reviewer got there first: decide afresh on what they left.
-        pending = [
-            (weighed, home.records.get(Signal, outcome.signal.id))
-            for (weighed, _), outcome in zip(pending, outcomes, strict=True)
-            if outcome.signal.id in lost
-        ]
-        if not pending:
-            home.audit.settle([outcome.signal for outcome in stored])
-            return stored
-    raise Conflict("Signals keep changing while the run tries to store them. Run it again.")
 
 
 def _deliver(home: Home, record: Run) -> None:

@@ -21,14 +21,14 @@ def log_source(home: Home, record: Run, examination: Examination, outcomes: list
     record.baseline_products = sorted({*record.baseline_products, *baseline})
     record.opened += opened
     record.paged += paged
-    record.changed += [outcome.signal.id for outcome in outcomes if outcome.changed]
+    record.changed += sorted({outcome.signal.id for outcome in outcomes if outcome.changed} - set(opened))
     record.noticed += noticed
     scanned: JsonValue = {
         "run": record.id,
         "data_cut": source.data_cut,
         "products": len(told),
         "pairs": examination.pairs,
-        "candidates": examination.findings,
+        "candidates": len(examination.findings),
         "volume_spikes": len(examination.spikes),
     }
     weighed: JsonValue = {

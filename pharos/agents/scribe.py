@@ -1,7 +1,7 @@
 """SCRIBE drafts documents and stores them as reports. People complete, approve and submit them.
 
 Drafting gives the report's current version, which is a new one only if the content has changed or, with `anew`, the
-last was approved. A signal is drafted from as it is given: `pharos.operations.reports` brings it up to date first.
+last was approved.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,13 @@ from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.draft import CaseForm, Draft
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal
 from pharos.store.dataset import Dataset
 
 NAME = SCRIBE
 
 
-def summarise(home: Home, signals: Sequence[Signal]) -> list[str]:
+def summarise(home: Home, signals: Sequence[CurrentSignal]) -> list[str]:
     """Store each signal's summary, without reading a case. Never raises: returns what failed, for the operator."""
     failures: list[str] = []
     with _noting(failures, "The signal summaries"):
@@ -36,7 +36,7 @@ def summarise(home: Home, signals: Sequence[Signal]) -> list[str]:
     return failures
 
 
-def draft_assessments(home: Home, signals: Sequence[Signal]) -> list[str]:
+def draft_assessments(home: Home, signals: Sequence[CurrentSignal]) -> list[str]:
     """Store each signal's assessment, reading a source's cases once for all. Never raises: returns what failed."""
     failures: list[str] = []
     for source in sorted({signal.source for signal in signals}):
@@ -49,17 +49,17 @@ def draft_assessments(home: Home, signals: Sequence[Signal]) -> list[str]:
     return failures
 
 
-def summary(home: Home, signal: Signal, actor: str, *, anew: bool = False) -> Draft:
+def summary(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = False) -> Draft:
     return keep(home, [Drafter(home).summary(signal)], actor, anew=anew)[0]
 
 
-def assessment(home: Home, signal: Signal, actor: str, *, anew: bool = False) -> Draft:
+def assessment(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = False) -> Draft:
     dataset = _settled(home, signal.source) if signal.source else None
     (series,) = _read(home, dataset, [signal], actor) if dataset else [CaseSeries(signal)]
     return keep(home, [Drafter(home).assessment(series, dataset)], actor, anew=anew)[0]
 
 
-def line_listing(home: Home, signal: Signal, actor: str) -> pa.Table:
+def line_listing(home: Home, signal: CurrentSignal, actor: str) -> pa.Table:
     """All the signal's cases, for `pharos.common.tables.write.write_table`. Patient-level, and not stored."""
     dataset = _holding_cases(home, signal)
     (series,) = _read(home, dataset, [signal], actor, most=None)
@@ -69,7 +69,7 @@ def line_listing(home: Home, signal: Signal, actor: str) -> pa.Table:
 
 
 def signal_forms(
-    home: Home, form: CaseForm, signal: Signal, actor: str, most: int = MOST_CASES, *, anew: bool = False
+    home: Home, form: CaseForm, signal: CurrentSignal, actor: str, most: int = MOST_CASES, *, anew: bool = False
 ) -> Draft:
     """One report, with a form for each of the signal's most informative cases."""
     dataset, most = _holding_cases(home, signal), min(most, MOST_CASES)
@@ -85,7 +85,7 @@ def case_form(
     source: str | None = None,
     product: str | None = None,
     *,
-    signal: Signal | None = None,
+    signal: CurrentSignal | None = None,
     replacing: Draft | None = None,
 ) -> Draft:
     """The product comes first, and the report is filed under it.
@@ -108,7 +108,7 @@ def case_form(
     return keep(home, [draft], actor, anew=replacing is not None, forerunner=replacing)[0]
 
 
-def _holding_cases(home: Home, signal: Signal) -> Dataset:
+def _holding_cases(home: Home, signal: CurrentSignal) -> Dataset:
     if not signal.source:
         raise NotFound(f"{signal.id} has no cases: no source is loaded for it.")
     return _settled(home, signal.source)
@@ -122,7 +122,7 @@ def _settled(home: Home, source: str | None) -> Dataset:
 
 
 def _read(
-    home: Home, dataset: Dataset, signals: Sequence[Signal], actor: str, most: int | None = MOST_CASES
+    home: Home, dataset: Dataset, signals: Sequence[CurrentSignal], actor: str, most: int | None = MOST_CASES
 ) -> list[CaseSeries]:
     found = read_series(home, dataset, signals, most)
     _log_reading(home, dataset, actor, {each.signal.id: len(each.cases) + len(each.added) for each in found})

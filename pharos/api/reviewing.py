@@ -11,17 +11,17 @@ from pharos.accounts.rights import local_user
 from pharos.api.caveats import warn
 from pharos.home import Home
 from pharos.operations import waiting
-from pharos.operations.current import caveats, current_signal
+from pharos.operations.current import caveats, current_signal, published
+from pharos.operations.sweep import selected
 from pharos.records.attachment import Attachment
 from pharos.records.case_review import Causality
 from pharos.records.review import ActionKind, Conclusion, Origin, State
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal, Signal
 from pharos.review import actions, attachments, decisions
 from pharos.review.causality import judge_case
 from pharos.review.changes import find_signal
 from pharos.review.raising import raise_signal
 from pharos.review.series import reviewed_series
-from pharos.review.sweep import selected
 from pharos.review.typed import choice, day
 
 Texts = str | Sequence[str]
@@ -38,8 +38,8 @@ def several(texts: Texts) -> Sequence[str]:
 class Reviewing:
     home: Home
 
-    def signal(self, id: str) -> Signal:
-        """One signal, whole, with its figures brought up to date."""
+    def signal(self, id: str) -> CurrentSignal:
+        """One signal, whole, with the evidence of the present cases."""
         signal = current_signal(self.home, id)
         warn(caveats(self.home, signal))
         return signal
@@ -70,7 +70,7 @@ class Reviewing:
             source=source,
             group=group,
         )
-        return self.signal(raised.id)
+        return self.signal(published(self.home, raised).id)
 
     def decide(
         self,

@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any, Literal, NamedTuple
 
 from pharos.accounts.rights import Forbidden, Principal, Right
+from pharos.agents.analyst.weighing import current
 from pharos.agents.herald.health import overdue
-from pharos.agents.pipeline import renewed
 from pharos.ask import wording
 from pharos.ask.arguments import Arguments, Cases, Count, Listed, Screen, Series, Signals
 from pharos.common.errors import NotFound, UsageError
@@ -16,6 +16,7 @@ from pharos.home import Home
 from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.signal import Level, Signal, bulk
+from pharos.review.queue import in_source
 from pharos.screen import Filters, Names, Request, notes, screen, select
 from pharos.screen.display import strongest
 from pharos.screen.filtering import lacking, require
@@ -106,7 +107,8 @@ class Toolbox:
     def signal(self, asked: Signals) -> Result:
         """Signals, the most urgent first, with their tier, state and reasons. With no argument, all that are open."""
         signals = self._signals(asked)
-        shown = renewed(self._home, [self._home.records.require(Signal, signal.id) for signal in signals[:_ROWS]])
+        whole = (self._home.records.require(Signal, signal.id) for signal in signals[:_ROWS])
+        shown = [current(self._home, signal).seen_in(self._dataset.source.id) for signal in whole]
         rows: list[Any] = [
             signal.model_dump(mode="json", include=_OF_A_SIGNAL)
             | {"cases": signal.measures.cases, "prr": signal.measures.prr}
@@ -211,8 +213,8 @@ class Toolbox:
             signal
             for signal in self._home.records.scan(Signal, bulk(but=["terms"]), **where)
             if self.who.sees(signal.drug)
-            and (asked.id or signal.source == self._dataset.source.id)
+            and (asked.id or in_source([signal], self._dataset.source.id))
             and (asked.id or reaction or not signal.state.ended)
-            and (not reaction or reaction in map(str.upper, (signal.reaction, *signal.terms, *signal.related)))
+            and (not reaction or reaction in map(str.upper, (signal.reaction, *signal.terms)))
         ]
         return sorted(signals, key=lambda signal: (not signal.paged, -signal.priority))

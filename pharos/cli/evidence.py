@@ -36,10 +36,10 @@ def literature(
 ) -> None:
     """What PubMed has on a signal."""
     from pharos.evidence.literature import for_signal, search_now
-    from pharos.records.signal import Signal
+    from pharos.review.changes import find_signal
 
     home = open_home()
-    signal = home.records.require(Signal, signal_id.upper())
+    signal = find_signal(home, signal_id)
     found = search_now(home, signal) if search else for_signal(home, signal)
     if json:
         print_json(found)

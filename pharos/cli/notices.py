@@ -74,5 +74,5 @@ def _cases(home: "Home", notice_id: str, chosen: "Sees") -> list[dict[str, Any]]
     home.audit.append(home.audit.event(actor(), "cases listed", notice.id, new=facts))
     return [
         {"source": notice.source, **dict(case), "signals": [signal.id for signal in signals]}
-        for case, signals in zip(cases, reading.signals_of(home.records, notice.source, cases), strict=True)
+        for case, signals in zip(cases, reading.signals_of(home, notice.source, cases), strict=True)
     ]

@@ -111,9 +111,9 @@ def _decide(
     outcome: str | None = None,
     important: bool | None = None,
 ) -> None:
+    from pharos.operations.sweep import selected
     from pharos.records.review import Conclusion, State
     from pharos.review.decisions import Ruling, decide_all
-    from pharos.review.sweep import selected
 
     ruling = Ruling(State(state), reason, choice(Conclusion, outcome, "outcome") if outcome else None, important)
     home = open_home()

@@ -10,7 +10,7 @@ from pharos.charts import sparkline_text
 from pharos.cli.common import TIER_STYLES, labelled_rows, terminal
 from pharos.common.wording import counted, figure
 from pharos.records.attachment import Attachment
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal, Signal
 from pharos.records.source import Source
 from pharos.review.history import history
 from pharos.review.queue import claim
@@ -38,7 +38,7 @@ def print_queue(signals: Sequence[Signal], sources: Sequence[Source] = (), today
         dated = signal.data_cut and cuts.get(signal.source, signal.data_cut) != signal.data_cut
         table.add_row(
             signal.id,
-            Text(signal.tier, TIER_STYLES[signal.tier]),
+            Text(signal.badge, TIER_STYLES[signal.badge]),
             _title(signal) + (f" (figures to {signal.cutoff})" if dated else ""),
             f"{signal.measures.cases:,}" if signal.data_cut else "-",
             figure(signal.measures.prr) if signal.measures.prr is not None else "-",
@@ -48,11 +48,11 @@ def print_queue(signals: Sequence[Signal], sources: Sequence[Source] = (), today
     terminal().print(table)
 
 
-def print_summary(signal: Signal) -> None:
+def print_summary(signal: CurrentSignal) -> None:
     """The headline, the figures, the weeks and the reasons."""
     console, m = terminal(), signal.measures
     console.print(
-        Text.assemble((signal.tier, TIER_STYLES[signal.tier]), "  ", (_title(signal), "bold"), f"  {signal.id}")
+        Text.assemble((signal.badge, TIER_STYLES[signal.badge]), "  ", (_title(signal), "bold"), f"  {signal.id}")
     )
     rows = labelled_rows()
     expected = "" if m.expected is None else f" against {figure(m.expected)} expected"
@@ -71,13 +71,15 @@ def print_summary(signal: Signal) -> None:
         rows.add_row("Weekly", f"{sparkline_text(signal.weekly, len(weekly))} peak {max(weekly):,}")
     rows.add_row("Data", f"{signal.source}, up to {signal.cutoff}" if signal.data_cut else "none yet")
     console.print(rows)
+    if signal.other_sources:
+        console.print(_side_by_side(signal))
     chain = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
     for reason in signal.reasons:
         chain.add_row(Text(*_MARKS[reason.bearing]), Text(reason.text))
     console.print(chain)
 
 
-def print_signal(signal: Signal, literature: str, attached: Sequence[Attachment]) -> None:
+def print_signal(signal: CurrentSignal, literature: str, attached: Sequence[Attachment]) -> None:
     print_summary(signal)
     rows = labelled_rows()
     rows.add_row("Priority", f"{signal.priority:g}: {signal.priority_text}")
@@ -86,6 +88,8 @@ def print_signal(signal: Signal, literature: str, attached: Sequence[Attachment]
     rows.add_row("Literature", Text(literature))
     review = [f"{name} {value}" for name, value in (("owner", signal.owner), ("due", signal.due)) if value]
     rows.add_row("Review", Text(", ".join([signal.ending.verdict if signal.ending else signal.state, *review])))
+    if signal.disagreement:
+        rows.add_row("Merged", Text(signal.disagreement))
     for action in signal.actions:
         rows.add_row(f"Action {action.number}", Text(f"{action.kind}: {action.standing}"))
     for each in attached:
@@ -102,6 +106,16 @@ def print_signal(signal: Signal, literature: str, attached: Sequence[Attachment]
     more = f"({counted(len(signal.case_ids), 'case')}, newest first; all with --json)"
     rows.add_row("Case ids", Text(f"{newest} {more}" if newest else "none"))
     terminal().print(rows)
+
+
+def _side_by_side(signal: CurrentSignal) -> Table:
+    numbers = (Column(name, justify="right") for name in ("Cases", "Serious", "Fatal", "Expected", "PRR"))
+    table = Table("Source", *numbers, "Tier", "Data to", box=None, pad_edge=False)
+    for each in signal.by_source:
+        counts = (f"{value:,}" for value in (each.measures.cases, each.serious_cases, each.deaths))
+        ratios = ("-" if value is None else figure(value) for value in (each.measures.expected, each.measures.prr))
+        table.add_row(Text(each.source), *counts, *ratios, each.tier, str(each.cutoff))
+    return table
 
 
 def _title(signal: Signal) -> str:

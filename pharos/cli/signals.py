@@ -55,7 +55,11 @@ def list_signals(
 
 
 @commands.command()
-def show(signal_id: SignalId, json: Json = False) -> None:
+def show(
+    signal_id: SignalId,
+    source: Annotated[str, typer.Option(help="Give this source's evidence in full.")] = "",
+    json: Json = False,
+) -> None:
     """One signal: its figures, its reasons and what has been done about it."""
     from pharos.evidence import literature
     from pharos.operations.current import caveats, current_signal
@@ -64,9 +68,18 @@ def show(signal_id: SignalId, json: Json = False) -> None:
 
     home = open_home()
     signal = current_signal(home, signal_id)
+    if source:
+        signal = signal.seen_in(home.dataset(source).source.id)
     search, attached = literature.for_signal(home, signal), attachments(home.records, signal.id)
     if json:
-        print_json(signal.model_dump(mode="json") | listed(signal) | {"literature": search, "attachments": attached})
+        sources = [each.model_dump(mode="json") | each.measures.model_dump() for each in signal.by_source]
+        more = {
+            "by_source": sources,
+            "disagreement": signal.disagreement,
+            "literature": search,
+            "attachments": attached,
+        }
+        print_json(signal.model_dump(mode="json", exclude={"other_sources"}) | listed(signal) | more)
     else:
         from pharos.cli.signal_views import print_signal
 
@@ -84,11 +97,11 @@ def open_signal(
     reference: Annotated[str, typer.Option(help="The authority's procedure number, or the article's citation.")] = "",
     case: Annotated[list[str] | None, typer.Option(help="A case that it rests on. Can be repeated.")] = None,
     group: Annotated[bool, typer.Option("--group", help="Mean the group, where a term has the same name.")] = False,
-    source: Annotated[str | None, typer.Option(help="Its source.", show_default="where it has most cases")] = None,
+    source: Annotated[str | None, typer.Option(help="The source to show it by. It has the cases of all.")] = None,
     json: Json = False,
 ) -> None:
     """Raise a signal from a regulator, an article or a single case. If the pair has one, the reason joins that."""
-    from pharos.operations.current import current_signal
+    from pharos.operations.current import published
     from pharos.records.review import Origin
     from pharos.review.queue import listed
     from pharos.review.raising import raise_signal, remarks
@@ -106,7 +119,7 @@ def open_signal(
         source=source,
         group=group,
     )
-    signal = current_signal(home, signal.id)
+    signal = published(home, signal)
     if json:
         print_json(listed(signal) | signal.model_dump(mode="json", include={"opened_as", "raisings"}))
     else:

@@ -72,7 +72,7 @@ def init(
 
 def _show(played: "Demo") -> None:
     from pharos.cli.signal_views import print_summary
-    from pharos.records.signal import Signal
+    from pharos.operations.current import current_signal
     from pharos.review.queue import signals
 
     home, console = played.home, terminal()
@@ -80,12 +80,11 @@ def _show(played: "Demo") -> None:
     console.print(f"{stored}; {home.engine.description.partition(', in ')[0]}.", style="dim")
     console.print(f"A year's history opened {counted(len(played.baseline.opened), 'signal')} and paged nobody. Then:\n")
     rows = labelled_rows()
-    for signal in (home.records.require(Signal, signal_id) for signal_id in played.alarm.paged):
+    for signal in (current_signal(home, signal_id) for signal_id in played.alarm.paged):
         print_summary(signal)
         rows.add_row("Would tell", ", ".join(str(each.address) for each in signal.deliveries))
-    for signal in signals(home):
-        if signal.held_back:
-            rows.add_row("Held back", f"{signal.name}. {signal.held_back}")
+    for held in (each for each in signals(home) if each.held_back):
+        rows.add_row("Held back", f"{held.name}. {held.held_back}")
     rows.add_row("Files", f"{place}/outbox has the messages (none was sent); {place}/faers, the input.")
     console.print()
     console.print(rows)

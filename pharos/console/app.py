@@ -24,7 +24,6 @@ from pharos.console.headers import SecureHeaders
 from pharos.console.identity import LoginNeeded, check_csrf, is_api
 from pharos.console.metrics import Timing, Traffic
 from pharos.console.passwords import PasswordCheck
-from pharos.console.queue_cache import Roster
 from pharos.console.routes import routers
 from pharos.home import Home
 from pharos.review.attachments import MAX_BYTES
@@ -43,7 +42,6 @@ def create_app(home: Home) -> FastAPI:
     app.state.home = home
     app.state.templates = pages.environment(home)
     app.state.datasets = Datasets(home)
-    app.state.roster = Roster(home)
     app.state.passwords = PasswordCheck(home)
     app.state.traffic = Traffic()
     for router in routers():

@@ -10,7 +10,7 @@ from fastapi import Response
 
 from pharos import charts
 from pharos.console.headers import CHART_POLICY
-from pharos.records.signal import Signal
+from pharos.records.signal import Evidence
 
 SignalChart = Literal["weekly", "course", "countries", "onset"]
 
@@ -31,7 +31,7 @@ def picture(define: Callable[[Any], charts.Chart], data: object) -> Picture:
     return Picture(hashlib.sha256(f"{define.__name__} {data!r}".encode()).hexdigest()[:20], define(data))
 
 
-def signal_picture(signal: Signal, name: SignalChart) -> Picture:
+def signal_picture(signal: Evidence, name: SignalChart) -> Picture:
     match name:
         case "weekly":
             return picture(charts.weekly, signal.weekly)

@@ -10,16 +10,19 @@ from fastapi import Depends, Request
 
 from pharos.accounts.rights import Forbidden, Principal, Right
 from pharos.accounts.users import principal_of
+from pharos.agents.analyst.weighing import current
 from pharos.agents.herald import attention
 from pharos.common.errors import NotFound
+from pharos.common.wording import product_key
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
-from pharos.console.queue_cache import Roster
 from pharos.documents.store import reports
 from pharos.home import Home
-from pharos.operations.current import behind
+from pharos.operations.current import frozen
 from pharos.records.draft import Draft
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal, Signal, bulk
+from pharos.review.changes import signal_by_id
+from pharos.review.queue import ranked
 from pharos.store.dataset import Dataset
 
 Case = dict[str, Any]
@@ -36,6 +39,7 @@ LISTED = (
     "suspect_drugs",
     "terms",
 )
+_NOT_RANKED_BY = (*bulk(), "deliveries", "listing", "case_points", "priority_text", "related", "merged")
 
 
 @dataclass
@@ -61,32 +65,21 @@ class Desk:
     def dataset(self, source: str | None) -> Dataset:
         return self.datasets.get(source.lower() if source else None)
 
-    @property
-    def _roster(self) -> Roster:
-        roster: Roster = self.request.app.state.roster
-        return roster
-
     def roster(self) -> list[Signal]:
-        entries = self._roster.entries()
-        products = set(filter(self.who.sees, {entry.drug for entry in entries}))
-        return [entry for entry in entries if entry.drug in products]
+        """This person's signals in order of priority, with only the fields that filter and rank them."""
+        where = {"drug": [product_key(name) for name in self.who.products]} if self.who.products else {}
+        return ranked(self.home.records.scan(Signal, _NOT_RANKED_BY, **where))
 
     def signal(self, signal_id: str) -> Signal:
-        signal = self.home.records.get(Signal, signal_id.upper())
+        signal = signal_by_id(self.home, signal_id)
         # An id follows from the names, so a refusal would tell that the signal exists.
         if signal is None or not self.who.sees(signal.drug):
             raise NotFound(f"There is no signal {signal_id} among your products.")
         return signal
 
-    def renewed(self, signal_id: str) -> Signal:
-        """With the figures of the data as it is now."""
-        signal = self.signal(signal_id)
-        return signal if self.is_current(signal) else self._roster.renew([signal.id])[0]
-
-    def renew(self, signals: Sequence[Signal]) -> bool:
-        """Bring those that are behind up to date, all at about the cost of one. Says whether any changed."""
-        ids = [signal.id for signal in signals if not self.is_current(signal)]
-        return bool(ids) and any(map(self.is_current, self._roster.renew(ids)))
+    def renewed(self, signal_id: str) -> CurrentSignal:
+        """With the evidence of the cases as they are now."""
+        return current(self.home, self.signal(signal_id), dataset_of=self.dataset, read=self.datasets.read)
 
     def is_current(self, signal: Signal) -> bool:
         """Whether its figures are of its source as that is now."""
@@ -97,11 +90,14 @@ class Desk:
         return {source.id: source.data_cut for source in self.home.sources()}
 
     def caveats(self, signal: Signal) -> list[str]:
-        """What must stand beside a renewed signal's figures."""
-        if signal.source not in self._data_cuts:
-            return []
-        dataset = self.dataset(signal.source)
-        return [*behind(signal, dataset.source), *map(self.who.redacted, self.datasets.caveats(dataset, signal.drug))]
+        """What must stand beside a current signal's figures."""
+        found = (
+            self.datasets.caveats(self.dataset(id), signal.drug) for id in self._data_cuts if signal.figures_in(id)
+        )
+        return [
+            *frozen(self.home, signal),
+            *dict.fromkeys(self.who.redacted(text) for texts in found for text in texts),
+        ]
 
     def queue_caveats(self) -> list[str]:
         """What must stand beside the counts of all this person's products."""

@@ -6,13 +6,13 @@ from pharos.accounts.rights import Right
 from pharos.console.context import LISTED, Case, Desk
 from pharos.console.pagination import Paging
 from pharos.records.cases.selection import FATAL, SERIOUS, AnyOf, Selection
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal
 
 Count = Literal["cases", "serious", "fatal", "rise", "narratives"]
 _GRAVITY: dict[Count, list[str]] = {"serious": [SERIOUS, FATAL], "fatal": [FATAL]}
 
 
-def case_ids(desk: Desk, signal: Signal, count: Count) -> list[str]:
+def case_ids(desk: Desk, signal: CurrentSignal, count: Count) -> list[str]:
     named = {"rise": signal.rise_case_ids, "narratives": signal.narrative_case_ids}.get(count, signal.case_ids)
     if not (named and count in _GRAVITY):
         return named
@@ -21,8 +21,10 @@ def case_ids(desk: Desk, signal: Signal, count: Count) -> list[str]:
     return found
 
 
-def cases(desk: Desk, signal: Signal, count: Count, number: int, size: int = Paging.size) -> tuple[Paging, list[Case]]:
-    """A page of them, less those withdrawn since the signal was weighed."""
+def cases(
+    desk: Desk, signal: CurrentSignal, count: Count, number: int, size: int = Paging.size
+) -> tuple[Paging, list[Case]]:
+    """A page of them."""
     desk.who.require(Right.READ_CASES)
     ids = case_ids(desk, signal, count)
     paging = Paging(len(ids), number, size)

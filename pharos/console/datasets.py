@@ -1,11 +1,12 @@
 """Each source's dataset, with the names that it has learned and its latest screens, kept until a source changes."""
 
 import threading
-from functools import lru_cache
+from functools import lru_cache, partial
 from weakref import WeakSet
 
 import pyarrow as pa
 
+from pharos.agents.analyst.reading import read
 from pharos.home import Home
 from pharos.screen import Request, product_caveats, screen
 from pharos.store.dataset import Dataset
@@ -22,6 +23,8 @@ class Datasets:
         # A page, its forest plot, its next page and its export all ask the same.
         self.screen = lru_cache(maxsize=32)(self._screen)
         self.caveats = lru_cache(maxsize=512)(self._caveats)
+        # So do a signal's page, its charts and its lists of cases.
+        self.read = lru_cache(maxsize=32)(partial(read, home))
 
     def get(self, source: str | None) -> Dataset:
         version = [each.token for each in self._home.sources()]
@@ -30,6 +33,7 @@ class Datasets:
                 self._version, self._kept = version, {}
                 self.screen.cache_clear()
                 self.caveats.cache_clear()
+                self.read.cache_clear()
             if source not in self._kept:
                 self._kept[source] = self._home.dataset(source)
             return self._kept[source]

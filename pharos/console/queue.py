@@ -14,13 +14,13 @@ from pharos.records.figures import Tier
 from pharos.records.review import State
 from pharos.records.run import Run
 from pharos.records.signal import Signal, bulk
-from pharos.review.queue import MORNING, claim, morning
+from pharos.review.queue import MORNING, claim, in_source, morning, ranked
 
 View = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
 Order = Literal["priority", "newest", "oldest", "cases", "prr"]
 
 
-_NOT_IN_A_ROW = bulk(but=["weekly", "reasons", "narrative_case_ids"])
+_NOT_IN_A_ROW = bulk(but=["last_weeks", "reasons"])
 # The entries come in order of priority, which breaks the ties.
 _ORDERS: dict[Order, Callable[[Signal], float]] = {
     "priority": lambda entry: 0,
@@ -42,12 +42,9 @@ class Filters(BaseModel):
     page: int = Field(1, ge=1)
 
     def apply(self, entries: list[Signal]) -> list[Signal]:
-        exact = {
-            "drug": product_key(self.product),
-            "source": self.source.lower(),
-            "tier": self.tier,
-            "state": self.state,
-        }
+        if self.source:
+            entries = ranked(in_source(entries, self.source.lower()))
+        exact = {"drug": product_key(self.product), "badge": self.tier, "state": self.state}
         for name, wanted in exact.items():
             if wanted:
                 entries = [entry for entry in entries if getattr(entry, name) == wanted]
@@ -90,19 +87,19 @@ def read_queue(desk: Desk, filters: Filters) -> Queue:
         "unanswered": [entry for entry in matching if entry.unanswered_since],
         "mine": [entry for entry in live if entry.owner == desk.who.name],
         "changed": [entry for entry in matching if entry.id in changed],
-        "held": [entry for entry in live if entry.held_back],
+        "held": [entry for entry in live if entry.held_back or any(each.held_back for each in entry.other_sources)],
         "ended": [entry for entry in matching if entry.state in ends],
         "all": matching,
     }
-    ranked, head, today = sorted(views[filters.view], key=_ORDERS[filters.order]), 0, desk.home.clock().date()
+    shown, head, today = sorted(views[filters.view], key=_ORDERS[filters.order]), 0, desk.home.clock().date()
     if filters.order == "priority":
-        pressing = {entry.id for entry in ranked if claim(entry, today)}
-        ranked.sort(key=lambda entry: entry.id not in pressing)
-        head = len(morning(ranked[: len(pressing) + MORNING], today)) if filters.view == "open" else 0
-    return Queue(entries, views, ranked, head, run)
+        pressing = {entry.id for entry in shown if claim(entry, today)}
+        shown.sort(key=lambda entry: entry.id not in pressing)
+        head = len(morning(shown[: len(pressing) + MORNING], today)) if filters.view == "open" else 0
+    return Queue(entries, views, shown, head, run)
 
 
 def rows(home: Home, entries: Sequence[Signal]) -> list[Signal]:
     """These signals in the same order, with their reasons and weekly series."""
     found = {signal.id: signal for signal in home.records.scan(Signal, _NOT_IN_A_ROW, id=[e.id for e in entries])}
-    return [found[entry.id] for entry in entries]
+    return [found[entry.id].seen_in(entry.source) for entry in entries]

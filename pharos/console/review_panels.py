@@ -11,15 +11,15 @@ from pharos.accounts.rights import Right
 from pharos.accounts.users import reviewers
 from pharos.common.errors import UsageError
 from pharos.console.context import Desk
+from pharos.operations.sweep import sweepable
 from pharos.records.case_review import Causality
 from pharos.records.review import ActionKind, Conclusion, State
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal, Signal
 from pharos.review import decisions
 from pharos.review.attachments import MAX_BYTES, attachments
 from pharos.review.decisions import Ruling
 from pharos.review.history import history
 from pharos.review.series import Member, reviewed_series
-from pharos.review.sweep import sweepable
 
 # One list box offers every way to close, so that none takes a second field.
 _CLOSINGS: dict[str, tuple[Conclusion, bool | None]] = {
@@ -49,7 +49,7 @@ def ruling_of(choice: str, reason: str) -> Ruling:
     return Ruling(State(choice), reason)
 
 
-def signal_panels(desk: Desk, signal: Signal) -> dict[str, Any]:
+def signal_panels(desk: Desk, signal: CurrentSignal) -> dict[str, Any]:
     reads, decides = desk.who.may(Right.READ_CASES), desk.who.may(Right.DECIDE)
     attached = attachments(desk.home.records, signal.id) if reads else []
     # A validated signal is closed with its outcome, and an acknowledgement has its own button.
@@ -98,7 +98,7 @@ class Place:
         return next((each for each in (*members[self.index + 1 :], *members[: self.index]) if each.waiting), None)
 
 
-def place_of(desk: Desk, signal: Signal | None, source: str, case_id: str) -> Place | None:
+def place_of(desk: Desk, signal: CurrentSignal | None, source: str, case_id: str) -> Place | None:
     if signal is None:
         return None
     series = reviewed_series(desk.home, signal, stamped=[(source, case_id)])

@@ -44,7 +44,20 @@ def paged(paging: Paging, items: object, **more: object) -> dict[str, object]:
     return {"total": paging.total, "page": paging.number, "pages": paging.pages, "items": items, **more}
 
 
+class SourceFigures(Reply):
+    source: str
+    cutoff: date
+    tier: Tier
+    measures: Measures
+    serious_cases: int
+    deaths: int
+    rise: Rise | None
+    held_back: str | None
+
+
 class SignalRow(Reply):
+    """Its figures are those of `source`."""
+
     id: str
     source: str
     drug: str
@@ -70,6 +83,7 @@ class SignalRow(Reply):
     origin: Origin
     outcome: Conclusion | None
     important: bool | None
+    by_source: list[SourceFigures]
     current: bool = Field(
         False, description="False if data has come in since `cutoff`, and the figures may have moved."
     )
@@ -89,6 +103,7 @@ class SignalWhole(SignalRow):
     subgroups: list[Subgroup]
     median_onset: float | None
     narrative_cases: int = 0
+    disagreement: str | None
     notes: list[str] = []
     pages: list[Page]
     # Null for a viewer: what people write may name a case.

@@ -15,7 +15,7 @@ from pharos.evidence import literature
 from pharos.home import Home
 from pharos.llm import prose
 from pharos.records.draft import FORM_NAMES, CaseForm, Form
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal
 from pharos.records.source import Source
 from pharos.screen import product_caveats
 from pharos.store.dataset import Dataset
@@ -31,7 +31,7 @@ class Drafter:
         self._home = home
         self._composer = Composer(home)
 
-    def summary(self, signal: Signal) -> Composed:
+    def summary(self, signal: CurrentSignal) -> Composed:
         return _about(signal, "summary", self._composer.document("summary", signal=signal))
 
     def assessment(self, series: CaseSeries, dataset: Dataset | None) -> Composed:
@@ -89,7 +89,7 @@ class Drafter:
         return Document(paper=paper, parts=parts, case_ids=[case["case_id"] for case in cases])
 
 
-def _about(signal: Signal, form: Form, document: Document, extent: str = "") -> Composed:
+def _about(signal: CurrentSignal, form: Form, document: Document, extent: str = "") -> Composed:
     """It names the data cut that the signal was weighed on."""
     return Composed(
         form=form,
@@ -101,5 +101,4 @@ def _about(signal: Signal, form: Form, document: Document, extent: str = "") -> 
         data_cut=signal.data_cut,
         drug=signal.drug,
         signal_id=signal.id,
-        any_source=signal.opened_as == "raised",
     )

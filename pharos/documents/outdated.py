@@ -36,7 +36,7 @@ def _steps_since(home: Home, report: Draft, steps: list[str]) -> int:
     if report.form == "assessment" and report.signal_id:
         ids = [report.signal_id]
     elif report.form == "psur" and report.drug:
-        ids = [each.id for each in home.records.scan(Signal, bulk(), drug=report.drug)]
+        ids = [id for each in home.records.scan(Signal, bulk(), drug=report.drug) for id in each.ids]
     else:
         return 0
     since = report.checked_at or report.created_at

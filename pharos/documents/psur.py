@@ -1,6 +1,6 @@
 """A product's periodic report: its interval, its source, and how each signal stood at the data lock point."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -14,7 +14,7 @@ from pharos.evidence.products import ProductNames
 from pharos.home import Home
 from pharos.records.draft import FORM_NAMES, Draft, DraftState
 from pharos.records.review import Action, Conclusion, Origin, Raising, State
-from pharos.records.signal import Signal, bulk
+from pharos.records.signal import CurrentSignal, Signal, bulk
 from pharos.records.source import DAY, Period
 from pharos.review.queue import ranked
 from pharos.review.series import reviewed_series
@@ -62,6 +62,7 @@ def draft_psur(
     home: Home,
     datasets: Sequence[Dataset],
     product: Product,
+    evidence: Callable[[str, date | None], CurrentSignal],
     actor: str,
     start: date | None = None,
     end: date | None = None,
@@ -70,6 +71,7 @@ def draft_psur(
 ) -> Draft:
     """The cases are those of one of the `datasets`. The signals are the product's, whatever their source or origin.
 
+    `evidence` gives a signal by its id, with the cases received up to a day.
     `end` is the data lock point, by default the source's last day. The interval is by default the year up to it.
     """
     dataset = _holding_cases(datasets, product)
@@ -80,7 +82,11 @@ def draft_psur(
         raise UsageError(f"The cases of source {source.id} have no dates, and so there is no interval.")
     period = _interval(start, end or source.cutoff)
     listed = list(home.records.scan(Signal, bulk(but=["raisings"]), drug=drug))
-    signals = {each.id: each for each in (*listed, *ever_validated(home, listed))}
+    until = period.end if any(each.cutoff and each.cutoff > period.end for each in home.sources()) else None
+    # Those that were never validated may be thousands, and are only listed.
+    validated = (each for each in listed if any(step.state is State.VALIDATED for step in each.history))
+    current = {each.id: evidence(each.id, until) for each in validated}
+    signals: dict[str, Signal] = {each.id: each for each in listed} | current
     found, reported = (
         overview(list(signals.values()), period),
         read_reported(dataset, dataset.product(product), period.end),
@@ -99,7 +105,10 @@ def draft_psur(
         caveats=name_caveats(dataset, product),
         overview=found,
         assessed={each.id: _assessed(home, signals[each.id], period.end) for each in found.closed},
-        reviewed={each.id: reviewed_series(home, each) for each in found.validated},
+        reviewed={
+            each.id: reviewed_series(home, current[each.id].model_copy(update={"raisings": each.raisings}))
+            for each in found.validated
+        },
         screened=product in home.settings.products or any(signal.opened_as != "raised" for signal in listed),
     )
     draft = store.Composed(
@@ -115,12 +124,6 @@ def draft_psur(
         quotes_reviewers=bool(found.validated or found.taken or found.requests or found.late),
     )
     return store.keep(home, [draft], actor, anew=anew, forerunner=_last_written(home, drug, period))[0]
-
-
-def ever_validated(home: Home, signals: Iterable[Signal]) -> list[Signal]:
-    """Those whose figures a PSUR gives, read whole. Renew them before it is drafted."""
-    ids = [each.id for each in signals if any(step.state is State.VALIDATED for step in each.history)]
-    return list(home.records.scan(Signal, id=ids))
 
 
 def overview(signals: Sequence[Signal], period: Period) -> Overview:

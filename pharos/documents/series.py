@@ -19,7 +19,7 @@ from pharos.home import Home
 from pharos.records.cases import profile
 from pharos.records.cases.schema import DRUG
 from pharos.records.cases.selection import AnyOf
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal
 from pharos.review.series import Member, Series, reviewed_series
 from pharos.store.dataset import Dataset
 
@@ -44,7 +44,7 @@ _NOT_REPORTED, _UNANSWERED = "Not reported", "Not reported, or does not apply"
 
 @dataclass(frozen=True)
 class CaseSeries:
-    signal: Signal
+    signal: CurrentSignal
     # Each live case's flat columns and its profile for the product, the most informative first.
     outlines: list[Row] = field(default_factory=list)
     # The first of them, whole and `arranged`.
@@ -102,7 +102,7 @@ class CaseSeries:
         return {name: found[name] for name in (*names.values(), rest)}
 
 
-def read_series(home: Home, dataset: Dataset, signals: Sequence[Signal], most: int | None) -> list[CaseSeries]:
+def read_series(home: Home, dataset: Dataset, signals: Sequence[CurrentSignal], most: int | None) -> list[CaseSeries]:
     """One query for all the signals. Many cases take two: their outlines, then the `most` informative of each."""
     ids = _distinct(signal.case_ids for signal in signals)
     at_once = most is None or len(ids) <= _READ_WHOLE
@@ -129,7 +129,7 @@ def read_series(home: Home, dataset: Dataset, signals: Sequence[Signal], most: i
     return series
 
 
-def _read_added(home: Home, signal: Signal, members: Sequence[Member]) -> list[Row]:
+def _read_added(home: Home, signal: CurrentSignal, members: Sequence[Member]) -> list[Row]:
     added = []
     for source in sorted({member.source for member in members}):
         dataset = home.dataset(source)

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from pydantic import JsonValue
@@ -43,13 +43,14 @@ class Composed:
     period: Period | None = None
     # A reviewer's words may name a case.
     quotes_reviewers: bool = False
-    # A signal that a person raised can move to another source, and its documents go with it.
-    any_source: bool = False
+    # The series of a stored report that it continues.
+    continues: str | None = None
 
     @property
     def series(self) -> str:
-        source = "" if self.any_source else self.source
-        return "R-" + hashlib.sha256(f"{self.form}\n{source}\n{self.subject}".encode()).hexdigest()[:10].upper()
+        source = "" if self.signal_id and not self.case_id else self.source
+        hashed = hashlib.sha256(f"{self.form}\n{source}\n{self.subject}".encode()).hexdigest()
+        return self.continues or f"R-{hashed[:10].upper()}"
 
 
 def keep(
@@ -61,6 +62,7 @@ def keep(
     A first version takes its text from `forerunner`.
     """
     kept: dict[str, Draft] = {}
+    drafts = [replace(draft, continues=_continued(home, draft)) for draft in drafts]
     waiting = {draft.series: draft for draft in drafts}
     for _ in range(ATTEMPTS):
         if not waiting:
@@ -82,6 +84,16 @@ def keep(
                 changed.append((last, kept[series]))
         waiting = {report.series: waiting[report.series] for report in save(home, changed, actor)}
     raise Conflict("Others keep drafting the same document; try again.")
+
+
+def _continued(home: Home, draft: Composed) -> str | None:
+    """A report keeps its series when its product is renamed or its signal is merged. Written ones go first."""
+    if draft.signal_id and not draft.case_id:
+        alike = [each for each in reports(home, signal_id=draft.signal_id, form=draft.form) if not each.case_id]
+    else:
+        stored = reports(home, drug=draft.drug, form=draft.form, source=draft.source) if draft.drug else []
+        alike = [each for each in stored if (each.case_id, each.period) == (draft.case_id, draft.period)]
+    return max(alike, key=lambda each: bool(each.writers or each.signatures)).series if alike else None
 
 
 def save(home: Home, pairs: Sequence[tuple[Draft | None, Draft]], actor: str) -> list[Draft]:

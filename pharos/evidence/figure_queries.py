@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pharos.records.cases.selection import AnyOf
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal
 from pharos.settings import Settings
 from pharos.store.dataset import Dataset
 from pharos.store.queries import EVERY_CASE, Query, clipped, matching, of_pair, received_in
@@ -16,11 +16,14 @@ class FigureQuery(NamedTuple):
     note: str
 
 
-def figure_queries(dataset: Dataset, settings: Settings, signal: Signal, *, case_ids: bool) -> dict[str, FigureQuery]:
+def figure_queries(
+    dataset: Dataset, settings: Settings, signal: CurrentSignal, *, case_ids: bool
+) -> dict[str, FigureQuery]:
     """By figure. Without `case_ids`, the queries that would name cases are left out."""
     if signal.condition.column == "case_id" and not case_ids:
         return {}
     source, product = dataset.source, dataset.product(settings.product(signal.drug))
+    # Only the signal of a product that is no longer watched can be behind its source.
     current = signal.data_cut == source.data_cut
     # Unlike a bound from above, this keeps the cases that have no date.
     among = EVERY_CASE if current else f"NOT report_date:{{{signal.cutoff} TO *]"

@@ -1,28 +1,36 @@
 """A signal as a person should be shown it."""
 
-from pharos.agents.pipeline import renewed
+from datetime import date
+
+from pharos.agents.analyst.queue_figures import publish_figures
+from pharos.agents.analyst.weighing import current
 from pharos.home import Home
-from pharos.records.signal import Signal
-from pharos.records.source import Source
+from pharos.records.signal import CurrentSignal, Signal
 from pharos.review.changes import find_signal
+from pharos.review.renaming import removed_products
+from pharos.screen import product_caveats
 
 
-def current_signal(home: Home, id: str) -> Signal:
-    """Whole, and with the figures of the data as it is now."""
-    return renewed(home, [find_signal(home, id)])[0]
+def current_signal(home: Home, id: str, until: date | None = None) -> CurrentSignal:
+    """With the evidence of the cases as they are now, or of those first received by `until`."""
+    return current(home, find_signal(home, id), until=until)
+
+
+def published(home: Home, raised: Signal) -> CurrentSignal:
+    """For a signal that a person has just raised, so that the queue need not wait for a run to count its cases."""
+    publish_figures(home, raised)
+    return current_signal(home, raised.id)
 
 
 def caveats(home: Home, signal: Signal) -> list[str]:
-    """What must stand beside a renewed signal's figures."""
-    from pharos.screen import product_caveats
+    """What must stand beside a current signal's figures."""
+    product = home.settings.product(signal.drug)
+    datasets = (home.dataset(each.id) for each in home.sources() if signal.figures_in(each.id))
+    found = [text for dataset in datasets for text in product_caveats(dataset, product)]
+    return [*frozen(home, signal), *dict.fromkeys(found)]
 
-    if signal.source not in (source.id for source in home.sources()):
+
+def frozen(home: Home, signal: Signal) -> list[str]:
+    if not removed_products(home)(signal):
         return []
-    dataset = home.dataset(signal.source)
-    return [*behind(signal, dataset.source), *product_caveats(dataset, home.settings.product(signal.drug))]
-
-
-def behind(signal: Signal, source: Source) -> list[str]:
-    if signal.data_cut == source.data_cut:
-        return []
-    return [f"These figures are of the data to {signal.cutoff}. More has come in since, and waits for `pharos run`."]
+    return [f"{signal.drug} is no longer watched. This signal stands as it did on the data to {signal.cutoff}."]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -10,14 +11,13 @@ from pydantic import JsonValue
 from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import find_account, principal_of
 from pharos.agents import scribe
-from pharos.agents.pipeline import renewed
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.files import replacing
 from pharos.common.tables.write import write_table
 from pharos.common.wording import product_key
 from pharos.documents import approval, store, writing
 from pharos.documents.outdated import outdated
-from pharos.documents.psur import draft_psur, ever_validated
+from pharos.documents.psur import draft_psur
 from pharos.documents.render import Format, format_of, render
 from pharos.documents.sections import Section, pick
 from pharos.documents.series import MOST_CASES
@@ -26,7 +26,8 @@ from pharos.documents.writing import Changes, Entry
 from pharos.home import Home
 from pharos.operations.current import current_signal
 from pharos.records.draft import FORM_NAMES, Answer, Draft, Form
-from pharos.records.signal import Signal, bulk
+from pharos.records.signal import CurrentSignal
+from pharos.review.changes import signal_by_id
 from pharos.review.raising import find_product
 
 
@@ -64,9 +65,8 @@ class Reports:
         about = self._signal(signal) if signal else None
         if about and product_key(product or about.drug) != about.drug:
             raise UsageError(f"{about.id} is about {about.drug}.")
-        # A PSUR covers the signals of every source, and a signal can be raised on another source's case.
-        if about and source and source.lower() != about.source and not (case or form == "psur"):
-            raise UsageError(f"{about.id} is in source {about.source or '(none)'}.")
+        if about and source:
+            about = about.seen_in(self._home.dataset(source).source.id)
         if about:
             product, source = about.drug, source or about.source or None
         if form == "psur" and product:
@@ -115,6 +115,8 @@ class Reports:
     def find(self, words: str = "", *, signal: str | None = None, product: str | None = None) -> list[Draft]:
         """Every version, the newest first, without its content."""
         where = {field: product_key(value) for field, value in (("signal_id", signal), ("drug", product)) if value}
+        if signal and (known := signal_by_id(self._home, signal)):
+            where["signal_id"] = known.id
         found = store.matching(store.reports(self._home, **where), words)
         return [each for each in found if self._who.sees(each.drug or "") and self._who.may(_right_to_read(each))]
 
@@ -180,7 +182,7 @@ class Reports:
         """A signal's line listing, to an .xlsx or .csv file."""
         write_table(scribe.line_listing(self._home, self._signal(signal), self._actor), Path(path).expanduser())
 
-    def _about(self, form: Form, signal: Signal, limit: int, anew: bool = False) -> Draft:
+    def _about(self, form: Form, signal: CurrentSignal, limit: int, anew: bool = False) -> Draft:
         if form == "medwatch" or form == "cioms":
             return scribe.signal_forms(self._home, form, signal, self._actor, limit, anew=anew)
         return (scribe.assessment if form == "assessment" else scribe.summary)(
@@ -195,10 +197,11 @@ class Reports:
         covered = find_product(self._home, product, datasets)
         # The name may be another for a watched product, under which the report is then filed.
         self._who.require(Right.WRITE, covered.key)
-        renewed(self._home, ever_validated(self._home, self._home.records.scan(Signal, bulk(), drug=covered.key)))
-        return draft_psur(self._home, datasets, covered, self._actor, since, until, anew=anew)
+        return draft_psur(
+            self._home, datasets, covered, partial(current_signal, self._home), self._actor, since, until, anew=anew
+        )
 
-    def _signal(self, signal_id: str) -> Signal:
+    def _signal(self, signal_id: str) -> CurrentSignal:
         signal = current_signal(self._home, signal_id)
         if not self._who.sees(signal.drug):
             raise NotFound(f"There is no signal {signal_id}.")

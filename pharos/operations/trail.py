@@ -23,7 +23,7 @@ from pharos.records.delivery import DeliveryState
 from pharos.records.draft import FORM_NAMES, Draft, Edit
 from pharos.records.notice import Notice
 from pharos.records.review import State
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal, Signal
 from pharos.review.attachments import attachments
 from pharos.review.history import Event, history
 
@@ -59,17 +59,17 @@ def write_trail(home: Home, id: str, path: Path, actor: str) -> None:
         scratch.write_bytes(file)
 
 
-def signal_trail(home: Home, signal: Signal, format: Format, actor: str) -> bytes:
+def signal_trail(home: Home, signal: CurrentSignal, format: Format, actor: str) -> bytes:
     reports = store.reports(home, signal_id=signal.id)
-    entries = _entries(home, [signal.id, *(report.id for report in reports)])
+    entries = _entries(home, [*signal.ids, *(report.id for report in reports)])
     events = [*history(signal, attachments(home.records, signal.id)), *_deliveries(signal), *_judgements(home, signal)]
     events += [*_notices(home, signal), *_report_events(entries, reports)]
     standing = signal.ending.verdict if signal.ending else signal.state
     owner = f"Its owner is {signal.owner}." if signal.owner else "It has no owner."
     about = f"The signal's origin is {signal.origin}, and its status is {standing}. {owner}"
-    if signal.data_cut:
-        cases = counted(signal.measures.cases, "case")
-        about += f" It has {cases} in {SourceNames(home)(signal.source)}, up to {signal.cutoff}."
+    for each in signal.by_source:
+        cases = counted(each.measures.cases, "case")
+        about += f" It has {cases} in {SourceNames(home)(each.source)}, up to {each.cutoff}."
     blocks = [Paragraph(text=about), *_durations(_signal_spans(signal), home.clock()), *_steps(events)]
     return _file(
         home, signal.id, f"Audit trail of the signal {signal.name}", [*blocks, *_log(entries, reports)], format, actor
@@ -143,9 +143,10 @@ def _deliveries(signal: Signal) -> Iterator[Event]:
         yield Event(each.attempted_at or each.planned_at, what, text=each.error or "")
 
 
-def _notices(home: Home, signal: Signal) -> Iterator[Event]:
-    own = set(signal.case_ids)
-    for notice in home.records.scan(Notice, source=signal.source):
+def _notices(home: Home, signal: CurrentSignal) -> Iterator[Event]:
+    ids = {each.source: set(each.case_ids) for each in signal.by_source}
+    for notice in home.records.scan(Notice, source=list(ids)):
+        own = ids[notice.source]
         if told := [each.case_id for each in notice.cases if each.drug == signal.drug and each.case_id in own]:
             yield Event(notice.at, f"Notice of {counted(len(told), 'case')}", text=some(told, _NAMED))
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import find_account, principal_of
+from pharos.agents.analyst.weighing import current
 from pharos.agents.herald.notices.counts import in_words
 from pharos.agents.herald.notices.reading import overviews
 from pharos.common.wording import counted, one_line, some
@@ -99,7 +100,7 @@ def _read_again(home: Home, who: Principal, in_hand: Collection[str]) -> Iterato
     resent = {
         each.signal_id for each in own if extracts.get((each.source, each.case_id)) != each.judgements[-1].extract
     }
-    for signal in (each for each in home.records.scan(Signal, id=sorted(resent)) if who.sees(each.drug)):
+    for signal in (current(home, s) for s in home.records.scan(Signal, id=sorted(resent)) if who.sees(s.drug)):
         judges = [
             each.judgement.actor for each in reviewed_series(home, signal).members if each.judgement and each.read_again
         ]

@@ -52,6 +52,8 @@ class Delivery(Value):
     # The channel was set up when this was planned, so the outbox folder will not do for it.
     live: bool = True
     planned_at: datetime
+    # An update that tells of cases. It is never given up, and never summarised outside its thread.
+    lasting: bool = False
 
     state: DeliveryState = DeliveryState.PENDING
     attempts: int = 0

@@ -106,7 +106,8 @@ class Raising(Step):
     reason: str
     # The authority's procedure number, or the article's citation.
     reference: str = ""
-    # The cases that it rests on, in `source`. They join the reviewed series, however they are coded.
+    # The source that they named, and the cases that it rests on there.
+    # They join the reviewed series, however they are coded.
     source: str = ""
     case_ids: list[str] = []
 

@@ -1,14 +1,14 @@
-"""A signal: one clinical story about one product in one source."""
+"""A signal: a product and a reaction, with one history of decisions, and figures source by source."""
 
 import hashlib
-from collections.abc import Collection, Iterable
-from datetime import date, datetime
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date, datetime, timedelta
 from statistics import median
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
 
-from pharos.records.base import Value
+from pharos.records.base import Record, Value
 from pharos.records.cases.selection import AnyOf
 from pharos.records.delivery import Address, Carrier
 from pharos.records.evidence import Listedness
@@ -21,56 +21,59 @@ SignalLevel = Literal[Level, "deaths", "lot"]
 
 OpenedAs = Literal["rising", "standing", "designated", "targeted", "cluster", "raised"]
 
-_BULK = (
-    *("weekly", "course", "subgroups", "onset_days", "countries", "case_ids", "rise_case_ids"),
-    "narrative_case_ids",
-    *("terms", "reasons", "comments", "assignments", "raisings", "pending_audit", "paged_cases"),
-)
+MERGER = "PHAROS"
+"""The actor of the step that opens a signal whose merged parts disagreed."""
+
+_BULK = ("terms", "reasons", "annotations", "last_weeks", "comments", "assignments", "raisings", "pending_audit")
+# How long a rise stays on a signal after its last case.
+_RISE_LASTS = timedelta(weeks=28)
 
 
-class Page(Value):
-    """A decision to wake someone."""
+class Subject(NamedTuple):
+    """What a signal is about."""
 
-    at: datetime
-    tier: Tier
-    why_now: str
-    # The terms that it names as its finding.
-    terms: list[str] = []
-    # The cases that no earlier page had told of; the deaths among them; and those that only a narrative puts there.
-    cases: int = 0
-    deaths: int = 0
-    from_narratives: int = 0
-    # Products that the cases cannot tell apart share one page. Each has its own signal, whose page has the same `key`.
-    co_suspects: list[str] = []
-    key: str = ""
-
-
-class Signal(Carrier, Review):
-    kind: ClassVar[str] = "signal"
-    source: str
     drug: str
     level: SignalLevel
     reaction: str
-    opened_at: datetime
-    opened_as: OpenedAs
 
-    # ANALYST's findings, renewed when new cases touch it or when it is read.
-    changed_at: datetime
+
+class Figures(Value):
+    """A signal's figures in one source, as of `cutoff`. Without a `data_cut`, nothing has been counted yet."""
+
+    source: str
     cutoff: date
-    data_cut: str
-    tier: Tier
-    measures: Measures
-    rise: Rise | None = None
-    # The stored terms that count towards it, and the other terms and groups that tell the same story.
-    terms: list[str] = []
-    related: list[str] = []
+    data_cut: str = ""
+    # In the source's change log.
+    position: int | None = None
+    tier: Tier = Tier.NONE
+    measures: Measures = Field(default_factory=lambda: Measures(cases=0, drug_cases=0, reaction_cases=0, total_cases=0))
     serious_cases: int = 0
     deaths: int = 0
-    reasons: list[Reason] = []
-    # Why a rise was not paged.
+    # The terms that count towards it. Deaths and lots have those that their rise named.
+    terms: list[str] = []
+    rise: Rise | None = None
+    # Why the rise did not page.
     held_back: str | None = None
+    listing: Listedness | None = None
+    reasons: list[Reason] = []
     priority: float = 0
     priority_text: str = ""
+    # Cases in each of the `queue_weeks`. None for a week that the source does not cover.
+    last_weeks: list[int | None] = []
+    # From its newest cases: how much of them is this product's, and their points of priority. None until they are read.
+    own_share: float = 1
+    case_points: dict[str, int] | None = None
+
+    @property
+    def recent_weeks(self) -> list[Week]:
+        """`last_weeks`, for a chart."""
+        weeks = zip(queue_weeks(self.cutoff), self.last_weeks, strict=False)
+        return [Week(monday, cases, 0) for monday, cases in weeks if cases is not None]
+
+
+class Evidence(Figures):
+    """All that one source's present cases say about a signal. It is computed when asked for, and never stored."""
+
     weekly: list[Week] = []
     countries: dict[str, int] = {}
     course: list[Stage] = []
@@ -80,22 +83,118 @@ class Signal(Carrier, Review):
     # Newest first.
     case_ids: list[str] = []
     rise_case_ids: list[str] = []
+    # Which cases the rise counts, and how many more of its days went to another page.
+    rise_counts: Literal["deaths", "serious cases", "cases"] = "cases"
+    rise_paged_elsewhere: int = 0
     # Serious cases whose narrative affirms the reaction, though it is not coded. No count or ratio includes them.
     narrative_case_ids: list[str] = []
-    # Changes when any of the cases does, which is when they must be read again.
-    case_digest: str = ""
-    # Lawyers' and late reports, cases whose reaction is the indication, and copies.
+    narrative_deaths: int = 0
+    # Lawyers' and late reports, and cases whose reaction is the indication.
     explained_cases: int = 0
-    listing: Listedness | None = None
+    # The other drugs that most of its cases have.
+    co_drugs: list[str] = []
+    # The cases of its pages, and whether each was fatal by then.
+    paged_cases: dict[str, bool] = {}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def case_digest(self) -> str:
+        return hashlib.sha256("\n".join(self.case_ids).encode()).hexdigest()[:16]
+
+    @property
+    def median_onset(self) -> float | None:
+        """In days, among the cases that give both dates."""
+        return median(self.onset_days) if self.onset_days else None
+
+
+class Found(Value):
+    """What a signal keeps of an excess of cases in one source."""
+
+    at: datetime
+    source: str = ""
+    rise: Rise | None = None
+    # The terms that it names, its deaths, and the cases that only a narrative puts there.
+    terms: list[str] = []
+    deaths: int = 0
+    from_narratives: int = 0
+    # The product's spike of reports of all kinds at the time, if it had one.
+    volume: Reason | None = None
+
+
+class UnpagedFinding(Found):
+    # Why it did not page, though it was beyond chance.
+    held_back: str | None = None
+
+
+class Page(Found):
+    """A decision to wake someone, with the figures that it was sent with."""
+
+    tier: Tier
+    why_now: str
+    cases: int = 0
+    # Products that the cases cannot tell apart share one page. Each has its own signal, whose page has the same `key`.
+    co_suspects: list[str] = []
+    key: str = ""
+    # In the source's change log.
+    position: int | None = None
+    figures: Figures | None = None
+    weekly: list[Week] = []
+    # What people had last decided, without their reason.
+    earlier_decision: str | None = None
+
+
+class RiseCases(Record):
+    """The cases of a signal's unpaged finding in one source. The id is the signal's and the source's."""
+
+    kind: ClassVar[str] = "rise_cases"
+    case_ids: list[str] = []
+
+
+class Merged(Value):
+    """A signal that became part of another, as it stood then."""
+
+    id: str
+    at: datetime
+    source: str
+    standing: str
+    owner: str | None = None
+    ticket: str | None = None
+
+
+class Signal(Carrier, Review, Figures):
+    """Its own figures are those that a run last published for the queue, of the source in which it is most urgent."""
+
+    kind: ClassVar[str] = "signal"
+    drug: str
+    level: SignalLevel
+    reaction: str
+    opened_at: datetime
+    opened_as: OpenedAs
+    changed_at: datetime
+    other_sources: Sequence[Figures] = ()
+    # Terms and groups that are reported in the same cases, and so have no signal of their own. They are no synonyms.
+    related: list[str] = []
+    merged: list[Merged] = []
 
     # The decisions to page, whatever became of the deliveries.
     paged: bool = False
     pages: list[Page] = []
-    # The cases that its pages told of, and whether each was fatal by then.
-    paged_cases: dict[str, bool] = {}
+    # The latest of each source.
+    unpaged_findings: list[UnpagedFinding] = []
+    # Reasons that were added after its last page, each with its date.
+    annotations: list[Reason] = []
     # The first page that nobody has answered, and when it is to be escalated.
     unanswered_since: datetime | None = None
     escalate_at: datetime | None = None
+    # Rises in the wave of reports that its page began: a sentence for each that waits, by its signal and source.
+    wave_updates: dict[str, str] = {}
+    wave_told_at: datetime | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def subject_key(self) -> str:
+        """It is looked up by this, since a rename or a merge leaves its id as it was."""
+        return signal_id(*self.subject)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -107,14 +206,38 @@ class Signal(Carrier, Review):
     def ticket_open(self) -> bool:
         return not self.state.ended and self.ticket is not None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def wave_waiting(self) -> bool:
+        return bool(self.wave_updates)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def has_merged(self) -> bool:
+        return bool(self.merged)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def page_keys(self) -> list[str]:
+        return [page.key for page in self.pages]
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.drug, self.level, self.reaction)
+
     @property
     def name(self) -> str:
         return f"{self.drug} – {self.reaction}"
 
     @property
-    def condition(self) -> AnyOf:
-        """Picks its cases from the product's."""
-        return condition_of(self.level, self.terms, self.case_ids)
+    def ids(self) -> list[str]:
+        """Every id under which the audit log may know it."""
+        return [self.id, *(each.id for each in self.merged)]
+
+    @property
+    def disagreement(self) -> str | None:
+        """How the signals that were merged into it disagreed, until someone decides again."""
+        return self.history[-1].reason if self.history and self.history[-1].actor == MERGER else None
 
     @property
     def ticket(self) -> str | None:
@@ -126,9 +249,68 @@ class Signal(Carrier, Review):
         return len(self.pages) + len(self.history)
 
     @property
-    def median_onset(self) -> float | None:
-        """In days, among the cases that give both dates."""
-        return median(self.onset_days) if self.onset_days else None
+    def badge(self) -> Tier:
+        """The tier that people see. A pair that is too weak for one has that of its last page."""
+        return self.pages[-1].tier if self.pages and self.tier is Tier.NONE else self.tier
+
+    @property
+    def by_source(self) -> Sequence[Figures]:
+        """The figures of each source that has the product, its own first."""
+        return [figures_only(self), *self.other_sources] if self.source else []
+
+    def figures_in(self, source: str) -> Figures | None:
+        return next((each for each in self.by_source if each.source == source), None)
+
+    def seen_in(self, source: str) -> Self:
+        """A copy for display, with that source's figures as its own."""
+        if source == self.source or not (figures := self.figures_in(source)):
+            return self
+        others = [each for each in self.by_source if each.source != source]
+        return self.model_copy(update={**dict(figures), "other_sources": others})
+
+    def finding_in(self, source: str, cutoff: date) -> Page | UnpagedFinding | None:
+        """The rise that it shows there: that of its last page or else its unpaged one, while it is recent."""
+        found: list[Page | UnpagedFinding] = [*reversed(self.pages), *self.unpaged_findings]
+        return next((f for f in found if f.source == source and f.rise and cutoff - f.rise.end <= _RISE_LASTS), None)
+
+    def set_figures(self, figures: Sequence[Figures]) -> None:
+        """Its own are those of the source that last paged or that a person named, or else of the most urgent."""
+        named = [*filter(None, [r.source for r in self.raisings] + [page.source for page in self.pages])][-1:]
+
+        def urgency(each: Figures) -> tuple[object, ...]:
+            counts, has_cases = each.measures, bool(each.measures.cases or each.rise)
+            chosen = each.source in named
+            return has_cases, chosen, each.priority, counts.cases, counts.drug_cases, each.source == self.source
+
+        first, *others = sorted(sorted(figures, key=lambda each: each.source), key=urgency, reverse=True)
+        self.other_sources = [each for each in others if each.measures.drug_cases or each.rise]
+        highest = max([first, *self.other_sources], key=lambda each: each.priority)
+        vars(self).update(dict(first), priority=highest.priority, priority_text=highest.priority_text)
+
+
+class CurrentSignal(Signal, Evidence):
+    """A signal with the evidence of the present cases. It cannot be saved."""
+
+    other_sources: Sequence[Evidence] = ()
+
+    @property
+    def by_source(self) -> Sequence[Evidence]:
+        return [Evidence.model_construct(**_fields(Evidence, self)), *self.other_sources] if self.source else []
+
+    @property
+    def condition(self) -> AnyOf:
+        """Picks its cases from the product's, in its own source."""
+        return condition_of(self.level, self.terms, self.case_ids)
+
+
+def queue_weeks(cutoff: date) -> list[date]:
+    """The Mondays of the weeks that the queue shows."""
+    return [cutoff - timedelta(days=cutoff.weekday(), weeks=n) for n in reversed(range(26))]
+
+
+def figures_only(evidence: Figures) -> Figures:
+    """The part of it that may be stored."""
+    return Figures.model_construct(**_fields(Figures, evidence))
 
 
 def condition_of(level: SignalLevel, terms: Iterable[str], case_ids: Iterable[str]) -> AnyOf:
@@ -137,11 +319,20 @@ def condition_of(level: SignalLevel, terms: Iterable[str], case_ids: Iterable[st
     return AnyOf("case_id", case_ids) if level == "lot" else AnyOf("terms", terms)
 
 
-def signal_id(source: str, drug: str, level: SignalLevel, reaction: str) -> str:
-    """The same story has the same id on every engine and in every run."""
-    return "S-" + hashlib.sha256("\n".join((source, drug, level, reaction)).encode()).hexdigest()[:10].upper()
+def signal_id(drug: str, level: SignalLevel, reaction: str) -> str:
+    """The id of a new signal: the same on every engine and in every run."""
+    return "S-" + hashlib.sha256("\n".join((drug, level, reaction)).encode()).hexdigest()[:10].upper()
 
 
 def bulk(*, but: Collection[str] = ()) -> list[str]:
     """The fields to omit when there may be thousands of signals to read."""
     return [name for name in _BULK if name not in but]
+
+
+def all_but(names: Collection[str]) -> list[str]:
+    """The fields to omit so as to read only these."""
+    return [name for name in (*Signal.model_fields, *Signal.model_computed_fields) if name not in names]
+
+
+def _fields(model: type[Figures], whole: Figures) -> dict[str, Any]:
+    return {name: vars(whole)[name] for name in model.model_fields}

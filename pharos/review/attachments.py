@@ -13,6 +13,7 @@ from pharos.common.wording import one_line
 from pharos.home import Home
 from pharos.records.attachment import Attachment, AttachmentPart
 from pharos.records.review import Completion
+from pharos.records.signal import Signal
 from pharos.review.changes import checked
 from pharos.store.engines.repository import Repository
 
@@ -71,7 +72,11 @@ def attach_link(home: Home, signal_id: str, url: str, actor: str, name: str = ""
 
 def find_attachment(records: Repository, signal_id: str, id: str) -> Attachment:
     attachment = records.get(Attachment, id.strip().upper())
-    if not attachment or attachment.signal_id != signal_id.strip().upper() or attachment.removed:
+    if (
+        not attachment
+        or attachment.removed
+        or signal_id.strip().upper() not in records.require(Signal, attachment.signal_id).ids
+    ):
         raise NotFound(f"{signal_id} has no attachment {id}.")
     return attachment
 

@@ -5,7 +5,7 @@ from pydantic import JsonValue
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.home import Home
 from pharos.records.case_review import CaseReview, Causality, Judgement
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal
 from pharos.review.case_states import case_extracts, case_states
 from pharos.review.changes import checked
 from pharos.review.series import Member, members
@@ -13,7 +13,7 @@ from pharos.review.series import Member, members
 
 def judge_case(
     home: Home,
-    signal: Signal,
+    signal: CurrentSignal,
     case_id: str,
     actor: str,
     *,

@@ -1,15 +1,15 @@
 """What every change by a person shares: the checks of what was typed, and one write with its audit event."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date
 
 from pydantic import JsonValue
 
-from pharos.common.errors import UsageError
+from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import some
 from pharos.home import Home
 from pharos.records.account import Account
-from pharos.records.signal import Signal
+from pharos.records.signal import OpenedAs, Signal, Subject, signal_id
 
 MAX_TEXT = 20_000
 
@@ -42,12 +42,41 @@ def checked_due(due: date, today: date) -> date:
     return due
 
 
-def find_signal(home: Home, signal_id: str) -> Signal:
-    return home.records.require(Signal, signal_id.strip().upper())
+def signal_by_id(home: Home, id: str) -> Signal | None:
+    """The id of a signal that was merged into another gives that one."""
+    id = id.strip().upper()
+    return home.records.get(Signal, id) or next(
+        (s for s in home.records.scan(Signal, has_merged=True) if id in s.ids), None
+    )
 
 
-def change_signal(home: Home, signal_id: str, change: Callable[[Signal], None]) -> Signal:
-    signal = home.records.update(Signal, signal_id.strip().upper(), change)
+def find_signal(home: Home, id: str) -> Signal:
+    if signal := signal_by_id(home, id):
+        return signal
+    raise NotFound(f"There is no signal {id.strip().upper()}.")
+
+
+def find_signals(home: Home, subjects: Collection[Subject]) -> dict[Subject, Signal]:
+    """Those of them that have a signal."""
+    found = home.records.scan(Signal, subject_key=[signal_id(*each) for each in subjects]) if subjects else ()
+    return {signal.subject: signal for signal in found}
+
+
+def new_id(subject: Subject, attempt: int) -> str:
+    """A renamed product's signal may hold the usual id, so each further attempt at storing has another."""
+    return signal_id(subject.drug + "\n" * attempt, subject.level, subject.reaction)
+
+
+def new_signal(home: Home, subject: Subject, opened_as: OpenedAs, id: str | None = None) -> Signal:
+    """With no figures yet."""
+    now, id = home.clock(), id or signal_id(*subject)
+    return Signal(
+        id=id, **subject._asdict(), opened_at=now, opened_as=opened_as, changed_at=now, source="", cutoff=now.date()
+    )
+
+
+def change_signal(home: Home, id: str, change: Callable[[Signal], None]) -> Signal:
+    signal = home.records.update(Signal, find_signal(home, id).id, change)
     home.audit.settle([signal])
     return signal
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
-from pharos.common.errors import Conflict, NotFound, UsageError
+from pharos.common.errors import Conflict, UsageError
 from pharos.common.staleness import check_unchanged
 from pharos.home import Home
 from pharos.records.delivery import Delivery
 from pharos.records.review import Assignment, Comment, Conclusion, Decision, State
 from pharos.records.signal import Signal
-from pharos.review.changes import change_signal, checked, checked_due, checked_owner, log
+from pharos.review.changes import change_signal, checked, checked_due, checked_owner, find_signal, log
 
 _JUDGEMENTS = (State.VALIDATED, State.NON_VALIDATED, State.CLOSED)
 _NEXT: dict[State, tuple[State, ...]] = {
@@ -75,11 +75,10 @@ def decide(home: Home, signal_id: str, state: State, actor: str, reason: str, *,
 
 def decide_all(home: Home, seen: Mapping[str, int | None], ruling: Ruling, actor: str) -> list[Signal]:
     """`seen` has each signal's id and revision. If any of them cannot take the decision, none does."""
-    seen = {id.strip().upper(): revision for id, revision in seen.items()}
     signals = {signal.id: signal for signal in home.records.scan(Signal, id=list(seen))}
+    found = {id: signals.get(id) or find_signal(home, id) for id in seen}
+    signals, seen = {s.id: s for s in found.values()}, {s.id: seen[id] for id, s in found.items()}
     for id, revision in seen.items():
-        if id not in signals:
-            raise NotFound(f"There is no signal {id}.")
         record_ruling(home, ruling, actor, revision, signals[id])
     for lost in home.records.save_all(list(signals.values())):
         signals[lost.id] = home.records.update(

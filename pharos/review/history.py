@@ -35,7 +35,18 @@ def _of_review(signal: Signal) -> Iterator[Event]:
     if signal.opened_as != "raised":
         yield Event(signal.opened_at, f"Opened for {WHY_OPENED[signal.opened_as]}")
     for page in signal.pages:
-        yield Event(page.at, f"Paged as {page.tier}", text=page.why_now)
+        yield Event(
+            page.at,
+            f"Paged as {page.tier}",
+            text=page.why_now + f" (Source {page.source}.)" * bool(signal.other_sources),
+        )
+    for part in signal.merged:
+        ticket = f" Its ticket was {part.ticket}." if part.ticket else ""
+        yield Event(
+            part.at, f"{part.id} merged into it", text=f"It was {part.standing}, with {part.owner or 'nobody'}.{ticket}"
+        )
+    for found in (each for each in signal.unpaged_findings if each.held_back):
+        yield Event(found.at, f"A rise in source {found.source} did not page", text=found.held_back or "")
     for raising in signal.raisings:
         cases = f"Cases: {', '.join(raising.case_ids)}" if raising.case_ids else ""
         text = "\n".join(filter(None, (raising.reason, raising.reference, cases)))

@@ -1,6 +1,6 @@
 """The review queue."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -11,13 +11,44 @@ from pharos.records.signal import Signal, bulk
 _LISTED = {"id", "source", "drug", "level", "reaction", "tier", "state", "paged", "priority", "priority_text", "rise"}
 _LISTED |= {"held_back", "related", "deaths", "serious_cases", "owner", "due", "opened_at", "cutoff", "reasons"}
 _LISTED |= {"origin", "outcome", "important", "opened_as", "data_cut"}
+_OF_A_SOURCE = {"source", "cutoff", "data_cut", "tier", "serious_cases", "deaths", "rise", "held_back"}
 # A guess at how many signals one person looks at in a morning.
 MORNING = 15
 
 
-def signals(home: Home, *, reasons: bool = True, **where: str) -> list[Signal]:
-    """Highest priority first. They are read without their series and case ids, and cannot be saved."""
-    return ranked(home.records.scan(Signal, omit=bulk(but=["reasons"] if reasons else []), **where))
+def signals(home: Home, *, reasons: bool = True, source: str = "", **where: str) -> list[Signal]:
+    """Highest priority first, with published figures: those of `source`, if one is named. They cannot be saved."""
+    found = home.records.scan(Signal, omit=bulk(but=["reasons"] if reasons else []), **where)
+    return ranked(in_source(found, source) if source else found)
+
+
+def in_source(queue: Iterable[Signal], source: str) -> list[Signal]:
+    """Those that have cases or a rise in the source, or are shown by it, with its figures."""
+    return [
+        seen
+        for signal in queue
+        if (seen := signal.seen_in(source)).source == source and (seen is signal or seen.measures.cases or seen.rise)
+    ]
+
+
+def signals_counting(home: Home, source: str, cases: Sequence[tuple[str, str]]) -> list[list[Signal]]:
+    """For each product and case id, the product's signals that count the case now, the most urgent first."""
+    if not cases:
+        return []
+    vocabulary, found = (
+        home.vocabulary,
+        home.dataset(source).cases([id for _, id in cases], ["case_id", "terms", "outcomes"]),
+    )
+    reactions: dict[str, set[tuple[str, str]]] = {}
+    for case in found.to_pylist():
+        terms = set(map(vocabulary.preferred, case["terms"]))
+        own = reactions[case["case_id"]] = {("term", term) for term in terms}
+        own |= {("group", name) for name, members in vocabulary.groups.items() if not members.isdisjoint(terms)}
+        own |= {("deaths", "DEATHS")} if "DE" in case["outcomes"] else set()
+    stored = home.records.scan(Signal, bulk(), drug=sorted({drug for drug, _ in cases}))
+    by_subject: dict[tuple[str, ...], Signal] = {signal.subject: signal for signal in stored}
+    counting = ([by_subject.get((drug, *each)) for each in reactions.get(id, ())] for drug, id in cases)
+    return [sorted(filter(None, own), key=lambda signal: (signal.state.ended, rank(signal))) for own in counting]
 
 
 def rank(signal: Signal) -> tuple[float, int, str]:
@@ -55,4 +86,7 @@ def morning(queue: Iterable[Signal], today: date) -> list[Signal]:
 
 def listed(signal: Signal) -> dict[str, Any]:
     """A signal as one flat row of JSON."""
-    return signal.model_dump(mode="json", include=_LISTED) | signal.measures.model_dump()
+    sources = [
+        each.model_dump(mode="json", include=_OF_A_SOURCE) | each.measures.model_dump() for each in signal.by_source
+    ]
+    return signal.model_dump(mode="json", include=_LISTED) | signal.measures.model_dump() | {"by_source": sources}

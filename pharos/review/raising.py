@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pharos.accounts.rights import Principal, Right
-from pharos.common.errors import NotFound, UsageError
+from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.wording import nearest_names, one_line, product_key
 from pharos.home import Home
-from pharos.records.figures import Measures, Tier
 from pharos.records.review import Origin, Raising, State
-from pharos.records.signal import Level, Signal, bulk, signal_id
-from pharos.review.changes import change_signal, checked, log
+from pharos.records.signal import Level, Signal, Subject, bulk
+from pharos.review.changes import change_signal, checked, log, new_id, new_signal
 from pharos.review.decisions import Ruling, record_ruling
 from pharos.settings import Product
 
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 # MedDRA's longest term has 100 characters.
 _LONGEST_NAME = 200
+_ATTEMPTS = 5
 
 
 def raise_signal(
@@ -37,7 +37,7 @@ def raise_signal(
 ) -> Signal:
     """A pair has one signal: if it has one already, the reason is added to that, which reopens it if it had ended.
 
-    A new one has no figures until it is renewed. `by` may be limited to some products.
+    A new one has no figures until they are published. `by` may be limited to some products.
     """
     if origin == Origin.DETECTION:
         raise UsageError(f"A person cannot raise a signal as detected. Use one of: {', '.join(Origin.of_people())}.")
@@ -48,6 +48,7 @@ def raise_signal(
     if by:
         by.require(Right.DECIDE, watched.key)
     level, name = _reaction(home, reaction, datasets, group)
+    raising.source = datasets[0].source.id if source else ""
     if case_ids := list(dict.fromkeys(filter(None, map(str.strip, case_ids)))):
         raising.source, raising.case_ids = _holder(datasets, watched, case_ids), case_ids
 
@@ -61,18 +62,17 @@ def raise_signal(
         if signal.state.ended:
             record_ruling(home, Ruling(State.UNDER_REVIEW, reason), actor, None, signal)
 
-    among = {"source": datasets[0].source.id} if source else {}
-    known = home.records.scan(Signal, bulk(), drug=watched.key, reaction=name, **among)
-    # Deaths and lots are named like terms.
-    if same := [signal for signal in known if (signal.level == "group") == (level == "group")]:
-        best = min(same, key=lambda signal: (signal.state.ended, not signal.history, -signal.measures.cases))
-        return change_signal(home, best.id, change)
-    signal = _unweighed(home, raising.source or _best_source(datasets, watched, level, name), watched.key, level, name)
-    change(signal)
-    if home.records.save_all([signal]):
-        return change_signal(home, signal.id, change)
-    home.audit.settle([signal])
-    return signal
+    for attempt in range(_ATTEMPTS):
+        # Deaths and lots are named like terms.
+        known = home.records.scan(Signal, bulk(), drug=watched.key, reaction=name)
+        if same := [signal for signal in known if (signal.level == "group") == (level == "group")]:
+            return change_signal(home, min(same, key=lambda signal: signal.state.ended).id, change)
+        subject = Subject(watched.key, level, name)
+        change(signal := new_signal(home, subject, "raised", new_id(subject, attempt)))
+        if not home.records.save_all([signal]):
+            home.audit.settle([signal])
+            return signal
+    raise Conflict("Others keep changing this signal; try again.")
 
 
 def remarks(home: Home, signal: Signal) -> list[str]:
@@ -81,27 +81,12 @@ def remarks(home: Home, signal: Signal) -> list[str]:
 
     if signal.opened_as != "raised" or len(signal.raisings) > 1:
         return ["This pair had a signal already. Your reason is added to it."]
-    if signal.level != "term" or not signal.source:
+    terms = {term for source in home.sources() for term in home.dataset(source.id).stored_terms}
+    if signal.level != "term" or not terms or signal.reaction in terms:
         return []
-    terms = home.dataset(signal.source).stored_terms
-    if signal.reaction in terms:
-        return []
-    near = process.extract(signal.reaction, list(terms), scorer=fuzz.WRatio, score_cutoff=88, limit=3)
+    near = process.extract(signal.reaction, sorted(terms), scorer=fuzz.WRatio, score_cutoff=88, limit=3)
     advice = nearest_names([name for name, _, _ in near])
-    return [f"No case in source {signal.source} has the term {signal.reaction}.{advice}"]
-
-
-def adopt(home: Home) -> None:
-    """Move each raised signal whose source has no case of its product to one that has. It keeps its id."""
-    raised = home.records.scan(Signal, bulk(), opened_as="raised")
-    for signal in [each for each in raised if not each.measures.drug_cases]:
-        product, datasets = home.settings.product(signal.drug), [home.dataset(each.id) for each in home.sources()]
-        holders = [dataset for dataset in datasets if dataset.product(product).values]
-        if signal.source in (dataset.source.id for dataset in holders):
-            continue
-        best = _best_source(holders, product, "group" if signal.level == "group" else "term", signal.reaction)
-        if best and not home.records.get(Signal, signal_id(best, signal.drug, signal.level, signal.reaction)):
-            _move(home, signal.id, best)
+    return [f"No case has the term {signal.reaction}.{advice}"]
 
 
 def find_product(home: Home, name: str, datasets: Sequence["Dataset"]) -> Product:
@@ -155,39 +140,3 @@ def _holder(datasets: Sequence["Dataset"], product: Product, case_ids: Sequence[
     if missing:
         raise NotFound(f"No live case {', '.join(sorted(missing))} has {product.key} as a suspect.")
     raise UsageError("These cases are in different sources. Raise the signal once for each source's cases.")
-
-
-def _best_source(datasets: Sequence["Dataset"], product: Product, level: Level, reaction: str) -> str:
-    """The one with most cases of the pair, and then of the product. Empty if there is none."""
-
-    def cases(dataset: "Dataset") -> tuple[int, int]:
-        own = dataset.everything.where(dataset.product(product))
-        return dataset.total(own.where(dataset.reaction(reaction, level))), dataset.total(own)
-
-    return max(datasets, key=cases).source.id if datasets else ""
-
-
-def _unweighed(home: Home, source: str, drug: str, level: Level, reaction: str) -> Signal:
-    now = home.clock()
-    return Signal(
-        id=signal_id(source, drug, level, reaction),
-        source=source,
-        drug=drug,
-        level=level,
-        reaction=reaction,
-        opened_at=now,
-        opened_as="raised",
-        changed_at=now,
-        cutoff=now.date(),
-        data_cut="",
-        tier=Tier.NONE,
-        measures=Measures(cases=0, drug_cases=0, reaction_cases=0, total_cases=0),
-    )
-
-
-def _move(home: Home, id: str, source: str) -> None:
-    def change(signal: Signal) -> None:
-        log(home, signal, "ANALYST", "signal given a source", {"source": source}, {"source": signal.source})
-        signal.source, signal.data_cut = source, ""
-
-    change_signal(home, id, change)

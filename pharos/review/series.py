@@ -9,9 +9,10 @@ from pharos.common.staleness import stamp
 from pharos.home import Home
 from pharos.records.case_review import CaseReview, Causality, Judgement
 from pharos.records.cases.selection import AnyOf
+from pharos.records.link import CaseKey
 from pharos.records.narrative import NarrativeReview
-from pharos.records.signal import Signal
-from pharos.review.case_states import CaseKey, case_extracts, case_states
+from pharos.records.signal import CurrentSignal
+from pharos.review.case_states import case_extracts, case_states
 
 Basis = Literal["coded", "narrative", "raised", "suggested"]
 """Why a case is in a series. Only `coded` ones are in the signal's own count.
@@ -82,8 +83,8 @@ class Series:
         return {str(status): counts[status] for status in (*Causality, "excluded", "read again", "not read")}
 
 
-def reviewed_series(home: Home, signal: Signal, *, stamped: Collection[CaseKey] = ()) -> Series:
-    """`signal` must have been read with its case ids. Members have a stamp if they were judged, or are in `stamped`."""
+def reviewed_series(home: Home, signal: CurrentSignal, *, stamped: Collection[CaseKey] = ()) -> Series:
+    """Members have a stamp if they were judged, or are in `stamped`."""
     reviews = home.records.scan(CaseReview, signal_id=signal.id)
     judgements = {(each.source, each.case_id): each.judgements for each in reviews}
     extracts, last = case_extracts(home, judgements), {key: each[-1] for key, each in judgements.items()}
@@ -96,28 +97,30 @@ def reviewed_series(home: Home, signal: Signal, *, stamped: Collection[CaseKey] 
     return series
 
 
-def members(home: Home, signal: Signal) -> list[Member]:
+def members(home: Home, signal: CurrentSignal) -> list[Member]:
     """The added cases, the signal's own, newest first, and the suggested ones. None has its judgement."""
-    own = {(signal.source, case_id): Member(signal.source, case_id, "coded") for case_id in signal.case_ids}
+    coded = (Member(each.source, case_id, "coded") for each in signal.by_source for case_id in each.case_ids)
+    own = {member.key: member for member in coded}
     added = {member.key: member for member in _added(home, signal) if member.key not in own}
-    told = (Member(signal.source, case_id, "suggested") for case_id in signal.narrative_case_ids)
+    told = (Member(each.source, id, "suggested") for each in signal.by_source for id in each.narrative_case_ids)
     suggested = {member.key: member for member in told if member.key not in own and member.key not in added}
     live = case_extracts(home, [*added, *suggested])
     return [member for key, member in (added | own | suggested).items() if key in own or key in live]
 
 
-def _added(home: Home, signal: Signal) -> Iterator[Member]:
+def _added(home: Home, signal: CurrentSignal) -> Iterator[Member]:
     for raising in signal.raisings:
         yield from (Member(raising.source, case_id, "raised") for case_id in raising.case_ids)
-    if signal.level in ("term", "group") and (told := _told_in_narratives(home, signal)):
-        dataset = home.dataset(signal.source)
-        own = dataset.everything.where(dataset.product(home.settings.product(signal.drug)), AnyOf("case_id", told))
-        yield from (Member(signal.source, id, "narrative") for id in dataset.find(own, ["case_id"])[0].to_pylist())
+    for source in (each.source for each in signal.by_source if signal.level in ("term", "group")):
+        if told := _told_in_narratives(home, signal, source):
+            dataset = home.dataset(source)
+            own = dataset.everything.where(dataset.product(home.settings.product(signal.drug)), AnyOf("case_id", told))
+            yield from (Member(source, id, "narrative") for id in dataset.find(own, ["case_id"])[0].to_pylist())
 
 
-def _told_in_narratives(home: Home, signal: Signal) -> list[str]:
+def _told_in_narratives(home: Home, signal: CurrentSignal, source: str) -> list[str]:
     """The cases, of any product, whose narrative has the signal's reaction by a reviewer's word."""
-    if not (narratives := list(home.records.scan(NarrativeReview, adds_reactions=True, source=signal.source))):
+    if not (narratives := list(home.records.scan(NarrativeReview, adds_reactions=True, source=source))):
         return []
     preferred, groups = home.vocabulary.preferred, home.vocabulary.groups
     terms = groups.get(signal.reaction, frozenset()) if signal.level == "group" else {signal.reaction}

@@ -40,7 +40,7 @@ class Dataset:
         self._load_vocabulary = load_vocabulary
         self.everything = Selection(source.id)
         self._holding = store.holding(source.id)
-        self._log_end = log_end
+        self.log_end = log_end
 
     def as_of(self, source: Source) -> "Dataset":
         """The same cases when `source` was their record: every answer is as if the log ended at its position."""
@@ -157,8 +157,8 @@ class Dataset:
 
     def cached(self, key: str, compute: Callable[[], pa.Table], tolerance: float = 0) -> pa.Table:
         """A table of aggregates, kept until more rows have been ingested than `tolerance`, as a share of the source."""
-        key = key if self._log_end is None else f"{key} at {self._log_end}"
+        key = key if self.log_end is None else f"{key} at {self.log_end}"
         return self.store.cached(self._holding, key, compute, tolerance)
 
     def _ended(self, selection: Selection) -> Selection:
-        return selection if self._log_end is None else replace(selection, log_end=self._log_end)
+        return selection if self.log_end is None else replace(selection, log_end=self.log_end)

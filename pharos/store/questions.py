@@ -170,7 +170,8 @@ class _Windows:
 def _cluster(dataset: Dataset, *conditions: AnyOf, periods: Sequence[Period] = ()) -> RunsQueries | None:
     clauses = sum(len(condition.values) for condition in conditions) + len(periods)
     store = dataset.store.stored
-    return store if isinstance(store, RunsQueries) and clauses <= _MOST_CLAUSES else None
+    # The files ask about current cases only.
+    return store if isinstance(store, RunsQueries) and clauses <= _MOST_CLAUSES and dataset.log_end is None else None
 
 
 def _days(periods: Sequence[Period]) -> list[date]:

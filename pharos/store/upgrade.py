@@ -5,13 +5,12 @@ the records that still need it, so one that was killed is simply run again. Add 
 """
 
 import hashlib
-import json
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pharos.common.clock import Clock
 from pharos.common.errors import Busy, Damaged, ReadOnly
@@ -22,14 +21,10 @@ from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.store import lease
 from pharos.store.audit.log import AuditLog
-from pharos.store.engines.base import Engine, Row, check_format
+from pharos.store.engines.base import Engine, check_format
 from pharos.store.engines.repository import Repository
-
-Json = dict[str, Any]
-Read = Callable[[str], Iterable[Json]]
-"""Gives the records of a kind."""
-Migration = Callable[[Read], Iterator[tuple[str, Json]]]
-"""Yields the kind and new content of each record that must change."""
+from pharos.store.merging import merge_signals, signals_as_facts
+from pharos.store.migration import Json, Migration, Read, apply
 
 _PATIENCE_SECONDS = 600
 
@@ -78,6 +73,8 @@ MIGRATIONS: tuple[tuple[int, Migration], ...] = (
     (2, _what_the_last_run_saw),
     (3, _positions_of_extracts),
     (3, _narrative_lookup_fields),
+    (3, signals_as_facts),
+    (3, merge_signals),
 )
 """In order, each with the format that it leads to."""
 
@@ -116,12 +113,10 @@ def mark_as_current(records: Repository) -> None:
 
 
 def _upgrade(engine: Engine, audit: AuditLog, data_folder: Path) -> None:
-    store, records = engine.records, Repository(engine.records)
+    records = Repository(engine.records)
     found = records.get(Format, "store") or Format()
     for migration in migrations_after(found.number):
-        for kind, record in list(migration(lambda kind: (json.loads(row.json) for row in store.scan(kind, {})))):
-            stored = store.read(kind, record["id"])
-            store.write(kind, [Row(record["id"], json.dumps(record), stored.token if stored else None)])
+        apply(engine.records, migration)
     if older := [
         source for source in records.scan(Source) if source.before_log and not _is_taken_over(records, source)
     ]:

@@ -7,8 +7,9 @@ from collections import defaultdict
 import pytest
 
 from pharos.agents import pipeline
-from pharos.agents.analyst import staleness
+from pharos.agents.analyst import queue_figures
 from pharos.home import Home
+from pharos.operations.current import current_signal
 from pharos.records.message import Bulletin
 from pharos.records.notice import Notice
 from pharos.records.signal import Signal
@@ -77,7 +78,7 @@ def test_nothing_grave_is_untold_and_nothing_is_told_twice(make_home, seed):
 def assert_paged_once(home):
     """In one state a case is in one page, or in a second under a graver reaction. Co-suspects share theirs."""
     pages = defaultdict(dict)
-    for signal in home.records.scan(Signal, paged=True):
+    for signal in (current_signal(home, each.id) for each in home.records.scan(Signal, paged=True)):
         fatal = sum(signal.paged_cases.values())
         assert len(signal.paged_cases) <= sum(page.cases for page in signal.pages) <= len(signal.paged_cases) + fatal
         assert sum(page.deaths for page in signal.pages) == fatal
@@ -91,7 +92,7 @@ def assert_paged_once(home):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_incremental_run_equals_a_full_one(make_home, monkeypatch, tmp_path, seed):
     # The shortcuts that only a large store takes.
-    monkeypatch.setattr(staleness, "_FEW_SIGNALS", 0)
+    monkeypatch.setattr(queue_figures, "_SMALL_SOURCE", 0)
     monkeypatch.setattr(priors, "LARGE_SOURCE", 0)
     nights = Nights(make_home, 100 + seed, background=True)
     nights.bring([case for term in TERMS[-4:] for case in nights.cases(40, term, ago=20, over=150)])
@@ -100,7 +101,7 @@ def test_an_incremental_run_equals_a_full_one(make_home, monkeypatch, tmp_path, 
         nights.pass_a_week()
         full = afresh(nights.home, tmp_path / f"full-{week}")
         assert pipeline.run(nights.home).paged == pipeline.run(full).paged
-        ours, theirs = (pipeline.renewed(home, watched_signals(home)) for home in (nights.home, full))
+        ours, theirs = (watched_signals(home) for home in (nights.home, full))
         theirs = {signal.id: signal for signal in theirs}
         for signal in ours:
             other = theirs[signal.id]
@@ -118,7 +119,8 @@ def afresh(home, folder):
 
 
 def watched_signals(home):
-    return list(home.records.scan(Signal, drug=[product.key for product in home.settings.products]))
+    watched = home.records.scan(Signal, drug=[product.key for product in home.settings.products])
+    return [current_signal(home, signal.id) for signal in watched]
 
 
 def figures(signal):

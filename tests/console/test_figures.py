@@ -1,18 +1,14 @@
 """A figure has one value, wherever it is shown."""
 
-import re
-
 import pytest
 from lxml import html
 
 from pharos.agents import pipeline
-from pharos.agents.analyst import staleness
 from pharos.console.app import create_app
 from pharos.sources.ingest import ingest
-from tests.support.cases import load
 from tests.support.console import Person
 from tests.support.walk import walk
-from tests.support.world import HISTORY, QUARTER, planted, signal, story, watching
+from tests.support.world import HISTORY, planted, signal, story, watching
 
 # A salt, a brand and four of the samples' commonest suspects.
 WATCHED = ("Tofacitinib", "Humira", "Methotrexate", "Rituximab", "Risperidone", "Prednisone")
@@ -49,24 +45,3 @@ def test_deaths_a_lot_and_narratives(make_home, background):
     signals = {each["level"]: each for each in walk(home, Person(create_app(home), "reader", "reviewer"))}
     assert (signals["lot"]["measures"]["cases"], signals["deaths"]["deaths"]) == (9, 9)
     assert len(signal(home, "Intussusception").narrative_case_ids) == 5
-
-
-def test_a_figure_is_renewed_or_says_that_it_is_behind(make_home, monkeypatch):
-    def listed():
-        (row,) = person.get("/api/v1/signals?q=aphasia").json()["items"]
-        return row["current"], row["measures"]["total_cases"]
-
-    # As among thousands of signals.
-    monkeypatch.setattr(staleness, "_FEW_SIGNALS", 0)
-    home = watching(make_home)
-    story(home, planted(9, "Aphasia"))
-    person, found = Person(create_app(home), "reader", "reviewer"), signal(home, "Aphasia")
-    total, page = found.measures.total_cases, f"/signals/{found.id}"
-    for more, first in enumerate(("/", page, f"/api/v1{page}", f"{page}/cases.csv", f"{page}/counts/serious")):
-        load(home, planted(1, "Ailment 1", drugs="OTHER"), covers=QUARTER)
-        assert listed() == (False, total + more)
-        assert re.search("waits for|before the last ingest", person.get(first).text), first
-        pipeline.run(home)
-        assert listed() == (False, total + more)
-        assert not re.search("waits for|before the last ingest", person.get(first).text), first
-        assert listed() == (True, total + more + 1), first

@@ -109,10 +109,10 @@ def test_a_signature_needs_the_password_and_the_content_that_was_read(app, home,
     assert (signature.name, signature.meaning, signature.content_hash) == ("signer", "review", digest)
 
 
-def test_a_withdrawn_case_is_said_to_be_gone(home, scene, person):
+def test_a_withdrawn_case_is_gone_at_once(home, scene, person):
     assert person.get("/case", params={"id": CASE_ID}).status_code == 200
     load(home, [tombstone(CASE_ID)])
-    assert "withdrawn" in text_of(person.get(f"/signals/{scene.signal}/cases"))
+    assert CASE_ID not in text_of(person.get(f"/signals/{scene.signal}/cases"))
     assert person.get("/case", params={"id": CASE_ID}).status_code == 404
 
 

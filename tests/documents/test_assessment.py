@@ -10,16 +10,16 @@ from pharos.documents.render import render
 from pharos.documents.store import reports
 from pharos.evidence import narratives
 from pharos.llm.prose import Prose
+from pharos.operations.current import current_signal
 from pharos.operations.reports import Reports
 from pharos.records.audit import AuditEntry
 from pharos.records.case_review import Causality
 from pharos.records.literature import Article, Search
 from pharos.records.review import Conclusion, Origin, State
-from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.review import actions, decisions
 from pharos.review.causality import judge_case
-from pharos.review.raising import adopt, raise_signal
+from pharos.review.raising import raise_signal
 from pharos.screen import screen
 from pharos.screen.request import Request
 from tests.support.cases import case, load, tombstone
@@ -138,8 +138,8 @@ def test_a_models_text_is_labelled_and_replaces_nothing(home):
 def test_reviewers_words_are_kept_from_viewers_even_with_every_case_withdrawn(home):
     signal = story(home)
     load(home, [tombstone(case_id) for case_id in signal.case_ids])
-    decided = decisions.decide(home, signal.id, State.CLOSED, "reviewer", "Case 77001 was a duplicate.")
-    report = scribe.assessment(home, decided, "writer")
+    decisions.decide(home, signal.id, State.CLOSED, "reviewer", "Case 77001 was a duplicate.")
+    report = scribe.assessment(home, current_signal(home, signal.id), "writer")
     assert "77001" in report.content and report.patient_level
 
 
@@ -178,7 +178,6 @@ def test_a_raised_signal_needs_no_source_and_keeps_its_text_when_it_gets_one(hom
     for each in (report, work.draft("summary", signal=signal.id)):
         assert "No cases have been counted" in pdf_pages(render(home, each, "pdf"))[0]
     story(home)
-    adopt(home)
-    assert home.records.require(Signal, signal.id).source == "fda"
+    assert current_signal(home, signal.id).source == "fda"
     again = work.draft("assessment", signal=signal.id)
     assert (again.series, again.edits) == (report.series, report.edits)

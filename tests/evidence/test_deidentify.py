@@ -6,6 +6,7 @@ from benchmarks.deidentification import recall
 from pharos.agents import scribe
 from pharos.evidence import deidentify as package
 from pharos.evidence.deidentify import WITHHELD, Unavailable, deidentify, outgoing
+from pharos.records.signal import CurrentSignal
 from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.findings import make_signal
@@ -28,7 +29,9 @@ def test_identifiers_go_and_the_clinical_story_stays(home, monkeypatch):
 def test_a_line_listing_is_de_identified_unless_the_settings_say_otherwise(make_home):
     def narratives(**settings):
         home = make_home(deidentify=settings)
-        return scribe.line_listing(home, make_signal(home, case_ids=["1"]), "reviewer")["narrative"].to_pylist()
+        return scribe.line_listing(home, CurrentSignal(**dict(make_signal(home)), case_ids=["1"]), "reviewer")[
+            "narrative"
+        ].to_pylist()
 
     load(make_home(), [case(1, "CARDIVEX", "Blindness", narrative="Jane Okafor took Cardivex.")])
     assert narratives() == ["[NAME] took Cardivex."]

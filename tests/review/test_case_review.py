@@ -6,6 +6,7 @@ from pharos import Pharos
 from pharos.accounts.rights import Principal, Role
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.evidence import narratives
+from pharos.operations.current import current_signal
 from pharos.records.audit import AuditEntry
 from pharos.records.case_review import Causality
 from pharos.review.causality import judge_case
@@ -25,9 +26,9 @@ CASES = [
 @pytest.fixture
 def signal(home):
     cut = load(home, CASES).source.data_cut
-    signal = make_signal(home, "CARDIVEX", "PANCREATITIS", case_ids=list("123"), terms=["PANCREATITIS"], data_cut=cut)
+    signal = make_signal(home, "CARDIVEX", "PANCREATITIS", data_cut=cut)
     home.records.save(signal)
-    return signal
+    return current_signal(home, signal.id)
 
 
 def statuses(home, signal):
@@ -84,4 +85,4 @@ def test_an_accepted_suggestion_joins_the_series_of_its_own_product(engine, home
     assert ([(each.case_id, each.basis) for each in series.added], len(series.members)) == ([("4", "narrative")], 4)
     assert judge_case(home, signal, "4", "a", category=Causality.POSSIBLE).status == "possible"
     settle("4", "rejected")
-    assert list(statuses(home, signal)) == ["1", "2", "3"]
+    assert list(statuses(home, current_signal(home, signal.id))) == ["1", "2", "3"]

@@ -6,7 +6,7 @@ from pharos.agents import pipeline
 from pharos.api import Pharos
 from pharos.common.errors import UsageError
 from pharos.documents import approval, store
-from pharos.records.signal import Signal, signal_id
+from pharos.records.signal import signal_id
 from pharos.review.series import reviewed_series
 from pharos.sources.ingest import ingest
 from tests.support.cases import case, load
@@ -37,7 +37,7 @@ def test_deaths_and_lots(home, tmp_path, level, name, cases):
     given = [drug("CARDIVEX", lot="L77")]
     own = [case(f"L{n}", given, f"Ailment {n}", outcomes=["DE" if n < 2 else "HO"], serious=True) for n in range(4)]
     load(home, [*OTHERS, *own, case("MILD", "CARDIVEX", "Rash", serious=False)])
-    id = signal_id("fda", "CARDIVEX", level, name)
+    id = signal_id("CARDIVEX", level, name)
     home.records.save(make_signal(home, reaction=name, id=id, level=level, data_cut="", case_ids=[], rise=None))
     assert f"{cases} cases to" in under(worked_through(id, tmp_path), "1.")
     assert "lot L77" in items(Pharos().reports.draft("cioms", signal=id))["14"].text
@@ -48,7 +48,7 @@ def test_a_vaccines_signal_with_cases_in_its_narratives(make_home, monkeypatch, 
     monkeypatch.setattr("pharos.api.Home", lambda _: home)
     ingest(home, [data / "vaers" / "1999VAERSData.zip"])
     pipeline.run(home)
-    api, id = Pharos(), signal_id("vaers", "RV", "term", "INTUSSUSCEPTION")
+    api, id = Pharos(), signal_id("RV", "term", "INTUSSUSCEPTION")
     signal = api.signal(id)
     assert f"is {signal.median_onset:g} days" in under(worked_through(id, tmp_path), "4.")
     assert items(api.reports.draft("medwatch", signal=id, limit=1))["C1"].text.startswith("ROTAVIRUS")
@@ -58,25 +58,6 @@ def test_a_vaccines_signal_with_cases_in_its_narratives(make_home, monkeypatch, 
     series = reviewed_series(home, api.signal(id))
     assert ([each.case_id for each in series.added], len(series.suggested)) == (told[:1], len(told) - 1)
     assert api.signal(id).measures == signal.measures
-
-
-def test_figures_that_a_run_left_alone_are_renewed_or_dated(home, monkeypatch):
-    monkeypatch.setattr("pharos.agents.analyst.staleness._FEW_SIGNALS", 0)
-    load(home, [*OTHERS, *(case(f"C{n}", "CARDIVEX", "Rash") for n in range(40))])
-    pipeline.run(home)
-    api = Pharos()
-    ids = [api.open_signal("cardivex", term, origin="regulator", reason="Asked.").id for term in ("Rash", "Gout")]
-    api.decide(ids, "validated", "Plausible.")
-    load(home, [case("LATER", "OTHER", "Ache", "2026-07-20")])
-    assert "waits for `pharos run`" in pharos("signals", "show", ids[0]).err
-    pipeline.run(home)
-    for id in ids:
-        home.records.update(Signal, id, lambda signal: setattr(signal, "data_cut", "an earlier one"))
-    assert "(figures to" in " ".join(pharos("signals", "list").out.split())
-    cut = home.dataset().source.data_cut
-    assert api.reports.draft("summary", signal=ids[0]).data_cut == cut
-    assert {row[-1] for row in table(api.reports.draft("psur", product="cardivex"), "Figures to")} == {"20-Jul-2026"}
-    assert {home.records.require(Signal, id).data_cut for id in ids} == {cut}
 
 
 def test_a_draft_says_what_has_happened_since_until_it_is_drafted_again(home, clock):

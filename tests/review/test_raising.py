@@ -38,7 +38,7 @@ def test_detection_continues_it(engine, home):
     load(home, [*BACKGROUND, case("x", "CARDIVEX", "Nausea")])
     pipeline.run(home)
     raised = opened()
-    assert (raised.json["id"], raised.json["cases"]) == (signal_id("fda", "CARDIVEX", "term", "BLINDNESS"), 0)
+    assert (raised.json["id"], raised.json["cases"]) == (signal_id("CARDIVEX", "term", "BLINDNESS"), 0)
     load(home, [each | {"report_date": each["report_date"].replace(day=11)} for each in BLIND])
     pipeline.run(home)
     (signal,) = home.records.scan(Signal, reaction="BLINDNESS")

@@ -3,7 +3,6 @@
 import re
 import secrets
 from dataclasses import dataclass
-from datetime import date
 
 from fastapi.testclient import TestClient
 
@@ -13,12 +12,12 @@ from pharos.accounts.users import create_account
 from pharos.agents import scribe
 from pharos.console.identity import COOKIE, csrf_token
 from pharos.evidence import narratives
-from pharos.records.figures import Reason, Stage, Subgroup
+from pharos.operations.current import current_signal
+from pharos.records.figures import Reason
 from pharos.records.review import State
-from pharos.records.signal import Signal
 from pharos.review import decisions
 from tests.support.cases import case, load
-from tests.support.findings import WEEKS, page
+from tests.support.findings import page
 
 PASSWORD = "correct horse battery"
 SCRIPT = "<IMG SRC=X ONERROR=ALERT(1)>"
@@ -48,22 +47,12 @@ def furnish(home):
         cases.append(case(first, drug, f"Blindness, {SCRIPT}", narrative=NARRATIVE, sender=SCRIPT, sex="F"))
         cases += [case(more + n, drug, "Blindness", sex="M", country="JP") for n in range(5)]
     dataset = load(home, cases)
-    signal = page(
-        home,
-        DRUG,
-        "BLINDNESS",
-        case_ids=[CASE_ID, "77100"],
-        weekly=WEEKS,
-        countries={"JP": 5},
-        onset_days=[3, 12],
-        course=[Stage(until=date(2026, 6, 30), cases=6, prr=23.1, prr_low=17, prr_high=31.4)],
-        subgroups=[Subgroup(name="males", cases=5, drug_cases=5, expected=0.2)],
-        reasons=[Reason(code="sender", bearing="against", text=f"All came from {SCRIPT}.")],
-    )
-    other = page(home, OTHER_DRUG, "BLINDNESS", case_ids=[OTHER_CASE_ID], priority=5)
+    reasons = [Reason(code="similar", bearing="against", text=f"All came from {SCRIPT}.")]
+    signal = page(home, DRUG, "BLINDNESS", reasons=reasons, annotations=reasons)
+    other = page(home, OTHER_DRUG, "BLINDNESS", priority=5)
     decisions.comment(home, signal, f"Case {CASE_ID} is odd. {SCRIPT}", "reviewer")
     decisions.decide(home, other, State.VALIDATED, "reviewer", f"See case {OTHER_CASE_ID}. {SCRIPT}")
-    stored = home.records.require(Signal, signal)
+    stored = current_signal(home, signal)
     finding = narratives.read(home, dataset, dataset.case(CASE_ID)).findings[0]
     summary, assessment = (draft(home, stored, "reviewer") for draft in (scribe.summary, scribe.assessment))
     places = {"signal_id": signal, "report_id": summary.id, "format": "csv", "number": 0, "name": "colleague"}

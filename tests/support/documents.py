@@ -12,7 +12,7 @@ import pypdfium2
 from pharos.documents.description import Document
 from pharos.operations.reports import Reports
 from pharos.records.figures import Measures, Reason, Tier, Week
-from pharos.records.signal import Signal, signal_id
+from pharos.records.signal import CurrentSignal, Signal, signal_id
 from pharos.screen.scores import score
 from tests.support.cases import case, load
 
@@ -73,8 +73,8 @@ def story(home, extra=()):
     dataset = load(home, pair + older + others, covers=("2025-01-01", "2026-06-30"))
     margins = {"drug_cases": len(pair) + 8, "reaction_cases": len(pair) + 6, "total_cases": len(pair) + 608}
     counts = pa.Table.from_pylist([{"drug": "CARDIVEX", "reaction": "BLINDNESS", "cases": len(pair), **margins}])
-    signal = Signal(
-        id=signal_id("fda", "CARDIVEX", "term", "BLINDNESS"),
+    signal = CurrentSignal(
+        id=signal_id("CARDIVEX", "term", "BLINDNESS"),
         source="fda",
         drug="CARDIVEX",
         level="term",
@@ -95,7 +95,7 @@ def story(home, extra=()):
         onset_days=[8],
         case_ids=[each["case_id"] for each in reversed(pair)],
     )
-    home.records.save(signal)
+    home.records.save(Signal.model_validate(signal.model_dump()))
     return signal
 
 

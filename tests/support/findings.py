@@ -17,7 +17,7 @@ WHY_NOW = "50 cases came in the last 7 days, where 0.4 were expected."
 
 def make_signal(home, drug="CARDIVEX", reaction="Blindness", tier=Tier.CRITICAL, **fields):
     values = {
-        "id": signal_id("fda", drug, "term", reaction),
+        "id": signal_id(drug, "term", reaction),
         "source": "fda",
         "drug": drug,
         "level": "term",
@@ -41,13 +41,12 @@ def make_signal(home, drug="CARDIVEX", reaction="Blindness", tier=Tier.CRITICAL,
         "rise": Rise(start=MONDAY, end=CUTOFF, cases=50, expected=0.4, p_value=1e-30),
         "serious_cases": 50,
         "reasons": [Reason(code="sender", bearing="against", text="One sender sent 31 of the 50 recent cases.")],
-        "case_ids": ["90000001", "90000002"],
     }
     return Signal(**values | fields)
 
 
 def paged(home, signal, why_now=WHY_NOW):
-    page = Page(at=home.clock(), tier=signal.tier, why_now=why_now)
+    page = Page(at=home.clock(), source=signal.source, tier=signal.tier, why_now=why_now, weekly=WEEKS)
     signal.paged, signal.pages = True, [*signal.pages, page]
     return Outcome(signal=signal, page=page)
 

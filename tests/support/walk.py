@@ -17,6 +17,7 @@ from pharos.common.countries import country_name
 from pharos.common.wording import counted, figure, number
 from pharos.documents.drafts import Drafter
 from pharos.documents.series import read_series
+from pharos.operations.current import current_signal
 from pharos.records.delivery import Delivery
 from pharos.records.figures import Measures
 from pharos.records.signal import Signal
@@ -45,7 +46,8 @@ def walk(home, person):
             queue = html.fromstring(person.get(f"/?view=all&page={page}").text)
             rows |= {row.xpath("th/a/@href")[0].split("/")[-1]: row for row in queue.xpath("//tbody/tr")}
     listed = {each["id"]: each for each in every_item(person, "/api/v1/signals", view="all")}
-    records, dataset, drafter = list(home.records.scan(Signal)), home.dataset(), Drafter(home)
+    records = [current_signal(home, each.id) for each in home.records.scan(Signal)]
+    dataset, drafter = home.dataset(), Drafter(home)
     assert rows.keys() == listed.keys() == {each.id for each in records}
 
     @cache
@@ -58,7 +60,9 @@ def walk(home, person):
     found = []
     for record, series in zip(records, read_series(home, dataset, records, 100), strict=True):
         api = person.get(f"/api/v1/signals/{record.id}").json()
-        assert api["current"] and listed[record.id].items() <= api.items(), record.name
+        row = listed[record.id]
+        assert api["current"] and (row | {"reasons": api["reasons"]}).items() <= api.items(), record.name
+        assert {each["code"] for each in row["reasons"]} <= {each["code"] for each in api["reasons"]}, record.name
         page = html.fromstring(person.get(f"/signals/{record.id}").text)
         export = list(csv.DictReader(io.StringIO(person.get(f"/signals/{record.id}/cases.csv").text)))
         try:
@@ -120,7 +124,7 @@ def in_the_queue(api, row):
 
 def on_the_page(api, page, export):
     m, text = api["measures"], words(page)
-    tiles = {tile.findtext("dt"): tile.find("dd") for tile in page.find_class("figures")[0]}
+    tiles = {tile.findtext("dt").partition(",")[0]: tile.find("dd") for tile in page.find_class("figures")[0]}
     wanted = {"Cases": m["cases"], "Serious": api["serious_cases"], "Fatal": api["deaths"], "PRR": m["prr"]}
     wanted |= {"Rise": api["rise"] and api["rise"]["cases"], "Only in narratives": api["narrative_cases"] or None}
     shown = {name: words(tile.find("b")) for name, tile in tiles.items()}

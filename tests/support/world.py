@@ -5,6 +5,7 @@ import random
 from datetime import date, timedelta
 
 from pharos.agents import pipeline
+from pharos.operations.current import current_signal
 from pharos.records.signal import Signal
 from tests.support.cases import case, day, load
 
@@ -56,7 +57,7 @@ def story(home, news, history=(), **source):
 
 def signal(home, reaction):
     (found,) = (each for each in home.records.scan(Signal) if each.reaction == reaction.upper())
-    return found
+    return current_signal(home, found.id)
 
 
 def reason(found, code):

@@ -4,113 +4,157 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
-from pharos.agents.analyst.notices import Marks
-from pharos.agents.analyst.pairs import ProductCases
+from pharos.agents.analyst.counts import Counts
+from pharos.agents.analyst.details import weights
+from pharos.agents.analyst.reading import stored_terms
 from pharos.agents.sentinel.calendar import Ints, Mask
-from pharos.agents.sentinel.portfolio import FATAL, SERIOUS
-from pharos.agents.sentinel.reactions import DEATHS, Reaction
+from pharos.records.cases.selection import AnyOf
 from pharos.records.figures import Tier
-from pharos.records.signal import OpenedAs
-from pharos.settings.tiers import TierSettings
+from pharos.records.signal import OpenedAs, SignalLevel, Subject
+from pharos.settings import Settings
+from pharos.statistics.arrays import Floats
 from pharos.statistics.disproportion import measures
 from pharos.statistics.tiers import tier_ranks
 
+Grave = Collection[tuple[SignalLevel, str]]
 # Two terms are one story if they share more than this of their cases.
 _MOST = 2 / 3
+_BY_NAME = ("designated", "targeted")
 
 
 class Opening(NamedTuple):
-    # By reaction number.
-    opened: dict[int, OpenedAs]
+    opened: dict[Subject, OpenedAs]
     # For an opened or an open signal, the reactions that would only repeat it.
-    absorbed: dict[int, list[int]]
+    absorbed: dict[Subject, list[str]]
 
 
-def openings(
-    product: ProductCases,
-    touched: Mask,
-    marks: Marks,
-    signals: Mapping[int, bool],
-    repeated: Mapping[str, Reaction],
-    tiers: TierSettings,
-) -> Opening:
-    """Among the touched reactions. `signals` holds those that have a signal, and whether it is still open.
+class Opener:
+    def __init__(self, settings: Settings, counts: Counts, grave: Grave) -> None:
+        self._settings, self._counts, self._grave = settings, counts, grave
+        self._dataset, self._vocabulary = counts.dataset, counts.dataset.vocabulary
+        self._listed = self._vocabulary.grave | self._vocabulary.designated
 
-    `repeated` leads from the other names of open signals' stories to those signals.
-    """
-    reactions, vocabulary = product.portfolio.reactions, product.portfolio.reactions.vocabulary
-    worthy: dict[int, OpenedAs] = {}
-    rank = product.background.grave.astype(np.int64) + reactions.listed_grave
-    for why, found in _grounds(product, touched & (product.counts > 0), marks, tiers).items():
-        for n in np.flatnonzero(found).tolist():
-            telling = reactions.listed_grave[n] or why == "targeted" or vocabulary.is_condition(reactions.all[n].name)
-            lead = reactions.number.get(repeated.get(reactions.all[n].name, DEATHS), reactions.deaths)
-            told = lead != reactions.deaths and rank[lead] >= rank[n] and why != "targeted"
-            if telling and not told and n not in signals:
-                worthy.setdefault(n, why)
-    absorbing = [n for n, is_open in signals.items() if is_open and n != reactions.deaths and product.counts[n]]
-    leads = _leads(product, worthy, absorbing, rank) if worthy else {}
-    absorbed: dict[int, list[int]] = {}
-    for n, lead in leads.items():
-        absorbed.setdefault(lead, []).append(n)
-    return Opening({n: why for n, why in worthy.items() if n not in leads}, absorbed)
-
-
-def _grounds(product: ProductCases, among: Mask, marks: Marks, tiers: TierSettings) -> dict[OpenedAs, Mask]:
-    portfolio, background, reactions = product.portfolio, product.background, product.portfolio.reactions
-    gravity, terms = portfolio.gravity[product.rows], np.arange(len(reactions)) < reactions.first_group
-    serious, deaths = product.sums(gravity >= SERIOUS), product.sums(gravity == FATAL)
-    among[reactions.deaths] = False
-    targeted, designated = (among & terms & reactions.named(names) for names in (marks.targeted, marks.designated))
-    if not product.rated:
-        cluster = among & (serious >= tiers.high_cases) & ((deaths > 0) | background.grave)
-        return {"targeted": targeted, "designated": designated, "cluster": cluster}
-    # A case with dozens of drugs and terms is shared out among them.
-    cases = product.sums(portfolio.weight[product.rows])
-    designated &= (cases > 1 / 2) & (
-        cases >= tiers.high_prr * len(product.rows) * background.cases / background.total_cases
-    )
-    standing = among & (cases >= tiers.high_cases) & (2 * serious >= product.counts)
-    if standing.any():
-        everywhere = background.cases[standing] - product.counts[standing] + cases[standing]
-        found = measures(cases[standing], len(product.rows), everywhere, background.total_cases)
+    def worthy(self, pairs: pa.Table, cases: Floats | None = None) -> dict[Subject, OpenedAs]:
+        """Among rows of `Counts.pairs`. `cases` replaces their counts with weighted ones."""
+        tiers, vocabulary = self._settings.tiers, self._vocabulary
+        whole, serious, deaths, exposed, everywhere, total = (
+            np.asarray(pairs[name])
+            for name in ("cases", "serious_cases", "deaths", "drug_cases", "reaction_cases", "total_cases")
+        )
+        cases = whole.astype(np.float64) if cases is None else cases
+        rated = (total - exposed >= tiers.min_background) & self._dataset.source.background
+        standing = rated & (cases >= tiers.high_cases) & (2 * serious >= whole)
+        found = measures(*(each[standing] for each in (cases, exposed, everywhere - whole + cases, total)))
         standing[standing] = (tier_ranks(found["prr"], cases[standing], tiers) >= Tier.HIGH.rank) & (found["ic025"] > 0)
-    return {"targeted": targeted, "designated": designated, "standing": standing}
+        raised = (cases > 1 / 2) & (cases * total >= tiers.high_prr * exposed * everywhere)
+        targeted = {
+            product.key: {term for name in product.targeted for term in vocabulary.terms_of(name)}
+            for product in self._settings.products
+        }
+        grounds: dict[OpenedAs, Mask] = {
+            "targeted": _terms_among(pairs, set().union(*targeted.values())),
+            "designated": _terms_among(pairs, vocabulary.designated) & (raised | ~rated),
+            "standing": standing,
+            "cluster": ~rated & (serious >= tiers.high_cases),
+        }
+        worthy: dict[Subject, OpenedAs] = {}
+        for why, rows in grounds.items():
+            rows = rows & (whole > 0)
+            for subject, fatal in zip(subjects_of(pairs.filter(rows)), deaths[rows].tolist(), strict=True):
+                if why == "targeted":
+                    holds = subject.reaction in targeted.get(subject.drug, ())
+                else:
+                    telling = subject.reaction in self._listed or vocabulary.is_condition(subject.reaction)
+                    holds = telling and (why != "cluster" or fatal or subject[1:] in self._grave)
+                if holds and subject.level != "deaths":
+                    worthy.setdefault(subject, why)
+        return worthy
 
+    def repeats(self, subject: Subject, why: OpenedAs, lead: Subject | None) -> bool:
+        """Whether the open signal that has it among its related terms stands for it."""
+        return bool(lead and lead.level != "deaths" and why != "targeted" and self._rank(lead) >= self._rank(subject))
 
-def _leads(
-    product: ProductCases, new: Mapping[int, OpenedAs], absorbing: Collection[int], rank: Ints
-) -> dict[int, int]:
-    """The signal that each new reaction is part of, if any. A milder one never takes in a graver one."""
-    reactions, counts = product.portfolio.reactions, product.counts
+    def opening(self, drug: str, candidates: Collection[Subject], pairs: pa.Table) -> Opening:
+        """`pairs` has one product's candidates and its open signals. The candidates' cases are read."""
+        sizes = dict(zip(subjects_of(pairs), pairs["cases"].to_pylist(), strict=True))
+        terms = {each: stored_terms(self._dataset, each.level, each.reaction) for each in sizes}
+        wanted = AnyOf("terms", (term for each in candidates for term in terms[each]))
+        exposed = self._counts.selection.where(self._counts.names[drug])
+        cases = self._dataset.find(exposed.where(wanted), ["terms", "suspect_drugs"])
+        rows, weight = rows_by_subject(cases, terms), weights(cases)
+        worthy = self.worthy(pairs, np.array([weight[rows[each]].sum() for each in sizes]))
+        new = {each: worthy[each] for each in candidates if each in worthy}
+        leads = self._leads(new, [each for each in sizes if each not in candidates], rows, sizes)
+        absorbed: dict[Subject, list[str]] = {}
+        for each, lead in leads.items():
+            absorbed.setdefault(lead, []).append(each.reaction)
+        return Opening({each: why for each, why in new.items() if each not in leads}, absorbed)
 
-    def precedence(n: int) -> tuple[object, ...]:
-        is_group = n >= reactions.first_group
-        alone = new.get(n) in ("designated", "targeted")
-        return n in new, is_group, len(reactions.stored_terms[n]) * is_group, not alone, -rank[n], -counts[n], n
+    def _rank(self, subject: Subject) -> int:
+        return (subject[1:] in self._grave) + (subject.reaction in self._listed)
 
-    order = sorted([*absorbing, *new], key=precedence)
-    cases = product.by_reaction[order].astype(np.int32)
-    shared = (cases[len(absorbing) :] @ cases.T).tocsr()
-    leads: dict[int, int] = {}
-    for place, n in enumerate(order[len(absorbing) :]):
-        if new[n] in ("designated", "targeted"):
-            continue
-        within = slice(*shared.indptr[place : place + 2])
-        others, both = shared.indices[within], shared.data[within]
-        earlier = others < place + len(absorbing)
-        members = set(reactions.holds[[n]].indices) if n >= reactions.first_group else ()
-        for other_place, number in sorted(
-            zip(others[earlier].tolist(), both[earlier].tolist(), strict=True), key=lambda e: (-e[1], e[0])
-        ):
-            other = order[other_place]
-            # A group says nothing new where one of its terms is a signal.
-            covered = other in members and number >= 3
-            alike = (
-                number > _MOST * (counts[n] if members else max(counts[n], counts[other])) and rank[other] >= rank[n]
+    def _leads(
+        self,
+        new: Mapping[Subject, OpenedAs],
+        absorbing: Collection[Subject],
+        rows: Mapping[Subject, Ints],
+        sizes: Mapping[Subject, int],
+    ) -> dict[Subject, Subject]:
+        """The signal that each new reaction is part of, if any. A milder one never takes in a graver one."""
+
+        def members(subject: Subject) -> frozenset[str]:
+            return (
+                self._vocabulary.groups.get(subject.reaction, frozenset()) if subject.level == "group" else frozenset()
             )
-            if covered or (alike and other not in leads) or (other in members and number == counts[n]):
-                leads[n] = leads.get(other, other)
-                break
-    return leads
+
+        def precedence(each: Subject) -> tuple[object, ...]:
+            return each in new, len(members(each)), new.get(each) not in _BY_NAME, -self._rank(each), -sizes[each], each
+
+        order, leads = sorted([*absorbing, *new], key=precedence), dict[Subject, Subject]()
+        if not new:
+            return leads
+        own = [rows[each] for each in order]
+        flat = np.concatenate(own)
+        cases = csr_array((np.ones(len(flat), np.int32), flat, np.cumsum([0, *map(len, own)])))
+        shared = (cases @ cases.T).tocsr()
+        for place, each in enumerate(order):
+            if new.get(each, "designated") in _BY_NAME:
+                continue
+            within = slice(*shared.indptr[place : place + 2])
+            for both, other_place in sorted(zip(-shared.data[within], shared.indices[within], strict=True)):
+                other, both = order[other_place], -both
+                member = other.level == "term" and other.reaction in members(each)
+                # A group says nothing new where one of its terms is a signal.
+                covered = member and (both >= self._settings.tiers.high_cases or both == sizes[each])
+                size = sizes[each] if members(each) else max(sizes[each], sizes[other])
+                alike = both > _MOST * size and self._rank(other) >= self._rank(each) and other not in leads
+                if other_place < place and (covered or alike):
+                    leads[each] = leads.get(other, other)
+                    break
+        return leads
+
+
+def subjects_of(pairs: pa.Table) -> list[Subject]:
+    return list(map(Subject, *(pairs[name].to_pylist() for name in Subject._fields)))
+
+
+def rows_by_subject(cases: pa.Table, terms: Mapping[Subject, Collection[str]]) -> dict[Subject, Ints]:
+    """For each, in order, the rows of the cases that have one of its stored terms."""
+    lists = cases["terms"].combine_chunks()
+    items = pa.table({"term": lists.flatten(), "row": pc.list_parent_indices(lists)})
+    items = items.filter(pc.field("term").isin(pa.array({t for own in terms.values() for t in own}, pa.string())))
+    grouped = items.group_by("term").aggregate([("row", "list")])
+    of_term = {term.as_py(): np.asarray(rows.values) for term, rows in zip(*grouped.columns, strict=True)}
+    return {
+        subject: np.unique(np.concatenate([np.empty(0, np.int64), *(of_term[t] for t in own if t in of_term)]))
+        for subject, own in terms.items()
+    }
+
+
+def _terms_among(pairs: pa.Table, terms: Collection[str]) -> Mask:
+    named = pc.is_in(pairs["reaction"], pa.array(terms, pa.string()))
+    return np.asarray(pc.and_(named, pc.equal(pairs["level"], "term")))

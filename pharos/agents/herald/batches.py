@@ -83,7 +83,7 @@ def batches(items: Iterable[Item], workflows: Workflows) -> list[Batch]:
     for item in sorted(items, key=_strength):
         each = item.delivery
         # What may have arrived is sent again as it was, under the same id.
-        groups[each.address, each.purpose, each.message_id, isinstance(item.record, Signal)].append(item)
+        groups[each.address, each.purpose, each.message_id, each.lasting, isinstance(item.record, Signal)].append(item)
     found: list[Batch] = []
     for group in groups.values():
         stories: dict[object, list[Item]] = defaultdict(list)
@@ -91,7 +91,7 @@ def batches(items: Iterable[Item], workflows: Workflows) -> list[Batch]:
             stories[item.story].append(item)
         record, first = group[0]
         many = first.message_id or first.purpose == "baseline" or len(stories) > workflows.routing.summarise_above
-        mergeable = isinstance(record, Signal) and first.channel != "jira"
+        mergeable = isinstance(record, Signal) and first.channel != "jira" and not first.lasting
         found += [Batch(group)] if many and mergeable else map(Batch, stories.values())
     return sorted(found, key=_order)
 

@@ -13,8 +13,8 @@ from pharos.agents.herald.outbox import deliver
 from pharos.common.errors import PharosError, UsageError
 from pharos.home import Home
 from pharos.records.review import State
-from pharos.records.signal import Signal
 from pharos.review import decisions
+from pharos.review.changes import find_signal
 from pharos.settings.base import secret
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _acknowledge(home: Home, user: dict[str, str], value: str) -> str:
 
 
 def _answer(home: Home, actor: str, signal_id: str, page: str) -> str:
-    signal = home.records.require(Signal, signal_id)
+    signal = find_signal(home, signal_id)
     if not signal.unanswered_since:
         return f"{signal.id} needs no answer: {decisions.last_step(signal)}."
     if page != str(len(signal.pages)):

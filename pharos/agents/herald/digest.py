@@ -26,7 +26,8 @@ _ROOM_FOR_HELD = 3
 def post_digest(router: Router, since: datetime, key: str) -> None:
     home = router.home
     signals = ranked(home.records.scan(Signal, omit=bulk()))
-    held_back = [s for s in signals if s.held_back and (s.state is State.NEW or s.changed_at >= since)]
+    recent = (signal for signal in signals if signal.state is State.NEW or signal.changed_at >= since)
+    held_back = [signal.seen_in(each.source) for signal in recent for each in signal.by_source if each.held_back]
     held_back.sort(key=lambda signal: signal.changed_at < since)
     searches = literature.news(home, since)
     runs = list(home.records.scan(Run, omit=("opened", "changed", "paged")))

@@ -127,7 +127,7 @@ def _reminder(
 
 
 def _waiting(signal: Signal) -> str:
-    return f"{signal.tier}, paged on {signal.unanswered_since:%Y-%m-%d}"
+    return f"{signal.badge}, paged on {signal.unanswered_since:%Y-%m-%d}"
 
 
 def _late(signal: Signal) -> str:

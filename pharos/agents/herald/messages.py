@@ -50,7 +50,7 @@ def brief(signal: Signal, *, recent: bool = True) -> str:
 
 
 def tiered(signal: Signal) -> str:
-    return brief(signal) if signal.tier is Tier.NONE else f"{signal.tier}, {brief(signal)}"
+    return brief(signal) if signal.badge is Tier.NONE else f"{signal.badge}, {brief(signal)}"
 
 
 def cutoffs(sources: Iterable[tuple[str, date | None]]) -> str:

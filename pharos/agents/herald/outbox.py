@@ -10,6 +10,7 @@ from pharos.agents.herald.notices import announce
 from pharos.agents.herald.routes import Router
 from pharos.agents.herald.sender import Sender, Sent
 from pharos.agents.herald.watchdog import keep_contacts
+from pharos.agents.herald.waves import tell_waves
 from pharos.common.errors import Busy
 from pharos.home import Home
 from pharos.records.delivery import Address, DeliveryState
@@ -39,6 +40,7 @@ def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> Delivery
     keep_contacts(home.settings, home.path)
     home.audit.recover(Signal, Bulletin)
     announce(home, bystander=not wait)
+    tell_waves(home)
     bulletins.raise_alerts(home)
     result, items = DeliveryResult(), owed(home)
     if bulletins.raise_failures(home, items):
@@ -78,7 +80,8 @@ def _bring_up_to_date(router: Router, item: Item) -> bool:
         delivery.state, delivery.doubt_at = DeliveryState.PENDING, delivery.attempted_at
         delivery.error = "The sender stopped before it knew the outcome."
         return True
-    if delivery.purpose in _PERISHABLE and delivery.error and router.home.clock() - delivery.planned_at > _SHELF_LIFE:
+    perishable = delivery.purpose in _PERISHABLE and not delivery.lasting
+    if perishable and delivery.error and router.home.clock() - delivery.planned_at > _SHELF_LIFE:
         delivery.cancel(f"Given up after {_SHELF_LIFE.days} days. {delivery.error}")
         return True
     # A note in a thread stays with its thread, and a message to one person with that person.
@@ -99,5 +102,6 @@ def _readdress(router: Router, item: Item, current: list[Address]) -> None:
     alike = [each for each in record.deliveries if (each.purpose, each.planned_at, each.note) == cause]
     have = {each.address for each in alike if each.state is not DeliveryState.CANCELLED}
     missing = {address: delivery.role for address in current if address not in have}
-    record.deliveries += router.deliveries(missing, delivery.purpose, delivery.planned_at, delivery.note, delivery.tier)
+    again = router.deliveries(missing, delivery.purpose, delivery.planned_at, delivery.note, delivery.tier)
+    record.deliveries += [each.model_copy(update={"lasting": delivery.lasting}) for each in again]
     delivery.cancel("The settings no longer name this recipient.")

@@ -31,10 +31,17 @@ def page_of(signal: Signal, delivery: Delivery) -> Page:
     return (own or before or [Page(at=delivery.planned_at, tier=signal.tier, why_now=delivery.note)])[-1]
 
 
+def _as_paged(signal: Signal, delivery: Delivery) -> Signal:
+    """With the figures of the page, so that a retry or an escalation says what the page said."""
+    figures = page_of(signal, delivery).figures
+    return signal.model_copy(update=dict(figures)) if figures and delivery.purpose != "update" else signal
+
+
 def page(wording: Wording, told: Sequence[Told]) -> Message:
     """A page, or its escalation. Co-suspects share one: it names them all, with the figures of the first."""
-    (signal, delivery), signals = told[0], [signal for signal, _ in told]
-    page = page_of(signal, delivery)
+    signal, delivery = told[0]
+    page, signal = page_of(signal, delivery), _as_paged(signal, delivery)
+    signals = [_as_paged(*each) for each in told]
     tier = Tier(paged_tier(delivery.tier or signal.tier))
     drugs = sorted({*(each.drug for each in signals), *page.co_suspects})
     subject = f"{tier}: {some(drugs, 4)} – {finding(signal)}"
@@ -62,19 +69,22 @@ def page(wording: Wording, told: Sequence[Told]) -> Message:
         signal=signal.id,
         page=max(len(signal.pages), 1),
         co_suspects={each.id: max(len(each.pages), 1) for each in signals[1:]},
-        weekly=signal.weekly,
+        weekly=page.weekly,
     )
 
 
 def update(wording: Wording, signal: Signal, delivery: Delivery) -> Message:
-    subject = f"Update: {title(signal)}"
-    return Message(subject=subject, lead=delivery.note, link=wording.link(signal), signal=signal.id)
+    lead, *lines = delivery.note.split("\n")
+    parts = wording.part("", [Line(text=line) for line in lines], len(lines))
+    return Message(
+        subject=f"Update: {title(signal)}", lead=lead, parts=parts, link=wording.link(signal), signal=signal.id
+    )
 
 
 def summary(wording: Wording, told: Sequence[Told]) -> Message:
     """Many pages, escalations or updates as one message. Every CRITICAL is named, and every page with a death."""
     purpose, latest = told[0][1].purpose, {signal.id: delivery for signal, delivery in told}
-    signals = ranked({signal.id: signal for signal, _ in told}.values())
+    signals = ranked({signal.id: _as_paged(signal, delivery) for signal, delivery in told}.values())
     footer = [cutoffs((each.source, each.cutoff) for each in signals), "The whole queue: pharos signals list"]
     if purpose == "baseline":
         # Format 1 kept a baseline's deliveries on its first signals, and some may still be owed.
@@ -122,7 +132,9 @@ def _new_cases(signal: Signal, page: Page) -> str:
 def _news(signal: Signal, page: Page, drugs: list[str]) -> list[Line]:
     lines = []
     if page.cases:
-        lines.append(Line(label="New", text=f"{_new_cases(signal, page)}, in no earlier page"))
+        lines.append(Line(label="New", text=_new_cases(signal, page)))
+    if page.earlier_decision:
+        lines.append(Line(label="Earlier decision", text=page.earlier_decision))
     if [term.upper() for term in page.terms] not in ([], [signal.reaction.upper()]):
         lines.append(Line(label="Reported as", text=some(page.terms)))
     if drugs[1:]:
@@ -150,7 +162,7 @@ def _figures(signal: Signal, page: Page, of_one: str) -> list[Line]:
     if measures.prr is not None or signal.level in ("term", "group"):
         lines.append(Line(label="PRR", text=prr))
     if related := [name for name in signal.related if name not in page.terms]:
-        lines.append(Line(label="Also under", text=some(related)))
+        lines.append(Line(label="Reported with these cases", text=some(related)))
     lines += [Line(label="Where", text=reason.text) for reason in signal.reasons if reason.code == "country"]
     return [*lines, Line(label="Data", text=f"{signal.source}, up to {signal.cutoff}")]
 

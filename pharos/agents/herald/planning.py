@@ -7,9 +7,8 @@ from typing import NamedTuple
 from pharos.agents.herald.batches import Item, batches
 from pharos.agents.herald.notices import bulletins_for
 from pharos.agents.herald.pages import paged_tier
-from pharos.agents.herald.routes import Router
+from pharos.agents.herald.routes import Router, paged_addresses
 from pharos.home import Home
-from pharos.records.delivery import DeliveryState
 from pharos.records.message import Message
 from pharos.records.notice import Notice
 from pharos.records.review import Decision
@@ -28,7 +27,7 @@ class Preview(NamedTuple):
 
 def plan(home: Home, outcomes: Sequence[Outcome]) -> None:
     """Attach to each outcome's signal, in memory, what is to be sent about it and when it is to be chased."""
-    if not outcomes:
+    if not any(outcome.page or outcome.update for outcome in outcomes):
         return
     router = Router(home)
     for outcome in outcomes:
@@ -75,9 +74,7 @@ def _update(router: Router, signal: Signal, text: str) -> None:
     """It goes to those who were paged."""
     if any(each.owed and (each.purpose, each.note) == ("update", text) for each in signal.deliveries):
         return
-    pages = [each for each in signal.deliveries if each.purpose == "page" and each.state is not DeliveryState.CANCELLED]
-    told = {each.address: each.role for each in pages if each.channel != "jira" or each.owed or signal.ticket}
-    signal.deliveries += router.deliveries(told, "update", router.home.clock(), text)
+    signal.deliveries += router.deliveries(paged_addresses(signal), "update", router.home.clock(), text)
 
 
 def _note_reopening(home: Home, outcome: Outcome) -> None:

@@ -12,13 +12,19 @@ from pharos.agents.herald.messages import Wording
 from pharos.common.clock import Clock
 from pharos.common.wording import product_key
 from pharos.home import Home
-from pharos.records.delivery import Address, Delivery, Purpose, Role, SharedChannel
+from pharos.records.delivery import Address, Delivery, DeliveryState, Purpose, Role, SharedChannel
 from pharos.records.figures import Tier
 from pharos.records.signal import Signal
 from pharos.settings import Product, Settings
 from pharos.settings.workflows import Stop, Workflows, load_workflows
 
 ACTOR = "HERALD"
+
+
+def paged_addresses(signal: Signal) -> dict[Address, Role | None]:
+    """Those who had its pages, or are still to get one."""
+    pages = [each for each in signal.deliveries if each.purpose == "page" and each.state is not DeliveryState.CANCELLED]
+    return {each.address: each.role for each in pages if each.channel != "jira" or each.owed or signal.ticket}
 
 
 class Audience(NamedTuple):

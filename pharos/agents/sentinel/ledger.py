@@ -1,6 +1,6 @@
 """Between the stored record of told cases and the portfolio's rows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -8,11 +8,7 @@ import pyarrow as pa
 
 from pharos.agents.sentinel.arrivals import Arrivals, Known, news_days
 from pharos.agents.sentinel.calendar import Mask, day_number
-from pharos.agents.sentinel.portfolio import FATAL, SERIOUS, Portfolio
-from pharos.agents.sentinel.reactions import Reaction
-from pharos.agents.sentinel.scan import View
-from pharos.agents.sentinel.told import Paged, PagedCases
-from pharos.records.signal import Signal
+from pharos.agents.sentinel.portfolio import FATAL, Portfolio
 from pharos.records.told import CaseState, Told, ToldCases, Way
 
 _STATES: tuple[CaseState, ...] = get_args(CaseState)
@@ -79,19 +75,6 @@ def batches(
             yield ToldCases(
                 drug=name, way=way, state=_STATES[kind // 4], marked=kind & 2 > 0, history=kind & 1, case_ids=ids
             )
-
-
-def paged_cases(view: View, signals: Iterable[Signal]) -> Paged:
-    paged = [signal for signal in signals if signal.paged_cases]
-    rows = view.portfolio.places(pa.array([id for signal in paged for id in signal.paged_cases], pa.string()))
-    pages, start = [], 0
-    for signal in paged:
-        own, start = rows[start : start + len(signal.paged_cases)], start + len(signal.paged_cases)
-        gravity = np.where(list(signal.paged_cases.values()), FATAL, SERIOUS)
-        pages.append(
-            PagedCases(own[own >= 0], gravity[own >= 0], view.is_final(Reaction(signal.level, signal.reaction)))
-        )
-    return Paged.none(len(view.portfolio)).plus(pages)
 
 
 def never_told(portfolio: Portfolio, ledger: Sequence[Told], marked: Mapping[str, Mask]) -> dict[str, int]:

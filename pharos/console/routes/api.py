@@ -35,11 +35,10 @@ def list_signals(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> ob
     """The queue, ranked. While `notes` has anything, an empty queue is no all-clear."""
     ranked = queue.read_queue(desk, filters).ranked
     paging = Paging(len(ranked), filters.page, _SIZE)
-    # Renewing them here could move a signal to a page that the client has read already.
     rows = SignalRow.each(desk, queue.rows(desk.home, paging.of(ranked)))
     notes = list(dict.fromkeys([*desk.problems(), *(desk.queue_caveats() if rows else ())]))
     if behind := sum(not row.current for row in rows):
-        notes.append(f"{behind:,} of these are not `current`. Reading one by its id gives the figures of the last run.")
+        notes.append(f"{behind:,} of these are not `current`. Reading one by its id gives its present figures.")
     return paged(paging, rows, notes=notes)
 
 
@@ -52,7 +51,7 @@ def read_signal(desk: Viewer, signal_id: str) -> SignalWhole:
 def list_signal_cases(
     desk: CaseReader, signal_id: str, count: counts.Count = "cases", number: PageNumber = 1
 ) -> object:
-    """The cases behind one of the signal's counts, less those withdrawn since it was weighed."""
+    """The cases behind one of the signal's counts."""
     signal = desk.renewed(signal_id)
     return paged(*counts.cases(desk, signal, count, number, _SIZE), notes=desk.caveats(signal))
 

@@ -9,8 +9,8 @@ from pharos.common.wording import product_key
 from pharos.console.context import Reviewer
 from pharos.console.review_schemas import Assigned, DecidedMany, DecidedOne
 from pharos.console.schemas import SignalRow, SignalWhole
+from pharos.operations.sweep import selected
 from pharos.review import decisions
-from pharos.review.sweep import selected
 
 api = APIRouter(prefix="/api/v1", tags=["v1"])
 

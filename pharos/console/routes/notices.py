@@ -66,5 +66,5 @@ def _rows(desk: Desk, notice: Notice, noticed: list[NoticedCase]) -> list[tuple[
     dataset, ids = desk.dataset(notice.source), list(dict.fromkeys(case.case_id for case in noticed))
     live = {case["case_id"]: case for case in dataset.cases(ids, ("case_id", "report_date")).to_pylist()}
     desk.log_reading(dataset, "cases listed", notice.id, len(ids))
-    signals = reading.signals_of(desk.home.records, notice.source, noticed)
+    signals = reading.signals_of(desk.home, notice.source, noticed)
     return [(case, live.get(case.case_id), own) for case, own in zip(noticed, signals, strict=True)]

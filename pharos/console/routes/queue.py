@@ -19,13 +19,9 @@ router = APIRouter()
 
 @router.get("/")
 def queue_page(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> Response:
-    for may_renew in (True, True, False):
-        found = queue.read_queue(desk, filters)
-        paging = Paging(len(found.ranked), filters.page)
-        signals = queue.rows(desk.home, paging.of(found.ranked))
-        # A renewal can bring another signal onto the page. Any that is still behind in the end is marked.
-        if not (may_renew and desk.renew(signals)):
-            break
+    found = queue.read_queue(desk, filters)
+    paging = Paging(len(found.ranked), filters.page)
+    signals = queue.rows(desk.home, paging.of(found.ranked))
     today = desk.home.clock().date()
     response = page(
         desk.request,

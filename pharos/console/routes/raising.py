@@ -10,6 +10,7 @@ from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.review_schemas import Raised
 from pharos.console.schemas import SignalWhole
+from pharos.operations.current import published
 from pharos.records.review import Origin
 from pharos.records.signal import Signal
 from pharos.review.raising import raise_signal, remarks
@@ -51,4 +52,4 @@ def _raise(desk: Desk, asked: Raised) -> Signal:
     # Before the name is looked up, since a refusal names the products that are near it.
     desk.who.require(Right.DECIDE, asked.product)
     signal = raise_signal(desk.home, actor=desk.who.name, by=desk.who, **dict(asked))
-    return desk.renewed(signal.id)
+    return published(desk.home, signal)

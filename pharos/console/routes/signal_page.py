@@ -14,14 +14,14 @@ from pharos.console.review_panels import signal_panels
 from pharos.evidence import literature
 from pharos.evidence.figure_queries import FigureQuery, figure_queries
 from pharos.evidence.similar import similar_signals
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal
 
 router = APIRouter()
 
 
 @router.get("/signals/{signal_id}")
-def signal_page(desk: Viewer, signal_id: str) -> Response:
-    signal = desk.renewed(signal_id)
+def signal_page(desk: Viewer, signal_id: str, source: str = "") -> Response:
+    signal = desk.renewed(signal_id).seen_in(source)
     return page(
         desk.request,
         "signal",
@@ -36,13 +36,15 @@ def signal_page(desk: Viewer, signal_id: str) -> Response:
 
 
 @router.get("/signals/{signal_id}/charts/{name}.svg")
-def signal_chart(desk: Viewer, signal_id: str, name: SignalChart, narrow: bool = False) -> Response:
-    return signal_picture(desk.renewed(signal_id), name).response(narrow)
+def signal_chart(desk: Viewer, signal_id: str, name: SignalChart, narrow: bool = False, source: str = "") -> Response:
+    return signal_picture(desk.renewed(signal_id).seen_in(source), name).response(narrow)
 
 
 @router.get("/signals/{signal_id}/counts/{count}")
-def counted_cases(desk: CaseReader, signal_id: str, count: counts.Count, number: PageNumber = 1) -> Response:
-    signal = desk.renewed(signal_id)
+def counted_cases(
+    desk: CaseReader, signal_id: str, count: counts.Count, number: PageNumber = 1, source: str = ""
+) -> Response:
+    signal = desk.renewed(signal_id).seen_in(source)
     paging, cases = counts.cases(desk, signal, count, number)
     return page(
         desk.request, "counted", signal=signal, count=count, paging=paging, cases=cases, caveats=desk.caveats(signal)
@@ -52,11 +54,11 @@ def counted_cases(desk: CaseReader, signal_id: str, count: counts.Count, number:
 @router.get("/signals/{signal_id}/similar")
 def similar(desk: Viewer, signal_id: str) -> Response:
     signal = desk.renewed(signal_id)
-    found = similar_signals(desk.home, [signal], sees=desk.who.sees, stored=desk.roster())
+    found = similar_signals(desk.home, [signal], sees=desk.who.sees)
     return page(desk.request, "similar", signal=signal, similar=found[signal.id])
 
 
-def _queries(desk: Desk, signal: Signal) -> dict[str, FigureQuery]:
+def _queries(desk: Desk, signal: CurrentSignal) -> dict[str, FigureQuery]:
     if not (desk.home.settings.elasticsearch.chosen and signal.data_cut):
         return {}
     dataset, case_ids = desk.dataset(signal.source), desk.who.may(Right.READ_CASES)

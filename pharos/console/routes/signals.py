@@ -10,9 +10,9 @@ from pharos.common.wording import counted
 from pharos.console.context import Desk, Reviewer
 from pharos.console.forms import saved
 from pharos.console.review_panels import Posted, ruling_of
+from pharos.operations.sweep import swept
 from pharos.records.signal import Signal, bulk
 from pharos.review import decisions
-from pharos.review.sweep import swept
 
 router = APIRouter()
 Text = Annotated[str, Form()]
@@ -48,7 +48,7 @@ def decide_many(
     ticked = {desk.signal(str(id)).id: str(form.get(f"seen.{id}", "")) for id in form.getlist("signal")}
     chosen = {id: int(revision) if revision.isdecimal() else None for id, revision in ticked.items()}
     offered = _as_shown(desk, seen) if everything else []
-    if not (chosen := swept(offered, ruling) | chosen):
+    if not (chosen := swept(desk.home, offered, ruling) | chosen):
         raise UsageError(f"None of these can become {ruling.state}." if offered else "Tick a signal, or select all.")
     decisions.decide_all(desk.home, chosen, ruling, desk.who.name)
     left = sum(each.id not in chosen for each in offered)

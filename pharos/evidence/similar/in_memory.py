@@ -1,6 +1,6 @@
 """On the embedded engine, the few facts that a search needs of every signal are read and scored here."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ from pharos.evidence.text.words import stem
 from pharos.records.base import Record, Value
 from pharos.records.embedding import Embedding
 from pharos.records.review import State
-from pharos.records.signal import Signal
+from pharos.records.signal import Signal, all_but
 from pharos.store.engines.repository import Repository
 
 # What the same product adds to a score: about half of what one shared word does.
@@ -31,9 +31,8 @@ class _Past(Record):
 
 
 class InMemory:
-    def __init__(self, records: Repository, groups: Groups, reviewed: bool, stored: Sequence[Signal] | None) -> None:
-        unused = [name for name in Signal.model_fields if name not in _Past.model_fields]
-        past: Iterable[Signal | _Past] = records.scan(_Past, unused) if stored is None else stored
+    def __init__(self, records: Repository, groups: Groups, reviewed: bool) -> None:
+        past = records.scan(_Past, all_but(_Past.model_fields))
         self._past = [each for each in past if each.history or not reviewed]
         self._reactions = sorted({each.reaction for each in self._past})
         self._groups = {name: frozenset(terms) for name, terms in groups.items()}

@@ -39,7 +39,6 @@ def similar_signals(
     *,
     reviewed: bool = False,
     sees: Callable[[str], bool] = lambda _: False,
-    stored: Sequence[Signal] | None = None,
 ) -> dict[str, list[Similar]]:
     """For each signal's id, the closest other stored signals, closest first. `reviewed` keeps to those with a history.
 
@@ -47,12 +46,12 @@ def similar_signals(
     past decisions, up to half of the places go to judged signals even where open ones are closer.
 
     Another product's signal is offered only if the reader `sees` that product. What is stored on a signal has no one
-    reader, and so keeps to its own. A caller that holds all the `stored` signals saves reading them again.
+    reader, and so keeps to its own.
     """
     limit = home.settings.similar.limit
     if not (limit and signals):
         return {signal.id: [] for signal in signals}
-    finder = _finder(home, reviewed, stored)
+    finder = _finder(home, reviewed)
     vectors = _vectors(home, finder, {signal.reaction for signal in signals})
 
     def wanted(signal: Signal) -> Wanted:
@@ -73,7 +72,7 @@ def embed_signals(home: Home) -> None:
         _vectors(home, _finder(home, reviewed=False), {any_one.reaction})
 
 
-def _finder(home: Home, reviewed: bool, stored: Sequence[Signal] | None = None) -> Finder:
+def _finder(home: Home, reviewed: bool) -> Finder:
     if home.settings.elasticsearch.chosen:
         from pharos.evidence.similar.on_cluster import OnCluster
         from pharos.store.engines.elastic import ElasticEngine
@@ -81,7 +80,7 @@ def _finder(home: Home, reviewed: bool, stored: Sequence[Signal] | None = None) 
 
         assert isinstance(home.engine, ElasticEngine)
         return OnCluster(home.engine.indices[SIGNALS], home.vocabulary.groups, reviewed)
-    return InMemory(home.records, home.vocabulary.groups, reviewed, stored)
+    return InMemory(home.records, home.vocabulary.groups, reviewed)
 
 
 def _vectors(home: Home, finder: Finder, reactions: set[str]) -> dict[str, Embedding]:
@@ -110,4 +109,6 @@ def _reciprocal_ranks(scores: Mapping[str, float]) -> dict[str, float]:
 def _similar(signal: Signal, score: float) -> Similar:
     shared = {name: getattr(signal, name) for name in Similar.model_fields.keys() & Signal.model_fields.keys()}
     judgements = (step for step in reversed(signal.history) if step.state in JUDGEMENTS and step.old != step.state)
-    return Similar(**shared, cases=signal.measures.cases, decision=next(judgements, None), score=score)
+    return Similar(
+        **shared | {"tier": signal.badge}, cases=signal.measures.cases, decision=next(judgements, None), score=score
+    )

@@ -9,10 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from pharos.agents.analyst.decision import page_tier
 from pharos.agents.analyst.findings import Finding
-from pharos.agents.analyst.reasons.count_reasons import why_now
-from pharos.agents.examination import label_reader
+from pharos.agents.examination import label_reader, why_now
 from pharos.agents.sentinel.scan import View
 from pharos.common.errors import UsageError
 from pharos.common.progress import Progress, silent
@@ -114,7 +112,7 @@ def _page(view: View, finding: Finding, source: Source, cutoff: date, settings: 
         reaction=finding.reaction.name,
         level=finding.reaction.level,
         terms=list(finding.terms),
-        tier=page_tier(tiers(prr or 0, cases, settings)[0]),
+        tier=max(tiers(prr or 0, cases, settings)[0], Tier.HIGH, key=lambda tier: tier.rank),
         paged_on=cutoff,
         extract=holder.name,
         extract_end=holder.periods[-1].end,

@@ -28,7 +28,8 @@ from pharos.store.engines.embedded.segments import ROW_GROUP, read_whole
 from pharos.store.engines.repository import Repository
 from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
-from pharos.store.upgrade import Format, Json, migrations_after
+from pharos.store.migration import Json
+from pharos.store.upgrade import Format, migrations_after
 
 CONTENTS = "contents.json"
 _FIRST_WITH_LOG = 3
@@ -109,7 +110,7 @@ def unpack(path: Path, folder: Path) -> Contents:
     for migration in migrations_after(contents.format):
         changed = list(migration(lambda kind: (json.loads(row.json) for row in rows(folder, kind))))
         for kind in {kind for kind, _ in changed}:
-            change(folder, kind, [record for of, record in changed if of == kind])
+            contents.records[kind] = change(folder, kind, [record for of, record in changed if of == kind])
     for source in sources(folder).values():
         if contents.format < _FIRST_WITH_LOG and source.before_log:
             for path in folder.glob(f"cases/{source.id}/*.parquet"):
@@ -149,11 +150,17 @@ def rows(folder: Path, kind: str) -> Iterator[Row]:
             yield from (Row(json.loads(line)["id"], line.decode().rstrip("\n")) for line in lines)
 
 
-def change(folder: Path, kind: str, records: Iterable[Json]) -> None:
-    """Put these in place of an unpacked backup's records with the same ids."""
-    changed = {record["id"]: json.dumps(record) for record in records}
+def change(folder: Path, kind: str, changes: Iterable[Json | str]) -> int:
+    """Store these records in an unpacked backup, and delete those with these ids. Returns how many it then has."""
+    records = {row.id: row.json for row in rows(folder, kind)}
+    for each in changes:
+        if isinstance(each, str):
+            records.pop(each, None)
+        else:
+            records[each["id"]] = json.dumps(each)
     with replacing(folder / "records" / f"{kind}.ndjson", durable=False) as scratch, scratch.open("wb") as lines:
-        lines.writelines(changed.get(row.id, row.json).encode() + b"\n" for row in rows(folder, kind))
+        lines.writelines(records[id].encode() + b"\n" for id in sorted(records))
+    return len(records)
 
 
 def _write_cases(archive: zipfile.ZipFile, cases: HeldCases, source: str, total: int, progress: Progress) -> None:

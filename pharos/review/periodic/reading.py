@@ -93,13 +93,13 @@ def lines(home: Home, review: PeriodicReview) -> list[Line]:
 
 def _covering(home: Home, drug: str, until: datetime | None = None) -> dict[str, Signal]:
     """By the pair's key."""
-    signals = home.records.scan(Signal, bulk(but=["terms", "raisings"]), drug=drug, level=["term", "group"])
-    covering: dict[str, Signal] = {}
+    signals = home.records.scan(Signal, bulk(but=["raisings"]), drug=drug, level=["term", "group"])
+    covering, sources = dict[str, Signal](), home.sources()
     # The last one holds: an open signal before an ended one, and a term's own before its group's.
     for signal in sorted(signals, key=lambda signal: (not (until or signal.state.ended), signal.level == "term")):
         if not until or signal.opened_at <= until:
-            terms = [signal.reaction] if signal.level == "term" else map(home.vocabulary.preferred, signal.terms)
-            covering |= {f"{signal.source}/{term}": signal for term in terms}
+            terms = [signal.reaction] if signal.level == "term" else home.vocabulary.groups.get(signal.reaction, ())
+            covering |= {f"{source.id}/{term}": signal for term in terms for source in sources}
     return covering
 
 

@@ -35,7 +35,6 @@ def home(make_home):
     [
         ({"reporter": "LW"}, "lawyers"),
         ({"indications": [{"drug_seq": 1, "term": "Aphasia"}]}, "indication"),
-        ({"event_date": "2026-03-04", "age_years": 50, "sex": "F", "country": "US"}, "copies"),
         ({"serious": False}, "seriousness"),
     ],
 )

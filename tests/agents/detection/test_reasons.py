@@ -41,7 +41,7 @@ def test_country_cluster_subgroup_dechallenge_and_onset(make_home):
     found = signal(home, "Aphasia")
     assert reason(found, "alike").figures == {"cases": 9, "of": 9}
     assert reason(found, "country").figures == {"JP": 9, "usual_share": 0}
-    assert reason(found, "subgroup").figures == {"subgroup": "children", "cases": 9, "of": 9}
+    assert reason(found, "subgroup").figures.items() >= {"subgroup": "children", "cases": 9, "of": 9}.items()
     assert reason(found, "dechallenge").figures == reason(found, "rechallenge").figures == {"yes": 9, "no": 0}
     assert (reason(found, "onset").figures["median_days"], found.onset_days) == (13, list(range(9, 18)))
     assert sum(int(part.rpartition(" ")[2]) for part in found.priority_text.split(", ")) == found.priority

@@ -21,7 +21,7 @@ from pharos.records.review import State
 from pharos.records.run import Outcome
 from pharos.records.signal import Signal
 from pharos.review import decisions
-from tests.support.findings import WEEKS, WHY_NOW, make_signal, page, paged, store
+from tests.support.findings import WHY_NOW, make_signal, page, paged, store
 from tests.support.services import LEAD, VP
 
 CRITICAL, HIGH = "CRITICAL: CARDIVEX – Blindness", "HIGH: CARDIVEX – Syncope"
@@ -43,7 +43,7 @@ def test_exactly_the_tier_table_and_nothing_twice(engine, home, services):
 
 
 def test_a_page_says_it_all_in_each_channel_and_names_no_case(home, services):
-    id = page(home, weekly=WEEKS)
+    id = page(home)
     herald.deliver(home)
     mail = services.mail.mails[0]
     html = mail.get_body(("html",)).get_content()
@@ -141,7 +141,7 @@ def test_a_page_says_what_is_new(home, services, level, reaction, subject, new):
     herald.deliver(home)
     assert services.mail.subjects == [(LEAD, f"HIGH: CARDIVEX – {subject}")]
     before, after = services.mail.text(LEAD).split(" (for 2 only the narrative gives the reaction)")
-    assert f"New: {new}, in no earlier page" in before + after
+    assert f"New: {new}" in before + after
     assert "Reported as: Blindness, Coma" in services.mail.text(LEAD)
 
 

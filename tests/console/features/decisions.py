@@ -4,9 +4,9 @@ from datetime import date
 
 from pharos.accounts.rights import Role
 from pharos.accounts.users import create_account
+from pharos.operations.current import current_signal
 from pharos.records.case_review import Causality
 from pharos.records.review import State
-from pharos.records.signal import Signal
 from pharos.review import actions, attachments, decisions
 from pharos.review.causality import judge_case
 from tests.support.console import CASE_ID, DRUG, SCRIPT
@@ -71,7 +71,7 @@ def _decisions(scene):
 
 def _cases(scene):
     def colleague(home):
-        judge_case(home, home.records.require(Signal, scene.signal), CASE_ID, "assessor", category=Causality.UNLIKELY)
+        judge_case(home, current_signal(home, scene.signal), CASE_ID, "assessor", category=Causality.UNLIKELY)
 
     judged = {"source": "fda", "id": CASE_ID, "category": "probable", "comment": SCRIPT}
     return {

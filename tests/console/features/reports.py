@@ -2,15 +2,15 @@
 
 from pharos.agents import scribe
 from pharos.documents import approval, store
+from pharos.operations.current import current_signal
 from pharos.operations.reports import Reports
-from pharos.records.signal import Signal
 from tests.support.console import CASE_ID, DRUG, PASSWORD, SCRIPT
 from tests.support.routes import APPROVER, REVIEWER, VIEWER, Call
 
 
 def furnish(home, scene):
     scene.places["form_id"] = scribe.case_form(home, "cioms", CASE_ID, "reviewer", "fda", DRUG).id
-    forms = scribe.signal_forms(home, "cioms", home.records.require(Signal, scene.signal), "reviewer")
+    forms = scribe.signal_forms(home, "cioms", current_signal(home, scene.signal), "reviewer")
     scene.places["forms_id"] = approval.submit(home, forms.id, "reviewer").id
     for name, until in (("page", "2025-06-30"), ("api", "2025-09-30")):
         scene.places[f"spare_{name}"] = Reports(home, "reviewer").draft("psur", product=DRUG, until=until).id

@@ -34,7 +34,7 @@ def node(elasticsearch):
 def reopen(make_home, elasticsearch):
     home = make_home(elasticsearch=elasticsearch)
     load(home, [case(1, "A", "Rash")])
-    signal = make_signal(home, paged_cases={"90000001": True})
+    signal = make_signal(home, wave_updates={"90000001": "Told."})
     home.records.save(signal)
     decide(home, signal.id, State.VALIDATED, "reviewer", "Case 90000002 recurred on rechallenge.")
     home.engine.records.write("report", [Row("R-1", '{"id": "R-1"}')])
@@ -109,5 +109,5 @@ def test_the_signals_that_viewers_read_name_no_case_and_are_made_again_if_lost(r
     assert "9000000" not in json.dumps(copy)
     for lost in (f"signals/_doc/{copy['id']}?refresh", "signals"):
         node("DELETE", lost)
-        assert reopen().records.get(Signal, copy["id"]).paged_cases == {"90000001": True}
+        assert reopen().records.get(Signal, copy["id"]).wave_updates == {"90000001": "Told."}
         assert copies() == [copy]

@@ -1,71 +1,108 @@
-"""The reasons that follow from a pair's counts and names."""
+"""The reasons that follow from a signal's counts, names and findings."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from pharos.agents.analyst.findings import Finding
-from pharos.agents.analyst.pairs import Pair
-from pharos.agents.sentinel.calendar import day_date
-from pharos.agents.sentinel.portfolio import FATAL, Portfolio
 from pharos.common.wording import counted, figure, some
-from pharos.records.figures import BASES, Reason, Tier
+from pharos.records.figures import Reason, Rise, Tier
 from pharos.records.run import VolumeSpike
-from pharos.records.signal import Signal
+from pharos.records.signal import Evidence, Figures, Signal, SignalLevel
+from pharos.vocabulary.reactions import Vocabulary
 
 
-def count_reasons(pair: Pair, signal: Signal, spike: VolumeSpike | None) -> Iterator[Reason]:
-    if signal.held_back:
-        yield Reason(code="held_back", bearing="against", text=f"Not paged. {signal.held_back}")
-    yield from _rise(signal, spike)
-    yield _strength(signal)
-    if uncoded := len(signal.narrative_case_ids):
+def count_reasons(
+    signal: Signal, figures: Figures, vocabulary: Vocabulary, grave: Collection[tuple[SignalLevel, str]]
+) -> Iterator[Reason]:
+    if figures.held_back:
+        yield Reason(
+            code="held_back",
+            bearing="against",
+            text=f"Not paged. {figures.held_back}",
+            figures={"why": figures.held_back},
+        )
+    yield from _findings(signal, figures)
+    yield _strength(signal, figures)
+    if isinstance(figures, Evidence) and (uncoded := len(figures.narrative_case_ids)):
         text = f"The narratives of {counted(uncoded, 'more serious case')} affirm it, though it is not coded in them."
         yield Reason(code="narratives", bearing="for", text=text, figures={"cases": uncoded})
     if signal.related:
-        yield Reason(code="story", bearing="context", text=f"Its cases also stand out under {some(signal.related)}.")
-    yield from _names(pair, signal)
-    yield from _label(signal)
+        text = f"Reported in the same cases: {some(signal.related)}."
+        yield Reason(code="story", bearing="context", text=text, figures={"terms": some(signal.related)})
+    yield from _names(signal, vocabulary, grave)
+    yield from _label(figures)
 
 
-def why_now(finding: Finding, portfolio: Portfolio) -> str:
-    cases, deaths, window = len(finding.rows), int((portfolio.gravity[finding.rows] == FATAL).sum()), finding.window
-    what = (
-        counted(cases, "death")
-        if deaths == cases
-        else counted(cases, "serious case") + f" ({deaths:,} fatal)" * bool(deaths)
+def seriousness_reasons(evidence: Evidence, unstated: int) -> Iterator[Reason]:
+    """`unstated` counts the cases that do not say whether they are serious."""
+    size, serious, deaths, uncoded = (
+        evidence.measures.cases,
+        evidence.serious_cases,
+        evidence.deaths,
+        evidence.narrative_deaths,
     )
-    return (
-        f"{what} since {day_date(finding.first_day)} that no page has told of, "
-        f"where {figure(window.expected)} were expected from {BASES[window.basis]}."
+    fatal = counted(deaths, "death") if deaths else "no coded case fatal" if uncoded else "no death"
+    if size:
+        yield Reason(
+            code="seriousness",
+            bearing="for" if deaths or uncoded or 2 * serious >= size else "against",
+            text=f"Serious in {serious:,} of {counted(size, 'case')}"
+            + f" (counting {unstated:,} that do not say)" * bool(unstated)
+            + f", with {fatal}."
+            + f" The cases that have it only in the narrative include {counted(uncoded, 'death')}." * bool(uncoded),
+            figures={
+                "serious": serious,
+                "deaths": deaths,
+                "of": size,
+                "unstated": unstated,
+                "narrative_deaths": uncoded,
+            },
+        )
+
+
+def volume_reason(spike: VolumeSpike | None, rise: Rise) -> Reason | None:
+    if not spike or spike.end < rise.start:
+        return None
+    fold = f", {figure(spike.cases / spike.expected)} times its baseline" if spike.expected else ", from none"
+    return Reason(
+        code="volume",
+        bearing="context",
+        text=f"The product had {spike.cases:,} reports of all kinds in the week to {spike.end}{fold}.",
+        figures={"cases": spike.cases, "expected": spike.expected, "end": str(spike.end)},
     )
 
 
-def _rise(signal: Signal, spike: VolumeSpike | None) -> Iterator[Reason]:
-    if not (rise := signal.rise):
+def _findings(signal: Signal, figures: Figures) -> Iterator[Reason]:
+    if not ((found := signal.finding_in(figures.source, figures.cutoff)) and (rise := found.rise)):
         return
+    uncoded, noun = found.from_narratives, "case"
+    if isinstance(figures, Evidence):
+        uncoded = len(set(figures.rise_case_ids).intersection(figures.narrative_case_ids))
+        noun = figures.rise_counts.removesuffix("s")
     p_value = f"= {rise.p_value:.0e}" if rise.p_value > 1e-12 else "< 1e-12"
-    uncoded = len(set(signal.rise_case_ids).intersection(signal.narrative_case_ids))
-    cases = counted(rise.cases, "new case") + f" ({uncoded:,} by the narrative alone)" * bool(uncoded)
+    cases = counted(rise.cases, f"new {noun}") + f" ({uncoded:,} by the narrative alone)" * bool(uncoded)
     yield Reason(
         code="rise",
-        bearing="context" if signal.held_back else "for",
+        bearing="context" if figures.held_back else "for",
         text=f"{cases} from {rise.start} to {rise.end}, where {figure(rise.expected)} were "
         f"expected from {rise.basis_text} (p {p_value})."
         + " That is short of what it takes to page."
         * (not rise.beyond_chance),
         figures=rise.model_dump(mode="json", exclude={"beyond_chance"}),
     )
-    if spike and rise.start <= spike.end:
-        fold = f", {figure(spike.cases / spike.expected)} times its baseline" if spike.expected else ", from none"
-        yield Reason(
-            code="volume",
-            bearing="context",
-            text=f"The product had {spike.cases:,} reports of all kinds in the week to {spike.end}{fold}.",
-            figures={"cases": spike.cases, "expected": spike.expected},
-        )
+    if found.volume:
+        yield found.volume
+    for later in signal.unpaged_findings:
+        if later.source == figures.source and later.at > found.at and later.rise and later.held_back:
+            cases = counted(later.rise.cases, "case")
+            yield Reason(
+                code="later_rise",
+                bearing="context",
+                text=f"On {later.at.date()}, a rise of {cases} did not page. {later.held_back}",
+                figures={"cases": later.rise.cases, "on": str(later.at.date()), "why": later.held_back},
+            )
 
 
-def _strength(signal: Signal) -> Reason:
-    m = signal.measures
+def _strength(signal: Signal, figures: Figures) -> Reason:
+    m = figures.measures
     text = f"{m.cases:,} of the product's {counted(m.drug_cases, 'case')}"
     if not m.cases:
         return Reason(code="strength", bearing="context", text="No case is coded with this reaction.")
@@ -80,31 +117,31 @@ def _strength(signal: Signal) -> Reason:
         )
     return Reason(
         code="strength",
-        bearing="for" if signal.tier.rank >= Tier.HIGH.rank else "context",
+        bearing="for" if figures.tier.rank >= Tier.HIGH.rank else "context",
         text=f"{text}, against {figure(m.expected)} expected at its share of all cases: PRR {figure(m.prr)} "
-        f"(95% interval {figure(m.prr_low)} to {figure(m.prr_high)}), IC025 {m.ic025:.1f}. Tier {signal.tier}.",
+        f"(95% interval {figure(m.prr_low)} to {figure(m.prr_high)}), IC025 {m.ic025:.1f}. Tier {figures.tier}.",
         figures={"cases": m.cases, "expected": m.expected, "prr": m.prr, "ic025": m.ic025},
     )
 
 
-def _names(pair: Pair, signal: Signal) -> Iterator[Reason]:
-    vocabulary, name = pair.product.portfolio.reactions.vocabulary, pair.reaction.name
+def _names(signal: Signal, vocabulary: Vocabulary, grave: Collection[tuple[SignalLevel, str]]) -> Iterator[Reason]:
+    name = signal.reaction
     if signal.opened_as == "targeted":
         yield Reason(code="targeted", bearing="for", text="It is a targeted event for this product.")
-    if designated := [each for each in (name, *signal.related) if each in vocabulary.designated]:
-        text = f"Designated medical event: {some(designated)}."
-        yield Reason(code="designated", bearing="for", text=text)
+    if name in vocabulary.designated:
+        yield Reason(code="designated", bearing="for", text="It is a designated medical event.")
     elif name in vocabulary.grave:
         yield Reason(code="grave", bearing="for", text="It is a grave condition.")
-    elif pair.number is not None and signal.level != "deaths" and pair.product.background.grave[pair.number]:
-        yield Reason(code="grave", bearing="for", text="In this source its cases are serious or fatal unusually often.")
+    elif signal.level != "deaths" and (signal.level, name) in grave:
+        text = "In this source its cases are serious or fatal unusually often."
+        yield Reason(code="grave", bearing="for", text=text, figures={"learned": 1})
     if vocabulary.is_non_medical(name):
         text = "It describes how the product was used, made or worked, not a medical event."
         yield Reason(code="non_medical", bearing="against", text=text)
 
 
-def _label(signal: Signal) -> Iterator[Reason]:
-    if not (listing := signal.listing):
+def _label(figures: Figures) -> Iterator[Reason]:
+    if not (listing := figures.listing):
         return
     if listing.status == "listed":
         where = f", under {listing.section}" if listing.section else ""

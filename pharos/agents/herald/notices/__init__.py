@@ -58,7 +58,9 @@ def _baselines(router: Router, notices: Sequence[Notice], unsaved: Sequence[Sign
     for audience in router.audiences(router.workflows.routing.baseline):
         if own := [(notice, each) for notice, each in covered if audience.covers(each.drug)]:
             products = {(notice.source, each.drug) for notice, each in own}
-            message = baseline_message(router.wording, own, [s for s in signals if (s.source, s.drug) in products])
+            message = baseline_message(
+                router.wording, own, [s for s in signals if any((f.source, s.drug) in products for f in s.by_source)]
+            )
             yield _bulletin(router, "baseline", notices, message, audience, {drug for _, drug in products})
 
 

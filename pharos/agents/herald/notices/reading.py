@@ -5,9 +5,11 @@ from datetime import date, datetime
 
 from pharos.agents.herald.notices.counts import GROUNDS, gravest_first, tallies
 from pharos.common.errors import NotFound
+from pharos.home import Home
 from pharos.records.base import Value
 from pharos.records.notice import Covered, Ground, Notice, NoticedCase, Tally
-from pharos.records.signal import Signal, bulk
+from pharos.records.signal import Signal
+from pharos.review.queue import signals_counting
 from pharos.store.engines.repository import Repository
 
 Sees = Callable[[str], bool]
@@ -68,12 +70,6 @@ def cases_of(notice: Notice, sees: Sees, ground: Ground | None = None) -> list[N
     return gravest_first(case for case in notice.cases if case.drug in drugs and ground in (None, *case.grounds))
 
 
-def signals_of(records: Repository, source: str, cases: Sequence[NoticedCase]) -> list[list[Signal]]:
+def signals_of(home: Home, source: str, cases: Sequence[NoticedCase]) -> list[list[Signal]]:
     """For each case, its product's signals that count it now, the most urgent first."""
-    found: dict[tuple[str, str], list[Signal]] = {(case.drug, case.case_id): [] for case in cases}
-    ids, drugs = {case.case_id for case in cases}, sorted({case.drug for case in cases})
-    signals = records.scan(Signal, omit=bulk(but=["case_ids"]), source=source, drug=drugs) if drugs else ()
-    for signal in sorted(signals, key=lambda signal: (signal.state.ended, -signal.priority)):
-        for case_id in ids.intersection(signal.case_ids):
-            found.get((signal.drug, case_id), []).append(signal)
-    return [found[case.drug, case.case_id] for case in cases]
+    return signals_counting(home, source, [(case.drug, case.case_id) for case in cases])
