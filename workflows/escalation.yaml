@@ -10,8 +10,8 @@ review_days:
   CRITICAL: 7
   HIGH: 30
 
-# One message a day lists unanswered pages, overdue reviews, and actions and periodic reviews that are due.
-# With none, nothing is sent.
+# One message a day lists unanswered pages, overdue reviews, and the noticed cases, actions and periodic reviews that
+# are due. With none, nothing is sent.
 reminder:
   at: "08:00"
   timezone: UTC
@@ -25,7 +25,8 @@ approval:
   escalate: [safety_lead, vp]
   stall: [slack, safety_lead, vp]
 
-# Who hears, once, of an action that is past its due date. Its owner is told when it is given, and daily once it is due.
+# Who hears, once, of an action or a noticed case that is past its due date. An action's owner is told when it is given,
+# and daily once it is due.
 overdue_action: [vp]
 
 # Who hears of an emerging safety issue: at once, and with each reminder until the authorities have been told.

@@ -14,6 +14,8 @@ summarise_above: 5
 
 # Cases that must be seen without any statistic: one message a run, with each recipient's own products.
 notice: [slack, safety_lead]
+# The same for the cases of a public database, such as FAERS. If it is left out, they go where `notice` does.
+# public_notice: [safety_lead]
 
 # A product's first run pages nobody, and sends one summary of what it took in.
 baseline: [slack, safety_lead]

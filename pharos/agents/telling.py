@@ -1,6 +1,6 @@
 """Which cases a run has to tell of without a page, and the record that it did."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
@@ -13,18 +13,17 @@ from pharos.agents.analyst import notices
 from pharos.agents.renewal import Loaded
 from pharos.agents.sentinel import ledger
 from pharos.agents.sentinel.arrivals import Arrivals, Night, arrivals
-from pharos.agents.sentinel.calendar import Calendar, Mask, day_date, day_number
-from pharos.agents.sentinel.portfolio import NON_SERIOUS, Portfolio
+from pharos.agents.sentinel.calendar import Calendar, Ints, Mask, day_date, day_number
+from pharos.agents.sentinel.portfolio import FATAL, NON_SERIOUS, Portfolio
 from pharos.common.errors import PharosError
 from pharos.common.wording import some
-from pharos.evidence.labels import listings
 from pharos.home import Home
-from pharos.records.evidence import Listedness
 from pharos.records.notice import Covered, Notice, NoticedCase
 from pharos.records.source import Source
 from pharos.records.told import Told, ToldCases
 from pharos.records.watch import Watch
 from pharos.settings import Product
+from pharos.store.dataset import Dataset
 from pharos.store.engines.repository import Repository
 
 _IDS_A_RECORD = 200_000
@@ -37,7 +36,9 @@ class ProductTelling(NamedTuple):
     # All that was stored of it is in tonight's baseline.
     first_load: bool
     cases: list[ToldCases]
-    noticed: list[NoticedCase]
+    news: list[dict[str, object]]
+    # The ids of those that were noticed, once the notice is stored.
+    noticed: list[str]
     covered: Covered | None
 
 
@@ -48,36 +49,28 @@ class Telling:
     products: dict[str, ProductTelling]
     # How many records the source's ledger has.
     entries: int
+    home: Home
+    dataset: Dataset
 
     @property
     def watched_from(self) -> dict[str, date]:
         return {name: day_date(each.arrivals.watched_from) for name, each in self.products.items()}
 
-    def notice(self, run: str, at: datetime) -> Notice | None:
-        cases = [case for each in self.products.values() for case in each.noticed]
+    def notice(self, run: str, at: datetime, *, store: bool = False) -> Notice | None:
+        rows = [row for each in self.products.values() for row in each.news]
+        names = ("case_id", "drug", "term", "gravity", "earlier_gravity", "follow_up")
+        news = pa.table({name: [row[name] for row in rows] for name in names})
         covered = [each.covered for each in self.products.values() if each.covered]
-        if not (cases or covered):
-            return None
-        source = self.source
-        return Notice(
-            id=f"{run}-{source.id}",
-            run=run,
-            source=source.id,
-            at=at,
-            cutoff=source.cutoff,
-            cases=cases,
-            baseline=covered,
-        )
+        return notices.write_notice(self.home, self.dataset, news, covered, run, store=store)
 
     def records(self, run: str, at: datetime) -> Iterator[Told]:
-        """The notice goes with the first, so that a crash can repeat a case but never lose one."""
-        notice, parts, size = self.notice(run, at), [list[ToldCases]()], 0
+        parts, size = [list[ToldCases]()], 0
         for cases in (cases for each in self.products.values() for cases in each.cases):
             if size > _IDS_A_RECORD:
                 parts, size = [*parts, []], 0
             parts[-1].append(cases)
             size += len(cases.case_ids)
-        for n, part in enumerate(parts if size or notice else ()):
+        for n, part in enumerate(parts if size or any(each.covered for each in self.products.values()) else ()):
             yield Told(
                 id=f"{self.source.id}-{self.entries + n:08}",
                 source=self.source.id,
@@ -87,7 +80,6 @@ class Telling:
                 since=day_date(self.night.since),
                 until=day_date(self.night.until),
                 cases=part,
-                notice=None if n else notice,
             )
 
 
@@ -103,25 +95,40 @@ def tell(home: Home, loaded: Loaded, seen: Watch | None, told: Sequence[Told]) -
 
     def of_product(product: Product) -> ProductTelling:
         name, rows, marks = product.key, portfolio.rows[product.key], notices.marks_of(product, home.vocabulary)
-        known, marked = entries[name].known, marks.cases(portfolio, rows)
+        known, marked = entries[name].known, _marked(portfolio, rows, marks)
         tonight = arrivals(portfolio, rows, known, arrived[rows], night, _watched_from(seen, name))
         untold = ledger.untold(tonight, entries[name], marked)
         whole = tonight.first_load or not (seen and name in seen.watched_from)
         news, baseline = untold & ~tonight.baseline, tonight.baseline & (untold | tonight.arrived | whole)
-
-        def label(terms: Collection[str]) -> Mapping[str, Listedness]:
-            return listings(home, product, {term: [term] for term in terms})
-
-        own = loaded.read(rows[news], notices.OWN_COLUMNS).to_pylist() if source.own and news.any() else None
-        noticed = dict(
-            notices.noticed(portfolio, name, rows[news], known.gravity[news] != NON_SERIOUS, marks, label, own)
+        preferred = portfolio.reactions.vocabulary.preferred
+        columns = (
+            portfolio.ids(rows[news]),
+            portfolio.table["terms"].take(rows[news]).to_pylist(),
+            portfolio.gravity[rows[news]].tolist(),
+            known.gravity[news].tolist(),
         )
-        cases = list(ledger.batches(portfolio, name, tonight, untold, marked, np.isin(rows, list(noticed))))
-        summarised = (baseline & (untold | (not again))).any()
-        covered = notices.covered(portfolio, name, rows[baseline], marked[baseline]) if summarised else None
-        return ProductTelling(tonight, marked, whole, cases, list(noticed.values()), covered)
+        events = [
+            {"case_id": id, "drug": name, "term": term, "gravity": now, "earlier_gravity": was or -1, "follow_up": was}
+            for id, terms, now, was in zip(*columns, strict=True)
+            for term in sorted(set(map(preferred, terms))) or [None]
+        ]
+        cases = list(ledger.batches(portfolio, name, tonight, untold, marked, news))
+        covered = None
+        if (baseline & (untold | (not again))).any():
+            gravity = portfolio.gravity[rows[baseline]]
+            serious, fatal = int((gravity != NON_SERIOUS).sum()), int((gravity == FATAL).sum())
+            designated = int(marked[baseline].sum())
+            covered = Covered(drug=name, cases=len(gravity), serious=serious, fatal=fatal, designated=designated)
+        return ProductTelling(tonight, marked, whole, cases, events, [], covered)
 
-    return Telling(source, night, {product.key: of_product(product) for product in home.settings.products}, len(told))
+    products = {product.key: of_product(product) for product in home.settings.products}
+    return Telling(source, night, products, len(told), home, loaded.dataset)
+
+
+def _marked(portfolio: Portfolio, rows: Ints, terms: notices.Marks) -> Mask:
+    wanted = portfolio.reactions.named(terms.designated | terms.targeted)
+    wanted[portfolio.reactions.first_group :] = False
+    return np.asarray(portfolio.coded[rows] @ wanted)
 
 
 def _watched_from(seen: Watch | None, name: str) -> int | None:
@@ -132,26 +139,23 @@ def _watched_from(seen: Watch | None, name: str) -> int | None:
 
 
 def store(records: Repository, telling: Telling, run: str, at: datetime) -> None:
+    """The notice comes first, so that a crash cannot lose a case."""
+    if notice := telling.notice(run, at, store=True):
+        for row in records.scan(NoticedCase, notice_id=notice.id, drug=list(telling.products)):
+            telling.products[row.drug].noticed.append(row.case_id)
     for told in telling.records(run, at):
         records.save(told)
-    hand_over(records)
 
 
 def hand_over(records: Repository) -> None:
-    """Give each notice a record of its own, where HERALD finds it."""
-    for told in list(records.scan(Told, holds_notice=True)):
-        assert told.notice
-        # It is there already if an earlier run died just here.
-        records.save_all([told.notice])
-        told.notice = None
-        records.save(told)
+    """Nothing is left to do: a notice is no longer stored inside another record."""
 
 
 def check(records: Repository, portfolio: Portfolio, telling: Telling) -> None:
     """By what is stored, and not by what this run meant to store."""
     told = list(records.scan(Told, source=telling.source.id))
     marked = {name: each.marked for name, each in telling.products.items()}
-    if missed := ledger.never_told(portfolio, [each for each in told if not each.holds_notice], marked):
+    if missed := ledger.never_told(portfolio, told, marked):
         raise PharosError(
             f"In source {telling.source.id}, fatal, designated or targeted cases are in no notice and no baseline: "
             f"{some([f'{cases:,} of {name}' for name, cases in missed.items()])}. Read them in the console today, "

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pharos.accounts.rights import local_user
+from pharos.accounts.rights import Principal, Role, local_user
 from pharos.api.caveats import warn
 from pharos.home import Home
 from pharos.operations import waiting
@@ -15,11 +15,13 @@ from pharos.operations.current import caveats, current_signal, published
 from pharos.operations.sweep import selected
 from pharos.records.attachment import Attachment
 from pharos.records.case_review import Causality
+from pharos.records.notice import Handling
 from pharos.records.review import ActionKind, Conclusion, Origin, State
 from pharos.records.signal import CurrentSignal, Signal
 from pharos.review import actions, attachments, decisions
 from pharos.review.causality import judge_case
 from pharos.review.changes import find_signal
+from pharos.review.notices import deal_with, listed, mark_read
 from pharos.review.raising import raise_signal
 from pharos.review.series import reviewed_series
 from pharos.review.typed import choice, day
@@ -133,6 +135,20 @@ class Reviewing:
     def remove_attachment(self, id: str, attachment_id: str, reason: str) -> None:
         found = attachments.find_attachment(self.home.records, id, attachment_id)
         attachments.remove(self.home, found, reason, local_user())
+
+    def noticed_cases(self, notices: Texts = ()) -> pa.Table:
+        """As `pharos notices`: the cases of these notices or, with none named, those that wait."""
+        return pa.Table.from_pylist(listed(self.home, Principal(local_user(), Role.ADMIN), several(notices)))
+
+    def mark_case(
+        self, case_id: str, how: str, *, on: date | str | None = None, reason: str = "", source: str | None = None
+    ) -> None:
+        """Mark a noticed case as `reported` `on` a day, `not reportable` for a `reason`, or `read`."""
+        who, way = Principal(local_user(), Role.ADMIN), choice(Handling, how, "way to mark a case")
+        deal_with(self.home, who, case_id, way, source=source, reported_on=day(on) if on else None, reason=reason)
+
+    def mark_notice_read(self, id: str) -> None:
+        mark_read(self.home, Principal(local_user(), Role.ADMIN), id)
 
     def waiting(self, person: str | None = None) -> list[waiting.Task]:
         """As `pharos waiting`."""

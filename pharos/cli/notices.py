@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pharos.cli.common import Json, actor, open_home, print_json, print_rows, warn
+from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_rows, warn
+from pharos.common.errors import UsageError
 from pharos.common.wording import moment, one_line, product_key, some
+from pharos.review.typed import day
 
 if TYPE_CHECKING:
-    from pharos.agents.herald.notices.reading import Overview, Sees
-    from pharos.home import Home
+    from pharos.records.notice import Overview
 
 app = typer.Typer()
 _ROWS = 50
@@ -18,6 +19,12 @@ _ROWS = 50
 @app.command()
 def notices(
     ids: Annotated[list[str] | None, typer.Argument(help="List the cases of these notices, deaths first.")] = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="List your own cases that nobody has dealt with.")] = False,
+    case: Annotated[str | None, typer.Option(metavar="ID", help="One noticed case, to list or to mark.")] = None,
+    reported: Annotated[str | None, typer.Option(metavar="DATE", help="Mark the case as reported on this day.")] = None,
+    not_reportable: Annotated[str | None, typer.Option(metavar="REASON", help="Mark it as not reportable.")] = None,
+    read: Annotated[bool, typer.Option("--read", help="Mark the case, or a public source's notices, as read.")] = False,
+    source: SourceName = None,
     product: Annotated[str | None, typer.Option(help="Only this product.")] = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help="The most rows to print.", show_default=f"{_ROWS}; with --json, all")
@@ -25,35 +32,50 @@ def notices(
     json: Json = False,
 ) -> None:
     """Cases that must be read whatever the statistics say: fatal, designated, targeted, or serious and not listed."""
+    from pharos.accounts.rights import Principal, Role
     from pharos.agents.herald import attention
-    from pharos.agents.herald.notices import reading
+    from pharos.records.notice import Handling
+    from pharos.review import notices as stored
 
-    def chosen(drug: str) -> bool:
-        return product_key(product or drug) == drug
-
-    home = open_home()
-    if ids:
-        rows = [row for notice_id in ids for row in _cases(home, notice_id, chosen)]
+    home, who = open_home(), Principal(actor(), Role.ADMIN, (product,) if product else ())
+    given = {Handling.REPORTED: reported, Handling.NOT_REPORTABLE: not_reportable, Handling.READ: read or None}
+    marks = [how for how, value in given.items() if value is not None]
+    if len(marks) > 1 or sum(map(bool, (ids, waiting, case))) > 1:
+        raise UsageError("Name notices, or --waiting, or --case; and at most one way of marking.")
+    if marks and not (case or (ids and read)):
+        raise UsageError("Name the case with --case." + " Or name a public source's notice." * read)
+    if case and marks:
+        on, reason = None if reported is None else day(reported), not_reportable or ""
+        done = stored.deal_with(home, who, case, marks[0], source=source, reported_on=on, reason=reason)
+        rows = [each.row for each in done]
+    elif ids and read:
+        rows = [_overview(stored.mark_read(home, who, notice_id), json) for notice_id in ids]
+    elif ids or waiting or case:
+        rows = stored.listed(home, who, ids or (), case_id=case, source=source)
     else:
-        rows = [each.model_dump() if json else _line(each) for each in reading.overviews(home.records, chosen)]
+        found = stored.overviews(home, who.sees)
+        rows = [_overview(each, json) for each in found if (source or each.source).lower() == each.source]
     shown = rows[: limit or (None if json else _ROWS)]
     if json:
         print_json(shown)
     elif shown:
         print_rows([{name: one_line(v) if isinstance(v, str) else v for name, v in row.items()} for row in shown])
     else:
-        print(f"No {'case was noticed' if ids else 'run has made a notice'}{f' for {product}' * bool(product)}.")
+        nothing = "case waits" if waiting else "case was noticed" if ids or case else "run has made a notice"
+        print(f"No {nothing}{f' for {product_key(product)}' if product else ''}.")
     if len(shown) < len(rows):
         warn(f"These are {len(shown):,} of {len(rows):,}. --limit gives more.")
     for problem in attention(home):
         warn(problem)
 
 
-def _line(notice: "Overview") -> dict[str, Any]:
-    from pharos.agents.herald.notices.counts import in_words
+def _overview(notice: "Overview", json: bool) -> dict[str, Any]:
     from pharos.agents.herald.notices.messages import taken_in
+    from pharos.records.notice import grounds_in_words
 
-    why = [in_words(notice.grounds), notice.baseline and f"baseline of {taken_in(notice.baseline)}"]
+    if json:
+        return notice.model_dump()
+    why = [grounds_in_words(notice.grounds), notice.baseline and f"baseline of {taken_in(notice.baseline)}"]
     return {
         "notice": notice.id,
         "at": moment(notice.at),
@@ -62,17 +84,5 @@ def _line(notice: "Overview") -> dict[str, Any]:
         "cases": notice.cases,
         "why": "; ".join(each for each in why if each),
         "first_due": notice.due,
+        "status": notice.status,
     }
-
-
-def _cases(home: "Home", notice_id: str, chosen: "Sees") -> list[dict[str, Any]]:
-    from pharos.agents.herald.notices import reading
-
-    notice = reading.find(home.records, notice_id, lambda _: True)
-    cases = reading.cases_of(notice, chosen)
-    facts: Any = {"source": notice.source, "cases": len(cases)}
-    home.audit.append(home.audit.event(actor(), "cases listed", notice.id, new=facts))
-    return [
-        {"source": notice.source, **dict(case), "signals": [signal.id for signal in signals]}
-        for case, signals in zip(cases, reading.signals_of(home, notice.source, cases), strict=True)
-    ]

@@ -27,6 +27,7 @@ from pharos.console.place import recall
 from pharos.documents import wording
 from pharos.home import Home
 from pharos.records.draft import Form
+from pharos.records.notice import GROUND_WORDS
 
 _FORMS: dict[Form, str] = {
     "summary": "Summary",
@@ -67,7 +68,13 @@ def environment(home: Home) -> Environment:
         "since": lambda at: _span(home.clock() - at),
         "sparkline": lambda weeks: Markup(charts.sparkline(weeks)),
     }
-    templates.globals |= wording.CODES | {"FORMS": _FORMS, "Right": Right, "url": url, "stamp": stamp}
+    templates.globals |= wording.CODES | {
+        "FORMS": _FORMS,
+        "GROUNDS": GROUND_WORDS,
+        "Right": Right,
+        "url": url,
+        "stamp": stamp,
+    }
     return templates
 
 

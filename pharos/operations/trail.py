@@ -21,11 +21,11 @@ from pharos.records.audit import AuditEntry
 from pharos.records.case_review import CaseReview
 from pharos.records.delivery import DeliveryState
 from pharos.records.draft import FORM_NAMES, Draft, Edit
-from pharos.records.notice import Notice
 from pharos.records.review import State
 from pharos.records.signal import CurrentSignal, Signal
 from pharos.review.attachments import attachments
 from pharos.review.history import Event, history
+from pharos.review.notices import noticed_cases
 
 _NAMED = 20
 _HASH = re.compile("(?<=[0-9a-f]{12})[0-9a-f]{52}")
@@ -144,11 +144,13 @@ def _deliveries(signal: Signal) -> Iterator[Event]:
 
 
 def _notices(home: Home, signal: CurrentSignal) -> Iterator[Event]:
-    ids = {each.source: set(each.case_ids) for each in signal.by_source}
-    for notice in home.records.scan(Notice, source=list(ids)):
-        own = ids[notice.source]
-        if told := [each.case_id for each in notice.cases if each.drug == signal.drug and each.case_id in own]:
-            yield Event(notice.at, f"Notice of {counted(len(told), 'case')}", text=some(told, _NAMED))
+    told: dict[datetime, list[str]] = {}
+    for row in (row for each in signal.by_source for row in noticed_cases(home.records, each.source, each.case_ids)):
+        if row.drug == signal.drug:
+            told.setdefault(row.at, []).append(row.case_id)
+            for each in row.handled:
+                yield Event(each.at, f"Noticed case {row.case_id}: {each.words}", each.actor, each.reason)
+    yield from (Event(at, f"Notice of {counted(len(ids), 'case')}", text=some(ids, _NAMED)) for at, ids in told.items())
 
 
 def _judgements(home: Home, signal: Signal) -> Iterator[Event]:

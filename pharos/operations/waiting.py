@@ -2,28 +2,27 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Literal
+from urllib.parse import urlencode
 
 from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import find_account, principal_of
 from pharos.agents.analyst.weighing import current
-from pharos.agents.herald.notices.counts import in_words
-from pharos.agents.herald.notices.reading import overviews
 from pharos.common.wording import counted, one_line, some
 from pharos.documents.waiting import waiting_for as waiting_reports
 from pharos.home import Home
 from pharos.records.case_review import CaseReview
+from pharos.records.notice import GROUND_WORDS, grounds_in_words
 from pharos.records.review import State
 from pharos.records.signal import Signal
-from pharos.review import queue
+from pharos.review import notices, queue
 from pharos.review.actions import open_actions
 from pharos.review.case_states import case_extracts
 from pharos.review.periodic.schedule import standings
 from pharos.review.series import reviewed_series
 
 Kind = Literal["emerging issue", "page", "notice", "action", "signal", "cases", "periodic review", "document"]
-_FRESH = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,8 @@ def waiting_for(home: Home, who: Principal) -> list[Task]:
     """Emerging issues and unanswered pages first, and then by due date."""
     if not who.may(Right.DECIDE):
         return []
-    tasks = [*_actions(home, who), *_signals(home, who), *_notices(home, who), *_periodic_reviews(home, who)]
+    tasks = [*_actions(home, who), *_signals(home, who), *_noticed_cases(home, who), *_notices(home, who)]
+    tasks += _periodic_reviews(home, who)
     tasks += [
         Task("document", each.report.id, each.report.caption, each.note, f"/reports/{each.report.id}")
         for each in waiting_reports(home, who)
@@ -109,15 +109,25 @@ def _read_again(home: Home, who: Principal, in_hand: Collection[str]) -> Iterato
             yield Task("cases", signal.id, signal.name, note, f"/signals/{signal.id}/cases?status=read+again")
 
 
+def _noticed_cases(home: Home, who: Principal) -> Iterator[Task]:
+    """One task for each of the team's own cases, by its earliest due date."""
+    first = {(each.case.source, each.case.case_id): each.case for each in notices.worklist(home, who.sees)[::-1]}
+    live = case_extracts(home, first)
+    for (source, case_id), case in reversed(first.items()):
+        why = "; ".join(GROUND_WORDS[ground] for ground in case.grounds)
+        note = f"{some(case.terms, 3) or 'No term'}: {why}.{' By follow-up.' * case.follow_up}"
+        own_page = f"/case?{urlencode({'source': source, 'id': case_id})}#noticed"
+        path = own_page if (source, case_id) in live else "/notices/waiting"
+        yield Task("notice", case.notice_id, f"Case {case_id} of {case.drug}", note, path, case.due)
+
+
 def _notices(home: Home, who: Principal) -> Iterator[Task]:
-    """A notice needs no answer, so it is listed while it is fresh, or until its cases are due."""
-    today = home.clock().date()
-    for notice in overviews(home.records, who.sees):
-        if notice.products and today <= max(notice.at.date() + _FRESH, notice.due or date.min):
+    """A public source's notice waits as a whole."""
+    for notice in notices.overviews(home, who.sees, waiting=True):
+        if notice.unread:
             title = f"{counted(notice.cases, 'case')} of {some([tally.drug for tally in notice.products], 3)}"
-            note = f"Noticed on {notice.at:%Y-%m-%d}: {in_words(notice.grounds)}."
-            due = notice.due if notice.due and notice.due >= today else None
-            yield Task("notice", notice.id, title, note, f"/notices/{notice.id}", due)
+            note = f"Noticed in {notice.source} on {notice.at:%Y-%m-%d}: {grounds_in_words(notice.grounds)}."
+            yield Task("notice", notice.id, title, note, f"/notices/{notice.id}")
 
 
 def _periodic_reviews(home: Home, who: Principal) -> Iterator[Task]:

@@ -1,27 +1,94 @@
-"""Cases that must be seen without any statistic."""
+"""Cases that must be read whatever the statistics say, and the notices that tell of them."""
 
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime
-from typing import ClassVar, Literal
+from enum import StrEnum
+from typing import ClassVar, Literal, NamedTuple, get_args
 
 from pharos.records.audit import Audited
-from pharos.records.base import Value
+from pharos.records.base import Record, Value
+from pharos.records.review import Step
 
-Ground = Literal["fatal", "designated", "targeted", "unlisted", "listedness unknown"]
-"""The last two are of serious cases: the label does not list the term, or there is no label to say."""
+Ground = Literal["fatal", "designated", "targeted", "unlisted", "listedness unknown", "followed up"]
+"""The gravest first. The two on listedness are of serious events. The last is news of a case that was noticed."""
+GROUNDS: tuple[Ground, ...] = get_args(Ground)
+GROUND_WORDS: dict[Ground, str] = {
+    "fatal": "fatal",
+    "designated": "designated event",
+    "targeted": "targeted event",
+    "unlisted": "serious and not listed",
+    "listedness unknown": "serious, listedness unknown",
+    "followed up": "noticed before",
+}
+_TERMS_IN_A_TALLY = 5
 
 
-class NoticedCase(Value):
-    """One case of one product. Patient-level: a message gives only counts of these."""
+class NoticedEvent(NamedTuple):
+    # None for a case without terms.
+    term: str | None
+    # 0 non-serious, 1 serious, 2 fatal.
+    gravity: int
+    # That of the ingest that brought it.
+    position: int
 
+
+class Deadline(NamedTuple):
+    due: date
+    # Day 0. It is `estimated` where the data has no date for it, and is then the earliest day that it can be.
+    start: date | None
+    estimated: bool
+
+
+class Handling(StrEnum):
+    REPORTED = "reported"
+    NOT_REPORTABLE = "not reportable"
+    READ = "read"
+
+
+class Handled(Step):
+    how: Handling
+    reported_on: date | None = None
+    reason: str = ""
+
+    @property
+    def words(self) -> str:
+        return f"{self.how} on {self.reported_on}" if self.reported_on else self.how
+
+
+class NoticedCase(Audited):
+    """What one notice told of one case and product. It is patient-level. A notice's ids sort the gravest first."""
+
+    kind: ClassVar[str] = "noticed_case"
+    notice_id: str
+    source: str
     case_id: str
     drug: str
+    at: datetime
     grounds: list[Ground]
-    # The terms that bring it here; all of its terms where only its death does.
-    terms: list[str]
-    # It was known before, and a follow-up made it serious or fatal.
+    # The events that brought it here, the most telling first, and which of their terms are designated or targeted.
+    events: list[NoticedEvent]
+    marked: list[str] = []
     follow_up: bool = False
-    # For a team's own source: 15 days from receipt.
-    due: date | None = None
+    # It is of a team's own source. The rest is for such cases only.
+    own: bool = False
+    deadline: Deadline | None = None
+    waiting: bool = False
+    escalated: bool = False
+    # The last one holds.
+    handled: list[Handled] = []
+
+    @property
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(event.term for event in self.events if event.term))
+
+    @property
+    def due(self) -> date | None:
+        return self.deadline.due if self.deadline else None
+
+    def standing(self, undone: Collection[int]) -> list[NoticedEvent]:
+        """Its events, less those of ingests that were taken back."""
+        return [event for event in self.events if event.position not in undone]
 
 
 class Tally(Value):
@@ -31,11 +98,28 @@ class Tally(Value):
     cases: int
     grounds: dict[Ground, int]
     follow_ups: int
-    # Cases under each of its few gravest terms, and how many terms there are.
+    # Cases and deaths under each of its few gravest terms, and how many terms there are.
     terms: dict[str, int]
+    deaths: dict[str, int] = {}
     term_count: int
     # The earliest.
     due: date | None
+    no_label: bool = False
+    # For a public source, whose cases do not wait one by one.
+    read: Step | None = None
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """Sorts the gravest first."""
+        return *(-self.grounds.get(ground, 0) for ground in GROUNDS), self.drug
+
+
+class Shared(Value):
+    """Cases that are in several tallies. With these, any set of products can count each case once."""
+
+    # By the tally's place in the notice.
+    grounds: dict[int, list[Ground]]
+    cases: int
 
 
 class Covered(Value):
@@ -48,17 +132,132 @@ class Covered(Value):
     designated: int
 
 
+class Overview(Value):
+    """A notice with one reader's products only. `cases` and `grounds` count a case of two products once."""
+
+    id: str
+    at: datetime
+    source: str
+    cutoff: date | None
+    own: bool
+    cases: int
+    grounds: dict[Ground, int]
+    products: list[Tally]
+    baseline: list[Covered]
+    unread: bool
+    taken_back: bool
+
+    @property
+    def due(self) -> date | None:
+        return min((tally.due for tally in self.products if tally.due), default=None)
+
+    @property
+    def status(self) -> str | None:
+        """The cases of a team's own source each have their own."""
+        read = bool(self.products) and all(tally.read for tally in self.products)
+        return "taken back" if self.taken_back else "unread" if self.unread else "read" if read else None
+
+
 class Notice(Audited):
-    """What one run has to tell of one source, besides its pages. Ids sort by time."""
+    """What one run has to tell of one source, besides its pages. Its cases are `NoticedCase`s. Ids sort by time."""
 
     kind: ClassVar[str] = "case_notice"
     run: str
     source: str
     at: datetime
     cutoff: date | None
-    cases: list[NoticedCase] = []
+    # It is of a team's own source.
+    own: bool = False
+    tallies: list[Tally] = []
+    shared: list[Shared] = []
     baseline: list[Covered] = []
+    # Those of the ingests that brought its events.
+    positions: list[int] = []
     # HERALD has stored the messages that tell of it.
     announced: bool = False
-    # HERALD counts `cases` by product when it announces them, so that a list of notices need not read them.
-    tallies: list[Tally] = []
+    # It is of a public source, and has a product that nobody has marked as read.
+    waiting: bool = False
+
+    def count(self, cases: Iterable[NoticedCase], is_non_medical: Callable[[str], bool] = lambda _: False) -> None:
+        by_product: dict[str, list[NoticedCase]] = defaultdict(list)
+        for case in cases:
+            by_product[case.drug].append(case)
+        tallies = (_tally(drug, own, is_non_medical) for drug, own in by_product.items())
+        self.tallies = sorted(tallies, key=lambda tally: tally.rank)
+        by_case: dict[str, list[tuple[int, tuple[Ground, ...]]]] = defaultdict(list)
+        for place, tally in enumerate(self.tallies):
+            for case in by_product[tally.drug]:
+                by_case[case.case_id].append((place, tuple(case.grounds)))
+        alike = Counter(tuple(places) for places in by_case.values() if len(places) > 1)
+        self.shared = [Shared(grounds=dict(places), cases=number) for places, number in alike.items()]
+        self.positions = sorted({e.position for own in by_product.values() for case in own for e in case.events})
+
+    def overview(self, sees: Callable[[str], bool] = lambda _: True, undone: Collection[int] = ()) -> Overview:
+        seen = {place: tally for place, tally in enumerate(self.tallies) if sees(tally.drug)}
+        cases = sum(tally.cases for tally in seen.values())
+        grounds = sum((Counter(tally.grounds) for tally in seen.values()), Counter[Ground]())
+        for shared in self.shared:
+            lists = [each for place, each in shared.grounds.items() if place in seen]
+            cases -= shared.cases * len(lists[1:])
+            for ground, times in Counter(ground for each in lists for ground in each).items():
+                grounds[ground] -= shared.cases * (times - 1)
+        taken_back = bool(self.positions) and all(position in undone for position in self.positions)
+        return Overview(
+            **self.model_dump(include={"id", "at", "source", "cutoff", "own"}),
+            cases=cases,
+            grounds={ground: grounds[ground] for ground in GROUNDS if grounds[ground]},
+            products=list(seen.values()),
+            baseline=sorted((each for each in self.baseline if sees(each.drug)), key=lambda each: -each.fatal),
+            unread=self.waiting and not taken_back and not all(tally.read for tally in seen.values()),
+            taken_back=taken_back,
+        )
+
+
+class NoticeProgress(Record):
+    """How far one source's notices have come. Its id is the source's."""
+
+    kind: ClassVar[str] = "notice_progress"
+    # The last notice that was begun. Its cases are stored before it is, and by this the next run finds them.
+    notice_id: str = ""
+    # The source's position when its news was last gone through.
+    position: int = 0
+
+
+def noticed_case_id(notice_id: str, grounds: Sequence[Ground], number: int) -> str:
+    return f"{notice_id}/{GROUNDS.index(grounds[0])}/{number:07}"
+
+
+def grounds_in_words(grounds: Mapping[Ground, int]) -> str:
+    """A case may have several grounds, so these need not add up."""
+    return "; ".join(
+        f"{number:,} {'with a ' * GROUND_WORDS[ground].endswith('event')}{GROUND_WORDS[ground]}"
+        for ground in GROUNDS
+        if (number := grounds.get(ground))
+    )
+
+
+def _tally(drug: str, cases: list[NoticedCase], is_non_medical: Callable[[str], bool]) -> Tally:
+    terms = Counter(term for case in cases for term in case.terms)
+    deaths = Counter(term for case in cases if "fatal" in case.grounds for term in case.terms)
+    marked = Counter(term for case in cases for term in case.marked)
+
+    def rank(term: str) -> tuple[object, ...]:
+        return (
+            is_non_medical(term) and not marked[term],
+            -deaths[term] - marked[term],
+            -deaths[term],
+            -terms[term],
+            term,
+        )
+
+    first = sorted(terms, key=rank)[:_TERMS_IN_A_TALLY]
+    return Tally(
+        drug=drug,
+        cases=len(cases),
+        grounds=Counter(ground for case in cases for ground in case.grounds),
+        follow_ups=sum(case.follow_up for case in cases),
+        terms={term: terms[term] for term in first},
+        deaths={term: deaths[term] for term in first if deaths[term]},
+        term_count=len(terms),
+        due=min((case.due for case in cases if case.due), default=None),
+    )

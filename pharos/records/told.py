@@ -3,10 +3,7 @@
 from datetime import date, datetime
 from typing import ClassVar, Literal
 
-from pydantic import computed_field
-
 from pharos.records.base import Record, Value
-from pharos.records.notice import Notice
 
 Way = Literal["baseline", "notice", "review"]
 CaseState = Literal["non-serious", "serious", "fatal"]
@@ -35,10 +32,3 @@ class Told(Record):
     since: date
     until: date
     cases: list[ToldCases]
-    # Stored with the cases in one write, and moved to a record of its own afterwards.
-    notice: Notice | None = None
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def holds_notice(self) -> bool:
-        return self.notice is not None

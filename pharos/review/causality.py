@@ -8,6 +8,7 @@ from pharos.records.case_review import CaseReview, Causality, Judgement
 from pharos.records.signal import CurrentSignal
 from pharos.review.case_states import case_extracts, case_states
 from pharos.review.changes import checked
+from pharos.review.notices import note_judged
 from pharos.review.series import Member, members
 
 
@@ -49,4 +50,5 @@ def judge_case(
     review.pending_audit.append(home.audit.event(actor, "case judged", signal.id, old=before.status, new=facts))
     home.records.save(review)
     home.audit.settle([review])
+    note_judged(home, member.source, case_id, signal.drug, actor)
     return after

@@ -68,6 +68,7 @@ class Routing(Section):
     pages: dict[PagedTier, PageRoute]
     summarise_above: PositiveInt
     notice: Audience
+    public_notice: Audience | None = None
     baseline: Audience
     operator: Audience
 

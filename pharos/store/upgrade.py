@@ -25,6 +25,7 @@ from pharos.store.engines.base import Engine, check_format
 from pharos.store.engines.repository import Repository
 from pharos.store.merging import merge_signals, signals_as_facts
 from pharos.store.migration import Json, Migration, Read, apply
+from pharos.store.notice_rows import notices_as_rows
 
 _PATIENCE_SECONDS = 600
 
@@ -73,6 +74,7 @@ MIGRATIONS: tuple[tuple[int, Migration], ...] = (
     (2, _what_the_last_run_saw),
     (3, _positions_of_extracts),
     (3, _narrative_lookup_fields),
+    (3, notices_as_rows),
     (3, signals_as_facts),
     (3, merge_signals),
 )

@@ -11,7 +11,7 @@ from pharos.agents.analyst import queue_figures
 from pharos.home import Home
 from pharos.operations.current import current_signal
 from pharos.records.message import Bulletin
-from pharos.records.notice import Notice
+from pharos.records.notice import Notice, NoticedCase
 from pharos.records.signal import Signal
 from pharos.records.watch import Watch
 from pharos.screen import priors
@@ -44,8 +44,7 @@ def noticed(home):
     assert not [each for each in home.records.scan(Bulletin) if each.undelivered]
     return {
         (case.drug, case.case_id, "marked" if ground in ("designated", "targeted") else ground)
-        for notice in notices
-        for case in notice.cases
+        for case in home.records.scan(NoticedCase, notice_id=[notice.id for notice in notices])
         for ground in case.grounds
     }
 

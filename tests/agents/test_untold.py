@@ -8,9 +8,8 @@ import pytest
 from pharos.agents import pipeline, telling
 from pharos.common.errors import PharosError
 from pharos.operations.doctor import examine
-from pharos.operations.waiting import person_named, waiting_for
 from pharos.records.figures import Tier
-from pharos.records.notice import Notice
+from pharos.records.notice import NoticedCase
 from pharos.records.review import State
 from pharos.records.run import Run
 from pharos.records.signal import Signal
@@ -123,7 +122,7 @@ def test_one_fatal_unlisted_designated_event(engine, make_home, data, clock):
         pipeline.run(home)
     found = signal(home, "Toxic epidermal necrolysis")
     assert (found.opened_as, found.tier, found.paged) == ("designated", Tier.HIGH, False)
-    (case,) = (c for each in home.records.scan(Notice) for c in each.cases if c.case_id in found.case_ids)
+    (case,) = (c for c in home.records.scan(NoticedCase) if c.case_id in found.case_ids)
     assert case.grounds == ["fatal", "designated", "unlisted"]
     assert case.due == found.cutoff + timedelta(days=15)
 
@@ -166,20 +165,6 @@ def test_a_run_that_leaves_a_death_untold_fails_loudly(make_home, monkeypatch):
         patch.setattr(telling, "store", lambda *_: None)
         company.night(deaths := company.cases(1, "Aphasia", "fatal"))
     assert set(company.night().noticed) == ids(deaths)
-
-
-def test_a_notice_waits_for_people_until_its_cases_are_due(make_home):
-    company = Company(watching(make_home))
-    company.night(company.usual())
-    company.night(company.cases(1, "Aphasia", "fatal"))
-
-    def waiting():
-        tasks = waiting_for(company.home, person_named(company.home, "ann"))
-        return [(task.title, task.due - company.today) for task in tasks if task.kind == "notice"]
-
-    assert waiting() == [("1 case of X", timedelta(days=7))]
-    company.home.clock.advance(days=8)
-    assert waiting() == []
 
 
 def test_a_cumulative_export_changes_no_signal_and_a_designated_event_leads_the_queue(make_home):

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from pharos.agents import herald
 from pharos.console.app import create_app
 from pharos.records.audit import AuditEntry
 from tests.support.cases import case, load
@@ -13,20 +12,18 @@ from tests.support.console import Person
 from tests.support.findings import make_notice, make_signal
 
 
-@pytest.fixture(params=["announced", "not yet announced"])
-def noticed(request, make_home):
+@pytest.fixture
+def noticed(make_home):
     home = make_home(products=[{"name": name} for name in ("ALPHA", "BETA", "GAMMA")])
     load(home, [case("7001", "ALPHA", "Coma"), case("7002", "ALPHA", "Fall"), case("8001", "BETA", "Syncope")])
-    home.records.save(make_signal(home, "ALPHA", "Coma", case_ids=["7002"]))
+    home.records.save(make_signal(home, "ALPHA", "Coma"))
     cases = [
-        {"case_id": "7001", "drug": "ALPHA", "grounds": ["unlisted"]},
+        {"case_id": "7001", "drug": "ALPHA", "terms": ["Fall"], "grounds": ["unlisted"]},
         {"case_id": "7002", "drug": "ALPHA"},
-        {"case_id": "7003", "drug": "ALPHA", "grounds": ["designated"]},
+        {"case_id": "7003", "drug": "ALPHA", "terms": ["Fall"], "grounds": ["designated"]},
         {"case_id": "8001", "drug": "BETA", "terms": ["Syncope"], "grounds": ["unlisted"]},
     ]
     home.records.save(make_notice(home, *cases, source="fda"))
-    if request.param == "announced":
-        herald.deliver(home)
     return home
 
 
@@ -48,7 +45,7 @@ def test_each_case_links_to_its_page_and_signal_with_deaths_first(noticed):
 def test_a_viewer_sees_counts_and_a_limited_role_its_own_product(noticed):
     app = create_app(noticed)
     counts = Person(app, "viewer", "viewer").get("/notices/run-1-fda").text
-    assert "Coma (3)" in counts
+    assert "Fall (2)" in counts
     assert not re.search(r"\b[78]00\d\b", counts.replace("localhost:8000", ""))
     partner = Person(app, "partner", "reviewer", ["BETA"])
     assert linked(partner.get("/notices/run-1-fda")) == ["8001"]

@@ -24,7 +24,7 @@ from pharos.agents.herald.tick import tick
 from pharos.home import Home
 from pharos.records.audit import AuditEntry
 from pharos.records.message import Bulletin
-from pharos.records.notice import Notice
+from pharos.records.notice import Notice, NoticedCase, NoticeProgress
 from pharos.records.signal import Signal
 from pharos.records.told import Told
 from pharos.records.watch import Watch
@@ -72,7 +72,7 @@ class Drill:
 
     def _rewound(self, settings):
         home = self.home(settings)
-        for model in (Signal, Bulletin, Notice, Told):
+        for model in (Signal, Bulletin, Notice, NoticedCase, NoticeProgress, Told):
             for record in [record for record in home.records.scan(model) if record.id not in self.told]:
                 home.records.delete(record)
         home.records.save(home.records.require(Watch, "fda").model_copy(update=dict(self.before)))

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from pharos.agents import pipeline
-from pharos.records.notice import Notice
+from pharos.records.notice import Notice, NoticedCase
 from pharos.records.signal import Signal
 from pharos.sources.ingest import ingest
 
@@ -66,9 +66,10 @@ class Company:
             self.load(cases, source)
         run = pipeline.run(home)
         home.clock.advance(days=7)
+        notices = [each.id for each in home.records.scan(Notice, run=run.id)]
         return Heard(
             sorted(home.records.require(Signal, id).reaction for id in run.paged),
-            {case.case_id: case for each in home.records.scan(Notice) if each.run == run.id for case in each.cases},
+            {case.case_id: case for case in home.records.scan(NoticedCase, notice_id=notices)},
             [path.read_text() for path in sorted(set(home.path.glob("outbox/*")) - before)],
             run.warnings,
         )

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from pharos.agents import herald
 from pharos.records.figures import Measures, Reason, Rise, Tier, Week
-from pharos.records.notice import Notice, NoticedCase
+from pharos.records.notice import Notice, NoticedCase, noticed_case_id
 from pharos.records.run import Outcome
 from pharos.records.signal import Page, Signal, signal_id
 
@@ -73,8 +73,17 @@ def told(home, services, *names, **fields):
     return id
 
 
-def make_notice(home, *cases, source="own", run="run-1", **fields):
-    """Each case is a dict of what differs from a fatal Coma with CARDIVEX."""
-    usual = {"drug": "CARDIVEX", "grounds": ["fatal"], "terms": ["Coma"]}
-    noticed = [NoticedCase(**{"case_id": f"9000{n:05}"} | usual | case) for n, case in enumerate(cases)]
-    return Notice(id=f"{run}-{source}", run=run, source=source, at=home.clock(), cutoff=CUTOFF, cases=noticed, **fields)
+def make_notice(home, *cases, source="own", run="run-1", own=None, **fields):
+    """Stores the cases, but not the notice. Each is a dict of what differs from a fatal Coma with CARDIVEX."""
+    own, rows = own or source != "fda", []
+    notice = Notice(id=f"{run}-{source}", run=run, source=source, at=home.clock(), cutoff=CUTOFF, own=own, **fields)
+    for n, case in enumerate(cases):
+        row = {"case_id": f"9000{n:05}", "drug": "CARDIVEX", "grounds": ["fatal"], "terms": ["Coma"]} | case
+        row |= {"id": noticed_case_id(notice.id, row["grounds"], n), "events": [(t, 1, 1) for t in row["terms"]]}
+        deadline = (row["due"], row["due"] - timedelta(days=15), False) if "due" in row else None
+        row |= {"notice_id": notice.id, "source": source, "at": notice.at, "own": own, "waiting": own}
+        rows.append(NoticedCase(**row, deadline=deadline))
+    home.records.save_all(rows)
+    notice.count(rows)
+    notice.waiting = bool(rows) and not own
+    return notice

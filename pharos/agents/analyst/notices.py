@@ -1,24 +1,40 @@
-"""The cases that must be seen without any statistic: fatal, designated, targeted, or serious and not listed."""
+"""The cases that must be read whatever the statistics say: fatal, designated, targeted, or serious and not listed."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from datetime import date, timedelta
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
+from typing import NamedTuple
 
-import numpy as np
+import pyarrow as pa
 
-from pharos.agents.sentinel.calendar import Ints, Mask
-from pharos.agents.sentinel.portfolio import FATAL, NON_SERIOUS, Portfolio
+from pharos.agents.analyst import deadlines
+from pharos.agents.analyst.deadlines import Version
+from pharos.evidence.labels import has_label, listedness, listings
+from pharos.home import Home
 from pharos.records.evidence import Listedness
-from pharos.records.notice import Covered, Ground, NoticedCase
+from pharos.records.notice import (
+    GROUNDS,
+    Covered,
+    Deadline,
+    Ground,
+    Notice,
+    NoticedCase,
+    NoticedEvent,
+    NoticeProgress,
+    noticed_case_id,
+)
+from pharos.review.notices import noticed_cases
 from pharos.settings import Product
+from pharos.store.dataset import Dataset
 from pharos.vocabulary.reactions import Vocabulary
 
-OWN_COLUMNS = ("report_date", "latest_date", "reactions.term", "reactions.serious", "reactions.listed")
-"""What a team's own source can add: the day on which the clock starts, and its own view of each event."""
-_EXPEDITED = timedelta(days=15)
+_SERIOUS, _FATAL = 1, 2
+_COLUMNS = ("case_id", "terms", "serious", "outcomes", "report_date")
+# A team's own source may also have its own view of each event.
+_OWN_COLUMNS = ("reactions.term", "reactions.serious", "reactions.listed", *deadlines.COLUMNS)
 
-Listings = Callable[[Collection[str]], Mapping[str, Listedness]]
-"""What the product's label says of each term. Nothing, if there is no label."""
+# Each new term of a case, with its gravity; and the case's gravity before tonight.
+_CaseNews = tuple[dict[str | None, int], int]
 
 
 class Marks(NamedTuple):
@@ -27,77 +43,230 @@ class Marks(NamedTuple):
     designated: frozenset[str]
     targeted: frozenset[str]
 
-    def cases(self, portfolio: Portfolio, rows: Ints) -> Mask:
-        wanted = portfolio.reactions.named(self.designated | self.targeted)
-        wanted[portfolio.reactions.first_group :] = False
-        return np.asarray(portfolio.coded[rows] @ wanted)
-
 
 def marks_of(product: Product, vocabulary: Vocabulary) -> Marks:
-    return Marks(
-        vocabulary.designated, frozenset(term for name in product.targeted for term in vocabulary.terms_of(name))
+    targeted = frozenset(term for name in product.targeted for term in vocabulary.terms_of(name))
+    return Marks(vocabulary.designated, targeted)
+
+
+def write_notice(
+    home: Home, dataset: Dataset, news: pa.Table, baseline: list[Covered], run: str, *, store: bool = True
+) -> Notice | None:
+    """Store a row for each case and product in `news` that needs a notice, and then the notice itself.
+
+    Events that earlier rows hold are left out, so a run can be repeated. Rows of a run that died before its notice was
+    stored join this one. Call it for each source that a run works on, even without news.
+    """
+    records, source = home.records, dataset.source
+    progress = records.get(NoticeProgress, source.id) or NoticeProgress(id=source.id)
+    last = records.get(Notice, progress.notice_id) if progress.notice_id else None
+    notice = Notice(
+        id=progress.notice_id if progress.notice_id and not last else f"{run}-{source.id}",
+        run=run,
+        source=source.id,
+        at=home.clock(),
+        cutoff=source.cutoff,
+        own=source.own,
+        # A run that died after storing its notice has told of this baseline.
+        baseline=[] if last and last.baseline == baseline else baseline,
     )
+    left = list(records.scan(NoticedCase, notice_id=notice.id))
+    found = list(_noticed(home, dataset, news, notice, progress.position))
+    rows = _joined([row for row in left if row.standing(source.undone)], found, _next_number(left))
+    notice.count(rows, home.vocabulary.is_non_medical)
+    notice.waiting = bool(rows) and not source.own
+    for tally in notice.tallies:
+        tally.no_label = not has_label(home, home.settings.product(tally.drug))
+    told = bool(rows or notice.baseline)
+    if store:
+        for row in left:
+            if not row.standing(source.undone):
+                records.delete(row)
+        if told:
+            progress.notice_id = notice.id
+            records.save(progress)
+            # Only a row of the run that died can have been changed by someone else.
+            if records.save_all(rows):
+                return write_notice(home, dataset, news, baseline, run)
+            records.save(notice)
+        progress.notice_id, progress.position = notice.id if told else last.id if last else "", source.position
+        records.save(progress)
+    return notice if told else None
 
 
-def noticed(
-    portfolio: Portfolio,
-    drug: str,
-    rows: Ints,
-    follow_up: Mask,
-    marks: Marks,
-    label: Listings,
-    own: list[dict[str, Any]] | None,
-) -> Iterator[tuple[int, NoticedCase]]:
-    """Those of the untold cases that need a notice, with their rows. `own` has `OWN_COLUMNS` for each."""
-    preferred = portfolio.reactions.vocabulary.preferred
-    terms = [sorted(set(map(preferred, each))) for each in portfolio.table["terms"].take(rows).to_pylist()]
-    listings = label({term for each in terms for term in each})
-    on_label = {term: listing.status == "listed" for term, listing in listings.items() if listing.status != "unknown"}
-    for n, (row, case_id, gravity) in enumerate(
-        zip(rows.tolist(), portfolio.ids(rows), portfolio.gravity[rows].tolist(), strict=True)
-    ):
-        events = own[n]["reactions"] if own else [{"term": term} for term in terms[n]]
-        grounds: dict[Ground, list[str]] = {"fatal": []} if gravity == FATAL else {}
-        if designated := [term for term in terms[n] if term in marks.designated]:
-            grounds["designated"] = designated
-        if targeted := [term for term in terms[n] if term in marks.targeted]:
-            grounds["targeted"] = targeted
-        if gravity != NON_SERIOUS:
-            grounds |= _not_listed(events, on_label, preferred)
-        if grounds:
-            named = list(dict.fromkeys(term for each in grounds.values() for term in each)) or terms[n]
-            later = bool(follow_up[n]) or bool(own and _followed_up(own[n]))
-            due = _due(own[n], later) if own and gravity != NON_SERIOUS else None
-            yield (
-                row,
-                NoticedCase(case_id=case_id, drug=drug, grounds=list(grounds), terms=named, follow_up=later, due=due),
-            )
+def _noticed(home: Home, dataset: Dataset, news: pa.Table, notice: Notice, seen: int) -> Iterator[NoticedCase]:
+    by_product: dict[str, dict[str, _CaseNews]] = defaultdict(dict)
+    followed_up = set()
+    columns = ("case_id", "drug", "term", "gravity", "earlier_gravity", "follow_up")
+    for case_id, drug, term, gravity, earlier, follow_up in zip(*(news[c].to_pylist() for c in columns), strict=True):
+        by_product[drug].setdefault(case_id, ({}, earlier))[0][term] = gravity
+        if follow_up:
+            followed_up.add(case_id)
+    checks = {drug: _ProductCheck(home, dataset, drug, cases, seen) for drug, cases in by_product.items()}
+    candidates = [
+        (drug, case_id)
+        for drug, cases in by_product.items()
+        for case_id, (terms, _) in cases.items()
+        if checks[drug].may_need_notice(terms, case_id in followed_up)
+    ]
+    if not candidates:
+        return
+    ids, own = sorted({case_id for _, case_id in candidates}), dataset.source.own
+    held: dict[tuple[str, str], list[NoticedEvent]] = defaultdict(list)
+    for row in noticed_cases(home.records, dataset.source.id, ids):
+        held[row.drug, row.case_id] += row.standing(dataset.source.undone)
+    names = sorted({check.names.column for check in checks.values()})
+    versions: dict[str, list[Version]] = defaultdict(list)
+    for version in dataset.versions(ids, [*_COLUMNS, *names, *_OWN_COLUMNS * own]).to_pylist():
+        versions[version["case_id"]].append(version)
+    for drug, case_id in candidates:
+        if found := checks[drug].case(notice, by_product[drug][case_id], versions[case_id], held[drug, case_id]):
+            yield found
 
 
-def covered(portfolio: Portfolio, drug: str, rows: Ints, marked: Mask) -> Covered:
-    gravity = portfolio.gravity[rows]
-    serious, fatal = int((gravity != NON_SERIOUS).sum()), int((gravity == FATAL).sum())
-    return Covered(drug=drug, cases=len(rows), serious=serious, fatal=fatal, designated=int(marked.sum()))
+class _ProductCheck:
+    """Decides which of one product's new events need a notice."""
+
+    def __init__(self, home: Home, dataset: Dataset, drug: str, cases: Mapping[str, _CaseNews], seen: int) -> None:
+        product = home.settings.product(drug)
+        self.names = dataset.product(product)
+        self._drug, self._source, self._own, self._seen = drug, dataset.source, dataset.source.own, seen
+        self._stored_names = frozenset(self.names.values)
+        self._preferred = home.vocabulary.preferred
+        self._terms = marks_of(product, home.vocabulary)
+        terms = {term for new, _ in cases.values() for term, gravity in new.items() if term and gravity}
+        found = listings(home, product, {term: [term] for term in terms})
+        self._listings = {term: listedness(term, found.get(term)) for term in terms}
+
+    def may_need_notice(self, terms: Mapping[str | None, int], follow_up: bool) -> bool:
+        """By the news alone, so that few cases are read. Those of a team's own source may say more."""
+        if self._own and (follow_up or any(terms.values())):
+            return True
+        return any(self._grounds(term, gravity, self._listing(term), True) for term, gravity in terms.items())
+
+    def case(
+        self, notice: Notice, news: _CaseNews, versions: Sequence[Version], held: Collection[NoticedEvent]
+    ) -> NoticedCase | None:
+        (terms, earlier), shown = news, [self._shown(version) for version in versions]
+        # Versions up to here were not tonight's.
+        known = (v["position"] for v, at in zip(versions, shown, strict=True) if at and max(at.values()) >= earlier)
+        seen = max(self._seen, next(known, 0)) if earlier >= 0 else self._seen
+        events: dict[NoticedEvent, list[Ground]] = {}
+        due: list[Deadline] = []
+        follow_up = True
+        for term, gravity in terms.items():
+            listing, serious = self._as_stated(term, versions, shown)
+            for place, reached in _steps(term, gravity, versions, shown, seen):
+                event = NoticedEvent(term, reached, versions[place]["position"])
+                grounds = self._grounds(term, event.gravity, listing, serious)
+                if not grounds and self._own and held and event.position > max(each.position for each in held):
+                    grounds = ["followed up"]
+                if grounds and not any(_covers(each, event) for each in held):
+                    events[event] = grounds
+                    follow_up &= deadlines.is_follow_up(self._source, versions, place, seen)
+                    if self._own:
+                        due.append(deadlines.deadline(self._source, versions, place, listing, seen, notice.at.date()))
+        if not events:
+            return None
+        return NoticedCase(
+            id="",
+            notice_id=notice.id,
+            source=notice.source,
+            case_id=versions[0]["case_id"],
+            drug=self._drug,
+            at=notice.at,
+            grounds=_in_order([ground for grounds in events.values() for ground in grounds]),
+            events=sorted(events, key=lambda event: (not self._is_marked(event.term), -len(events[event]))),
+            marked=sorted({event.term for event in events if event.term and self._is_marked(event.term)}),
+            follow_up=follow_up,
+            deadline=min(due, key=lambda each: each.due, default=None),
+            own=self._own,
+            waiting=self._own,
+        )
+
+    def _shown(self, version: Version) -> dict[str | None, int]:
+        """The version's terms with this product, each with the case's gravity."""
+        if self._stored_names.isdisjoint(version[self.names.column]):
+            return {}
+        gravity = _FATAL if "DE" in version["outcomes"] else int(version["serious"] is not False)
+        return dict.fromkeys(map(self._preferred, version["terms"]), gravity) or {None: gravity}
+
+    def _as_stated(
+        self, term: str | None, versions: Sequence[Version], shown: Sequence[Collection[str | None]]
+    ) -> tuple[Listedness, bool]:
+        """The event's listedness, and whether it may be what makes its case serious, by its last version."""
+        last = next((v for v, terms in zip(versions[::-1], shown[::-1], strict=True) if term in terms), None)
+        if not (self._own and term and last):
+            return self._listing(term), True
+        stated = [each for each in last["reactions"] if each["term"] and self._preferred(each["term"]) == term]
+        none_serious = all(each["serious"] is False for each in last["reactions"])
+        listing = listedness(term, self._listings.get(term), [each["listed"] for each in stated])
+        return listing, none_serious or any(each["serious"] is not False for each in stated)
+
+    def _listing(self, term: str | None) -> Listedness:
+        return self._listings.get(term or "") or _UNKNOWN
+
+    def _is_marked(self, term: str | None) -> bool:
+        return term in self._terms.designated or term in self._terms.targeted
+
+    def _grounds(self, term: str | None, gravity: int, listing: Listedness, serious_event: bool) -> list[Ground]:
+        serious = gravity >= _SERIOUS and serious_event
+        holds: dict[Ground, bool] = {
+            "fatal": gravity == _FATAL,
+            "designated": term in self._terms.designated,
+            "targeted": term in self._terms.targeted,
+            "unlisted": serious and listing.status == "not listed",
+            "listedness unknown": serious and listing.status == "unknown",
+        }
+        return [ground for ground, it_holds in holds.items() if it_holds]
 
 
-def _not_listed(
-    events: list[dict[str, Any]], on_label: Mapping[str, bool], preferred: Callable[[str], str]
-) -> dict[Ground, list[str]]:
-    """Of a serious case's serious events. Where the label and the team's own table disagree, it is not listed."""
-    events = [event for event in events if event["term"]]
-    found: dict[Ground, list[str]] = {} if events else {"listedness unknown": []}
-    for event in [event for event in events if event.get("serious") is not False] or events:
-        term = preferred(event["term"])
-        views = {on_label.get(term), event.get("listed")} - {None}
-        if views != {True}:
-            found.setdefault("unlisted" if views else "listedness unknown", []).append(term)
-    return found
+_UNKNOWN = Listedness()
 
 
-def _followed_up(case: Mapping[str, Any]) -> bool:
-    return bool(case["report_date"] and case["latest_date"] and case["latest_date"] > case["report_date"])
+def _steps(
+    term: str | None, gravity: int, versions: Sequence[Version], shown: Sequence[Mapping[str | None, int]], seen: int
+) -> Iterator[tuple[int, int]]:
+    """The place and gravity of each of tonight's versions that made the event graver, up to the one that is news."""
+    reached = -1
+    for place, terms in enumerate(shown):
+        if terms.get(term, -1) >= gravity:
+            yield place, gravity
+            return
+        if terms.get(term, -1) > reached:
+            reached = terms[term]
+            if versions[place]["position"] > seen:
+                yield place, reached
+    # News is never dropped, even if no version is found to show it.
+    yield len(versions) - 1, gravity
 
 
-def _due(case: Mapping[str, Any], follow_up: bool) -> date | None:
-    start: date | None = (follow_up and case["latest_date"]) or case["report_date"]
-    return start and start + _EXPEDITED
+def _covers(held: NoticedEvent, event: NoticedEvent) -> bool:
+    """A death was told with all the terms that the case then had, whatever they were called."""
+    if held.gravity == _FATAL and held.position >= event.position:
+        return True
+    return held.term == event.term and held.gravity >= event.gravity
+
+
+def _next_number(rows: Sequence[NoticedCase]) -> int:
+    return max((int(row.id.rpartition("/")[2]) + 1 for row in rows), default=0)
+
+
+def _joined(left: Sequence[NoticedCase], found: Sequence[NoticedCase], number: int) -> list[NoticedCase]:
+    """One row for each case and product. New ones get ids in the order of their due dates."""
+    rows = {(row.drug, row.case_id): row for row in left}
+    for row in sorted(found, key=lambda row: (row.due or date.max, row.drug, row.case_id)):
+        if old := rows.get((row.drug, row.case_id)):
+            old.events, old.marked = old.events + row.events, sorted({*old.marked, *row.marked})
+            old.grounds = _in_order(old.grounds + row.grounds)
+            pending = [row.deadline, old.deadline if old.waiting else None]
+            old.deadline, old.waiting = min(filter(None, pending), key=lambda each: each.due, default=None), row.waiting
+        else:
+            row.id, number = noticed_case_id(row.notice_id, row.grounds, number), number + 1
+            rows[row.drug, row.case_id] = row
+    return list(rows.values())
+
+
+def _in_order(grounds: Collection[Ground]) -> list[Ground]:
+    """The last ground is given only where there is no other."""
+    return [ground for ground in GROUNDS[:-1] if ground in grounds] or ["followed up"]

@@ -9,6 +9,7 @@ from pharos.agents.herald.bulletins import post
 from pharos.agents.herald.health import escalation_is_due
 from pharos.agents.herald.jobs import Turn
 from pharos.agents.herald.messages import Wording
+from pharos.agents.herald.notices import chasing
 from pharos.agents.herald.routes import Router
 from pharos.common.clock import is_ahead
 from pharos.common.wording import counted, moment
@@ -18,6 +19,7 @@ from pharos.records.message import Line, Message, Part
 from pharos.records.review import Action
 from pharos.records.signal import Signal, bulk
 from pharos.review.actions import open_actions
+from pharos.review.notices import Entry
 from pharos.review.periodic.schedule import Standing, standings
 from pharos.review.queue import ranked
 
@@ -49,6 +51,7 @@ def remind(router: Router, turn: Turn) -> None:
     late = [s for s in signals if s.due and s.due < now.date() and not s.unanswered_since]
     actions = _actions(router, turn, old)
     periodic = [each for each in standings(home) if _is_its_day(each, turn.since.date(), now.date())]
+    noticed = chasing.due_soon(home)
     for audience in router.audiences(policy.to):
         if message := _reminder(
             router.wording,
@@ -56,6 +59,7 @@ def remind(router: Router, turn: Turn) -> None:
             [signal for signal in pages if audience.covers(signal.drug)],
             [signal for signal in late if audience.covers(signal.drug)],
             [each for each in periodic if audience.covers(each.drug)],
+            [each for each in noticed if audience.covers(each.case.drug)],
         ):
             post(router, "reminder", f"{turn.key} {audience.key}", message, audience.addresses, audience.drug)
     for owner, own in _by_owner(router, actions).items():
@@ -107,14 +111,17 @@ def _reminder(
     pages: Sequence[Signal] = (),
     late: Sequence[Signal] = (),
     periodic: Sequence[Standing] = (),
+    noticed: Sequence[Entry] = (),
 ) -> Message | None:
     counts = {"unanswered page": pages, "overdue review": late, "due action": actions, "due periodic review": periodic}
-    if not (subject := ", ".join(counted(len(own), noun) for noun, own in counts.items() if own)):
+    numbers = {noun: len(own) for noun, own in counts.items()} | {"due case": chasing.count(noticed)}
+    if not (subject := ", ".join(counted(number, noun) for noun, number in numbers.items() if number)):
         return None
     return Message(
         subject=f"Reminder: {subject}",
         parts=[
             *wording.listing("Unanswered pages", pages, _waiting, limit=len(pages)),
+            *chasing.by_product(wording, "Noticed cases that are due", noticed),
             *wording.listing("Overdue reviews", late, _late, limit=len(late)),
             *wording.part(
                 "Actions that are due", [tasks.action_line(wording, *each) for each in actions], len(actions)

@@ -71,7 +71,7 @@ def problems(home: Home) -> list[Problem]:
             f"{counted(len(late), 'page')} should have been escalated by now. Is `pharos tick` or `schedule` running?"
         )
         found.append(Problem(kind="unattended", subject="tick", text=text, signals=[signal.id for signal in late]))
-    if silent := [n for n in home.records.scan(Notice, omit=["cases"], announced=False) if n.at < lately]:
+    if silent := [n for n in home.records.scan(Notice, announced=False) if n.at < lately]:
         text = f"Nobody has been told of {counted(len(silent), 'notice')} from a run that stopped. Start `pharos tick`."
         found.append(Problem(kind="undelivered", subject="notices", text=text))
     return found

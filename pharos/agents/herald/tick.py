@@ -8,6 +8,7 @@ from pharos.agents.herald.bulletins import alert_operator
 from pharos.agents.herald.channels.base import Refused, Undelivered
 from pharos.agents.herald.digest import post_digest
 from pharos.agents.herald.health import awaiting_escalation
+from pharos.agents.herald.notices import chasing
 from pharos.agents.herald.outbox import DeliveryResult, deliver
 from pharos.agents.herald.routes import Router
 from pharos.agents.herald.tickets import read_moves
@@ -19,6 +20,7 @@ from pharos.records.attachment import Attachment
 from pharos.records.case_review import CaseReview
 from pharos.records.draft import Draft
 from pharos.records.narrative import NarrativeReview
+from pharos.records.notice import Notice, NoticedCase
 from pharos.records.periodic_review import PeriodicReview
 
 
@@ -36,10 +38,11 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
                 "Chasing approvals": lambda: tasks.chase_approvals(router),
                 "Telling writers": lambda: tasks.tell_writers(router),
                 "Chasing actions": lambda: tasks.chase_actions(router),
+                "Chasing noticed cases": lambda: chasing.escalate_overdue(router),
                 "The digest": lambda: _digest(router, digest),
             },
         )
-        home.audit.recover(Draft, NarrativeReview, CaseReview, Attachment, PeriodicReview)
+        home.audit.recover(Draft, NarrativeReview, CaseReview, Attachment, PeriodicReview, Notice, NoticedCase)
         report = deliver(home, at_once=at_once, wait=False)
         report.failed += faults
         if router.workflows.handoffs.weekly_literature:

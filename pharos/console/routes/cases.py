@@ -16,6 +16,7 @@ from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.pagination import Paging
 from pharos.console.review_panels import place_of
+from pharos.console.routes.notices import noticed_panel
 from pharos.documents.medicines import medicines
 from pharos.evidence import narratives
 from pharos.records.narrative import Verdict
@@ -46,6 +47,7 @@ def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "", sea
         source=dataset.source.id,
         signal=own,
         place=place_of(desk, own, dataset.source.id, id),
+        noticed=noticed_panel(desk, dataset.source.id, id),
         medicines=medicines(case),
         reading=narratives.read(desk.home, dataset, case),
         **_in_search(desk, search, id),

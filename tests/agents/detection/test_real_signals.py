@@ -3,7 +3,7 @@
 import pytest
 
 from pharos.records.figures import Tier
-from pharos.records.notice import Notice
+from pharos.records.notice import Notice, NoticedCase
 from tests.support.cases import case
 from tests.support.world import (
     HISTORY,
@@ -62,7 +62,7 @@ def test_one_follow_up_that_adds_a_death_is_a_notice(home):
     assert story(home, news) == ["APHASIA"]
     died = case(news[0]["case_id"], "X", "Aphasia", news[0]["report_date"], version=2, outcomes=["DE"])
     assert run_on(home, [died], week_after(QUARTER)) == []
-    (noticed,) = home.records.last(Notice).cases
+    (noticed,) = home.records.scan(NoticedCase, notice_id=home.records.last(Notice).id)
     assert (noticed.case_id, noticed.grounds[0], noticed.follow_up) == (died["case_id"], "fatal", True)
 
 

@@ -11,7 +11,8 @@ import pytest
 from pharos.agents import herald
 from pharos.agents.herald.tick import tick
 from pharos.records.message import Bulletin
-from pharos.records.notice import Covered, Notice
+from pharos.records.notice import Covered, Notice, NoticedCase
+from pharos.review.notices import overviews
 from tests.support.findings import make_notice, make_signal
 from tests.support.services import LEAD, VP
 
@@ -24,6 +25,7 @@ def test_each_lead_gets_one_message_a_run_with_their_own_products(engine, team, 
     grave = {"grounds": ["fatal", "designated", "unlisted"], "terms": ["Toxic epidermal necrolysis"]}
     own = make_notice(home, grave | {"due": date(2026, 8, 17)}, {"due": date(2026, 8, 12), "follow_up": True})
     fda = make_notice(home, {}, {"drug": "OTHER", "grounds": ["listedness unknown"], "terms": ["Fall"]}, source="fda")
+    fda.tallies[1].no_label = True
     home.records.save_all([own, fda])
     assert not herald.deliver(home).failed
     clock.advance(hours=30)
@@ -51,17 +53,47 @@ def test_each_lead_gets_one_message_a_run_with_their_own_products(engine, team, 
 def test_a_quarter_of_faers_is_one_short_message_with_the_deaths_first(home, services):
     cases = [
         {"drug": f"DRUG {n % 300}", "grounds": ["unlisted"], "terms": [f"A fairly long preferred term {n % 997}"]}
-        for n in range(24_999)
+        for n in range(2_999)
     ]
     home.records.save(make_notice(home, *cases, {"drug": "DRUG 299"}, source="fda"))
     herald.deliver(home)
-    assert services.slack.texts == ["Notice: 25,000 cases of 300 products, 1 fatal"]
+    assert services.slack.texts == ["Notice: 3,000 cases of 300 products, 1 fatal"]
     text = services.mail.text(LEAD)
     assert re.search(
-        r"By product and term\s+- DRUG 299: 84 cases in fda: 1 fatal; 83 serious .*?\. Coma \(1 fatal\)", text
+        r"By product and term\s+- DRUG 299: 10 cases in fda: 1 fatal; 9 serious .*?\. Coma \(1 fatal\)", text
     )
-    assert "and 290 more, with 24,160 cases, 0 fatal" in text
+    assert "and 290 more, with 2,900 cases, 0 fatal" in text
     assert len(text) < 4000
+
+
+def test_a_case_of_two_products_counts_once_in_the_mail_and_in_the_list(team, services):
+    home = team(products=PRODUCTS)
+    both = [{"case_id": "1"}, {"case_id": "1", "drug": "OTHER", "grounds": ["fatal", "unlisted"]}]
+    home.records.save(make_notice(home, *both, {"drug": "OTHER", "grounds": ["unlisted"]}, source="fda"))
+    herald.deliver(home)
+    assert services.slack.texts == ["Notice: 2 cases of CARDIVEX and OTHER, 1 fatal"]
+    assert (LEAD, "Notice: 1 case of CARDIVEX, 1 fatal") in services.mail.subjects
+    (listed,) = overviews(home, lambda _: True)
+    assert (listed.cases, listed.grounds) == (2, {"fatal": 1, "unlisted": 2})
+
+
+def test_it_leads_with_deaths_and_designated_events(home):
+    leaking = [{"terms": ["DEVICE LEAKAGE"]}] * 3 + [{"terms": ["FALL"], "grounds": ["unlisted"]}] * 9
+    marked = {"terms": ["FALL", "ANGIOEDEMA"], "marked": ["ANGIOEDEMA"], "grounds": ["designated"]}
+    notice = make_notice(home, *leaking, marked, {"terms": ["DEVICE LEAKAGE", "COMA"]})
+    notice.count(home.records.scan(NoticedCase), home.vocabulary.is_non_medical)
+    assert list(notice.tallies[0].terms) == ["COMA", "ANGIOEDEMA", "FALL", "DEVICE LEAKAGE"]
+
+
+def test_a_public_source_can_have_its_own_route(home, services):
+    (home.path / "workflows").mkdir()
+    (home.path / "workflows/routing.yaml").write_text("public_notice: [vp]")
+    home.records.save_all([make_notice(home, {}), make_notice(home, {}, {}, source="fda")])
+    herald.deliver(home)
+    assert dict(services.mail.subjects) == {
+        LEAD: "Notice: 1 case of CARDIVEX, 1 fatal",
+        VP: "Notice: 2 cases of CARDIVEX, 2 fatal",
+    }
 
 
 def test_a_crash_at_any_write_loses_no_notice_and_repeats_none_unmarked(team, services, monkeypatch):

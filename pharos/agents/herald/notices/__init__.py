@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from pharos.agents.herald import bulletins
-from pharos.agents.herald.notices.counts import tallies
 from pharos.agents.herald.notices.messages import baseline_message, notice_message
 from pharos.agents.herald.routes import Audience, Router
 from pharos.home import Home
@@ -13,6 +12,7 @@ from pharos.records.delivery import Purpose
 from pharos.records.message import Bulletin, Message
 from pharos.records.notice import Notice
 from pharos.records.signal import Signal, bulk
+from pharos.settings.workflows import Stop
 from pharos.store.lease import Lease
 
 # A guess at the longest that a sound run takes from its first source's notice to its last.
@@ -32,7 +32,7 @@ def announce(home: Home, *, bystander: bool) -> None:
             continue
         bulletins.store(home, bulletins_for(Router(home), notices))
         for notice in notices:
-            notice.tallies, notice.announced = tallies(notice), True
+            notice.announced = True
         # Whoever got there first has either marked it, or left it for the next call.
         home.records.save_all(notices)
 
@@ -43,11 +43,15 @@ def bulletins_for(router: Router, notices: Sequence[Notice], unsaved: Sequence[S
 
 
 def _new_cases(router: Router, notices: Sequence[Notice]) -> Iterator[Bulletin]:
-    for audience in router.audiences(router.workflows.routing.notice):
-        own = [(notice, [case for case in notice.cases if audience.covers(case.drug)]) for notice in notices]
-        if own := [(notice, cases) for notice, cases in own if cases]:
-            drugs = {case.drug for _, cases in own for case in cases}
-            yield _bulletin(router, "notice", notices, notice_message(router.wording, own), audience, drugs)
+    routing = router.workflows.routing
+    by_route: dict[tuple[Stop, ...], list[Notice]] = defaultdict(list)
+    for notice in notices:
+        by_route[tuple(routing.notice if notice.own else routing.public_notice or routing.notice)].append(notice)
+    for route, routed in by_route.items():
+        for audience in router.audiences(route):
+            if told := [seen for notice in routed if (seen := notice.overview(audience.covers)).products]:
+                drugs = {tally.drug for seen in told for tally in seen.products}
+                yield _bulletin(router, "notice", routed, notice_message(router.wording, told), audience, drugs)
 
 
 def _baselines(router: Router, notices: Sequence[Notice], unsaved: Sequence[Signal]) -> Iterator[Bulletin]:

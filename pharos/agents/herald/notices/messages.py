@@ -1,15 +1,14 @@
 """What a notice and a baseline's summary say. However many cases there are, each is a few lines of counts."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from urllib.parse import quote, urlencode
 
 from pharos.agents.herald.messages import Wording, cutoffs, tiered
-from pharos.agents.herald.notices.counts import count, gravity, in_words
 from pharos.common.wording import counted
 from pharos.records.figures import Tier
 from pharos.records.message import Line, Message, Part
-from pharos.records.notice import Covered, Ground, Notice, NoticedCase, Tally
+from pharos.records.notice import Covered, Ground, Notice, Overview, Tally, grounds_in_words
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 
@@ -22,33 +21,19 @@ def notice_path(notice_id: str, drug: str | None = None) -> str:
     return f"/notices/{quote(notice_id, safe='')}" + (f"?{urlencode({'product': drug})}" if drug else "")
 
 
-def notice_message(wording: Wording, told: Sequence[tuple[Notice, list[NoticedCase]]]) -> Message:
-    rows = sorted(((n, tally) for n, cases in told for tally in count(cases)), key=lambda row: gravity(row[1]))
-    # A case of two products is under each, but is one case.
-    reasons = {(notice.id, case.case_id, ground) for notice, cases in told for case in cases for ground in case.grounds}
-    grounds = Counter[Ground](ground for _, _, ground in reasons)
-    total = len({(notice, case) for notice, case, _ in reasons})
-    lead = [f"To be read, whatever the statistics say: {in_words(grounds)}."]
+def notice_message(wording: Wording, told: Sequence[Overview]) -> Message:
+    rows = sorted(((notice, tally) for notice in told for tally in notice.products), key=lambda row: row[1].rank)
+    grounds = sum((Counter(notice.grounds) for notice in told), Counter[Ground]())
+    lead = [f"To be read, whatever the statistics say: {grounds_in_words(grounds)}."]
     if due := min((tally.due for _, tally in rows if tally.due), default=None):
-        tense = "was" if due < told[0][0].at.date() else "is"
-        lead.append(f"The first 15-day report, if one is required, {tense} due on {due}.")
-    if unlabelled := {tally.drug for _, tally in rows if "listedness unknown" in tally.grounds}:
+        tense = "was" if due < told[0].at.date() else "is"
+        lead.append(f"The first report, if one is required, {tense} due on {due}.")
+    if unlabelled := {tally.drug for _, tally in rows if tally.no_label and "listedness unknown" in tally.grounds}:
         lead.append(f"There is no label for {_scope(unlabelled)}, so listedness is unknown.")
-    fatal_terms = Counter(
-        (notice.id, case.drug, term)
-        for notice, cases in told
-        for case in cases
-        if "fatal" in case.grounds
-        for term in set(case.terms)
-    )
-
-    def named(tally: Tally) -> list[str]:
-        return list(tally.terms)[: _FEW if len(rows) > _FEW else None]
-
     lines = [
         Line(
             label=tally.drug,
-            text=_counts(notice, tally, {term: fatal_terms[notice.id, tally.drug, term] for term in named(tally)}),
+            text=_counts(notice.source, tally, _FEW if len(rows) > _FEW else None),
             link=wording.console + notice_path(notice.id, tally.drug),
         )
         for notice, tally in rows[: wording.lines]
@@ -56,17 +41,21 @@ def notice_message(wording: Wording, told: Sequence[tuple[Notice, list[NoticedCa
     if rest := [tally for _, tally in rows[wording.lines :]]:
         fatal = sum(tally.grounds.get("fatal", 0) for tally in rest)
         lines.append(_more(len(rest), sum(tally.cases for tally in rest), fatal))
-    deaths = f", {grounds['fatal']:,} fatal" * bool(grounds["fatal"])
+    cases, deaths = sum(notice.cases for notice in told), f", {grounds['fatal']:,} fatal" * bool(grounds["fatal"])
+    footer = [
+        cutoffs((notice.source, notice.cutoff) for notice in told),
+        f"The cases: pharos notices {' '.join(notice.id for notice in told)}",
+    ]
+    if cases < sum(tally.cases for _, tally in rows):
+        footer.insert(0, "A case of two products is in each product's line, and once in the total.")
+    if any(notice.own for notice in told):
+        footer.append("Each of your own cases waits until it is marked as reported, not reportable or read.")
     return Message(
-        subject=f"Notice: {counted(total, 'case')} of {_scope({tally.drug for _, tally in rows})}{deaths}",
+        subject=f"Notice: {counted(cases, 'case')} of {_scope({tally.drug for _, tally in rows})}{deaths}",
         lead=" ".join(lead),
         parts=[Part(heading="By product and term", lines=lines)],
-        footer=[
-            cutoffs((notice.source, notice.cutoff) for notice, _ in told),
-            f"The cases: pharos notices {' '.join(notice.id for notice, _ in told)}",
-            "A notice needs no acknowledgement, and is not escalated.",
-        ],
-        link=wording.console + (notice_path(told[0][0].id) if len(told) == 1 else "/notices"),
+        footer=footer,
+        link=wording.console + (notice_path(told[0].id) if len(told) == 1 else "/notices"),
     )
 
 
@@ -95,23 +84,20 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
     )
 
 
-def terms_in_words(tally: Tally, deaths: Mapping[str, int] | None = None) -> str:
-    """With `deaths`, only the terms that it has."""
-
+def terms_in_words(tally: Tally, most: int | None = None) -> str:
     def number(cases: int, fatal: int) -> str:
         return f"{cases:,}" if not fatal else f"{fatal:,} fatal" if fatal == cases else f"{fatal:,} of {cases:,} fatal"
 
-    deaths = deaths or dict.fromkeys(tally.terms, 0)
-    terms = [f"{term} ({number(tally.terms[term], fatal)})" for term, fatal in deaths.items()]
+    terms = [f"{term} ({number(cases, tally.deaths.get(term, 0))})" for term, cases in tally.terms.items()][:most]
     more = tally.term_count - len(terms)
     return ", ".join(terms) + f" and {counted(more, 'more term')}" * bool(more)
 
 
-def _counts(notice: Notice, tally: Tally, deaths: Mapping[str, int]) -> str:
+def _counts(source: str, tally: Tally, most_terms: int | None) -> str:
     sentences = [
-        f"{counted(tally.cases, 'case')} in {notice.source}: {in_words(tally.grounds)}",
-        terms_in_words(tally, deaths),
-        tally.follow_ups and f"A follow-up made {tally.follow_ups:,} of them serious or fatal",
+        f"{counted(tally.cases, 'case')} in {source}: {grounds_in_words(tally.grounds)}",
+        terms_in_words(tally, most_terms),
+        tally.follow_ups and f"{tally.follow_ups:,} of them came by follow-up",
         tally.due and f"First due on {tally.due}",
     ]
     return " ".join(f"{sentence}." for sentence in sentences if sentence)

@@ -16,8 +16,8 @@ from pharos.store.engines.embedded import seal
 
 INDEXED = (
     *("event_id", "subject", "signal_id", "series", "unlogged", "undelivered", "escalating", "ticket_open"),
-    *("announced", "actions_open", "adds_reactions", "rejects_reactions", "opened_as", "holds_notice"),
-    *("wave_waiting", "has_merged"),
+    *("announced", "actions_open", "adds_reactions", "rejects_reactions", "opened_as"),
+    *("wave_waiting", "has_merged", "case_id", "notice_id", "waiting"),
 )
 """Asked about for a signal's page, or when there is nothing to do, which must not cost a read of every record."""
 _BUSY_SECONDS = 60
