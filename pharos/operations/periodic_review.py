@@ -15,7 +15,7 @@ from pharos.evidence.labels import listedness, listings
 from pharos.evidence.labels.company import statements
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
-from pharos.records.periodic_review import Extent, PeriodicReview, ReviewedCases, first_review_id, next_review_id
+from pharos.records.periodic_review import Extent, PeriodicReview, ReviewedCases, Seen, first_review_id, next_review_id
 from pharos.review.periodic import events, reading
 from pharos.review.periodic.pairs import Pair, counted_pairs, flags, gravest_first
 from pharos.review.periodic.schedule import standing_of
@@ -61,15 +61,16 @@ def start_review(
         raise Conflict(f"{review.sign_off.actor} has just signed off review {number}.")
     replaced, review.since = review.counts, since or review.since
     before = reading.events_in(home.records, review) if replaced else None
-    found, pairs = _count(home, review, last)
+    found, pairs, seen = _count(home, review, last)
+    new = found.filter(found["new"])
     if before is not None:
-        gained = events.compared(found, before, home.vocabulary.preferred).filter(pc.field("new"))
+        gained = events.compared(new, before, home.vocabulary.preferred).filter(pc.field("new"))
         kept = {pair.key for pair in pairs if pair.is_new} - {pair.key for pair in counted_pairs(gained)}
         review.answers = {key: answer for key, answer in review.answers.items() if key in kept}
     review.counted_at, review.counts = now, f"{id}/{uuid.uuid4().hex[:8]}"
     review.pairs, review.answered = sum(pair.is_new for pair in pairs), len(review.answers)
     table = pa.Table.from_pylist([vars(pair) for pair in pairs])
-    counts = ReviewedCases(id=review.counts, events=events.packed(found), pairs=events.packed(table))
+    counts = ReviewedCases(id=review.counts, events=events.packed(new), pairs=events.packed(table), seen=seen)
     facts = review.model_dump(mode="json", include={"drug", "number", "since", "pairs", "answered", "extents"})
     action = "periodic review recounted" if replaced else "periodic review started"
     review.pending_audit.append(home.audit.event(actor, action, id, new=facts))
@@ -83,7 +84,9 @@ def start_review(
     return review
 
 
-def _count(home: Home, review: PeriodicReview, last: PeriodicReview | None) -> tuple[pa.Table, list[Pair]]:
+def _count(
+    home: Home, review: PeriodicReview, last: PeriodicReview | None
+) -> tuple[pa.Table, list[Pair], dict[str, Seen]]:
     """Also notes in `review` how far each source went."""
     product = home.settings.product(review.drug)
     loaded = [home.dataset(source.id) for source in home.sources()]
@@ -93,9 +96,10 @@ def _count(home: Home, review: PeriodicReview, last: PeriodicReview | None) -> t
         raise NotFound("No cases are stored yet. Begin with `pharos ingest PATH`.")
     # A product without a case has its review all the same, which says where none was found.
     datasets = datasets or loaded
-    found = pa.concat_tables(events.events_of(dataset, dataset.product(product)) for dataset in datasets)
+    seen = {dataset.source.id: _seen_now(dataset, product) for dataset in datasets}
+    found = pa.concat_tables(events.events_of(dataset, seen[dataset.source.id]) for dataset in datasets)
     if last:
-        found = events.compared(found, reading.events_in(home.records, last), home.vocabulary.preferred)
+        found = events.compared(found, _events_seen(home, last, datasets), home.vocabulary.preferred)
     elif review.since:
         found = events.received_since(found, review.since)
     review.extents = [_extent(dataset, product, found, last) for dataset in datasets]
@@ -111,7 +115,21 @@ def _count(home: Home, review: PeriodicReview, last: PeriodicReview | None) -> t
             pair.last_disposition, pair.last_comment = old.last_disposition, old.last_comment
             pair.last_review = old.last_review
         pair.flags = flags(pair, old, marked)
-    return found, sorted(pairs, key=gravest_first)
+    return found, sorted(pairs, key=gravest_first), seen
+
+
+def _seen_now(dataset: Dataset, product: Product) -> Seen:
+    names = dataset.product(product)
+    return Seen.model_validate({"position": dataset.source.position, "column": names.column, "names": names.values})
+
+
+def _events_seen(home: Home, last: PeriodicReview, datasets: Sequence[Dataset]) -> pa.Table:
+    """By the names that it used, so that the old cases of a synonym that was added since are new."""
+    (counts,) = home.records.scan(ReviewedCases, ["pairs"], id=last.counts)
+    if counts.seen is None:
+        return events.unpacked(counts.events)
+    tables = (events.events_of(each, counts.seen[each.source.id]) for each in datasets if each.source.id in counts.seen)
+    return pa.concat_tables([events.EVENTS.empty_table(), *tables])
 
 
 def _stated(datasets: Sequence[Dataset], product: Product, found: pa.Table) -> dict[str, list[bool | None]]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from pharos.records.audit import Audited
 from pharos.records.base import Record, Value
+from pharos.records.cases.selection import DrugColumn
 from pharos.records.review import Step
 
 
@@ -50,6 +51,14 @@ class Extent(Value):
     caveats: list[str] = []
 
 
+class Seen(Value):
+    """What a review saw of one source: the cases with any of these stored names, at this position of its log."""
+
+    position: int
+    column: DrugColumn
+    names: list[str]
+
+
 class PeriodicReview(Audited):
     """A product's ids sort by number, and only its last review can be open."""
 
@@ -86,12 +95,14 @@ class PeriodicReview(Audited):
 
 
 class ReviewedCases(Record):
-    """What a review saw, as compressed Arrow tables in Base64. It never changes."""
+    """What a review counted, as compressed Arrow tables in Base64. It never changes."""
 
     kind: ClassVar[str] = "reviewed_cases"
-    # A row for each case and term, and a row for each pair.
+    # A row for each case and term that was new, and a row for each pair.
     events: str = ""
     pairs: str = ""
+    # By source. Format 2 had none, and kept every case and term in `events` instead.
+    seen: dict[str, Seen] | None = None
 
 
 def first_review_id(drug: str, taken: Collection[str]) -> str:

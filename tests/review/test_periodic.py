@@ -11,10 +11,11 @@ from python_calamine import CalamineWorkbook
 from pharos import DataWarning, Pharos
 from pharos.common.errors import Conflict, UsageError
 from pharos.console.app import create_app
+from pharos.operations.periodic_review import start_review
 from pharos.records.evidence import Label
 from pharos.records.periodic_review import PeriodicReview, ReviewedCases
 from pharos.records.signal import Signal
-from pharos.review.periodic import events
+from pharos.review.periodic import answering, events, reading
 from pharos.review.periodic.pairs import counted_pairs
 from tests.support.cases import case, load, tombstone
 from tests.support.command import pharos
@@ -253,3 +254,19 @@ def test_a_signed_review_gains_no_later_signal_and_is_not_counted_again(home, cl
     assert shown() == before
     assert person.post("/periodic", data=filled(count_again)).status_code == 409
     assert [review.id for review in home.records.scan(PeriodicReview)] == [id]
+
+
+def test_a_review_keeps_only_its_new_cases_and_old_ones_of_a_new_synonym_are_new(home, make_home, reviewed):
+    load(home, [case(6, "CVX-202", "Gout"), case(7, "CARDIVEX", "Fall", serious=False)], "own")
+    second = start_review(home, "cardivex", "ann")
+    assert reading.events_in(home.records, second)["case_id"].to_pylist() == ["7"]
+    answering.sign_off(home, answering.accept_routine(home, second, "ann"), "lead")
+    home = make_home(products=[{"name": "Cardivex", "synonyms": "CVX-202"}])
+    assert reading.events_in(home.records, start_review(home, "cardivex", "ann"))["case_id"].to_pylist() == ["6"]
+
+
+def test_a_review_follows_one_of_format_2_which_kept_all_its_cases(home, reviewed):
+    counts = home.records.require(PeriodicReview, reviewed).counts
+    home.records.update(ReviewedCases, counts, lambda stored: setattr(stored, "seen", None))
+    load(home, [case(7, "CARDIVEX", "Fall", serious=False)], "own")
+    assert reading.events_in(home.records, start_review(home, "cardivex", "ann"))["case_id"].to_pylist() == ["7"]

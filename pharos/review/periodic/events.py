@@ -2,12 +2,14 @@
 
 import base64
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.records.cases.selection import AnyOf
+from pharos.records.periodic_review import Seen
 from pharos.store.dataset import Dataset
 
 _KEYS = ["source", "case_id", "reaction"]
@@ -22,10 +24,11 @@ EVENTS = pa.schema(
 )
 
 
-def events_of(dataset: Dataset, product: AnyOf) -> pa.Table:
+def events_of(dataset: Dataset, seen: Seen) -> pa.Table:
     """All of them new. An event is as serious as its source says, or else as its case, or else it counts as serious."""
     columns = ["case_id", "report_date", "serious", "outcomes", "age_group", "reactions.term", "reactions.serious"]
-    cases = dataset.find(dataset.everything.where(product), columns).combine_chunks()
+    wanted = replace(dataset.everything, at=seen.position).where(AnyOf(seen.column, seen.names))
+    cases = dataset.find(wanted, columns).combine_chunks()
     died = pc.list_parent_indices(cases["outcomes"]).filter(pc.equal(pc.list_flatten(cases["outcomes"]), "DE"))
     fatal = pc.is_in(cases["case_id"], cases["case_id"].take(died).combine_chunks())
     flat = pa.table(
