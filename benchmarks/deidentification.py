@@ -1,6 +1,7 @@
-"""How many planted identifiers de-identification removes, and how much of real clinical text it removes with them.
+"""What de-identification keeps and leaves in real VAERS narratives, and how many planted identifiers it removes.
 
-Identifiers are Faker's, in model-written sentences. One counts as removed only if none of its words is left.
+VAERS has few names, so those are Faker's, in model-written sentences. One counts as removed only if none of its
+words is left.
 """
 
 import argparse
@@ -12,8 +13,8 @@ from pathlib import Path
 
 from faker import Faker
 
-from benchmarks.narratives import dictionaries, examples
-from pharos.evidence.deidentify.redaction import identifiers
+from benchmarks.narratives import dictionaries, examples, labelled_reports
+from pharos.evidence.deidentify import identifiers
 from pharos.evidence.narratives.extraction import Extractor
 
 _LOCALES = ["en_US", "en_GB", "en_IN", "en_CA", "de_DE", "fr_FR", "es_MX"]
@@ -73,18 +74,31 @@ def recall(each: int, seed: int, extractor: Extractor | None, case: Callable[[st
     return {kind: found[kind] / each for kind in _KINDS}
 
 
+def left_by_role(data: Path) -> dict[str, tuple[int, int]]:
+    """For the strings labelled keep and remove: how many are left in their narratives, and of how many."""
+    left, totals = Counter[str](), Counter[str]()
+    for label, report in labelled_reports(data, "vaers_words.csv"):
+        text = " ".join(report["SYMPTOM_TEXT"].split())
+        gone = removed(text, None)
+        places = re.finditer(re.escape(" ".join(label["text"].split())), text)
+        left[label["role"]] += any(gone.isdisjoint(range(*place.span())) for place in places)
+        totals[label["role"]] += 1
+    return {role: (left[role], totals[role]) for role in sorted(totals)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("phee", type=Path, help="a PHEE split, as clinical text that holds next to no identifier")
-    parser.add_argument("vocab", type=Path, help="holds drugsatfda_products.txt and fda_medical_queries.csv")
+    parser.add_argument("data", type=Path, help="holds narratives/, vocab/ and folders of <year>VAERSData.zip")
     parser.add_argument("--each", type=int, default=700, help="identifiers of each kind")
     parser.add_argument("--seed", type=int, default=2)
     arguments = parser.parse_args()
-    names = dictionaries(arguments.vocab)
+    for role, (left, total) in left_by_role(arguments.data).items():
+        print(f"VAERS: left of those to {role}: {left} of {total}")
+    names = dictionaries(arguments.data / "vocab")
     extractor = Extractor({drug: drug for drug in names["drug"]}, names["reaction"])
     for name, case in (("as written", str), ("upper case", str.upper), ("lower case", str.lower)):
         lost = Counter[bool]()
-        for text, _ in examples(arguments.phee, "held-out"):
+        for text, _ in examples(arguments.data / "narratives/phee_dev.jsonl", "held-out"):
             gone = removed(case(text), extractor)
             lost.update(word.start() in gone for word in re.finditer(r"\w+", case(text)))
         shares = recall(arguments.each, arguments.seed, extractor, case)

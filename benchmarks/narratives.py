@@ -1,25 +1,55 @@
-"""Precision and recall of drug and reaction spans on PHEE (Sun et al., EMNLP 2022), beside a dictionary look-up.
+"""How well narratives are read: real VAERS reports with labels, and PHEE (Sun et al., EMNLP 2022).
 
-Both methods get the same dictionary: the ingredients in Drugs@FDA, and the terms of the FDA Medical Queries.
+On PHEE, PHAROS and a plain look-up get the same dictionary: Drugs@FDA's ingredients and the FDA Medical Queries' terms.
 """
 
 import argparse
 import csv
+import io
 import json
 import re
+import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
+from pharos.evidence.narratives import affirmed_terms
 from pharos.evidence.narratives.extraction import Extractor
+from pharos.vocabulary.reactions import Vocabulary
 
 Spans = dict[str, set[tuple[int, int]]]
 
 
+def labelled_reports(data: Path, name: str) -> list[tuple[dict[str, str], dict[str, str]]]:
+    """Each row of narratives/`name`, with the row of VAERS's DATA file that its `year` and `vaers_id` name."""
+    with (data / "narratives" / name).open(encoding="utf-8-sig", newline="") as file:
+        labels = list(csv.DictReader(file))
+    wanted, reports = {int(label["vaers_id"]) for label in labels}, {}
+    for year in {label["year"] for label in labels}:
+        with zipfile.ZipFile(next(data.glob(f"*/{year}VAERSData.zip"))) as archive:
+            member = next(each for each in archive.namelist() if each.upper().endswith("VAERSDATA.CSV"))
+            rows = csv.DictReader(io.TextIOWrapper(archive.open(member), "latin-1"))
+            reports |= {int(row["VAERS_ID"]): row for row in rows if int(row["VAERS_ID"]) in wanted}
+    return [(label, reports[int(label["vaers_id"])]) for label in labels]
+
+
+def affirmed_by_label(data: Path) -> dict[str, tuple[int, int]]:
+    """For the labels yes, maybe and no to "did the patient have it?": how many are affirmed, and of how many."""
+    hits, totals, vocabulary = Counter[str](), Counter[str](), Vocabulary()
+    for label, report in labelled_reports(data, "vaers_mentions.csv"):
+        texts = {"narrative": report["SYMPTOM_TEXT"], "tests": report["LAB_DATA"], "history": report["HISTORY"]}
+        case = pa.Table.from_pylist([texts | {"terms": None, "indications": None}])
+        hits[label["label"]] += bool(affirmed_terms(case, [label["term"].upper()], vocabulary)[0])
+        totals[label["label"]] += 1
+    return {label: (hits[label], totals[label]) for label in sorted(totals)}
+
+
 def examples(path: Path, part: str) -> Iterator[tuple[str, Spans]]:
-    """The rules were developed on the case reports whose PubMed id has an even CRC-32."""
+    """The case reports whose PubMed id has an odd CRC-32 are held out from work on the rules."""
     for line in path.read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
         held_out = zlib.crc32(row["id"].split("_")[0].encode()) % 2 == 1
@@ -94,12 +124,12 @@ def score(find: Callable[[str], Spans], rows: list[tuple[str, Spans]]) -> dict[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("phee", type=Path, help="a PHEE split, one JSON object a line")
-    parser.add_argument("vocab", type=Path, help="holds drugsatfda_products.txt and fda_medical_queries.csv")
-    parser.add_argument("--part", choices=["held-out", "development", "all"], default="held-out")
-    arguments = parser.parse_args()
-    rows, names = list(examples(arguments.phee, arguments.part)), dictionaries(arguments.vocab)
-    print(f"{len(rows)} sentences; precision / recall")
+    parser.add_argument("data", type=Path, help="holds narratives/, vocab/ and folders of <year>VAERSData.zip")
+    data = parser.parse_args().data
+    for label, (hits, total) in affirmed_by_label(data).items():
+        print(f"VAERS: affirmed where the label is {label}: {hits} of {total} ({hits / total:.0%})")
+    rows, names = list(examples(data / "narratives/phee_dev.jsonl", "held-out")), dictionaries(data / "vocab")
+    print(f"PHEE: {len(rows)} sentences; precision / recall")
     for method, find in (("PHAROS", extract(names)), ("dictionary", look_up(names))):
         for kind, scores in score(find, rows).items():
             print(f"{method:11}{kind:9}", *(f"{how} {p:.3f} / {r:.3f}  " for how, (p, r) in scores.items()))

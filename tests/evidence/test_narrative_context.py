@@ -24,6 +24,7 @@ SENTENCES = {
         "Unknown if the *stroke* is related to the vaccine.",
         "A causal link with the *stroke* cannot be excluded.",
         "Suspected *myocarditis* was confirmed.",
+        "*Heart failure* after the shot. She was later diagnosed with *diabetes*.",
         "4 mo old w/ *seizures* p/vax",
         "Pt recvd vax & devel acute *hepatitis* B",
         "It led to *death*. He had a *fall* and *aspiration*, went into *shock*, and became *aggressive*.",
@@ -49,6 +50,7 @@ SENTENCES = {
     "history": [
         "Medical history included *asthma* (diagnosed in 2001); *stroke* presented with a fall, and *epilepsy*.",
         "PMH: *CHF*, *dementia*. He has chronic *hepatitis*. An 80-year-old man with *epilepsy*.",
+        "He died. He had *dementia* and advanced *COPD*. Her *cardiomyopathy* is followed in town.",
         "She previously took penicillin and experienced *anaphylaxis*.",
         "He had a *stroke* three years ago, *seizures* as a child, and *pneumonia* a week before the vaccine.",
     ],

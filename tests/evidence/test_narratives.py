@@ -104,6 +104,12 @@ def test_beats_a_dictionary_on_held_out_case_reports(data):
         assert p * r / (p + r) > q * s / (q + s)
 
 
+def test_real_mentions_are_read_right(data):
+    share = {label: hits / total for label, (hits, total) in benchmark.affirmed_by_label(data).items()}
+    assert share["no"] <= 0.10
+    assert share["yes"] >= 0.85
+
+
 def stored(home, narrative=STORY, version=1):
     drug = {"seq": 1, "role": "PS", "name": "CARDIVEX", "dechallenge": "N", "dose_amount": "40", "dose_unit": "MG"}
     reactions = [{"term": "PANCREATITIS ACUTE", "outcome": "recovered"}, {"term": "RASH"}]

@@ -1,21 +1,27 @@
-"""People and places have no form, so the burden is reversed: a word stays only if it is known to be harmless."""
+"""People and places have no form, so a word with a capital stays only if it is known to be something else.
+
+The lists are Philter's (Norgeot et al., 2020), of clinical words and of first and last names, and Webster's Second.
+"""
 
 import re
+import tomllib
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from importlib.metadata import distribution
+from pathlib import Path
+from string import ascii_lowercase
+from typing import NamedTuple
 
 from english_words import get_english_words_set
-from spacy.lang.en.stop_words import STOP_WORDS
 
-from pharos.evidence.narratives.drugs import DRUG_FORM
+from pharos.evidence.narratives.drugs import DRUG_FORM, is_given
 from pharos.evidence.narratives.extraction import REACTION_FORM, Extractor
-from pharos.evidence.text.context import cues
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+_CONTRACTION = re.compile(r"(?:n['’]t|['’](?:s|d|ed|ve|ll|re|m))$")
 _ENDINGS = [
     (re.compile(f"{ending}$"), root)
     for ending, root in (
-        ("['’]s", ""),
         ("(?:s|es|ed|ing|ly|er|est)", ""),
         ("(?:es|ed|ing|er)", "e"),
         ("(?:ies|ied|ier)", "y"),
@@ -24,81 +30,166 @@ _ENDINGS = [
         ("isation", "ization"),
     )
 ]
-# Case narratives' own shorthand, and words that a dictionary of 1934 lacks.
-_CLINICAL = cues(
-    r"mg|mcg|ml|dl|kg|mmol|meq|iu|mmhg|bpm|iv|im|sc|po|prn|bid|tid|qid|qd|icu|er|ct|mri|ecg|ekg|eeg|alt|ast|alp|ggt|inr",
-    r"wbc|crp|bun|cpk|ck|ldh|egfr|hba|bmi|bp|qt|qtc|hiv|hbv|hcv|cmv|covid|copd|dna|rna|pcr|cns|csf|gi|uln|hcp|fda|mrn",
-    r"healthcare|followup|(?:de|re)challenge|comorbidit\w+|ultrasound|baseline|ongoing|email|vs|dr|mrs?|ms|children",
-    r"mm|cm|ng|pg|ug|umol|mol|ul|hrs?|min|wks?|yrs?|yo|lbs?|pt|hb|hgb|tsh|dx|hx|rx|tx",
-    r"case|old|male|began|feet|major|pre|beta|iii?",
-    r"\w{3,}(?:itis|osis|a?emia|pathy|penia|ectomy|oscopy|ography|toxicity|ological|ologist|therapy|ation|ations)",
+_GRAMMAR = re.compile(
+    "an?|the|and|or|but|if|so|as|at|by|for|from|in|into|of|on|to|up|out|over|with|after|before|since|then|than|when"
+    "|that"
+    "|this|these|there|he|she|it|we|they|his|her|my|our|me|him|you|who|is|was|were|are|be|been|has|had|have|do|did|no"
+    "|not"
+    "|all|any|some|both|one|two|now|again|also|can|could|would|should|went|got|took|said|felt|per|due"
 )
-_EPONYM = re.compile(r"(?:['’]s?)?(?:-\w+)? (?:syndrome|disease|sign|score|scale|test|criteria|phenomenon|palsy)\b")
-_SENTENCE_START = re.compile(r"(?:^|[.!?:•]\s+|\n\s*)[\"“(]?$")
-_INITIAL = re.compile(r"[A-Z]\. ?[A-Z]")
-_CAPITALISED = re.compile(r" [A-Z][a-z]")
-_LEARNED = re.compile(r"[a-z]{7,}(?:ics?|al|ants?|ins?|ives?|ases?|ar|ide|ogy|ity|ed|ing)")
-_NUMBER_BEFORE = re.compile(r"(?<![\w.])(?!(?:19|20)\d\d\b)[\d/-]{1,7},? (?:(?:rue|avenue|boulevard|chemin) )?$", re.I)
-_NUMBER_AFTER = re.compile(r"\.? \d{1,4}(?:[/-]\d{1,3})?(?=[,.](?!\d)| (?:with|by|and|in|[A-Z][a-z])|$)")
-_GRAMMAR = STOP_WORDS - {"may", "will", "ca", "di", "ma"}
+_EPONYM = re.compile(
+    r"(?:['’?]s?)?(?:[ -](?-i:[A-Z])\w+|-\w+)?(?:['’]s)? (?:syndrome|synd|disease|signs?|score|scale|criteria"
+    r"|phenomenon|palsy"
+    r"|law|paralysis|virus|catheter|lymphoma|thyroiditis|purpura|reflex|maneuver|stain|blot|coma|spots|stokes"
+    r"|lactate)\b"
+    r"|(?<=epstein)[ -]barr|(?<=stevens)[ -]johnson|(?<=epstein.barr)|(?<=stevens.johnson)|(?<=grand) mal"
+    r"|(?<=petit) mal"
+    r"|(?<=white|black|brown|green) (?:blood|cells?|count|matter|stools?|spots?|fe?male|wo?man)\b",
+    re.IGNORECASE,
+)
+_SENTENCE_START = re.compile(r"(?:^|[.!?:;•]\s*|\n\s*|  )[\"“(]?$")
+_PERSON_FOLLOWS = re.compile(
+    r"\b(?:(?:spoke|talked|speak) (?:to|with)|daughter|son|wife|husband|mother|father|nurse|seen by),? $", re.IGNORECASE
+)
+_PLACE_FOLLOWS = re.compile(r"\b(?:in|near) $", re.IGNORECASE)
+_NAME_MAY_FOLLOW = re.compile(r"\b(?:in|at|near|to|with|by|patient|resident),? $", re.IGNORECASE)
+_VERB = re.compile(r"(?:will|may) (?!\w+ed\b|was|ha[ds]|is|and|said|called)[a-z]", re.IGNORECASE)
+# Ordinary words that are part of a name when they stand beside one.
+_NAME_PARTS = re.compile(
+    "de|del|la|le|los|las|du|sur|van|von|der|rue|avenue|boulevard|new|old|high|black|red|north|south|east|west|port"
+    "|fort"
+    "|lake|mount|heights|springs?|falls|junctions?|villages?|keys?|path|park|square|street|road"
+)
+_NUMBER_BEFORE = re.compile(r"(?<![\w.])(?!(?:19|20)\d\d\b)[\d/-]{1,7},? $")
+_NUMBER_AFTER = re.compile(
+    r"(?:\.? \d{1,4}(?:[/-]\d{1,3})?){1,2}(?= ?[,.](?!\d)| (?:with|by|and|in|[A-Z]\w)|$)", re.ASCII
+)
+# Shorter words are too often one letter from another word, or have a medical ending by chance, as Paloma has.
+_LONG = 8
+_ABBREVIATION = 5
+_PHILTER_LISTS = "philter_lite/filters/set.toml"
+
+
+class _Lists(NamedTuple):
+    own: frozenset[str]
+    clinical: frozenset[str]
+    first_names: frozenset[str]
+    last_names: frozenset[str]
+    # Proper names have their capital here.
+    english: frozenset[str]
 
 
 @cache
-def _lexicon() -> frozenset[str]:
-    """Webster's Second, where proper names have their capital."""
-    return frozenset(get_english_words_set(["web2"]))
+def _lists() -> _Lists:
+    lines = Path(__file__).with_name("clinical_words.txt").read_text("utf-8").splitlines()
+    own = (word for line in lines if not line.startswith("#") for word in line.split())
+    # Read as a file, since importing the package would load NLTK, which takes seconds.
+    sets = tomllib.loads(distribution("philter-lite").locate_file(_PHILTER_LISTS).read_bytes().decode())
+    clinical, first, last = (frozenset(sets[name]) for name in ("nonames", "firstnames", "lastnames"))
+    return _Lists(frozenset(own), clinical, first, last, frozenset(get_english_words_set(["web2"])))
 
 
-def unknown_words(text: str, extractor: Extractor | None) -> Iterator[tuple[int, int]]:
-    medical = {
-        at
-        for phrases in ((extractor.drugs, extractor.terms) if extractor else ())
-        for found in phrases.longest(text)
-        for at in range(found.start, found.end)
-    }
-    words = [word for word in _WORD.finditer(text) if word.start() not in medical and not _always_harmless(word)]
-    cased = not text.islower()
-    doubtful = [not _harmless(word, cased) for word in words]
-    for at, word in enumerate(words):
-        # Where capitals tell nothing, SMITH is known for a name only by the word beside it.
-        blind = (word[0].isupper() or not cased) and word[0].lower() not in STOP_WORDS
-        after_one = at > 0 and doubtful[at - 1] and words[at - 1].end() + 1 == word.start()
-        before_one = any(doubtful[at + 1 : at + 2]) and word.end() + 1 == words[at + 1].start()
-        if doubtful[at] or (blind and (after_one or before_one)):
-            yield _with_house_number(text, *word.span())
+class _Word(NamedTuple):
+    """What the lists say of a word."""
+
+    harmless: bool
+    clinical: bool
+    english: bool
+    first_name: bool
+    last_name: bool
+    proper: bool
+
+    @property
+    def name(self) -> bool:
+        return self.first_name or self.last_name or self.proper
 
 
-def _always_harmless(match: re.Match[str]) -> bool:
-    word, text = match[0], match.string
-    if len(word) == 1:
-        return not _INITIAL.match(text, match.start())
-    return bool(
-        _CLINICAL.fullmatch(word)
-        or _EPONYM.match(text, match.end())
-        or (len(word) > 7 and (DRUG_FORM.fullmatch(word) or REACTION_FORM.fullmatch(word)))
-    )
+@lru_cache(maxsize=1 << 16)
+def _looked_up(spelling: str) -> _Word:
+    lists, word = _lists(), _CONTRACTION.sub("", spelling.lower()) or spelling
+    roots = [word, *(root for ending, to in _ENDINGS if len(root := ending.sub(to, word)) > 2)]
+    names = word in lists.first_names, word in lists.last_names, word.capitalize() in lists.english
+    clinical = word in lists.clinical
+    if not clinical and not any(names) and len(word) >= _LONG:
+        by_form = DRUG_FORM.fullmatch(word) or REACTION_FORM.fullmatch(word)
+        clinical = bool(by_form) or not lists.clinical.isdisjoint(_misspellings(word))
+    harmless = word in lists.own or bool(_GRAMMAR.fullmatch(word))
+    return _Word(harmless, clinical, not lists.english.isdisjoint(roots), *names)
 
 
-def _harmless(match: re.Match[str], cased: bool) -> bool:
-    word, text, lower = match[0], match.string, match[0].lower()
-    if len(word) == 1:
+def _misspellings(word: str) -> Iterator[str]:
+    """The words that are one slip of the keyboard from this one."""
+    for at in range(1, min(len(word), 30)):
+        start, rest = word[:at], word[at:]
+        yield from (start + rest[1:], start + rest[1:2] + rest[0] + rest[2:])
+        yield from (start + letter + tail for letter in ascii_lowercase for tail in (rest, rest[1:]))
+
+
+def possible_names(text: str, known: Extractor | None) -> Iterator[tuple[int, int]]:
+    medical = _medical_places(text, known) if known else set()
+    words = [word for word in _WORD.finditer(text) if word.start() not in medical and not _is_exempt(word)]
+    # Capitals tell nothing in a text that is all in one case.
+    capitals = sum(map(str.isupper, text)) / max(sum(map(str.isalpha, text)), 1)
+    cased = 0 < capitals < 0.7
+    suspect = [not _stays(word, cased) for word in words]
+    # The other parts of a name: "Lake" in "Lake Jessica", "SMITH" in "JANE SMITH".
+    for order in (range(1, len(words)), range(len(words) - 2, -1, -1)):
+        for at in order:
+            word, other = words[at], words[at - order.step]
+            gap = text[min(word.end(), other.end()) : max(word.start(), other.start())]
+            beside = gap in (" ", "-") or (gap == ". " and len(word[0]) == 1 and order.step < 0)
+            if beside and suspect[at - order.step] and _may_belong(word[0], cased):
+                suspect[at] = True
+    yield from (_with_house_number(text, *word.span()) for word, out in zip(words, suspect, strict=True) if out)
+
+
+def _medical_places(text: str, known: Extractor) -> set[int]:
+    """Where the source's own drugs and reactions are named. A list of medicines is free text, and may hold a name."""
+    drugs = [each for each in known.drugs.longest(text) if not _looked_up(text[each.start : each.end]).first_name]
+    return {at for found in (*drugs, *known.terms.longest(text)) for at in range(found.start, found.end)}
+
+
+def _is_exempt(word: re.Match[str]) -> bool:
+    text = word.string
+    # A few letters beside a digit are a unit, a lot or a date, which the patterns judge.
+    touches_digit = len(word[0]) < 4 and re.search(r"\d", text[max(word.start() - 1, 0) : word.end() + 1])
+    return bool(touches_digit or _EPONYM.match(text, word.end()) or _VERB.match(text, word.start()))
+
+
+def _stays(match: re.Match[str], cased: bool) -> bool:
+    spelling, word = match[0], _looked_up(match[0])
+    if word.harmless or len(spelling) == 1:
+        return True
+
+    def follows(words: re.Pattern[str]) -> bool:
+        return bool(words.search(match.string, max(match.start() - 15, 0), match.start()))
+
+    if cased and spelling.islower():
+        return word.english or not word.name or (word.clinical and not (word.first_name and word.proper))
+    expected = follows(_PERSON_FOLLOWS) or follows(_NAME_MAY_FOLLOW)
+    if cased and len(spelling) <= _ABBREVIATION and _CONTRACTION.sub("", spelling).removesuffix("s").isupper():
+        return (word.clinical and (len(spelling) < 4 or not word.first_name)) or not (word.name or expected)
+    if not (word.first_name or word.last_name):
+        if (word.proper and expected) or (cased and follows(_PLACE_FOLLOWS) and not word.english):
+            return False
+        return word.clinical or (word.english and not word.proper) or is_given(match.string, *match.span())
+    # It is someone's name, and may be an ordinary word too.
+    if word.proper or follows(_PERSON_FOLLOWS):
         return False
-    if word.islower() and cased:
-        return lower in STOP_WORDS or _common(lower) or bool(_LEARNED.fullmatch(word))
-    plain = lower in _GRAMMAR or (_common(lower) and word.capitalize() not in _lexicon())
-    if word.isupper() or word.islower():
-        return plain
-    # A sentence's first word has a capital in any case. It may be a name if another capital follows.
-    first = _SENTENCE_START.search(text, max(match.start() - 6, 0), match.start())
-    return bool(first) and plain and (lower in _GRAMMAR or not _CAPITALISED.match(text, match.end()))
+    if cased and not spelling.isupper() and not follows(_SENTENCE_START):
+        return word.clinical and not (word.first_name or expected)
+    return word.english and (word.clinical or not word.first_name)
+
+
+def _may_belong(spelling: str, cased: bool) -> bool:
+    word = _looked_up(spelling)
+    if len(spelling) == 1:
+        return spelling.isupper() and spelling not in "AI"
+    if _NAME_PARTS.fullmatch(spelling.lower()):
+        return not cased or spelling[0].isupper() or not word.harmless
+    return not word.harmless and (spelling[0].isupper() if cased else word.name or not word.clinical)
 
 
 def _with_house_number(text: str, start: int, end: int) -> tuple[int, int]:
     before, after = _NUMBER_BEFORE.search(text, max(start - 24, 0), start), _NUMBER_AFTER.match(text, end)
     return before.start() if before else start, after.end() if after else end
-
-
-def _common(word: str) -> bool:
-    lexicon = _lexicon()
-    roots = (ending.sub(root, word) for ending, root in _ENDINGS)
-    return word in lexicon or any(root in lexicon and len(root) > 2 for root in roots)

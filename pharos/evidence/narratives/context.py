@@ -19,6 +19,8 @@ _GAP = re.compile(r"\s{2,}|[^\S ]")
 _UNFINISHED = re.compile(r"(?:,|\b(?:of|for|or|and|no|out|any|with|denies|included))$", re.IGNORECASE)
 # How far from a condition the phrase that holds it may start or end.
 _PHRASE_REACH = 80
+# Reporters name the events first, within this many characters.
+_OPENING = 300
 
 
 class _Rule(NamedTuple):
@@ -84,12 +86,18 @@ class Context:
                 return said
         if self._follows("queried", start, 20):
             return "suspected"
+        if cues.patterns["chronic"].match(text, start) and not self._is_new_chronic(start):
+            return "history"
         # What is treated before anything has happened is why the product was given. Later, it is the reaction.
         return "indication" if start < self._first_event and self._follows("given_for", start, 160) else "affirmed"
 
     def is_event(self, start: int) -> bool:
         """The words before it say that it began, worsened or was found, and do not merely name it."""
         return self._follows("event", self._place(start), 100)
+
+    def _is_new_chronic(self, start: int) -> bool:
+        opening = start < _OPENING and ". " not in self._text[:start]
+        return not self._follows("had", start, 120) and (opening or self._follows("chronic_event", start, 220))
 
     def _place(self, offset: int) -> int:
         """From an offset in the original text to one in the tidied text."""

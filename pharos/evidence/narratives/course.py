@@ -65,7 +65,9 @@ _DENIED = re.compile(
     r"(?:\b(?:no|not|never|without|failed to)|n['’]t) (?:(?!after|on |upon|with |despite|when|until)\w+ ){0,2}$",
     re.IGNORECASE,
 )
-_UNREAL = re.compile(r"\b(?:if|whether|unless|(?:fear|risk) of|almost|nearly|could|would|might|thought)\b[^,;]*$", re.I)
+_UNREAL = re.compile(
+    r"\b(?:if|whether|unless|(?:fear|risk) of|almost|nearly|could|would|might|thought|imagined)\b[^,;]*$", re.I
+)
 
 # "The fever resolved" is not the outcome of the case, so the subject must be the patient or all the events.
 _PATIENT = r"(?:pt|patient|subject|child|infant|baby|resident|vaccinee|client|man|woman|boy|girl|(?:fe)?male|s?he)"
@@ -85,11 +87,11 @@ _OUTCOMES = (
 )
 _SOMEONE_ELSE = re.compile(
     r"\b(?<!my )(?:mother|father|brother|sister|sibling|twin|husband|wife|aunt|uncle|cousin|friend|grand\w+|family"
-    r"|fetus"
-    r"|someone|others?|another|people|patients|children|cells?|dog|cat|animal)\b(?: child"
-    r"| baby)?(?:(?!\b(?:pt|patient|s?he|child|baby|that)\b)[^;]){0,40}$",
+    r"|fetus|neighbou?r|someone|others?|another|people|patients|children|cells?|dog|cat|animal)\b(?: child| baby)?"
+    r"(?:(?!\b(?:pt|patient|s?he|child|baby|that)\b)[^;]){0,40}$",
     re.IGNORECASE,
 )
+_UNBORN_OR_LOT = re.compile(r"\b(?:pregnan\w+|lot|vials?|for sale)\b[^;]{0,30}$", re.IGNORECASE)
 
 
 class Sentence(NamedTuple):
@@ -131,9 +133,11 @@ def _doses(sentence: Sentence) -> Iterator[Span]:
             yield _span("dose", dose, f"{amount:.10g} {unit}{(dose['per'] or '').upper()}")
 
 
-def onset(text: str) -> Iterator[Span]:
+def onset(text: str, first_reaction: int) -> Iterator[Span]:
     """The time to the first thing that happened. Later times are those of other events."""
     if not (timed := _ONSET.search(text)):
+        return
+    if _CLAUSE_END.search(text, first_reaction, timed.start()):
         return
     *earlier, before = _CLAUSE_END.split(text[: timed.start()])
     after = _CLAUSE_END.split(text[timed.end() : timed.end() + 200])[0]
@@ -185,5 +189,5 @@ def _follows(words: re.Pattern[str], match: re.Match[str]) -> bool:
 def _outcomes(sentence: str) -> Iterator[Span]:
     for value, pattern in _OUTCOMES:
         for match in pattern.finditer(sentence):
-            if not (_follows(_UNREAL, match) or _follows(_DENIED, match) or _follows(_SOMEONE_ELSE, match)):
+            if not any(_follows(words, match) for words in (_UNREAL, _DENIED, _SOMEONE_ELSE, _UNBORN_OR_LOT)):
                 yield _span("outcome", match, value)

@@ -62,14 +62,14 @@ def drugs(sentence: str, known: Phrases, certain: Collection[str]) -> Iterator[S
     for start, end, name in [*named, *((*match.span(), "") for match in DRUG_FORM.finditer(sentence))]:
         words = sentence[start:end]
         sure = (name in certain or DRUG_FORM.fullmatch(words)) and not _MEASURED.fullmatch(words)
-        if start not in taken and (sure or (words.upper() == name and _is_given(sentence, start, end))):
+        if start not in taken and (sure or (words.upper() == name and is_given(sentence, start, end))):
             end = suffix.end() if (suffix := _SUFFIX.match(sentence, end)) else end
             taken.update(range(start, end))
             value, said = name or words.upper(), _said(sentence, start)
             yield Span(kind="drug", start=start, end=end, value=value, assertion=said, in_dictionary=bool(name))
 
 
-def _is_given(sentence: str, start: int, end: int) -> bool:
+def is_given(sentence: str, start: int, end: int) -> bool:
     return bool(_GIVEN_BEFORE.search(sentence, max(start - 80, 0), start) or _GIVEN_AFTER.match(sentence, end))
 
 

@@ -61,7 +61,8 @@ class Extractor:
                     span.assertion = context.assertion(span.start, span.end)
                 found.append(span)
             previous = sentence
-        found += onset(text)
+        happened = (span.start for span in found if (span.kind, span.assertion) == ("reaction", "affirmed"))
+        found += onset(text, min(happened, default=len(text)))
         return sorted(found, key=lambda span: (span.start, -span.end))
 
     def _reactions(self, sentence: str, named: Sequence[Span]) -> Iterator[Span]:

@@ -19,7 +19,7 @@ from pharos.vocabulary.reactions import Vocabulary
 
 Case = Mapping[str, Any]
 
-VERSION = "2"
+VERSION = "3"
 """Changes whenever the rules do, so that stored answers can be dropped."""
 COLUMNS = ("narrative", "tests", "history", "terms", "indications")
 """The columns of a case that `affirmed_terms` reads."""
