@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pharos.common.clock import Clock, utc_now
-from pharos.common.errors import Damaged, NotFound, ReadOnly, UsageError
+from pharos.common.errors import Damaged, EngineError, NotFound, ReadOnly, UsageError
+from pharos.records.cursor import Cursor
 from pharos.records.products import KnownProducts
 from pharos.records.remark import Remark
 from pharos.records.source import Source
@@ -119,4 +120,17 @@ class Home:
         if name not in loaded:
             raise NotFound(f"There is no source `{source}`. Loaded: {', '.join(loaded)}.")
         ingredient_source = self.dataset("fda") if name != "fda" and "fda" in loaded else None
-        return Dataset(loaded[name], self.engine.cases, lambda: self.vocabulary, ingredient_source, self.name_files)
+        return Dataset(
+            loaded[name], self.engine.cases, lambda: self.vocabulary, ingredient_source, self._checked_names()
+        )
+
+    def _checked_names(self) -> NameFiles:
+        """The downloaded files are on one machine's disk. Without them, another would count fewer cases in silence."""
+        files = self.name_files
+        cursor = self.records.get(Cursor, "names") if self.settings.fetch.names and not files.paths else None
+        if cursor and cursor.reached:
+            raise EngineError(
+                f"This store's counts use FDA's drug-name files, but {files.downloads} has none. "
+                "Run `pharos fetch names`, or set fetch.names = false to count without them."
+            )
+        return files

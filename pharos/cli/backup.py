@@ -51,6 +51,7 @@ def restore(
     with progress_bars() as progress:
         contents = transfer.restore(home, path, actor(), progress)
     _tell("Restored", contents, f"({home.engine.description})", as_json)
+    warn("Any messages that were owed at the backup are held. Unless this is a trial, run `pharos tick --release`.")
     if (saved := home.path / "pharos.toml.restored").exists():
         warn(f"The saved settings name a cluster, so they are in {saved}. Check them, then rename it pharos.toml.")
 

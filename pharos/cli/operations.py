@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pharos.cli.common import Json, open_home, print_json, progress_bars, terminal, warn
+from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, terminal, warn
 
 if TYPE_CHECKING:
     from pharos.home import Home
@@ -28,12 +28,17 @@ def nightly(json: Json = False) -> None:
 def tick(
     now: Annotated[bool, typer.Option("--now", help="Retry what has failed without waiting.")] = False,
     digest: Annotated[bool, typer.Option("--digest", help="Send a digest now, besides the weekly one.")] = False,
+    release: Annotated[bool, typer.Option("--release", help="Send the messages that a restore has held.")] = False,
     json: Json = False,
 ) -> None:
     """Send the retries, escalations, reminders and digests that are due. Run it every few minutes."""
+    from pharos.agents.herald import held
     from pharos.agents.herald.tick import tick
 
-    report = tick(open_unattended("tick"), at_once=now, digest=digest)
+    home = open_unattended("tick")
+    if release:
+        held.release(home, actor())
+    report = tick(home, at_once=now, digest=digest)
     if json:
         print_json(report)
     else:

@@ -56,6 +56,8 @@ class Delivery(Value):
     lasting: bool = False
 
     state: DeliveryState = DeliveryState.PENDING
+    # It comes from a backup, and is not sent until the operator releases it.
+    held: bool = False
     attempts: int = 0
     attempted_at: datetime | None = None
     retry_at: datetime | None = None
@@ -80,7 +82,7 @@ class Delivery(Value):
         return self.state in (DeliveryState.PENDING, DeliveryState.SENDING, DeliveryState.FAILED)
 
     def is_due(self, now: datetime) -> bool:
-        return self.owed and not _waits(self.retry_at, now)
+        return self.owed and not self.held and not _waits(self.retry_at, now)
 
     def is_paused(self, now: datetime) -> bool:
         return _waits(self.paused_until, now)

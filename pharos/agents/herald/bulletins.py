@@ -88,7 +88,7 @@ def raise_failures(home: Home, owed: Collection[Item]) -> bool:
             Item(record, delivery)
             for record, delivery in owed
             if delivery.state is DeliveryState.FAILED or delivery.attempts >= _PATIENCE
-            if not (isinstance(record, Bulletin) and record.topic == "failure")
+            if not delivery.held and not (isinstance(record, Bulletin) and record.topic == "failure")
         ]
     )
     raised = False

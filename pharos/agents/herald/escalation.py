@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from pharos.agents.herald import tasks
 from pharos.agents.herald.bulletins import post
 from pharos.agents.herald.health import escalation_is_due
+from pharos.agents.herald.held import hold_escalation
 from pharos.agents.herald.jobs import Turn
 from pharos.agents.herald.messages import Wording
 from pharos.agents.herald.notices import chasing
@@ -34,7 +35,9 @@ def escalate(router: Router, signal_id: str) -> None:
             return
         page, addresses = signal.pages[-1], router.addresses(router.workflows.escalation.to, signal.drug)
         note = f"Nobody has answered this page since {moment(signal.unanswered_since or page.at)}. {page.why_now}"
-        signal.deliveries += router.deliveries(addresses, "escalation", now, note, page.tier)
+        deliveries = router.deliveries(addresses, "escalation", now, note, page.tier)
+        hold_escalation(signal, deliveries)
+        signal.deliveries += deliveries
         signal.escalate_at = None
         router.log(signal, "page escalated", addresses)
 

@@ -51,7 +51,7 @@ class Sender:
 
     def send_round(self) -> bool:
         """Try each delivery that is due and has not been tried in this turn. False if there was none."""
-        items = owed(self.home, whole=True)
+        items = [item for item in owed(self.home, whole=True) if not item.delivery.held]
         if self._write([item for item in items if item.delivery.id not in self._tried], self._tidy):
             self._log()
             return True

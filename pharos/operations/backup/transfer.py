@@ -5,14 +5,18 @@ import shutil
 import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
+from pharos.agents.herald.held import hold_owed
 from pharos.common.errors import EngineError, InputError, NotFound, ReadOnly, UsageError
 from pharos.common.files import replacing, scratch_folder
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.operations.backup import archive
 from pharos.operations.backup.archive import Contents
+from pharos.records.message import Bulletin
+from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.settings.load import FILE_NAME
 from pharos.store import lease
@@ -40,6 +44,7 @@ def restore(home: Home, path: Path, actor: str, progress: Progress = silent) -> 
     with _workspace(home, "restore") as folder:
         contents = archive.unpack(path, folder)
         _mark_breaks(folder)
+        _hold_messages(folder, contents.made_at)
         _fill(home.engine, folder, contents, progress)
         if (folder / archive.NAMES).exists():
             shutil.copytree(folder / archive.NAMES, home.name_files.downloads, dirs_exist_ok=True)
@@ -119,6 +124,16 @@ def _mark_breaks(folder: Path) -> None:
             source.breaks.append(source.cutoff)
             changed.append(source.model_dump(mode="json"))
     archive.change(folder, Source.kind, changed)
+
+
+def _hold_messages(folder: Path, backed_up_at: datetime) -> None:
+    for model in (Signal, Bulletin):
+        stored = (json.loads(row.json) for row in archive.rows(folder, model.kind))
+        waiting = [model.model_validate(each) for each in stored if each.get("undelivered") or each.get("escalating")]
+        for record in waiting:
+            hold_owed(record, backed_up_at)
+        if waiting:
+            archive.change(folder, model.kind, [record.model_dump(mode="json") for record in waiting])
 
 
 def _restore_settings(saved: Path, path: Path) -> None:

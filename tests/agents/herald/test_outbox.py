@@ -3,8 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from pharos.agents import herald
+from pharos.agents.herald import held
+from pharos.agents.herald.tick import tick
+from pharos.home import Home
+from pharos.operations.backup import transfer
 from pharos.operations.doctor import examine
-from tests.support.findings import CRITICAL, page
+from tests.support.findings import CRITICAL, page, told
 from tests.support.services import LEAD, OPERATOR, VP, free_port
 
 
@@ -98,3 +102,25 @@ def test_an_operator_alert_is_sent_once_for_its_key(home, services):
         herald.deliver(home)
     assert services.mail.subjects == [(OPERATOR, "Needs attention: The run failed")]
     assert len(services.slack.posts) == 1
+
+
+def test_a_restored_home_holds_what_was_owed_until_it_is_released(home, services, clock, tmp_path):
+    told(home, services, "CARDIVEX", "Coma")
+    page(home, "CARDIVEX", "Rash")
+    transfer.backup(home, tmp_path / "saved.zip", "operator")
+    restored = Home(tmp_path / "restored", home.settings, clock)
+    transfer.restore(restored, tmp_path / "saved.zip", "operator")
+    clock.advance(hours=2)
+    for at_once in (False, True):
+        result = tick(restored, at_once=at_once)
+        assert not result.delivered and all("pharos tick --release" in text for text in result.failed) and result.failed
+    assert not (services.slack.posts or services.mail.mails)
+
+    page(restored, "CARDIVEX", "Syncope")
+    assert {sent.subject for sent in tick(restored).delivered} == {"CRITICAL: CARDIVEX – Syncope"}
+
+    held.release(restored, "operator")
+    result = tick(restored)
+    assert not result.failed
+    assert {sent.repeat for sent in result.delivered if sent.subject == "CRITICAL: CARDIVEX – Rash"} == {True}
+    assert any("Coma" in sent.subject for sent in result.delivered)

@@ -1,7 +1,11 @@
+import shutil
+
 import pytest
 
+from pharos.common.errors import EngineError
 from pharos.evidence.refresh import refresh
 from pharos.records.audit import AuditEntry
+from pharos.settings import Product
 from pharos.sources.fetch.names import fetch_names, log_names
 from tests.support.cases import case, load
 from tests.support.command import pharos
@@ -69,3 +73,15 @@ def test_a_change_to_the_team_s_own_files_is_logged(make_home, tmp_path):
         paths[1].write_text(text)
         log_names(home)
     assert len(changes(home)) == 2
+
+
+def test_a_machine_without_the_stores_files_refuses_to_count_until_it_has_fetched_them(make_home, fda, urls):
+    home = make_home(fetch=urls)
+    load(home, [case(1, "Wegovy", "Rash")])
+    fetch_names(home)
+    shutil.rmtree(home.name_files.downloads)
+    with pytest.raises(EngineError, match="pharos fetch names"):
+        home.dataset()
+    assert make_home(fetch={"names": False}).dataset()
+    assert refresh(home) == []
+    assert home.dataset().product(Product(name="semaglutide")).values
