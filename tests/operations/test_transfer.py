@@ -19,6 +19,7 @@ from pharos.review import attachments
 from pharos.store.audit.log import entry_hash
 from pharos.store.engines.base import Row
 from pharos.store.engines.embedded.records import SqliteRecords
+from pharos.store.upgrade import mark_as_current
 from tests.support.cases import case, load, tombstone
 from tests.support.command import pharos
 
@@ -27,6 +28,8 @@ SIGNAL = {"id": "S-1", "state": "validated", "owner": "reviewer", "measures": {"
 
 
 def fill(home):
+    # Or the upgrade would read `SIGNAL`, which is no whole signal.
+    mark_as_current(home.records)
     load(home, [case(1, "A, C:B", "Rash", narrative='“Itchy”\n"red"'), case(2, "A", "Rash"), case(3, "B", "")])
     load(home, [case(1, "A", "Fever", version=2, age_years=0.1), tombstone(2)])
     load(home, [case(1, "Z", "Cough")], source="own")

@@ -77,7 +77,7 @@ def test_a_change_to_the_team_s_own_files_is_logged(make_home, tmp_path):
 
 def test_a_machine_without_the_stores_files_refuses_to_count_until_it_has_fetched_them(make_home, fda, urls):
     home = make_home(fetch=urls)
-    load(home, [case(1, "Wegovy", "Rash")])
+    load(home, [case(1, [{"seq": 1, "role": "PS", "name": "Wegovy"}], "Rash")])
     fetch_names(home)
     shutil.rmtree(home.name_files.downloads)
     with pytest.raises(EngineError, match="pharos fetch names"):
