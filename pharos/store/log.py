@@ -17,12 +17,14 @@ from pharos.records.cases.revision import DELETED
 from pharos.records.cases.schema import REPORT
 from pharos.records.cases.selection import CURRENT
 from pharos.store.columns.coded import Mask, Numbers
-from pharos.store.columns.ids import Ids, hashes
+from pharos.store.columns.ids import hashes
 from pharos.store.engines.base import LEFT_OUT, CaseFile, CaseStore
 from pharos.store.engines.embedded.segments import ROW_GROUP, write_cases
 
 _BRIEF = ("case_id", "revision", "version", "latest_date", "withdrawn", "complete")
 _CONTENT = [name for name in REPORT.names if name != "revision"]
+# More are ranked a share of the cases at a time, which bounds the memory.
+_ROWS_AT_ONCE = 1_000_000
 # Files of up to `_SMALL` rows are joined, up to `_SMALL_TOGETHER`. Every file slows every later query.
 _SMALL, _SMALL_TOGETHER = 2000, 32_768
 
@@ -45,35 +47,34 @@ class Change:
 
     def __init__(self, store: CaseStore, source: str, files: Mapping[int, Sequence[Path]]) -> None:
         """`files` has Parquet files of `CASE` rows by position. Small ones are joined in place."""
-        self.source, self._store, self.last_position = source, store, max(files)
-        self.first_position = min(files)
+        self.source, self._store = source, store
+        self.first_position, self.last_position = min(files), max(files)
         joined = list(_joined(files))
         self._paths = [path for path, _ in joined]
         self._starts = np.cumsum([0, *(len(positions) for _, positions in joined)])
+        self.positions = np.concatenate([np.empty(0, np.int32), *(positions for _, positions in joined)])
+        self._replaced_at = np.full(len(self.positions), CURRENT, np.int32)
+        self._stored_ids = pa.array([], pa.string())
+
         new = pa.concat_tables([found_schema(_BRIEF).empty_table(), *(_read(path, _BRIEF) for path in self._paths)])
-        self._rows = pa.concat_tables([new, store.current(source, new["case_id"], _BRIEF)])
-        self._size = len(new)
-        stored = np.zeros(len(self._rows) - len(new), np.int32)
-        self.positions = np.concatenate([*(positions for _, positions in joined), stored])
-        self._replaced_at = np.full(len(self._rows), CURRENT, np.int32)
-        self._settle()
+        shares = len(new) // _ROWS_AT_ONCE + 1
+        share_of = hashes(new["case_id"]) % shares
+        outcomes = [self._settle(new.filter(own := share_of == n), np.flatnonzero(own)) for n in range(shares)]
+        tallies, replaced, withdrawn_ids, before, after, blocked = zip(*outcomes, strict=True)
+        self.tally = Tally(*map(sum, zip(*tallies, strict=True)))
+        # `case_id` and `replaced_at` of the stored versions that give way.
+        self.replaced = pa.concat_tables(replaced)
+        # The files' cases that end as tombstones, whether or not they were before.
+        self.withdrawn_ids = pa.concat_arrays(withdrawn_ids)
+        # Rows that were current, and the row that replaces each.
+        self.replacements = np.concatenate(before), np.concatenate(after)
+        # Rows that are left out because their case was deleted at an earlier position.
+        self.blocked = np.concatenate(blocked)
 
     @property
     def files(self) -> list[CaseFile]:
         parts = map(slice, self._starts, self._starts[1:])
         return [CaseFile(p, self.positions[s], self._replaced_at[s]) for p, s in zip(self._paths, parts, strict=True)]
-
-    @property
-    def replaced(self) -> pa.Table:
-        """The stored versions that give way."""
-        rows = self._size + np.flatnonzero(self._replaced_at[self._size :] != CURRENT)
-        return pa.table({"case_id": self._rows["case_id"].take(rows), "replaced_at": self._replaced_at[rows]})
-
-    @property
-    def withdrawn_ids(self) -> pa.Array:
-        """Those of the files' cases that end as tombstones, whether or not they were before."""
-        is_tombstone = np.asarray(self._rows["withdrawn"]) & (self._replaced_at == CURRENT)
-        return self._rows["case_id"].filter(is_tombstone).combine_chunks()
 
     def read(self, rows: Numbers, columns: Sequence[str]) -> pa.Table:
         """These rows, in this order. It must come before the change is stored."""
@@ -84,77 +85,108 @@ class Change:
         for path, start, own in zip(self._paths, self._starts, in_files, strict=False):
             parts += _taken(path, own - start, columns) if len(own) else []
         if len(stored):
-            ids = self._rows["case_id"].take(stored)
-            found = self._store.current(self.source, ids, columns)
+            ids = self._stored_ids.take(stored - self._starts[-1])
+            found = self._store.current(self.source, pa.chunked_array([ids]), columns)
             parts.append(found.take(pc.index_in(ids, found["case_id"].combine_chunks())))
         return pa.concat_tables(parts).take(order)
 
-    def _settle(self) -> None:
-        """Sets `tally`, `replacements` (rows before, and after) and `blocked` (rows dropped for a withdrawn id)."""
-        rows, cases = self._rivals()
-        revisions = np.asarray(self._rows["revision"])[rows]
-        order = np.lexsort((revisions, self.positions[rows], cases))
-        rows, cases, revisions = rows[order], cases[order], revisions[order]
-        positions = self.positions[rows]
-        # An entry is the rows of one case at one position, and its last row has the highest revision.
-        is_last = _ends(cases) | _ends(positions)
-        entry: Numbers = np.cumsum(is_last) - is_last
-        lasts = np.flatnonzero(is_last)
-        ranks = np.unique(revisions, return_inverse=True)[1] + cases.astype(np.int64) * len(rows)
-        highest = np.maximum.accumulate(ranks[lasts])
-        to_beat = np.append(-1, highest[:-1])
-        winners = lasts[ranks[lasts] == highest]
-        follows = np.flatnonzero(cases[winners[1:]] == cases[winners[:-1]])
-        repeats = follows[self._alike(rows[winners[follows]], rows[winners[follows + 1]])] + 1
+    def _settle(self, new: pa.Table, numbers: Numbers) -> "_Outcome":
+        """For a share of the cases, given all their new rows and the numbers of those."""
+        stored = self._store.current(self.source, new["case_id"], _BRIEF)
+        positions = np.append(self.positions[numbers], np.zeros(len(stored), np.int32))
+        numbers = np.append(numbers, self._starts[-1] + len(self._stored_ids) + np.arange(len(stored)))
+        self._stored_ids = pa.concat_arrays([self._stored_ids, *stored["case_id"].chunks])
+        rows = pa.concat_tables([new, stored]).combine_chunks()
+        ids = rows["case_id"].combine_chunks()
+        ranking = _Ranking(ids, np.asarray(rows["revision"]), positions)
+        winners = ranking.winners
+        follows = np.flatnonzero(ranking.cases[winners[1:]] == ranking.cases[winners[:-1]])
+        repeats = follows[self._alike(rows, numbers, winners[follows], winners[follows + 1])] + 1
         logged = np.delete(winners, repeats)
 
-        self._replaced_at[rows] = LEFT_OUT
-        is_final = _ends(cases[logged])
-        self._replaced_at[rows[logged]] = np.where(is_final, CURRENT, np.roll(positions[logged], -1))
-        # An earlier version in the same file is logged too, though it was never current.
-        earlier = ~is_last & _ends(ranks) & (ranks > to_beat[entry]) & np.isin(entry, entry[logged])
-        self._replaced_at[rows[earlier]] = positions[earlier]
+        is_final, following = _ends(ranking.cases[logged]), np.roll(logged, -1)
+        replaced_at = np.full(len(rows), LEFT_OUT, np.int32)
+        replaced_at[logged] = np.where(is_final, CURRENT, positions[following])
+        earlier = ranking.earlier_in_file(logged)
+        replaced_at[earlier] = positions[earlier]
+        self._replaced_at[numbers[: len(new)]] = replaced_at[: len(new)]
 
-        self.replacements = rows[logged[~is_final]], rows[np.roll(logged, -1)[~is_final]]
-        is_first = np.roll(_ends(cases[lasts]), 1)
-        after_deletion = ~is_first & np.roll(revisions[lasts[np.searchsorted(highest, highest)]] == DELETED, 1)
-        self.blocked = rows[is_last & after_deletion[entry] & (revisions != DELETED)]
-        self.tally = self._tally(rows, cases, rows[winners[_ends(cases[winners])]], rows[logged[is_final]])
+        gives_way = len(new) + np.flatnonzero(replaced_at[len(new) :] != CURRENT)
+        return _Outcome(
+            _tally(rows, len(new), ranking, logged[is_final]),
+            pa.table({"case_id": ids.take(gives_way), "replaced_at": replaced_at[gives_way]}),
+            ids.filter(np.asarray(rows["withdrawn"]) & (replaced_at == CURRENT)),
+            numbers[logged[~is_final]],
+            numbers[following[~is_final]],
+            numbers[ranking.after_deletion()],
+        )
 
-    def _rivals(self) -> tuple[Numbers, Numbers]:
-        """The rows whose case may have another, and a number for each one's case. Most rows have none."""
-        hashed = hashes(self._rows["case_id"])
-        in_order = np.sort(hashed)
-        rows = np.flatnonzero(Ids(in_order[1:][in_order[1:] == in_order[:-1]]).may_hold(hashed))
-        return rows, np.asarray(self._rows["case_id"].take(rows).combine_chunks().dictionary_encode().indices)
-
-    def _alike(self, before: Numbers, after: Numbers) -> Mask:
-        """Whether each two rows say the same. Two tombstones do if they have one revision."""
-        old, new = (self._rows.select(["version", "latest_date", "withdrawn"]).take(rows) for rows in (before, after))
-        revisions = np.asarray(self._rows["revision"])
-        alike = np.asarray(old["withdrawn"]) & np.asarray(new["withdrawn"]) & (revisions[before] == revisions[after])
-        likely = np.flatnonzero(~np.asarray(new["withdrawn"]) & _equal_rows(old, new))
+    def _alike(self, rows: pa.Table, numbers: Numbers, before: Numbers, after: Numbers) -> Mask:
+        """Whether each two of the rows say the same. Two tombstones do if they have one revision."""
+        old, new = (rows.drop_columns("case_id").take(each) for each in (before, after))
+        is_tombstone = np.asarray(new["withdrawn"])
+        alike = is_tombstone & _equal_rows(old, new, ["withdrawn", "revision"])
+        likely = np.flatnonzero(~is_tombstone & _equal_rows(old, new, ["withdrawn", "version", "latest_date"]))
         likely = likely[np.argsort(after[likely])]
         for start in range(0, len(likely), 2 * ROW_GROUP):
             some = likely[start : start + 2 * ROW_GROUP]
-            alike[some] = _equal_rows(self.read(before[some], _CONTENT), self.read(after[some], _CONTENT))
+            old, new = (self.read(numbers[each[some]], _CONTENT) for each in (before, after))
+            alike[some] = _equal_rows(old, new, _CONTENT)
         return np.asarray(alike)
 
-    def _tally(self, rivals: Numbers, cases: Numbers, best: Numbers, final: Numbers) -> Tally:
-        """For each of the rivals' cases, `best` is the row that ranks highest and `final` the one that is current."""
-        live, complete = ~np.asarray(self._rows["withdrawn"]), np.asarray(self._rows["complete"])
-        alone = live.copy()
-        alone[rivals] = False
-        was_live = np.bincount(cases[live[rivals] & (rivals >= self._size)], minlength=len(final)) > 0
-        is_live, is_new, stands = live[final], final < self._size, live[best] & (best < self._size)
-        return Tally(
-            added=int(alone.sum() + (is_live & ~was_live).sum()),
-            changed=int((is_live & was_live & is_new).sum()),
-            withdrawn=int((was_live & ~is_live).sum()),
-            unchanged=int((was_live & ~is_new).sum()),
-            live=int(alone.sum() + stands.sum()),
-            incomplete=int((alone & ~complete).sum() + (stands & ~complete[best]).sum()),
-        )
+
+class _Outcome(NamedTuple):
+    tally: Tally
+    replaced: pa.Table
+    withdrawn_ids: pa.Array
+    before: Numbers
+    after: Numbers
+    blocked: Numbers
+
+
+class _Ranking:
+    """Rows by case, then position, then revision. An entry is the rows of one case at one position."""
+
+    def __init__(self, ids: pa.Array, revisions: Numbers, positions: Numbers) -> None:
+        self.cases = np.asarray(ids.dictionary_encode().indices)
+        self._order = np.lexsort((revisions, positions, self.cases))
+        cases, self._revisions = self.cases[self._order], revisions[self._order]
+        # A case's ranks are above those of all the cases before it, so one running maximum serves for all.
+        self._ranks = np.unique(self._revisions, return_inverse=True)[1] + cases.astype(np.int64) * len(ids)
+        self._is_last = _ends(cases) | _ends(positions[self._order])
+        self._lasts = np.flatnonzero(self._is_last)
+        self._highest = np.maximum.accumulate(self._ranks[self._lasts])
+        self.winners = self._order[self._lasts[self._ranks[self._lasts] == self._highest]]
+        """Each entry's last row, unless an earlier entry of its case has a higher revision."""
+
+    def earlier_in_file(self, logged: Numbers) -> Numbers:
+        """The lower revisions in the entries of these winners, if they are new. They were never current."""
+        rows = np.flatnonzero(~self._is_last & _ends(self._ranks))
+        entries = np.searchsorted(self._lasts, rows)
+        is_new = self._ranks[rows] > np.append(-1, self._highest)[entries]
+        return self._order[rows[is_new & np.isin(self._order[self._lasts[entries]], logged)]]
+
+    def after_deletion(self) -> Numbers:
+        """The last rows of entries that lose to a deletion."""
+        entries = np.flatnonzero(self._ranks[self._lasts] < self._highest)
+        beaten_by = self._lasts[np.searchsorted(self._highest, self._highest[entries])]
+        return self._order[self._lasts[entries[self._revisions[beaten_by] == DELETED]]]
+
+
+def _tally(rows: pa.Table, new_rows: int, ranking: _Ranking, final: Numbers) -> Tally:
+    """The new rows come before the stored ones. `final` has each case's current row."""
+    live, complete = ~np.asarray(rows["withdrawn"]), np.asarray(rows["complete"])
+    best = ranking.winners[_ends(ranking.cases[ranking.winners])]
+    was_live = np.bincount(ranking.cases[new_rows:][live[new_rows:]], minlength=len(final)) > 0
+    is_live, is_new, stands = live[final], final < new_rows, live[best] & (best < new_rows)
+    return Tally(
+        added=int((is_live & ~was_live).sum()),
+        changed=int((is_live & was_live & is_new).sum()),
+        withdrawn=int((was_live & ~is_live).sum()),
+        unchanged=int((was_live & ~is_new).sum()),
+        live=int(stands.sum()),
+        incomplete=int((stands & ~complete[best]).sum()),
+    )
 
 
 def _ends(values: Numbers) -> Mask:
@@ -162,9 +194,8 @@ def _ends(values: Numbers) -> Mask:
     return np.append(values[1:] != values[:-1], True)[: len(values)]
 
 
-def _equal_rows(one: pa.Table, other: pa.Table) -> Mask:
-    pairs = zip(one.columns, other.columns, strict=True)
-    return np.asarray(np.all([_equal(a.combine_chunks(), b.combine_chunks()) for a, b in pairs], axis=0))
+def _equal_rows(one: pa.Table, other: pa.Table, columns: Sequence[str]) -> Mask:
+    return np.asarray(np.all([_equal(one[n].combine_chunks(), other[n].combine_chunks()) for n in columns], axis=0))
 
 
 def _equal(one: pa.Array, other: pa.Array) -> Mask:

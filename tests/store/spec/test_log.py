@@ -10,6 +10,7 @@ import pytest
 from pharos.records.cases.revision import revision
 from pharos.records.cases.selection import Selection
 from pharos.sources.ingest import undo
+from pharos.store import log
 from pharos.store.engines.embedded import writing
 from tests.store.spec.test_cases import ALL
 from tests.support.cases import case, load, tombstone
@@ -90,6 +91,7 @@ def live(current):
 
 def test_random_ingests_and_undos_answer_as_if_the_undone_had_never_been(engine, home, monkeypatch):
     monkeypatch.setattr(writing, "_MERGED_AT_ONCE", 3)
+    monkeypatch.setattr(log, "_ROWS_AT_ONCE", 20)
     draw, extracts = random.Random(23), {}
     for _ in range(30 if engine == "embedded" else 8):
         if extracts and draw.random() < 0.35:
