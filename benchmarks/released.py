@@ -9,10 +9,10 @@ COMMIT = "3153b8d"
 CLONE = Path(__file__).parents[1]
 
 
-def check_out(folder: Path) -> Path:
+def check_out(folder: Path, commit: str = COMMIT) -> Path:
     """Raises `CalledProcessError` in a clone that lacks the commit, as a shallow one does."""
     # A zip, since no one way to unpack a tar suits both Python 3.11.2 and 3.12.
-    done = subprocess.run(["git", "-C", CLONE, "archive", "--format=zip", COMMIT], stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(["git", "-C", CLONE, "archive", "--format=zip", commit], stdout=subprocess.PIPE, check=True)
     with zipfile.ZipFile(io.BytesIO(done.stdout)) as archive:
         archive.extractall(folder)
     return folder

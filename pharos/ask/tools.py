@@ -81,7 +81,7 @@ class Toolbox:
             min_cases=0 if asked.drug and asked.reaction else 1 if asked.order == "cases" else 3,
             **asked.filters,
         )
-        table = screen(self._dataset, self._home.settings, request)
+        table = screen(self._dataset, self._home.settings, request, prior_of_last_run=True)
         first = table.sort_by([("cases", "descending")]) if asked.order == "cases" else strongest(table, _ROWS)
         rows = first[:_ROWS].select([name for name in _MEASURES if name in table.column_names]).to_pylist()
         data = self._about(asked.drug, notes(table)) | {"pairs": len(table), "rows": rows}

@@ -39,14 +39,14 @@ class Datasets:
             return self._kept[source]
 
     def _screen(self, dataset: Dataset, request: Request) -> pa.Table:
-        """The first after an ingest may fit the prior. The others wait for that, and do not each fit their own."""
+        """Where no run has stored a prior, the first screen fits one. The others wait, and do not each fit their own."""
         if dataset not in self._screened:
             with self._first_screen:
                 if dataset not in self._screened:
-                    table = screen(dataset, self._home.settings, request)
+                    table = screen(dataset, self._home.settings, request, prior_of_last_run=True)
                     self._screened.add(dataset)
                     return table
-        return screen(dataset, self._home.settings, request)
+        return screen(dataset, self._home.settings, request, prior_of_last_run=True)
 
     def _caveats(self, dataset: Dataset, *products: str) -> tuple[str, ...]:
         return tuple(product_caveats(dataset, *map(self._home.settings.product, products)))

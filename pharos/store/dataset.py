@@ -155,10 +155,10 @@ class Dataset:
         }
         return Sets("reaction", members)
 
-    def cached(self, key: str, compute: Callable[[], pa.Table], tolerance: float = 0) -> pa.Table:
-        """A table of aggregates, kept until more rows have been ingested than `tolerance`, as a share of the source."""
+    def cached(self, key: str, compute: Callable[[], pa.Table]) -> pa.Table:
+        """A table of aggregates, kept until the cases change."""
         key = key if self.log_end is None else f"{key} at {self.log_end}"
-        return self.store.cached(self._holding, key, compute, tolerance)
+        return self.store.cached(self._holding, key, compute)
 
     def _ended(self, selection: Selection) -> Selection:
         return selection if self.log_end is None else replace(selection, log_end=self.log_end)

@@ -106,11 +106,11 @@ class HeldCases:
         self.holding(selection.source)
         return self.stored.batches(selection, columns)
 
-    def cached(self, holding: Holding, key: str, compute: Callable[[], "pa.Table"], tolerance: float) -> "pa.Table":
+    def cached(self, holding: Holding, key: str, compute: Callable[[], "pa.Table"]) -> "pa.Table":
         """A table that `compute` makes from the cases as `holding` names them."""
         if not (holding.stamp and (kept := self._kept(holding.id))):
             return compute()
-        return kept.table(key, compute, holding, tolerance, lambda: self._recorded(holding.id).stamp == holding.stamp)
+        return kept.table(key, compute, holding, lambda: self._recorded(holding.id).stamp == holding.stamp)
 
     @contextmanager
     def _changing(self, source: str, untouched: int, last: int) -> Iterator[None]:

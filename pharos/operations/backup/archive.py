@@ -28,6 +28,7 @@ from pharos.store.engines.embedded.segments import ROW_GROUP, read_whole
 from pharos.store.engines.repository import Repository
 from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
+from pharos.store.old_cases import with_deaths
 from pharos.store.migration import Json
 from pharos.store.upgrade import Format, migrations_after
 
@@ -132,7 +133,7 @@ def case_files(folder: Path, source: str) -> list[CaseFile]:
 
 
 def _add_log(path: Path, positions: Mapping[str, int]) -> None:
-    cases = read_whole(path)
+    cases = with_deaths(read_whole(path))
     numbers = pa.array([positions.get(extract, 0) for extract in cases["extract"].to_pylist()], pa.int32())
     logged = cases.append_column("position", numbers).append_column("replaced_at", pa.nulls(len(cases), pa.int32()))
     _write_parquet(logged, path)

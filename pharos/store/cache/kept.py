@@ -15,14 +15,13 @@ from pharos.store.cache import packs
 from pharos.store.columns.counting import negated, summed, with_codes, with_values
 
 _COUNTS_KEPT = 1024
-_LASTING_TABLES_KEPT = 64
 
 
 class Kept:
     """`is_settled` says whether the cases are still as `holding` names them. If not, an answer is not kept."""
 
     def __init__(self, folder: Path, count: Callable[[Selection, Sequence[Dimension]], pa.Table]) -> None:
-        self._counts, self._tables, self._lasting = folder / "counts", folder / "tables", folder / "lasting"
+        self._counts, self._tables = folder / "counts", folder / "tables"
         self._count = count
 
     def count(
@@ -67,34 +66,21 @@ class Kept:
         return [after, negated(before)] if had < wanted else [before, negated(after)]
 
     def table(
-        self, key: str, make: Callable[[], pa.Table], holding: Holding, tolerance: float, is_settled: Callable[[], bool]
+        self, key: str, make: Callable[[], pa.Table], holding: Holding, is_settled: Callable[[], bool]
     ) -> pa.Table:
-        path = (self._lasting if tolerance else self._tables) / _file_name(key)
-        pack = packs.read(path, "table")
-        if pack and (pack.facts["stamp"] == holding.stamp or self._is_near(pack, holding, tolerance)):
+        path, facts = self._tables / _file_name(key), {"stamp": holding.stamp}
+        if (pack := packs.read(path, "table")) and pack.facts == facts:
             return pack.tables["table"]
         table = make()
         if is_settled():
-            packs.write(path, {"position": holding.position, "stamp": holding.stamp}, {"table": table})
+            packs.write(path, facts, {"table": table})
         return table
 
     def prune(self) -> None:
         """After the cases have changed."""
         shutil.rmtree(self._tables, ignore_errors=True)
-        for folder, keep in ((self._counts, _COUNTS_KEPT), (self._lasting, _LASTING_TABLES_KEPT)):
-            for path in sorted(folder.glob("[!.]*"), key=lambda path: path.stat().st_mtime)[:-keep]:
-                path.unlink(missing_ok=True)
-
-    def _is_near(self, pack: packs.Pack, holding: Holding, tolerance: float) -> bool:
-        """Whether the log has grown by at most this share since the table was made."""
-        if not (tolerance and _is_of(pack, holding)):
-            return False
-        log, position = Selection(holding.id, scope="log"), pack.facts["position"]
-        since, before = (
-            self._count(each, ())["cases"][0].as_py()
-            for each in (replace(log, changed_after=position), replace(log, at=position))
-        )
-        return bool(since <= tolerance * before)
+        for path in sorted(self._counts.glob("[!.]*"), key=lambda path: path.stat().st_mtime)[:-_COUNTS_KEPT]:
+            path.unlink(missing_ok=True)
 
 
 def _is_of(pack: packs.Pack, holding: Holding) -> bool:

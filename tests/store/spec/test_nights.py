@@ -116,15 +116,6 @@ def test_a_terms_first_case_does_not_make_the_groups_be_counted_afresh(make_home
     assert cells(dataset.count_reactions(ALL, "group", keep=True)) == {("SKIN",): 2}
 
 
-def test_a_table_is_kept_until_the_cases_have_moved_by_its_tolerance(home):
-    def sizes(dataset):
-        return [cells(dataset.cached("size", lambda: dataset.count(ALL), share))[()] for share in (0, 0.1)]
-
-    assert sizes(load(home, [case(n, "A", "Rash") for n in range(100)])) == [100, 100]
-    assert sizes(load(home, [case(n, "A", "Rash") for n in range(100, 110)])) == [110, 100]
-    assert sizes(load(home, [case(110, "A", "Rash")])) == [111, 111]
-
-
 def test_what_is_counted_while_an_ingest_lands_is_not_kept(home):
     dataset = load(home, [case(1, "A", "Rash")])
 
@@ -133,8 +124,8 @@ def test_what_is_counted_while_an_ingest_lands_is_not_kept(home):
         load(home, [case(2, "A", "Rash")])
         return found
 
-    dataset.cached("size", overtaken, 5)
-    assert cells(home.dataset().cached("size", lambda: home.dataset().count(ALL), 5)) == {(): 2}
+    dataset.cached("size", overtaken)
+    assert cells(home.dataset().cached("size", lambda: home.dataset().count(ALL))) == {(): 2}
 
 
 def test_many_nights_leave_few_files(home):

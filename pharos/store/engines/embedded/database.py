@@ -20,6 +20,8 @@ INDEXED = (
     *("wave_waiting", "has_merged", "case_id", "notice_id", "waiting"),
 )
 """Asked about for a signal's page, or when there is nothing to do, which must not cost a read of every record."""
+# The first format with a ledger and a seal.
+_SEALED_SINCE = 2
 _BUSY_SECONDS = 60
 _OUTSIDE_CAUSES = ("BUSY", "LOCKED", "NOMEM", "READONLY", "IOERR", "FULL", "CANTOPEN", "PERM", "PROTOCOL", "TOOBIG")
 
@@ -95,7 +97,7 @@ class Database:
             db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level="IMMEDIATE", factory=Connection)
             db.inode = self.path.stat().st_ino
             if self._format(db) < FORMAT or _indices(db) < set(INDEXED):
-                if self._format(db) == FORMAT:
+                if self._format(db) >= _SEALED_SINCE:
                     self._inspected(db, status)
                 _prepare(db)
             db.indexed, self._threads.db = frozenset(INDEXED), db
@@ -107,17 +109,17 @@ class Database:
         db = sqlite3.connect(
             f"{self.path.as_uri()}?{'mode=ro' if logged else 'immutable=1'}", uri=True, factory=Connection
         )
-        db.checked, db.indexed = self._checked and self._format(db) == FORMAT, _indices(db)
+        db.checked, db.indexed = self._checked and self._format(db) >= _SEALED_SINCE, _indices(db)
         return db
 
     def _format(self, db: Connection) -> int:
         (found,) = db.execute("PRAGMA user_version").fetchone()
         check_format(self.path, found)
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        if self._checked and found < FORMAT and ("ledger" in tables or seal.seal_path(self.path).exists()):
+        if self._checked and found < _SEALED_SINCE and ("ledger" in tables or seal.seal_path(self.path).exists()):
             # Unless another process has just upgraded it.
             (found,) = db.execute("PRAGMA user_version").fetchone()
-            if found < FORMAT:
+            if found < _SEALED_SINCE:
                 raise Damaged(self.path, "is an older copy, or has been altered")
         return int(found)
 
@@ -154,12 +156,12 @@ def _indices(db: Connection) -> frozenset[str]:
 
 
 def _prepare(db: Connection) -> None:
-    """Make the tables, or bring those of format 1 up to date: all of it in one transaction, or none."""
+    """Make the tables, or bring older ones up to date: all of it in one transaction, or none."""
     db.execute("PRAGMA journal_mode = WAL")
     db.create_function("token_for", 3, seal.token_for)
     with db:
         db.execute("BEGIN IMMEDIATE")
-        if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT:
+        if db.execute("PRAGMA user_version").fetchone()[0] < _SEALED_SINCE:
             db.execute(
                 "CREATE TABLE IF NOT EXISTS records (kind TEXT, id TEXT, token TEXT, json TEXT, PRIMARY KEY (kind, id))"
             )
@@ -168,7 +170,7 @@ def _prepare(db: Connection) -> None:
                 "CREATE TABLE ledger AS SELECT ? AS store, 0 AS writes, count(*) AS records FROM records",
                 [uuid.uuid4().hex],
             )
-            db.execute(f"PRAGMA user_version = {FORMAT}")
+        db.execute(f"PRAGMA user_version = {FORMAT}")
         for name in INDEXED:
             db.execute(
                 f"CREATE INDEX IF NOT EXISTS by_{name} ON records (kind, json_extract(json, {field_path(name)}))"
