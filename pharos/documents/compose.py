@@ -58,6 +58,7 @@ class Composer:
             item=item,
             answer=answer,
             over=over,
+            sources={source.id: source for source in home.sources()},
             organisation=home.settings.documents.organisation,
         )
 

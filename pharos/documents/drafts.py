@@ -12,12 +12,13 @@ from pharos.documents.rates import exposed
 from pharos.documents.series import CaseSeries
 from pharos.documents.store import Composed
 from pharos.evidence import literature
+from pharos.evidence.products import ProductNames
 from pharos.home import Home
 from pharos.llm import prose
 from pharos.records.draft import FORM_NAMES, CaseForm, Form
 from pharos.records.signal import CurrentSignal
 from pharos.records.source import Source
-from pharos.screen import product_caveats
+from pharos.screen.unresolved import name_caveats
 from pharos.store.dataset import Dataset
 
 # A summary of fewer cases than this tells of single patients.
@@ -30,6 +31,7 @@ class Drafter:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._composer = Composer(home)
+        self._names = ProductNames(home)
 
     def summary(self, signal: CurrentSignal) -> Composed:
         return _about(signal, "summary", self._composer.document("summary", signal=signal))
@@ -48,7 +50,10 @@ class Drafter:
             prose=prose.write(self._home, "scribe", evidence, narrative, aggregate=aggregate, subject=signal.id),
             search=literature.for_signal(self._home, signal),
             exposed=source and exposed(product.exposure, source.coverage),
-            caveats=product_caveats(dataset, product) if dataset else [],
+            caveats=[
+                text for each in signal.by_source for text in name_caveats(self._home.dataset(each.source), product)
+            ],
+            substance=self._names.substances(product),
         )
         document.case_ids = [case["case_id"] for case in (*series.cases, *series.added)]
         return replace(_about(signal, "assessment", document), quotes_reviewers=True)

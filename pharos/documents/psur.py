@@ -10,6 +10,7 @@ from pharos.documents.compose import Composer
 from pharos.documents.rates import rates
 from pharos.documents.reported import read_reported
 from pharos.documents.tabulation import tabulate, uncovered
+from pharos.evidence.literature.log import screened
 from pharos.evidence.products import ProductNames
 from pharos.home import Home
 from pharos.records.draft import FORM_NAMES, Draft, DraftState
@@ -91,6 +92,7 @@ def draft_psur(
         overview(list(signals.values()), period),
         read_reported(dataset, dataset.product(product), period.end),
     )
+    literature = screened(home, drug, period)
     document = Composer(home).document(
         "psur",
         drug=drug,
@@ -104,6 +106,7 @@ def draft_psur(
         uncovered=uncovered(source, period),
         caveats=name_caveats(dataset, product),
         overview=found,
+        literature=literature,
         assessed={each.id: _assessed(home, signals[each.id], period.end) for each in found.closed},
         reviewed={
             each.id: reviewed_series(home, current[each.id].model_copy(update={"raisings": each.raisings}))
@@ -121,7 +124,7 @@ def draft_psur(
         data_cut=source.data_cut,
         drug=drug,
         period=period,
-        quotes_reviewers=bool(found.validated or found.taken or found.requests or found.late),
+        quotes_reviewers=bool(found.validated or found.taken or found.requests or found.late or literature.relevant),
     )
     return store.keep(home, [draft], actor, anew=anew, forerunner=_last_written(home, drug, period))[0]
 

@@ -9,6 +9,7 @@ from pharos.common.countries import country_name
 from pharos.common.wording import counted, figure, number, one_line
 from pharos.home import Home
 from pharos.records.cases import codes
+from pharos.records.signal import Figures
 from pharos.review.history import WHY_OPENED
 
 AGE_GROUPS, OUTCOMES, REPORTERS, SEXES = (
@@ -95,12 +96,19 @@ def percent(part: int, whole: int) -> str:
     return "<1%" if 0 < share < 1 else ">99%" if 99 < share < 100 else f"{share:.0f}%"
 
 
-def age(years: float | None) -> str:
+def age(years: float | None, in_decades: bool | None = False) -> str:
     if years is None:
         return ""
+    if in_decades:
+        return counted(round(years / 10), "decade")
     if years >= 2:
         return counted(int(years), "year")
     return counted(round(years * 12), "month") if years >= 1 / 12 else counted(round(years * 365.25), "day")
+
+
+def by_cases(figures: Iterable[Figures]) -> list[Figures]:
+    """A signal's sources, the one with most cases first."""
+    return sorted(figures, key=lambda each: (-each.measures.cases, each.source))
 
 
 def country(code: str | None) -> str:
@@ -114,7 +122,22 @@ def listed(values: Iterable[object], separator: str = "; ") -> str:
 
 FILTERS = {
     f.__name__: f
-    for f in (day, month, prose, sentence, and_list, number, figure, counted, percent, age, country, listed, one_line)
+    for f in (
+        day,
+        month,
+        prose,
+        sentence,
+        and_list,
+        by_cases,
+        number,
+        figure,
+        counted,
+        percent,
+        age,
+        country,
+        listed,
+        one_line,
+    )
 }
 CODES = {
     "OUTCOMES": OUTCOMES,

@@ -123,7 +123,7 @@ def answer_the_page(ann):
     follow(ann, "Assessment, v1")
     expect(ann.get_by_text("the review has moved on by 5 steps")).to_be_visible()
     press(ann, "Draft again")
-    expect(ann.get_by_text("excluded 1, which leaves 3 cases")).to_be_visible()
+    expect(ann.get_by_text("1 case was excluded, which leaves 3 cases")).to_be_visible()
 
 
 def answer_a_regulator(ann):
@@ -179,7 +179,7 @@ def test_from_the_notice_of_a_death_to_an_approved_psur(home, clock, data):
         "MYOCARDITIS": "Ongoing (new)",
         "HEPATIC FAILURE": "Refuted (new)",
     }
-    evaluated = printed.partition("16.2 Signal evaluation")[2].partition("16.3 Evaluation")[0]
+    evaluated = printed.rpartition("16.2 Signal evaluation")[2].partition("16.3 Evaluation")[0]
     assert all(words in evaluated for words in (TEN, "MYOCARDITIS", "HEPATIC FAILURE", CONCLUSION))
     pairs = {row["reaction"]: row for row in (dict(zip(workbook[0], row, strict=True)) for row in workbook[1:])}
     assert [pairs[TEN][name] for name in ("new_fatal", "disposition", "signed_off_by")] == [1, "signal", "lead"]

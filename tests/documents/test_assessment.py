@@ -1,10 +1,11 @@
+import re
 from datetime import date
 from unittest.mock import patch
 
 import pytest
 
 from pharos.accounts.rights import Principal, Role
-from pharos.agents import scribe
+from pharos.agents import pipeline, scribe
 from pharos.common.errors import Busy
 from pharos.documents.render import render
 from pharos.documents.store import reports
@@ -16,14 +17,16 @@ from pharos.records.audit import AuditEntry
 from pharos.records.case_review import Causality
 from pharos.records.literature import Article, Search
 from pharos.records.review import Conclusion, Origin, State
+from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.review import actions, decisions
 from pharos.review.causality import judge_case
 from pharos.review.raising import raise_signal
 from pharos.screen import screen
 from pharos.screen.request import Request
+from pharos.sources.ingest import ingest
 from tests.support.cases import case, load, tombstone
-from tests.support.documents import blocks, pdf_pages, story, table, under
+from tests.support.documents import blocks, pdf_pages, story, table, under, word_text
 
 
 def text(report):
@@ -45,35 +48,46 @@ def test_the_figures_equal_screen(home, engine):
 def test_the_case_series_counts_all_cases_and_tells_each(home):
     report = scribe.assessment(home, story(home), "writer")
     for words in (
-        "holds 12 cases: 1 female, 11 with no sex reported",
-        "number 5 (seriousness is not stated in 7), and death is reported in 1.",
-        "The event came 8 days after the first dose of CARDIVEX. The event abated when CARDIVEX was stopped.",
+        "has 12 cases: 1 female and 11 of unreported sex",
+        "5 were serious and 1 was reported as fatal; seriousness was not stated in 7.",
+        "The time to onset was 8 days in the 1 case in which it is known.",
+        "The event began 8 days after the first dose of CARDIVEX. It abated when CARDIVEX was stopped.",
     ):
         assert words in text(report)
     assert sum(heading.text.startswith("Case ") for heading in blocks(report, "heading")) == 12
-    assert [figure.onset for figure in blocks(report, "figure")][-1] == [8]
+    assert [bool(figure.weekly) for figure in blocks(report, "figure")] == [True]
     assert report.patient_level
 
 
-def test_it_says_when_the_cases_have_changed_since_the_signal_was_weighed(home):
-    signal = story(home)
-    load(home, [tombstone("FULL")])
-    words = text(scribe.assessment(home, signal, "writer"))
-    assert f"data cut {signal.data_cut}" in words
-    assert "1 case of the signal's was withdrawn" in words
-    assert "holds 11 cases" in words
+def test_it_is_in_a_readers_words_and_names_each_source(make_home, data):
+    home = make_home(products=[{"name": "Humira"}], documents={"source_names": {"FDA": "FDA's database"}})
+    ingest(home, [data / "company" / "own_baseline.csv"], source="own")
+    pipeline.run(home)
+    ingest(home, [data / "company" / "own_export.csv"], source="own")
+    ingest(home, [data / "company" / "returned_by_faers"])
+    pipeline.run(home)
+    (signal,) = home.records.scan(Signal, reaction="MYOCARDITIS")
+    decisions.decide(home, signal.id, State.VALIDATED, "ann", "Plausible.")
+    work = Reports(home, "root")
+    for form, until in (("summary", None), ("assessment", None), ("psur", "2026-12-28")):
+        report = work.draft(form, signal=signal.id, until=until)
+        printed = word_text(render(home, report, "docx"))
+        assert "company's safety database" in printed and "FDA's database" in printed
+        assert not re.search(r"(?i:source (own|fda)|\btier\b|\broot\b|pharos)|\bpaged?\b|\de-\d|For:|Against:", printed)
+        assert "headache" not in " ".join(under(report, number) for number in ("1.", "5.", "16.2")).lower()
+        assert not any(figure.countries for figure in blocks(report, "figure"))
 
 
 def test_the_literature_is_quoted_or_marked_as_not_searched(home):
     signal = story(home)
-    assert "has not searched the literature" in text(scribe.assessment(home, signal, "writer"))
+    assert "No automatic search has been made" in text(scribe.assessment(home, signal, "writer"))
     article = Article(pmid="1", title="A case", sentence="Sight was lost.", retracted=True)
     now = home.clock()
     home.records.save(
         Search(id=signal.id, scope="signal", drug=signal.drug, tried_at=now, searched_at=now, articles=[article])
     )
     quoted = [block for block in blocks(scribe.assessment(home, signal, "writer"), "paragraph") if block.label]
-    assert (quoted[0].text, quoted[0].label) == ("Sight was lost.", "RETRACTED · A case · other · PMID 1")
+    assert (quoted[0].text, quoted[0].label) == ("“Sight was lost.”", "RETRACTED. A case. PMID 1")
 
 
 def test_a_summary_holds_no_case_and_gets_a_version_only_when_it_changes(home, engine):
@@ -153,15 +167,9 @@ def test_the_case_review_stands_beside_the_unaltered_count(home, engine):
     judge_case(home, signal, "LAW", "ann", excluded="Duplicate of FULL")
     load(home, [case("P1", "CARDIVEX", "Blindness", version=2, outcomes=["DE"])])
     report = scribe.assessment(home, signal, "writer")
-    assert [row for row in table(report, "WHO-UMC category") if row[-1] != "0"] == [
-        ["Probable", "1", "1", "2"],
-        ["Excluded", "1", "0", "1"],
-        ["To be read again, after a follow-up", "1", "0", "1"],
-        ["Not read", "9", "0", "9"],
-        ["All", "12", "1", "13"],
-    ]
+    assert "2 probable, 1 to be reassessed after follow-up and 9 not assessed" in text(report)
     assert table(report, "Excluded case") == [["LAW", "Duplicate of FULL", "ann"]]
-    assert "count is 12 cases" in text(report) and "About TOLD." in text(report)
+    assert "1 case was added and 1 case was excluded" in text(report) and "About TOLD." in text(report)
     listing = {row["case_id"]: row["review"] for row in scribe.line_listing(home, signal, "writer").to_pylist()}
     assert (listing["FULL"], listing["LAW"]) == ("probable", "excluded")
 
@@ -176,7 +184,7 @@ def test_a_raised_signal_needs_no_source_and_keeps_its_text_when_it_gets_one(hom
     assert "PRAC asks." in under(report, "1.") and "authority, reference EPITT 1" in report.content
     assert "closed as a potential risk" in under(report, "6.") and "Answer PRAC." in under(report, "6.")
     for each in (report, work.draft("summary", signal=signal.id)):
-        assert "No cases have been counted" in pdf_pages(render(home, each, "pdf"))[0]
+        assert "No database of case reports was available" in pdf_pages(render(home, each, "pdf"))[0]
     story(home)
     assert current_signal(home, signal.id).source == "fda"
     again = work.draft("assessment", signal=signal.id)

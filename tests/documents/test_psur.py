@@ -11,7 +11,9 @@ from pharos.documents.psur import overview
 from pharos.documents.render import render
 from pharos.documents.store import document_of
 from pharos.documents.tabulation import uncovered
+from pharos.evidence.literature.log import add_articles
 from pharos.operations.reports import Reports
+from pharos.records.literature import Article
 from pharos.records.review import ActionKind, Conclusion, Origin, State
 from pharos.records.signal import Signal
 from pharos.records.source import Period
@@ -22,6 +24,7 @@ from pharos.screen.request import Request
 from pharos.sources.ingest import ingest
 from pharos.vocabulary.reactions import Vocabulary
 from tests.support.cases import case, load
+from tests.support.command import pharos
 from tests.support.documents import (
     REACTIONS,
     blocks,
@@ -167,13 +170,22 @@ def test_what_came_after_the_lock_point_is_only_late_breaking_even_if_the_data_e
     assert ["BLINDNESS" in under(report, number) for number in ("14.", "15.", "16.2")] == [True, False, False]
 
 
+def test_a_signals_figures_end_at_the_lock_point(home):
+    decisions.decide(home, story(home).id, State.VALIDATED, "reviewer", "Plausible.")
+    load(home, [case("LATER", "CARDIVEX", "Blindness", "2026-09-20")], covers=("2026-07-01", "2026-09-30"))
+    report = psur_of(home, "cardivex", "writer", end=date(2026, 8, 31))
+    assert "Up to 31-Aug-2026, FAERS held 12 cases of blindness" in under(report, "16.2")
+
+
 def test_an_action_is_given_with_the_owner_and_date_that_it_had_at_the_lock_point(home, clock):
     signal = story(home)
     decisions.decide(home, signal.id, State.VALIDATED, "reviewer", "Plausible.")
     actions.add_action(home, signal.id, "Ask.", "reviewer", owner="ann", due=date(2026, 9, 1))
     clock.advance(days=20)
     actions.reassign_action(home, signal.id, 1, "reviewer", owner="bob", due=date(2026, 12, 1))
-    assert table(psur_of(home, "cardivex", "w", end=date(2026, 8, 10)), "Owner") == [["Ask.", "ann", "Due 01-Sep-2026"]]
+    assert table(psur_of(home, "cardivex", "w", end=date(2026, 8, 10)), "Responsible") == [
+        ["Ask.", "ann", "Due 01-Sep-2026"]
+    ]
 
 
 def test_it_covers_the_products_signals_of_every_source_and_origin(home):
@@ -232,6 +244,23 @@ def test_a_candidate_is_a_warning_to_the_writer_and_is_not_printed(home):
     assert "No validated signal" in under(report, "15.") and "BLINDNESS" not in under(report, "15.")
     (warning,) = document_of(report).warnings
     assert "1 possible signal" in warning and "possible signal" not in word_text(render(home, report, "docx"))
+
+
+def test_the_relevant_articles_of_the_interval_fill_section_11(home, clock):
+    story(home)
+    add_articles(home, "CARDIVEX", [Article(pmid=pmid, title=f"Title {pmid}.") for pmid in "1234"])
+    for pmid, relevance in zip("123", ("relevant", "holds-a-case", "not-relevant"), strict=True):
+        pharos("articles", "decide", pmid, "--as", relevance, "--comment", f"On {pmid}.")
+    assert [each["pmid"] for each in pharos("articles", "list", "--json").json] == ["4"]
+    report = psur_of(home, "cardivex", "writer", end=YEAR.end)
+    assert table(report, "Article") == [
+        ["Title 1. PMID 1", "On 1."],
+        ["Title 2. PMID 2", "Describes an individual case. On 2."],
+    ]
+    assert (
+        "1 has not yet been reviewed" in under(report, "11.") and "literature log" in document_of(report).warnings[-1]
+    )
+    assert "Title" not in under(psur_of(home, "cardivex", "writer"), "11.")
 
 
 def test_the_contents_give_each_sections_page(home):

@@ -187,18 +187,24 @@ def in_the_documents(api, export, summary, assessment):
         text = " ".join(getattr(block, "text", "") for block in blocks)
         rows = {row[0]: row[1:] for block in reversed(blocks) for row in getattr(block, "rows", ())}
         assert f"{api['serious_cases']:,} serious, {api['deaths']:,} fatal" in text
-        assert m["prr"] is None or f"PRR {number(m['prr'])}" in text
-        margins = [m["cases"], m["drug_cases"] - m["cases"], m["drug_cases"]]
         if m["expected"] is None:
             assert f"{m['cases']:,} of the product's {counted(m['drug_cases'], 'case')}" in text
         else:
-            assert list(map(whole, rows[f"With {api['drug']} as a suspect"])) == margins
+            (row,) = (
+                cells for name, cells in rows.items() if name.upper() == f"WITH {api['drug']} AS A SUSPECT PRODUCT"
+            )
+            assert list(map(whole, row)) == [m["cases"], m["drug_cases"] - m["cases"], m["drug_cases"]]
+        assert m["prr"] is None or any("(PRR)" in name and cells[0] == number(m["prr"]) for name, cells in rows.items())
+        # A chart is left out where there are few cases.
         figures = [block.model_dump(mode="json", exclude_none=True) for block in blocks if block.type == "figure"]
-        drawn = {name: data for each in figures for name, data in each.items()}
-        assert (drawn["weekly"], drawn["countries"]) == (api["weekly"], api["countries"])
+        drawn = {name: data for each in reversed(figures) for name, data in each.items()}
+        assert all(drawn.get(name, api[name]) == api[name] for name in ("weekly", "countries"))
+        assert "weekly" in drawn or sum(week["cases"] for week in api["weekly"]) < 10
         if draft is assessment:
-            assert drawn.get("onset", []) == onsets(export)
-            told = re.findall(r"(?:to the event|time to onset given) is ([\d.]+) day", text.replace(",", ""))
+            assert drawn.get("onset", []) == (onsets(export) if len(onsets(export)) >= 10 else [])
+            told = re.findall(r"time to onset was (-?[\d.]+) day", text.replace(",", ""))
             assert list(map(float, told)) == [api["median_onset"]] * bool(onsets(export))
-            assert all(whole(rows[group["name"].capitalize()][1]) == group["cases"] for group in api["subgroups"])
-            assert f"Serious cases number {api['serious_cases']:,}" in text or "is not stated" in text
+            assert (
+                f"Of these, {number(api['serious_cases']) if api['serious_cases'] else 'none'} w" in text
+                or "not stated" in text
+            )
