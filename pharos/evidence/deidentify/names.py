@@ -67,7 +67,6 @@ _NUMBER_AFTER = re.compile(
 # Shorter words are too often one letter from another word, or have a medical ending by chance, as Paloma has.
 _LONG = 8
 _ABBREVIATION = 5
-_PHILTER_LISTS = "philter_lite/filters/set.toml"
 
 
 class _Lists(NamedTuple):
@@ -84,7 +83,8 @@ def _lists() -> _Lists:
     lines = Path(__file__).with_name("clinical_words.txt").read_text("utf-8").splitlines()
     own = (word for line in lines if not line.startswith("#") for word in line.split())
     # Read as a file, since importing the package would load NLTK, which takes seconds.
-    sets = tomllib.loads(distribution("philter-lite").locate_file(_PHILTER_LISTS).read_bytes().decode())
+    path = Path(str(distribution("philter-lite").locate_file("philter_lite/filters/set.toml")))
+    sets = tomllib.loads(path.read_text("utf-8"))
     clinical, first, last = (frozenset(sets[name]) for name in ("nonames", "firstnames", "lastnames"))
     return _Lists(frozenset(own), clinical, first, last, frozenset(get_english_words_set(["web2"])))
 

@@ -118,5 +118,5 @@ def _build(dataset: Dataset) -> Extractor:
     vocabulary = dataset.vocabulary
     grouped = {term for terms in vocabulary.groups.values() for term in terms}
     common = [line[0].upper() for line in common_wordings()]
-    terms = [*dataset.stored_terms, *common, *sorted(grouped | vocabulary.designated)]
+    terms = [*dataset.stored_terms, *common, *sorted(grouped | vocabulary.grave_terms | vocabulary.designated)]
     return Extractor(names, terms, vocabulary.synonyms, doubtful=ingredients("all_drugs"))
