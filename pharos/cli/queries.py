@@ -49,7 +49,7 @@ def search(
     from dataclasses import replace
 
     from pharos.common.wording import one_line
-    from pharos.evidence.similar.narratives import best_narratives
+    from pharos.evidence.narratives.search import best_narratives
     from pharos.records.cases.selection import Selection
 
     home = open_home()

@@ -1,4 +1,4 @@
-"""Finding the one JSON value in a model's reply. Where there is doubt, there is an error and no guess."""
+"""Finding the one JSON value in a model's reply. An ambiguous reply is an error."""
 
 import json
 import re
@@ -14,7 +14,7 @@ M = TypeVar("M", bound=BaseModel)
 MAX_CHARACTERS = 10_000_000
 MAX_DEPTH = 100
 
-_LANDMARK = re.compile(r"""</?think(?:ing)?>|(?:\[\s*+)?\{\s*+["'}]""", re.IGNORECASE)
+_START = re.compile(r"""</?think(?:ing)?>|(?:\[\s*+)?\{\s*+["'}]""", re.IGNORECASE)
 _THOUGHT_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _STRINGS = {quote: re.compile(rf"{quote}(?:[^{quote}\\]++|\\.)*+{quote}", re.DOTALL) for quote in "\"'"}
 _TOKEN = re.compile(r"""\s*+([^\s"'{}\[\],:]++|.)""", re.DOTALL)
@@ -27,7 +27,7 @@ class ExtractionError(PharosError, ValueError):
     """The reply holds no value, or no single value, that fits."""
 
 
-class _Span(NamedTuple):
+class _Candidate(NamedTuple):
     """An object, or a list of objects, respelled as JSON. It may still be malformed."""
 
     tokens: list[str]
@@ -42,34 +42,36 @@ def extract_json(text: str, model: type[M]) -> M:
     """
     if len(text) > MAX_CHARACTERS:
         raise ExtractionError(f"The reply is longer than {MAX_CHARACTERS:,} characters.")
-    found, why, botched = None, "The reply holds no JSON object.", False
+    found, why, broken_later = None, "The reply holds no JSON object.", False
     keys = {json.dumps(field.alias or name) for name, field in model.model_fields.items()}
-    for span in _spans(text):
+    for candidate in _candidates(text):
         try:
-            value = json.loads(" ".join(span.tokens), strict=False, object_pairs_hook=_object, parse_constant=_refuse)
+            value = json.loads(
+                " ".join(candidate.tokens), strict=False, object_pairs_hook=_object, parse_constant=_refuse_constant
+            )
         except ValueError as error:
             # After a value that fits, a broken attempt may be the real answer, and that value only an example.
-            botched |= not keys.isdisjoint(span.tokens) and not any(map(_PLACEHOLDER.match, span.tokens))
+            broken_later |= not keys.isdisjoint(candidate.tokens) and not any(map(_PLACEHOLDER.match, candidate.tokens))
             why = f"The JSON is malformed: {getattr(error, 'msg', error)}."
             continue
-        fitting, misfit = _fitting(value, model, whole=not found and _is_whole(value, text))
+        fitting, why_not = _fitting(value, model, may_be_empty=not found and _is_empty_object(value, text))
         for each in fitting:
             if found is not None and each != found:
                 raise ExtractionError("The reply holds two different values that both fit.")
-            found, botched = each, False
-        why = misfit or why
+            found, broken_later = each, False
+        why = why_not or why
     if found is None:
         raise ExtractionError(why)
-    if botched:
+    if broken_later:
         raise ExtractionError("The reply holds a value that fits, and after it a malformed one.")
     return found
 
 
-def _is_whole(value: object, text: str) -> bool:
+def _is_empty_object(value: object, text: str) -> bool:
     return not value and len(text) < 100 and "".join(text.split()).strip("`").removeprefix("json") == "{}"
 
 
-def _fitting(value: object, model: type[M], whole: bool) -> tuple[list[M], str | None]:
+def _fitting(value: object, model: type[M], may_be_empty: bool) -> tuple[list[M], str | None]:
     """The value if it fits, or else those of a list's items that do; and why not."""
     try:
         fitted = model.model_validate_json(json.dumps(value))
@@ -79,30 +81,30 @@ def _fitting(value: object, model: type[M], whole: bool) -> tuple[list[M], str |
         items = value if isinstance(value, list) else []
         return [each for item in items if isinstance(item, dict) for each in _fitting(item, model, False)[0]], why
     # Any object at all would fit a model whose fields all have defaults.
-    if whole or not fitted.model_fields_set.isdisjoint(model.model_fields):
+    if may_be_empty or not fitted.model_fields_set.isdisjoint(model.model_fields):
         return [fitted], None
     return [], "The JSON has none of the fields that were asked for."
 
 
-def _spans(text: str) -> list[_Span]:
-    spans: list[_Span] = []
+def _candidates(text: str) -> list[_Candidate]:
+    candidates: list[_Candidate] = []
     position = 0
-    while landmark := _LANDMARK.search(text, position):
-        if landmark[0].startswith("</"):
+    while start := _START.search(text, position):
+        if start[0].startswith("</"):
             # Some chat templates open the thought themselves, so all so far was thinking.
-            spans, position = [], landmark.end()
-        elif landmark[0].startswith("<"):
-            end = _THOUGHT_END.search(text, landmark.end())
+            candidates, position = [], start.end()
+        elif start[0].startswith("<"):
+            end = _THOUGHT_END.search(text, start.end())
             if not end:
                 raise ExtractionError("The reply is cut off while thinking.")
             position = end.end()
         else:
-            spans.append(_span(text, landmark.start()))
-            position = spans[-1].end
-    return spans
+            candidates.append(_candidate(text, start.start()))
+            position = candidates[-1].end
+    return candidates
 
 
-def _span(text: str, start: int) -> _Span:
+def _candidate(text: str, start: int) -> _Candidate:
     tokens: list[str] = []
     depth = 0
     for token, end in _tokens(text, start):
@@ -116,7 +118,7 @@ def _span(text: str, start: int) -> _Span:
                 tokens.pop()
         tokens.append(token)
         if not depth:
-            return _Span(tokens, end)
+            return _Candidate(tokens, end)
     raise ExtractionError("The reply is cut off: a JSON object is not closed.")
 
 
@@ -144,5 +146,5 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _refuse(constant: str) -> None:
+def _refuse_constant(constant: str) -> None:
     raise ValueError(f"{constant} is not a number")

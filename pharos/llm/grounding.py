@@ -1,4 +1,4 @@
-"""Holding a model's prose to its evidence: each number, date and id in it must be there."""
+"""Checking that each number, date and id in a model's prose is in the evidence that it was given."""
 
 import calendar
 import re
@@ -16,7 +16,7 @@ _WORDS |= {word: 10 * value for value, word in enumerate(_TENS, 2)}
 _MONTHS = {name.lower(): n for names in (calendar.month_name, calendar.month_abbr) for n, name in enumerate(names) if n}
 _MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _MEASURES = ("prr", "ror", "ebgm", "eb05", "eb95", "ic025", "ic975", "ic")
-# What a reporter wrote may hold anything, so it vouches for no measure.
+# A PRR or other measure in these free-text fields is not evidence for that measure.
 _REPORTED = {"narrative", "history", "tests", "abstract"}
 
 _CLAIM = re.compile(
@@ -53,7 +53,7 @@ def unsupported(text: str, evidence: JsonValue) -> list[str]:
     stated, known = _Claims(), _Claims()
     _read(text, stated)
     for key, value in _leaves(evidence):
-        _read(str(value), known, vouches=key not in _REPORTED)
+        _read(str(value), known, with_measures=key not in _REPORTED)
         if key in _MEASURES and isinstance(value, int | float):
             known.measures.append((key, Decimal(str(value))))
     dates = [token for token in known.tokens if re.fullmatch(r"\d{4}(-\d\d)+", token)]
@@ -87,7 +87,7 @@ def _leaves(value: JsonValue, key: str = "") -> Iterator[tuple[str, str | int | 
         yield key, value
 
 
-def _read(text: str, claims: _Claims, vouches: bool = True) -> None:
+def _read(text: str, claims: _Claims, with_measures: bool = True) -> None:
     text = unicodedata.normalize("NFKC", text.replace("²", "")).lower().replace("−", "-")
     for found in _CLAIM.finditer(text):
         if found["number"]:
@@ -99,5 +99,5 @@ def _read(text: str, claims: _Claims, vouches: bool = True) -> None:
             claims.tokens.append(f"{found['year']}-{_MONTHS[found['month']]:02}" + (f"-{int(day):02}" if day else ""))
         elif not found["free"]:
             claims.tokens.append(found["iso"] or found[0])
-    if vouches:
+    if with_measures:
         claims.measures += [(name, Decimal(number.replace(",", ""))) for name, number in _NAMED.findall(text)]

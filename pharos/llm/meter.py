@@ -47,7 +47,7 @@ _current: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
 def current_meter(settings: ModelSettings) -> Meter:
-    """The meter of the work in hand, or else a new one."""
+    """The meter of the enclosing `metered` block, or else a new one."""
     return _current.get() or Meter(settings)
 
 

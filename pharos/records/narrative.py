@@ -10,7 +10,7 @@ from pharos.records.base import Value
 from pharos.records.evidence import Assertion
 
 Kind = Literal["drug", "reaction", "dose", "onset", "dechallenge", "rechallenge", "outcome"]
-Field = Literal["narrative", "tests"]
+TextField = Literal["narrative", "tests"]
 Verdict = Literal["accepted", "rejected"]
 
 
@@ -24,7 +24,7 @@ class Span(Value):
     assertion: Assertion = "affirmed"
     # False for a drug or reaction that was recognised by its form alone, whose value is the narrative's own words.
     in_dictionary: bool = True
-    field: Field = "narrative"
+    field: TextField = "narrative"
 
 
 class Discrepancy(Value):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import narratives as benchmark
+from pharos import Pharos
 from pharos.accounts.rights import Forbidden, Principal, Role
 from pharos.common.errors import UsageError
 from pharos.evidence import narratives
@@ -169,6 +170,16 @@ def test_test_results_are_read_and_can_be_rejected(home):
     assert "“pancreatitis”: PANCREATITIS, affirmed" in pharos("narratives", "show", 1).out
     pharos("narratives", "reject", 1, found["id"])
     assert narratives.rejected_terms(home, "fda") == {("1", "PANCREATITIS")}
+
+
+def test_a_rejection_takes_the_case_out_of_the_signals_narrative_count(home):
+    told = [case(id, "CARDIVEX", "Vomiting", serious=True, narrative="She had acute renal failure.") for id in "AB"]
+    load(home, [*told, case("C", "CARDIVEX", "Renal failure", serious=True)])
+    api = Pharos()
+    id = api.open_signal("cardivex", "Renal failure", origin="study", reason="Seen.").id
+    assert sorted(api.signal(id).narrative_case_ids) == ["A", "B"]
+    pharos("narratives", "reject", "A", pharos("narratives", "show", "A", "--json").json["findings"][0]["id"])
+    assert api.signal(id).narrative_case_ids == ["B"]
 
 
 def affirmed(narrative, terms, coded=(), history=None):

@@ -16,13 +16,13 @@ from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.records.narrative import Discrepancy, NarrativeReview, Span, Verdict
 from pharos.store.dataset import Dataset
 
-__all__ = ["COLUMNS", "VERSION", "Reading", "affirmed_terms", "decide", "read", "read_all", "rejected_terms"]
+__all__ = ["COLUMNS", "VERSION", "NarrativeReading", "affirmed_terms", "decide", "read", "read_all", "rejected_terms"]
 
 _CASES_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
-class Reading:
+class NarrativeReading:
     text: str
     spans: list[Span]
     findings: list[Discrepancy]
@@ -45,14 +45,14 @@ class Reading:
         return (self.text if span.field == "narrative" else self.tests)[span.start : span.end]
 
 
-def read(home: Home, dataset: Dataset, case: Case) -> Reading:
+def read(home: Home, dataset: Dataset, case: Case) -> NarrativeReading:
     """Read a whole case, which the caller has the right to see, and record the findings that are new."""
     text, tests = case["narrative"] or "", case["tests"] or ""
     if is_too_long(case):
         why = f"Case {case['case_id']} was not read: its text has more than {MAX_CHARACTERS:,} characters."
-        return Reading(text, [], [], tests, [], why)
+        return NarrativeReading(text, [], [], tests, [], why)
     if not (text or tests):
-        return Reading(text, [], [], tests, [])
+        return NarrativeReading(text, [], [], tests, [])
     known = extractor(dataset)
     spans = known.spans(text, _suspect_names(case))
     test_spans = [span.model_copy(update={"field": "tests"}) for span in known.spans(tests) if span.kind == "reaction"]
@@ -60,10 +60,10 @@ def read(home: Home, dataset: Dataset, case: Case) -> Reading:
     if findings:
         recorded = {finding.id: finding for finding in _record(home, dataset.source.id, case["case_id"], findings)}
         findings = [recorded[finding.id] for finding in findings]
-    return Reading(text, spans, findings, tests, test_spans)
+    return NarrativeReading(text, spans, findings, tests, test_spans)
 
 
-def read_all(home: Home, dataset: Dataset) -> Iterator[tuple[str, Reading]]:
+def read_all(home: Home, dataset: Dataset) -> Iterator[tuple[str, NarrativeReading]]:
     """Each case that has a narrative or test results, by its id."""
     texts = dataset.find(replace(dataset.everything, scope="live"), ["case_id", "narrative", "tests"])
     with_text = texts["case_id"].filter(pc.or_(texts["narrative"].is_valid(), texts["tests"].is_valid()))

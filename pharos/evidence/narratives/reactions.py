@@ -14,7 +14,7 @@ from cachetools import LRUCache, cached
 
 from pharos.evidence.narratives.context import Context
 from pharos.evidence.text.phrases import Found, Phrases, bag, wordings
-from pharos.records.narrative import Field, Span
+from pharos.records.narrative import Span, TextField
 from pharos.vocabulary.reactions import Vocabulary
 
 Case = Mapping[str, Any]
@@ -23,7 +23,7 @@ VERSION = "3"
 """Changes whenever the rules do, so that stored answers can be dropped."""
 COLUMNS = ("narrative", "tests", "history", "terms", "indications")
 """The columns of a case that `affirmed_terms` reads."""
-FIELDS: tuple[Field, ...] = ("narrative", "tests")
+FIELDS: tuple[TextField, ...] = ("narrative", "tests")
 # Ten times what E2B(R3) allows.
 MAX_CHARACTERS = 1_000_000
 
@@ -89,7 +89,7 @@ def added_reactions(case: Case, phrases: Phrases, vocabulary: Vocabulary) -> dic
     """Each term that the text affirms and the codes lack, with the first words that affirm it."""
     if is_too_long(case):
         return {}
-    places = defaultdict[str, list[tuple[Field, Found]]](list)
+    places = defaultdict[str, list[tuple[TextField, Found]]](list)
     for field in FIELDS:
         for found in phrases.every(case[field] or ""):
             for term in found.names:
@@ -108,7 +108,7 @@ def added_reactions(case: Case, phrases: Phrases, vocabulary: Vocabulary) -> dic
 
 
 def _affirming(
-    term: str, places: list[tuple[Field, Found]], contexts: Mapping[Field, Context], in_history: bool
+    term: str, places: list[tuple[TextField, Found]], contexts: Mapping[TextField, Context], in_history: bool
 ) -> Iterator[Span]:
     said = [contexts[field].assertion(found.start, found.end) for field, found in places]
     # A condition that is in the history, or was ruled out, is often named again in passing.

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from pharos.evidence.similar.matches import JUDGEMENTS, MIN_COSINE, Groups, Matches, Wanted, groups_of
-from pharos.evidence.similar.words import Bm25, words
+from pharos.evidence.similar.matches import JUDGEMENTS, MIN_COSINE, Groups, Matches, Search, groups_of, specific_words
+from pharos.evidence.text.bm25 import Bm25
 from pharos.evidence.text.words import stem
 from pharos.records.base import Record, Value
 from pharos.records.embedding import Embedding
@@ -40,25 +40,27 @@ class InMemory:
     def reactions(self, like: Embedding | None) -> Collection[str]:
         return self._reactions
 
-    def matches(self, wanted: Sequence[Wanted], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
+    def matches(self, searches: Sequence[Search], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
         if not self._past:
-            return [Matches() for _ in wanted]
+            return [Matches() for _ in searches]
         bm25, verbatim = _indexed(tuple(self._reactions), tuple(self._groups.items()))
         dense = np.stack([vectors[reaction].floats for reaction in self._reactions]) if vectors else None
         judged = {each.id for each in self._past if any(step.state in JUDGEMENTS for step in each.history)}
         found = []
-        for one in wanted:
-            alike = bm25.scores(_tokens(one.reaction, self._groups))
+        for search in searches:
+            alike = bm25.scores(_tokens(search.reaction, self._groups))
             # Words such as ACUTE make no two reactions alike, but bring nearer those that are.
-            alike += verbatim.scores(one.reaction.split()) * (alike > 0)
+            alike += verbatim.scores(search.reaction.split()) * (alike > 0)
             scores = dict(zip(self._reactions, alike.tolist(), strict=True))
             cosines = {}
-            if dense is not None and one.embedding:
-                cosines = dict(zip(self._reactions, (dense @ np.asarray(one.embedding.floats)).tolist(), strict=True))
-            admits, matches = cache(one.admits), Matches(judged=judged)
-            for each in (each for each in self._past if each.id != one.id and admits(each.drug)):
+            if dense is not None and search.embedding:
+                cosines = dict(
+                    zip(self._reactions, (dense @ np.asarray(search.embedding.floats)).tolist(), strict=True)
+                )
+            admits, matches = cache(search.admits), Matches(judged=judged)
+            for each in (each for each in self._past if each.id != search.id and admits(each.drug)):
                 if score := scores[each.reaction]:
-                    matches.by_words[each.id] = score + _SAME_PRODUCT * (each.drug == one.drug)
+                    matches.by_words[each.id] = score + _SAME_PRODUCT * (each.drug == search.drug)
                 if (cosine := cosines.get(each.reaction, 0)) >= MIN_COSINE:
                     matches.by_vector[each.id] = cosine
             found.append(matches)
@@ -74,5 +76,5 @@ def _indexed(reactions: tuple[str, ...], groups: tuple[tuple[str, frozenset[str]
 
 def _tokens(reaction: str, groups: Groups) -> list[str]:
     """A word counts twice as much as a group. An organ's inflammation is like its other disorders."""
-    stems = [stem(word.removesuffix("itis")) for word in words(reaction)]
+    stems = [stem(word.removesuffix("itis")) for word in specific_words(reaction)]
     return [*stems * 2, *(f"group {name}" for name in groups_of(reaction, groups))]

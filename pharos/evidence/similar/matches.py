@@ -1,21 +1,28 @@
-"""What the two ways of searching have in common."""
+"""What the searches on the two engines have in common."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from pharos.evidence.text.words import WORD
 from pharos.records.embedding import Embedding
 from pharos.records.review import State
 
 JUDGEMENTS = (State.VALIDATED, State.NON_VALIDATED, State.REFUTED, State.CLOSED)
 # With no word in common, a signal must be this close to be offered at all. A guess, which suits small English models.
 MIN_COSINE = 0.5
+# These qualify a reaction of any organ.
+_GENERIC = re.compile(
+    r"abnormal|acute|and|blood|chronic|decreased|disease|disorder|drug|due|failure|for|in|increased|injury|loss|of|or"
+    r"|other|reaction|reduced|severe|sudden|syndrome|test|the|to|with"
+)
 
 Groups = Mapping[str, Collection[str]]
 """The terms of each reaction group. A group ties reactions that share no word."""
 
 
-class Wanted(NamedTuple):
+class Search(NamedTuple):
     """Signals like this one, of the products that `admits` allows."""
 
     id: str
@@ -38,8 +45,13 @@ class Finder(Protocol):
     def reactions(self, like: Embedding | None) -> Collection[str]:
         """The stored signals' reactions that it needs vectors for, to compare them with this one."""
 
-    def matches(self, wanted: Sequence[Wanted], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
+    def matches(self, searches: Sequence[Search], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
         """For each, at least the `most` best by either score, and as many of those that have been judged."""
+
+
+def specific_words(reaction: str) -> list[str]:
+    found = WORD.findall(reaction.lower())
+    return [word for word in found if not _GENERIC.fullmatch(word)] or found
 
 
 def groups_of(reaction: str, groups: Groups) -> list[str]:

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from pharos.evidence.similar.matches import JUDGEMENTS, MIN_COSINE, Groups, Matches, Wanted, groups_of
-from pharos.evidence.similar.words import words
+from pharos.evidence.similar.matches import JUDGEMENTS, MIN_COSINE, Groups, Matches, Search, groups_of, specific_words
 from pharos.records.embedding import Embedding
 from pharos.store.engines.elastic.cluster import THREADS, Json
 from pharos.store.engines.elastic.indices import Index, any_of
@@ -26,21 +25,23 @@ class OnCluster:
         lacking = {"bool": {"must_not": {"exists": {"field": vector_field(like)}}}} if like else None
         return self._index.distinct("reaction", lacking)
 
-    def matches(self, wanted: Sequence[Wanted], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
+    def matches(self, searches: Sequence[Search], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
         drugs = self._index.distinct("drug", self._among)
         with ThreadPoolExecutor(THREADS) as pool:
-            return list(pool.map(lambda one: self._matches(one, list(filter(one.admits, drugs)), most), wanted))
+            return list(
+                pool.map(lambda search: self._matches(search, list(filter(search.admits, drugs)), most), searches)
+            )
 
-    def _matches(self, one: Wanted, drugs: Sequence[str], most: int) -> Matches:
+    def _matches(self, search: Search, drugs: Sequence[str], most: int) -> Matches:
         found = Matches()
-        allowed = [self._among, any_of("drug", drugs), {"bool": {"must_not": {"ids": {"values": [one.id]}}}}]
+        allowed = [self._among, any_of("drug", drugs), {"bool": {"must_not": {"ids": {"values": [search.id]}}}}]
         # The judged come first, so that they are all that has been found when they are noted.
         for tests in ([*allowed, any_of("history.state", JUDGEMENTS)], allowed) if drugs else ():
-            found.by_words |= self._scores(query=self._by_words(one, tests), size=most)
-            if one.embedding:
+            found.by_words |= self._scores(query=self._by_words(search, tests), size=most)
+            if search.embedding:
                 knn: Json = {
-                    "field": vector_field(one.embedding),
-                    "query_vector": one.embedding.numbers,
+                    "field": vector_field(search.embedding),
+                    "query_vector": search.embedding.numbers,
                     "filter": tests,
                 }
                 knn |= {"k": most, "num_candidates": most * _CANDIDATES, "similarity": MIN_COSINE}
@@ -49,15 +50,15 @@ class OnCluster:
                 found.judged = {*found.by_words, *found.by_vector}
         return found
 
-    def _by_words(self, one: Wanted, tests: Sequence[Json]) -> Json:
+    def _by_words(self, search: Search, tests: Sequence[Json]) -> Json:
         # A long word may be one letter off, as HEMORRHAGE is from HAEMORRHAGE.
-        text = {"query": " ".join(words(one.reaction)), "fuzziness": "AUTO:7,99", "prefix_length": 1}
+        text = {"query": " ".join(specific_words(search.reaction)), "fuzziness": "AUTO:7,99", "prefix_length": 1}
         alike: list[Json] = [{"match": {"reaction.text": text}}]
         alike += [
             {"terms": {"reaction": [name, *self._groups[name]], "boost": _BOOST}}
-            for name in groups_of(one.reaction, self._groups)
+            for name in groups_of(search.reaction, self._groups)
         ]
-        nearer = [{"terms": {"drug": [one.drug], "boost": _BOOST}}, {"match": {"reaction.text": one.reaction}}]
+        nearer = [{"terms": {"drug": [search.drug], "boost": _BOOST}}, {"match": {"reaction.text": search.reaction}}]
         return {"bool": {"filter": tests, "must": {"bool": {"should": alike}}, "should": nearer}}
 
     def _scores(self, **request: object) -> dict[str, float]:

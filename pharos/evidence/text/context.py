@@ -1,4 +1,4 @@
-"""What a sentence says of a phrase in it: that it happened, or something less.
+"""What a sentence of a drug label says of a phrase in it. Case narratives have their own cues, in `narratives`.
 
 The method is ConText's (Harkema et al., 2009): a cue governs the words after it until another word ends its scope.
 """

@@ -1,26 +1,14 @@
-"""The words of a reaction that say something of it, and BM25 over them."""
+"""Ranking documents by the words of a query, with BM25."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pharos.evidence.text.words import WORD
 from pharos.statistics.arrays import Floats
 
-# These qualify a reaction of any organ.
-_GENERIC = re.compile(
-    r"abnormal|acute|and|blood|chronic|decreased|disease|disorder|drug|due|failure|for|in|increased|injury|loss|of|or"
-    r"|other|reaction|reduced|severe|sudden|syndrome|test|the|to|with"
-)
 _K1, _B = 1.2, 0.75
-
-
-def words(text: str) -> list[str]:
-    found = WORD.findall(text.lower())
-    return [word for word in found if not _GENERIC.fullmatch(word)] or found
 
 
 class Bm25:

@@ -5,18 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from pharos.evidence.similar.words import Bm25
+from pharos.evidence.text.bm25 import Bm25
 from pharos.evidence.text.words import stems
 from pharos.records.cases.selection import Selection
 from pharos.store.dataset import Dataset
+from pharos.store.engines.elastic.cases import ElasticCases
 
 _COLUMNS = ("case_id", "report_date", "suspect_drugs", "terms", "narrative")
 
 
 def best_narratives(dataset: Dataset, among: Selection, text: str, limit: int) -> pa.Table:
     """A cluster ranks them itself, and sends only the best."""
-    from pharos.store.engines.elastic.cases import ElasticCases
-
     selection = replace(among, text=text, narrated=True)
     if isinstance(store := dataset.store.stored, ElasticCases):
         return store.best(selection, _COLUMNS, limit)
