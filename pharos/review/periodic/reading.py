@@ -57,7 +57,8 @@ class Line:
             return False
         if not signal.state.ended:
             return bool(signal.state != State.NEW or signal.paged or signal.raisings)
-        knew_all = signal.measures.cases >= self.pair.total["cases"] and signal.deaths >= self.pair.total["fatal"]
+        known, total = signal.figures_in(self.pair.source), self.pair.total
+        knew_all = known and known.measures.cases >= total["cases"] and known.deaths >= total["fatal"]
         return bool(signal.outcome and signal.ending and signal.ending.at >= signal.changed_at and knew_all)
 
     @property
@@ -88,7 +89,7 @@ def lines(home: Home, review: PeriodicReview) -> list[Line]:
         return [Line(pair, review.answers.get(pair.key), None, links.get(pair.key), signed=True) for pair in pairs]
     covering = _covering(home, review.drug)
     found = ((pair, covering.get(pair.key)) for pair in pairs)
-    return [Line(pair, review.answers.get(pair.key), signal, signal and _link(signal)) for pair, signal in found]
+    return [Line(pair, review.answers.get(pair.key), own, _link(own) if own else None) for pair, own in found]
 
 
 def _covering(home: Home, drug: str, until: datetime | None = None) -> dict[str, Signal]:
