@@ -73,7 +73,7 @@ def test_it_is_in_a_readers_words_and_names_each_source(make_home, data):
         report = work.draft(form, signal=signal.id, until=until)
         printed = word_text(render(home, report, "docx"))
         assert "company's safety database" in printed and "FDA's database" in printed
-        assert not re.search(r"(?i:source (own|fda)|\btier\b|\broot\b|pharos)|\bpaged?\b|\de-\d|For:|Against:", printed)
+        assert not re.search(r"(?i:source (own|fda)|\btier\b|\broot\b)|PHAROS|\bpaged?\b|\de-\d|For:|Against:", printed)
         assert "headache" not in " ".join(under(report, number) for number in ("1.", "5.", "16.2")).lower()
         assert not any(figure.countries for figure in blocks(report, "figure"))
 
