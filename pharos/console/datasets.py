@@ -39,7 +39,7 @@ class Datasets:
             return self._kept[source]
 
     def _screen(self, dataset: Dataset, request: Request) -> pa.Table:
-        """Where no run has stored a prior, the first screen fits one. The others wait, and do not each fit their own."""
+        """Where no run has stored a prior, the first screen fits one, and the others wait for it."""
         if dataset not in self._screened:
             with self._first_screen:
                 if dataset not in self._screened:

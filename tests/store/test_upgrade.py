@@ -1,14 +1,15 @@
-"""A home, a cluster and a backup that the released PHAROS made, opened by this one."""
+"""A home, a cluster and a backup that each released PHAROS made, opened by this one."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
-from benchmarks.released import COMMIT, check_out
+from benchmarks.released import check_out
 from pharos.home import Home
 from pharos.operations.backup.archive import stored_kinds
 from pharos.records.account import Account
@@ -32,6 +33,7 @@ from tests.support.cases import case
 from tests.support.command import pharos
 from tests.support.faers import quarter
 
+RELEASES = {1: "3153b8d", 2: "0dac166"}
 SETTINGS = '[[products]]\nname = "CARDIVEX"\n\n[detection]\nrepage_ratio = 2.0  # ours\n'
 # One process for all its commands, since starting one costs more than they do.
 COMMANDS = """
@@ -46,13 +48,18 @@ for words in json.loads(sys.argv[1]):
 """
 
 
+@pytest.fixture(scope="module", params=RELEASES, ids="format {}".format)
+def old_format(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def released(tmp_path_factory):
+def released(old_format, tmp_path_factory):
     """Runs a script with the released code."""
     try:
-        code = check_out(tmp_path_factory.mktemp("released"))
+        code = check_out(tmp_path_factory.mktemp("released"), RELEASES[old_format])
     except (FileNotFoundError, subprocess.CalledProcessError):
-        pytest.skip(f"needs git, and a clone that has commit {COMMIT}")
+        pytest.skip(f"needs git, and a clone that has commit {RELEASES[old_format]}")
 
     def run(script, argument="", **variables):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PHAROS_")}
@@ -72,7 +79,8 @@ def old(released, tmp_path_factory):
     (folder / "home").mkdir()
     (folder / "home/pharos.toml").write_text(SETTINGS)
     *history, news = story.quarters(folder)
-    later = quarter(folder, "2026Q3", [case(n, "OTHER 1", "Rash", f"2026-07-{n:02}") for n in range(1, 9)])
+    cases = [case(n, "OTHER 1", "Death" if n == 8 else "Rash", f"2026-07-{n:02}") for n in range(1, 9)]
+    later = quarter(folder, "2026Q3", cases)
     review = [
         ["signals", "ack", "PAGED"],
         ["signals", "comment", "PAGED", "Asked for follow-up."],
@@ -105,6 +113,10 @@ def assert_whole(old):
     dataset = home.dataset()
     assert dataset.total(dataset.everything, keep=True) == source.cases == 4738
     assert sum(dataset.count(dataset.everything, "quarter", "seriousness")["cases"].to_pylist()) == 4738
+    assert [extract.position for extract in source.extracts] == [1, 2, 3, 4] and source.position == 4
+    unseen = dataset.find(replace(dataset.everything, changed_after=3), ["case_id", "position", "outcomes"])
+    assert (len(unseen), unseen.to_pylist()[0]) == (8, {"case_id": "8", "position": 4, "outcomes": ["DE"]})
+    assert dataset.total(replace(dataset.everything, at=3)) == 4730
     assert home.records.require(Format, "store").number == FORMAT
     assert not [check for check in pharos("doctor", "--json").json if check["outcome"] == "failed"]
 
@@ -142,15 +154,16 @@ def test_every_record_is_read_with_all_that_it_held(old, path):
     assert dropped == working_notes | renamed
 
 
-def test_a_home_opens_whole_and_its_next_night_pages_nobody_again(old, path, released):
+def test_a_home_opens_whole_and_its_next_night_pages_nobody_again(old, old_format, path, released):
     outbox = set((path / "outbox").iterdir())
     assert_whole(old)
     assert_the_next_night_is_a_baseline(old)
     sent = "".join(file.read_text() for file in set((path / "outbox").iterdir()) - outbox)
-    assert "upgraded from format 1" in sent
-    assert "repage_ratio" in sent
+    assert f"upgraded from format {old_format}" in sent
+    assert "repage_ratio" in sent or old_format > 1
     assert (path / "pharos.toml").read_text() == SETTINGS.replace("repage", "# Retired: repage")
     assert '"store upgraded"' in pharos("audit", "export").out
+    assert_old_cases_can_be_replaced_and_put_back(path)
     with pytest.raises(AssertionError, match="newer PHAROS"):
         released(COMMANDS, [["status"]], HOME=path)
 
@@ -186,6 +199,16 @@ def test_an_upgrade_that_is_killed_at_any_write_is_run_again(old, path, monkeypa
     assert 5 < allowed < 99
 
 
+def assert_old_cases_can_be_replaced_and_put_back(tmp_path):
+    assert "older PHAROS" in pharos("ingest", "--undo", "faers_ascii_2026q3.zip", expect=2).err
+    follow_up = quarter(tmp_path, "2026Q4", [case(1, "OTHER 1", "Itch", "2026-10-01", version=2)], deleted=["2"])
+    before = Home().dataset().versions("12")
+    pharos("ingest", follow_up)
+    assert Home().dataset().versions("12", ["terms"])["position"].to_pylist() == [4, 4, 5, 6]
+    pharos("ingest", "--undo", follow_up)
+    assert (Home().dataset().versions("12"), Home().dataset().source.cases) == (before, 4738)
+
+
 def test_a_backup_opens_whole(engine, old):
     pharos("restore", old / "backup.zip")
     assert_whole(old)
@@ -199,13 +222,14 @@ def test_a_cluster_opens_whole(old, released, elasticsearch, tmp_path, monkeypat
         monkeypatch.setenv(f"PHAROS_{name}", value)
     assert_whole(old)
     assert_the_next_night_is_a_baseline(old)
+    assert_old_cases_can_be_replaced_and_put_back(tmp_path)
 
 
-def test_a_home_that_cannot_be_written_to_is_read_and_backed_up_as_it_is(old, path, tmp_path, monkeypatch):
+def test_a_home_that_cannot_be_written_to_is_read_and_backed_up_as_it_is(old, old_format, path, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "access", lambda *_: False)
         assert pharos("status", "--json").json["cases"] == 4738
-        assert pharos("backup", tmp_path / "new.zip", "--json").json["format"] == 1
+        assert pharos("backup", tmp_path / "new.zip", "--json").json["format"] == old_format
     monkeypatch.setenv("PHAROS_HOME", str(tmp_path / "restored"))
     pharos("restore", tmp_path / "new.zip")
     assert_whole(old)

@@ -28,8 +28,8 @@ from pharos.store.engines.embedded.segments import ROW_GROUP, read_whole
 from pharos.store.engines.repository import Repository
 from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
-from pharos.store.old_cases import with_deaths
 from pharos.store.migration import Json
+from pharos.store.old_cases import with_deaths
 from pharos.store.upgrade import Format, migrations_after
 
 CONTENTS = "contents.json"
