@@ -2,11 +2,11 @@
 
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pharos.common.errors import Damaged
+from pharos.common.errors import Damaged, ReadOnly
 from pharos.common.progress import Progress, silent
 from pharos.records.cases.selection import Dimension, Selection
 from pharos.records.holding import Holding
@@ -39,6 +39,15 @@ class HeldCases:
 
     def holding(self, source: str) -> Holding:
         """What is held, unless it is not what should be. This asks for no case."""
+        holding = self._verified(source)
+        if not holding.position and (known := self.records.get(Source, source)) and known.before_log:
+            # Its files were damaged when the home was upgraded, and have been put back since.
+            with suppress(ReadOnly):
+                self.upgrade(known)
+            return self._recorded(source)
+        return holding
+
+    def _verified(self, source: str) -> Holding:
         holding = self._recorded(source)
         state = self.stored.state(source)
         if holding.stamp:
@@ -77,9 +86,6 @@ class HeldCases:
     def rewind(self, source: str, position: int) -> None:
         """As `CaseStore.rewind`. It costs nothing if the log already ends there."""
         holding = self.holding(source)
-        if not holding.stamps and (known := self.records.get(Source, source)) and known.before_log:
-            # Its files were damaged when the home was upgraded, and have been put back since.
-            self.upgrade(known)
         if holding.token and (holding.position > position or not holding.stamp):
             with self._changing(source, position, position):
                 self.stored.rewind(source, position)
@@ -115,7 +121,7 @@ class HeldCases:
     @contextmanager
     def _changing(self, source: str, untouched: int, last: int) -> Iterator[None]:
         """The log stays as it is up to position `untouched`, and then ends at `last`."""
-        holding = self.holding(source)
+        holding = self._verified(source)
         earlier = sorted(item for item in holding.stamps.items() if item[0] <= untouched)
         holding.stamp, holding.stamps = "", dict(earlier[-_STAMPS_KEPT:])
         self.records.save(holding)

@@ -47,12 +47,10 @@ def run_released(folder, commands, **variables):
 def old(request, tmp_path_factory):
     """A folder with its `home` and its `backup.zip`. The team's own signal is closed, and the other is in hand."""
     folder = tmp_path_factory.mktemp("old")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(released, "COMMIT", COMMITS[request.param])
-        try:
-            released.check_out(folder / "code")
-        except (FileNotFoundError, subprocess.CalledProcessError):
-            pytest.skip("needs git, and a clone that has the released commits")
+    try:
+        released.check_out(folder / "code", COMMITS[request.param])
+    except (FileNotFoundError, subprocess.CalledProcessError):
+        pytest.skip("needs git, and a clone that has the released commits")
     (folder / "home").mkdir()
     settings = '[[products]]\nname = "X"\n[sources.background]\nown = true\npartner = true\n'
     (folder / "home/pharos.toml").write_text(settings)
