@@ -41,7 +41,8 @@ def affirmed_by_label(data: Path) -> dict[str, tuple[int, int]]:
     """For the labels yes, maybe and no to "did the patient have it?": how many are affirmed, and of how many."""
     hits, totals, vocabulary = Counter[str](), Counter[str](), Vocabulary()
     for label, report in labelled_reports(data, "vaers_mentions.csv"):
-        texts = {"narrative": report["SYMPTOM_TEXT"], "tests": report["LAB_DATA"], "history": report["HISTORY"]}
+        history = f"{report['HISTORY']}\n{report['CUR_ILL']}"
+        texts = {"narrative": report["SYMPTOM_TEXT"], "tests": report["LAB_DATA"], "history": history}
         case = pa.Table.from_pylist([texts | {"terms": None, "indications": None}])
         hits[label["label"]] += bool(affirmed_terms(case, [label["term"].upper()], vocabulary)[0])
         totals[label["label"]] += 1

@@ -19,7 +19,7 @@ from pharos.vocabulary.reactions import Vocabulary
 
 Case = Mapping[str, Any]
 
-VERSION = "3"
+VERSION = "4"
 """Changes whenever the rules do, so that stored answers can be dropped."""
 COLUMNS = ("narrative", "tests", "history", "terms", "indications")
 """The columns of a case that `affirmed_terms` reads."""
