@@ -16,7 +16,17 @@ from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.records.narrative import Discrepancy, NarrativeReview, Span, Verdict
 from pharos.store.dataset import Dataset
 
-__all__ = ["COLUMNS", "VERSION", "NarrativeReading", "affirmed_terms", "decide", "read", "read_all", "rejected_terms"]
+__all__ = [
+    "COLUMNS",
+    "VERSION",
+    "NarrativeReading",
+    "affirmed_terms",
+    "decide",
+    "is_too_long",
+    "read",
+    "read_all",
+    "rejected_terms",
+]
 
 _CASES_AT_ONCE = 1000
 
