@@ -16,10 +16,9 @@ from pharos.common.errors import NotFound
 from pharos.common.wording import product_key
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
-from pharos.documents.store import reports
 from pharos.home import Home
 from pharos.operations.current import frozen
-from pharos.records.draft import Draft
+from pharos.operations.reports import Reports
 from pharos.records.signal import CurrentSignal, Signal, bulk
 from pharos.review.changes import signal_by_id
 from pharos.review.queue import ranked
@@ -108,16 +107,9 @@ class Desk:
             for text in self.datasets.caveats(self.dataset(each), *self.products)
         ]
 
-    def report(self, report_id: str) -> Draft:
-        report = self.home.records.get(Draft, report_id)
-        if report is None or not self.who.sees(report.drug or ""):
-            raise NotFound(f"There is no report {report_id} among your products.")
-        self.who.require(_right_to_read(report))
-        return report
-
-    def reports(self, **where: str | Sequence[str]) -> list[Draft]:
-        found = reports(self.home, **where)
-        return [each for each in found if self.who.sees(each.drug or "") and self.who.may(_right_to_read(each))]
+    @cached_property
+    def reports(self) -> Reports:
+        return Reports(self.home, self.who)
 
     def case(self, dataset: Dataset, case_id: str) -> Case:
         """One whole case. A limited role gets it only if one of its products is a suspect."""
@@ -168,7 +160,3 @@ Reviewer = Annotated[Desk, Depends(Needs(Right.DECIDE))]
 Writer = Annotated[Desk, Depends(Needs(Right.WRITE))]
 Approver = Annotated[Desk, Depends(Needs(Right.SIGN))]
 Admin = Annotated[Desk, Depends(Needs(Right.MANAGE))]
-
-
-def _right_to_read(report: Draft) -> Right:
-    return Right.READ_CASES if report.patient_level else Right.READ_AGGREGATES

@@ -3,21 +3,29 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 from fontTools.ttLib import TTFont
 
 from pharos.documents.description import Part, Table
-from pharos.documents.fonts import bundled
 
 # In points, as in page.typ: the paper, its side margins, and a table's type and padding.
 _PAPER = {"a4": (595, 842), "us-letter": (612, 792)}
 _MARGINS, _SIZE, _PADDING = 102, 7.6, 9
 # DejaVu Sans Bold is about this much wider than the regular face.
 _BOLD = 1.15
-# A column does not grow past this share of the page for one word. A longer word is broken.
-_WIDEST = 0.22
+# A column does not grow past this for one word. A longer word is broken.
+_WIDEST = 115
 # Scripts from here on, such as Japanese, break anywhere by themselves.
 _WORD = re.compile("[!-\u1fff\u2010-\u2e7f]+")
+
+
+def bundled_fonts() -> Path:
+    """matplotlib's fonts, found without the time that importing it takes."""
+    matplotlib = find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    return Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
 
 
 def page_width(paper: str, part: Part) -> float:
@@ -29,8 +37,7 @@ def column_widths(table: Table, page: float) -> list[float]:
     strong = [table.header, *(table.rows[n] for n in table.strong if n < len(table.rows))]
     given = [page * share / sum(table.widths) for share in table.widths]
     needed = [
-        min(_PADDING + max(_longest(table.rows, n), _BOLD * _longest(strong, n)), _WIDEST * page)
-        for n in range(len(given))
+        min(_PADDING + max(_longest(table.rows, n), _BOLD * _longest(strong, n)), _WIDEST) for n in range(len(given))
     ]
     lacking = sum(max(need - width, 0) for need, width in zip(needed, given, strict=True))
     spare = sum(max(width - need, 0) for need, width in zip(needed, given, strict=True))
@@ -66,6 +73,6 @@ def _width(word: str) -> float:
 @cache
 def _advances() -> dict[str, float]:
     """Each character's width in ems. Word's Arial is narrower, so these serve for it too."""
-    with TTFont(bundled() / "DejaVuSans.ttf", lazy=True) as face:
+    with TTFont(bundled_fonts() / "DejaVuSans.ttf", lazy=True) as face:
         em, metrics = face["head"].unitsPerEm, face["hmtx"]
         return {chr(code): metrics[glyph][0] / em for code, glyph in face.getBestCmap().items()}

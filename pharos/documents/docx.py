@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import docx
+from docx.document import Document as WordFile
 from docx.enum.section import WD_ORIENT
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.exceptions import PackageNotFoundError
 from docx.oxml.ns import qn
-from docx.shared import Inches, Mm
+from docx.oxml.parser import OxmlElement
+from docx.shared import Inches, Mm, Pt, RGBColor
 from lxml import etree
 
 from pharos.common.errors import InputError
@@ -30,11 +34,48 @@ from pharos.documents.description import (
     Stamp,
     Table,
 )
-from pharos.documents.docx_styles import PALE, WASH, ensure_styles
 
 _PAPER = {"a4": (Mm(210), Mm(297)), "us-letter": (Inches(8.5), Inches(11))}
 _MARGIN = Mm(18)
 _PARAGRAPH_STYLES = {"body": "Normal", "note": "Note", "gap": "Gap", "quote": "Quoted"}
+_INK, _BLUE, _GREY, _PALE, _WASH, _YELLOW = "1B2430", "1F5A96", "5B6673", "DCE7F3", "F2F4F7", "FFF0B3"
+
+
+class _Look(NamedTuple):
+    size: float
+    colour: str = _INK
+    bold: bool = False
+    before: float = 0
+    after: float = 6
+    keep_with_next: bool = False
+
+
+_CELL = _Look(7.5, before=1, after=1)
+_LOOKS = {
+    "Normal": _Look(10),
+    "Title": _Look(17, _BLUE, True),
+    "Subtitle": _Look(11),
+    "Heading 1": _Look(13, _BLUE, True, 14, keep_with_next=True),
+    "Heading 2": _Look(11, _BLUE, True, 10, 4, True),
+    "Heading 3": _Look(10, _INK, True, 8, 2, True),
+    "TOC Heading": _Look(13, _BLUE, True),
+    "Contents 1": _Look(10, after=4),
+    "Contents 2": _Look(10, after=4),
+    "List Bullet": _Look(10, after=3),
+    "Note": _Look(8, _GREY),
+    "Footer": _Look(6.5, _GREY, after=0),
+    "Gap": _Look(10),
+    "Quoted": _Look(10),
+    "Label": _Look(7, _GREY, True, 1, 0),
+    "Band": _Look(9.5, _INK, True, 2, 2, True),
+    "Spacer": _Look(4, after=2),
+    "Cell": _CELL,
+    "Cell Right": _CELL,
+    "Cell Gap": _CELL,
+    "Cell Strong": _CELL._replace(bold=True),
+    "Cell Strong Right": _CELL._replace(bold=True),
+}
+
 
 Line = tuple[str, str]
 """A paragraph's style and its text."""
@@ -75,7 +116,7 @@ class _Writer:
         self._document = document
         self.file = docx.Document(str(styles) if styles else None)
         self.file.element.body.clear_content()
-        self._styles = ensure_styles(self.file, restyle=styles is None)
+        self._styles = _ensure_styles(self.file, restyle=styles is None)
         self._end = self.file.element.body.get_or_add_sectPr()
         self._width, self._page = 0, 0.0
         # The bookmark of each part and heading that a table of contents would list, by the identity of its object.
@@ -99,11 +140,12 @@ class _Writer:
         self._heading("Title" if first else "Heading 1", part.title, part)
         self._write([("Subtitle", part.subtitle)])
         if first:
-            foot = section.footer.add_paragraph("".join(f"{line}\n" for line in stamp.footer) + "Page ", "Note")
+            foot = section.footer.paragraphs[0]
+            foot.style, foot.text = "Footer", "\n".join(stamp.footer) + " · Page " if stamp.footer else "Page "
             _field(foot._p, "PAGE", "1")
         if first and stamp.lines:
             lines = [("Cell Strong", stamp.standing), *(("Cell", line) for line in stamp.lines)]
-            self.grid([[_Cell([line for line in lines if line[1]], 1, WASH)]])
+            self.grid([[_Cell([line for line in lines if line[1]], 1, _WASH)]])
 
     def block(self, block: Block) -> None:
         match block:
@@ -139,6 +181,9 @@ class _Writer:
         for side in ("top", "left", "bottom", "right", "insideH", "insideV"):
             _add(borders, side, val="single", sz=4, color="9AA4B0")
         _add(properties, "tblLayout", type="fixed")
+        padding = _add(properties, "tblCellMar")
+        for side in ("left", "right"):
+            _add(padding, side, w=80, type="dxa")
         columns = _add(table, "tblGrid")
         for left, right in pairwise(lines):
             _add(columns, "gridCol", w=right - left)
@@ -227,12 +272,15 @@ def _table_rows(table: Table, widths: Sequence[float]) -> list[list[_Cell]]:
         ]
 
     strong = set(table.strong)
-    return [cells(table.header, PALE), *(cells(row, WASH if n in strong else None) for n, row in enumerate(table.rows))]
+    return [
+        cells(table.header, _PALE),
+        *(cells(row, _WASH if n in strong else None) for n, row in enumerate(table.rows)),
+    ]
 
 
 def _form_row(block: Block) -> list[_Cell]:
     if isinstance(block, Band):
-        return [_Cell([("Band", block.text)], 1, WASH if block.minor else PALE)]
+        return [_Cell([("Band", block.text)], 1, _WASH if block.minor else _PALE)]
     assert isinstance(block, Boxes)
     return [_Cell(_item_lines(item), item.width) for item in block.items]
 
@@ -241,3 +289,32 @@ def _item_lines(item: Item) -> list[Line]:
     choices = "    ".join(f"{'☒' if on else '☐'} {name}".replace(" ", "\u00a0") for name, on in item.choices)
     lines = [("Cell", choices), ("Cell", item.text), ("Cell Gap", item.gap and f"[{item.gap}]")]
     return [("Label", item.label), *(line for line in lines if line[1])]
+
+
+def _ensure_styles(file: WordFile, *, restyle: bool) -> dict[str, str]:
+    """Add the styles that the file lacks or, to `restyle`, set them all. Returns each one's id."""
+    for name, look in _LOOKS.items():
+        if name not in file.styles:
+            _set_style(file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH), name, look)
+        elif restyle:
+            _set_style(file.styles[name], name, look)
+    return {name: file.styles[name].style_id for name in _LOOKS}
+
+
+def _set_style(style: Any, name: str, look: _Look) -> None:
+    # Theme fonts and letter spacing would outlast the settings below.
+    style.element._remove_rPr()
+    font, paragraph = style.font, style.paragraph_format
+    font.name, font.size, font.bold = "Arial", Pt(look.size), look.bold
+    font.color.rgb = RGBColor.from_string(look.colour)
+    paragraph.space_before, paragraph.space_after, paragraph.line_spacing = Pt(look.before), Pt(look.after), 1
+    paragraph.keep_with_next = look.keep_with_next
+    if name.endswith("Gap"):
+        font.italic = True
+        style.element.rPr.append(OxmlElement("w:shd", {qn("w:val"): "clear", qn("w:fill"): _YELLOW}))
+    if name.endswith("Right"):
+        paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    if name == "TOC Heading":
+        paragraph.page_break_before = True
+    if name in ("Quoted", "Contents 2"):
+        paragraph.left_indent = Mm(5)

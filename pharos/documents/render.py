@@ -56,10 +56,9 @@ def render(home: Home, report: Draft, format: Format) -> bytes:
 def _stamp(home: Home, report: Draft) -> Stamp:
     signed = [f"Signed by {s.name} on {_moment(s.at)}. Meaning: {s.meaning}." for s in report.signatures]
     writers = listed(map(Staff(home).name, report.writers), ", ")
+    data_to = min(filter(None, (report.data_to, report.cutoff)), default=None)
     written_at = max([report.created_at, *(each.at for each in report.edits)])
-    data = (
-        f"Data up to {day(report.data_to)} (data set {report.data_cut})" if report.data_cut and report.data_to else ""
-    )
+    data = f"Data up to {day(data_to)} (data set {report.data_cut})" if report.data_cut and data_to else ""
     return Stamp(
         title=report.caption,
         at=max([written_at, *(each.at for each in report.signatures)]),

@@ -34,7 +34,12 @@ _ABOUT_THE_LOG = (
     "SCRIBE are its automatic steps: detection, analysis, alerting and drafting. “Settings” identifies the settings "
     "in force. Each entry's hash, shortened here, covers the entry before it. “pharos audit verify” checks them."
 )
-_MESSAGES = {"page": "Alert", "escalation": "Escalation", "update": "Update"}
+_TERMS = (
+    "A “page” is an alert to the people responsible, which they must answer. Its tier (CRITICAL, HIGH or MONITORING) "
+    "says how strong the evidence was. A “notice” tells them of cases that must be read whatever the statistics."
+)
+_AUTOMATIC = ("", "SENTINEL", "ANALYST", "HERALD", "SCRIBE")
+_MESSAGES = {"page": "Page", "escalation": "Escalation", "update": "Update"}
 _DELIVERY = {
     DeliveryState.PENDING: "not sent yet",
     DeliveryState.SENDING: "being sent, and not known to have arrived",
@@ -64,13 +69,16 @@ def signal_trail(home: Home, signal: CurrentSignal, format: Format, actor: str) 
     entries = _entries(home, [*signal.ids, *(report.id for report in reports)])
     events = [*history(signal, attachments(home.records, signal.id)), *_deliveries(signal), *_judgements(home, signal)]
     events += [*_notices(home, signal), *_report_events(entries, reports)]
+    name = SourceNames(home)
     standing = signal.ending.verdict if signal.ending else signal.state
     owner = f"Its owner is {signal.owner}." if signal.owner else "It has no owner."
-    about = f"The signal's origin is {signal.origin}, and its status is {standing}. {owner}"
+    about = f"The status of this signal is: {standing}. {owner}"
     for each in signal.by_source:
         cases = counted(each.measures.cases, "case")
-        about += f" It has {cases} in {SourceNames(home)(each.source)}, up to {each.cutoff}."
-    blocks = [Paragraph(text=about), *_durations(_signal_spans(signal), home.clock()), *_steps(events)]
+        about += f" It has {cases} in {name(each.source)}, up to {each.cutoff}."
+    names = "".join(f" Source “{each.source}” is {name(each.source)}." for each in signal.by_source)
+    blocks: list[Block] = [Paragraph(text=about), Paragraph(text=_TERMS + names, style="note")]
+    blocks += [*_durations(_signal_spans(signal), home.clock()), *_steps(events)]
     return _file(
         home, signal.id, f"Audit trail of the signal {signal.name}", [*blocks, *_log(entries, reports)], format, actor
     )
@@ -199,10 +207,16 @@ def _durations(spans: Iterable[Span], now: datetime) -> list[Block]:
 def _steps(events: Iterable[Event]) -> list[Block]:
     ordered = sorted(events, key=lambda event: event.at)
     rows = [
-        [_time(event.at), _duration(event.at - before.at), event.actor or "(automatic)", event.what, event.text]
+        [
+            _time(event.at),
+            _duration(event.at - before.at),
+            "(automatic)" if event.actor in _AUTOMATIC else event.actor,
+            event.what,
+            event.text,
+        ]
         for before, event in pairwise([*ordered[:1], *ordered])
     ]
-    header = ["When", "Time since the last", "Who", "What", "Details"]
+    header = ["When", "Elapsed", "Who", "What", "Details"]
     return [Heading(text="Every step"), Table(header=header, rows=rows, widths=[2, 1.3, 1.6, 4, 6], align="lrlll")]
 
 
@@ -210,7 +224,8 @@ def _log(entries: Sequence[AuditEntry], reports: Iterable[Draft]) -> list[Block]
     names = _names(reports)
     rows = [
         [
-            *(str(int(entry.id)), _time(entry.at), entry.actor, entry.action),
+            *(str(int(entry.id)), _time(entry.at), entry.actor),
+            entry.action.replace("delivery filed", "message not sent, only filed"),
             names.get(entry.subject, f"Signal {entry.subject}"),
             " → ".join(filter(None, (_in_words(entry.old), _in_words(entry.new)))),
             *(str(entry.cutoff or ""), entry.settings, entry.hash[:12]),
@@ -230,7 +245,7 @@ def _file(home: Home, id: str, title: str, blocks: list[Block], format: Format, 
     lines = [f"{id}, printed by {actor} on {moment(now)}. All times are in UTC."]
     lines += [f"The audit log then ended with entry {int(head.id)}, hash {head.hash}."] if head else []
     stamp = Stamp(
-        title=title, standing="AUDIT TRAIL", lines=lines, footer=["Confidential: may hold patient data", id], at=now
+        title=title, standing="AUDIT TRAIL", lines=lines, footer=[f"{id} · Confidential: may hold patient data"], at=now
     )
     part = Part(title=title, running=id, landscape=True, blocks=blocks)
     file = to_file(home, Document(parts=[part]), stamp, format)

@@ -1,5 +1,6 @@
-"""What waits for one person: signals, notices, actions, cases to read again, periodic reviews and documents."""
+"""What waits for one person: signals, notices, actions, cases to read again, reviews, articles and documents."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -7,10 +8,11 @@ from typing import Literal
 from urllib.parse import urlencode
 
 from pharos.accounts.rights import Principal, Right, Role
-from pharos.accounts.users import find_account, principal_of
+from pharos.accounts.users import Staff, find_account, principal_of
 from pharos.agents.analyst.weighing import current
 from pharos.common.wording import counted, one_line, some
 from pharos.documents.waiting import waiting_for as waiting_reports
+from pharos.evidence.literature.log import ArticleLog
 from pharos.home import Home
 from pharos.records.case_review import CaseReview
 from pharos.records.notice import GROUND_WORDS, grounds_in_words
@@ -22,7 +24,9 @@ from pharos.review.case_states import case_extracts
 from pharos.review.periodic.schedule import standings
 from pharos.review.series import reviewed_series
 
-Kind = Literal["emerging issue", "page", "notice", "action", "signal", "cases", "periodic review", "document"]
+Kind = Literal[
+    "emerging issue", "page", "notice", "action", "signal", "cases", "periodic review", "articles", "document"
+]
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,9 @@ def waiting_for(home: Home, who: Principal) -> list[Task]:
     """Emerging issues and unanswered pages first, and then by due date."""
     if not who.may(Right.DECIDE):
         return []
-    tasks = [*_actions(home, who), *_signals(home, who), *_noticed_cases(home, who), *_notices(home, who)]
-    tasks += _periodic_reviews(home, who)
+    staff = Staff(home)
+    tasks = [*_actions(home, who, staff), *_signals(home, who, staff), *_noticed_cases(home, who), *_notices(home, who)]
+    tasks += [*_periodic_reviews(home, who), *_articles(home, who)]
     tasks += [
         Task("document", each.report.id, each.report.caption, each.note, f"/reports/{each.report.id}")
         for each in waiting_reports(home, who)
@@ -61,7 +66,12 @@ def _is_own(who: Principal, owner: str | None) -> bool:
     return (owner or "").lower() == who.name.lower()
 
 
-def _actions(home: Home, who: Principal) -> Iterator[Task]:
+def _left_by(staff: Staff, owner: str | None, drug: str) -> str:
+    """Work whose owner was disabled, or lost the product, waits for everyone. This says so, and is else empty."""
+    return f"{owner} can no longer work on it. " if owner and not staff.can_work(owner, drug) else ""
+
+
+def _actions(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
     """An emerging issue waits for everyone who sees its product, since its days run whoever is away."""
     for signal, action in open_actions(home.records):
         path = f"/signals/{signal.id}#actions"
@@ -70,22 +80,27 @@ def _actions(home: Home, who: Principal) -> Iterator[Task]:
         if signal.emerging and signal.emerging.action == action.number:
             note = f"{action.owner} is to notify the authorities."
             yield Task("emerging issue", signal.id, signal.name, note, path, action.due)
-        elif _is_own(who, action.owner):
-            yield Task("action", signal.id, signal.name, f"{action.number}. {one_line(action.text)}", path, action.due)
+        elif (left := _left_by(staff, action.owner, signal.drug)) or _is_own(who, action.owner):
+            yield Task(
+                "action", signal.id, signal.name, f"{left}{action.number}. {one_line(action.text)}", path, action.due
+            )
 
 
-def _signals(home: Home, who: Principal) -> Iterator[Task]:
+def _signals(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
     in_hand = []
     for signal in queue.signals(home, reasons=False):
         own, path = _is_own(who, signal.owner), f"/signals/{signal.id}"
         if not who.sees(signal.drug):
             continue
-        if signal.unanswered_since and (own or not signal.owner):
+        left = _left_by(staff, signal.owner, signal.drug)
+        if signal.unanswered_since and (own or left or not signal.owner):
             note = f"Paged on {signal.unanswered_since:%Y-%m-%d}, and not yet answered."
             yield Task("page", signal.id, signal.name, note, path, signal.due)
+        elif left and not signal.state.ended:
+            yield Task("signal", signal.id, signal.name, f"{left}It needs a new owner.", path, signal.due)
         elif own and not signal.state.ended:
             yield Task("signal", signal.id, signal.name, f"It is yours, and {signal.state}.", path, signal.due)
-        elif own and signal.state is State.CLOSED and signal.validated and not signal.outcome:
+        elif (own or left) and signal.state is State.CLOSED and signal.validated and not signal.outcome:
             yield Task("signal", signal.id, signal.name, "It was validated, and closed without an outcome.", path)
         if own and not signal.state.ended:
             in_hand.append(signal.id)
@@ -142,3 +157,9 @@ def _periodic_reviews(home: Home, who: Principal) -> Iterator[Task]:
         if note and who.sees(standing.drug):
             subject = review.id if review else standing.drug
             yield Task("periodic review", subject, standing.drug, note, standing.path, standing.due)
+
+
+def _articles(home: Home, who: Principal) -> Iterator[Task]:
+    for drug, number in Counter(entry.drug for entry in ArticleLog(home, who).find()).items():
+        note = f"{counted(number, 'new article')} to decide on."
+        yield Task("articles", drug, drug, note, f"/articles?{urlencode({'product': drug})}")

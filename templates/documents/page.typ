@@ -18,11 +18,12 @@
 #show heading.where(level: 4): set text(size: 8.8pt, fill: ink)
 
 // Lets a word that is longer than a line break. Words in tables and boxes come with their breaks.
-#let long-word = regex("[!-~]{50,}")
+#let long-word = regex("[!-~]{90,}")
 #let fit(words) = words.replace(long-word, word => word.text.clusters().chunks(10).map(array.join).join("\u{200b}"))
 #let gap(words) = highlight(fill: yellow, text(style: "italic", "[" + words + "]"))
 
 #let paragraph(b) = {
+  show regex("\\d{2}-[A-Z][a-z]{2}-\\d{4}"): box
   let label = if b.label != "" { text(size: 7.5pt, weight: "bold", fill: grey, b.label) + linebreak() }
   if b.style == "gap" { block(width: 100%, fill: yellow, inset: 6pt, label + emph("[To complete: " + fit(b.text) + "]")) }
   else if b.style == "note" { par(text(size: 7.5pt, fill: grey, label + fit(b.text))) }

@@ -13,9 +13,9 @@ from python_calamine import CalamineWorkbook
 from pharos.agents import scribe
 from pharos.common.errors import InputError
 from pharos.common.resources import resource
-from pharos.documents import fonts
 from pharos.documents.compose import Composer
 from pharos.documents.description import Document, Part, Stamp, Table
+from pharos.documents.pdf import families_for, fonts
 from pharos.documents.render import render, to_file
 from tests.support.cases import load
 from tests.support.command import pharos
@@ -33,9 +33,9 @@ def own(home):
 def no_system_fonts(monkeypatch):
     whole = typst.Fonts
     monkeypatch.setattr(typst, "Fonts", lambda font_paths: whole(False, True, font_paths))
-    fonts.fonts.cache_clear()
+    fonts.cache_clear()
     yield
-    fonts.fonts.cache_clear()
+    fonts.cache_clear()
 
 
 @pytest.mark.filterwarnings("ignore::pharos.documents.pdf.MissingFont")
@@ -69,7 +69,7 @@ def test_no_word_prints_over_the_next_column(home, word):
 
 
 def test_japanese_is_printed_where_there_is_a_font(home):
-    if fonts.families_for(JAPANESE, fonts.fonts(None))[1]:
+    if families_for(JAPANESE, fonts(None))[1]:
         pytest.skip("needs a Japanese font, such as Noto Sans CJK")
     load(home, [full_case()])
     report = scribe.case_form(home, "medwatch", "FULL", "writer")

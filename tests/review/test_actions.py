@@ -10,10 +10,12 @@ from numpy import busday_offset
 
 from pharos import Pharos
 from pharos.accounts.rights import Role
-from pharos.accounts.users import create_account
+from pharos.accounts.users import change_account, create_account
 from pharos.common.errors import Conflict, EngineError, NotFound, UsageError
+from pharos.evidence.literature.log import add_articles
 from pharos.records.attachment import AttachmentPart
 from pharos.records.audit import AuditEntry
+from pharos.records.literature import Article
 from pharos.review import attachments
 from pharos.review.actions import working_days_after
 from tests.support.command import pharos
@@ -94,3 +96,19 @@ def test_what_cannot_be_attached(home, tmp_path, monkeypatch, what, cause):
     id = page(home)
     assert cause in pharos("signals", "attachment", "add", id, what, expect=2).err
     assert Pharos().attachments(id) == []
+
+
+def test_a_disabled_persons_signals_and_actions_and_new_articles_wait_for_everyone(home):
+    api, id = Pharos(), page(home)
+    create_account(home, "ann", Role.REVIEWER, None, actor="admin")
+    api.decide(id, "under review")
+    api.assign(id, "ann")
+    api.add_action(id, "Ask.", owner="ann", due="2026-09-01")
+    assert api.waiting("bob") == []
+    change_account(home, "ann", actor="admin", disabled=True)
+    add_articles(home, "CARDIVEX", [Article(pmid="1", title="")])
+    assert [(task.kind, "ann can no longer" in task.note) for task in api.waiting("bob")] == [
+        ("signal", True),
+        ("action", True),
+        ("articles", False),
+    ]

@@ -19,6 +19,7 @@ from pharos.home import Home
 from pharos.records.attachment import Attachment
 from pharos.records.case_review import CaseReview
 from pharos.records.draft import Draft
+from pharos.records.literature import LoggedArticle
 from pharos.records.narrative import NarrativeReview
 from pharos.records.notice import Notice, NoticedCase
 from pharos.records.periodic_review import PeriodicReview
@@ -42,7 +43,9 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
                 "The digest": lambda: _digest(router, digest),
             },
         )
-        home.audit.recover(Draft, NarrativeReview, CaseReview, Attachment, PeriodicReview, Notice, NoticedCase)
+        home.audit.recover(
+            Draft, NarrativeReview, CaseReview, Attachment, PeriodicReview, Notice, NoticedCase, LoggedArticle
+        )
         report = deliver(home, at_once=at_once, wait=False)
         report.failed += faults
         if router.workflows.handoffs.weekly_literature:

@@ -24,6 +24,6 @@ def signal_trail(desk: CaseReader, signal_id: str, format: Format) -> Response:
 @api.get("/reports/{report_id}/trail.{format}")
 def report_trail(desk: CaseReader, report_id: str, format: Format) -> Response:
     """The same for all versions of a document, with everything that was written in it."""
-    report = desk.report(report_id)
+    report = desk.reports.get(report_id)
     file = trail.report_trail(desk.home, report, format, desk.who.name)
     return download(file, f"{report.series}-trail.{format}", MEDIA_TYPES[format])

@@ -23,7 +23,6 @@ from pharos.documents.sections import sections
 from pharos.documents.series import MOST_CASES
 from pharos.documents.waiting import waiting_for
 from pharos.documents.wording import SourceNames
-from pharos.operations.reports import Reports
 from pharos.records import draft
 from pharos.records.draft import CaseForm, Draft, DraftState, Meaning
 
@@ -48,10 +47,6 @@ class Wanted(BaseModel):
     limit: int = Field(MOST_CASES, ge=1, le=MOST_CASES)
 
 
-def reports(desk: Desk) -> Reports:
-    return Reports(desk.home, desk.who)
-
-
 def drafted(desk: Desk, wanted: Wanted) -> Draft:
     """Someone who is limited to some products gets a case's form only under one of those."""
     if wanted.case:
@@ -59,7 +54,7 @@ def drafted(desk: Desk, wanted: Wanted) -> Draft:
         dataset = desk.dataset(wanted.source or (signal.source if signal else None))
         own = desk.own_suspects(dataset, desk.case(dataset, wanted.case))
         wanted.product = wanted.product or (signal.drug if signal else next(iter(own), None))
-    return reports(desk).draft(**dict(wanted))
+    return desk.reports.draft(**dict(wanted))
 
 
 def shown(desk: Desk, report: Draft) -> dict[str, object]:
@@ -71,7 +66,7 @@ def shown(desk: Desk, report: Draft) -> dict[str, object]:
 def report_list(
     desk: Viewer, view: View = "all", q: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
 ) -> Response:
-    found = reports(desk).find(q)
+    found = desk.reports.find(q)
     tasks = {each.report.id: each for each in waiting_for(desk.home, desk.who, found)}
     past = (DraftState.SUPERSEDED, DraftState.DISCARDED)
     views = {
@@ -109,7 +104,7 @@ def draft_for_case(
 
 @router.get("/reports/{report_id}")
 def report_page(desk: Viewer, report_id: str) -> Response:
-    report = reports(desk).read(report_id, "html")
+    report = desk.reports.read(report_id, "html")
     versions, document = store.reports(desk.home, series=report.series), store.document_of(report)
     report.state = next(each.state for each in versions if each.id == report.id)
     found = sections(document, report.edits)
@@ -127,7 +122,7 @@ def report_page(desk: Viewer, report_id: str) -> Response:
 
 @router.get("/reports/{report_id}/figures/{number}.svg")
 def figure(desk: Viewer, report_id: str, number: int, narrow: bool = False) -> Response:
-    report = reports(desk).get(report_id)
+    report = desk.reports.get(report_id)
     figures = dict(enumerate(store.document_of(report).figures))
     if number not in figures:
         raise NotFound(f"Report {report.id} has no such figure.")
@@ -137,26 +132,26 @@ def figure(desk: Viewer, report_id: str, number: int, narrow: bool = False) -> R
 @router.get("/reports/{report_id}/file")
 def report_file(desk: Viewer, report_id: str, format: Format = "pdf") -> Response:
     """The report as PDF or Word, with its standing and signatures."""
-    id = reports(desk).get(report_id).id
-    return download(reports(desk).file(id, format), f"{id}.{format}", MEDIA_TYPES[format])
+    id = desk.reports.get(report_id).id
+    return download(desk.reports.file(id, format), f"{id}.{format}", MEDIA_TYPES[format])
 
 
 @router.post("/reports/{report_id}/redraft")
 def redraft(desk: Writer, report_id: str) -> Response:
-    report = reports(desk).redraft(report_id)
+    report = desk.reports.redraft(report_id)
     news = "Nothing has changed since it was drafted." if report.id == report_id else "This is the latest version."
     return saved(desk.request, news, f"/reports/{report.id}")
 
 
 @router.post("/reports/{report_id}/discard")
 def discard(desk: Writer, report_id: str, reason: Text = "") -> Response:
-    report = reports(desk).discard(report_id, reason)
-    return saved(desk.request, f"{report.id} is discarded.", f"/reports/{reports(desk).get(report.series).id}")
+    report = desk.reports.discard(report_id, reason)
+    return saved(desk.request, f"{report.id} is discarded.", f"/reports/{desk.reports.get(report.series).id}")
 
 
 @router.post("/reports/{report_id}/submit")
 def submit_report(desk: Writer, report_id: str) -> Response:
-    report = reports(desk).submit(report_id)
+    report = desk.reports.submit(report_id)
     news = (
         "It is submitted, but cannot be approved yet."
         if report.gaps or report.moved
@@ -167,7 +162,7 @@ def submit_report(desk: Writer, report_id: str) -> Response:
 
 @router.post("/reports/{report_id}/return")
 def return_report(desk: Approver, report_id: str, reason: Text = "") -> Response:
-    report = reports(desk).send_back(report_id, reason)
+    report = desk.reports.send_back(report_id, reason)
     return saved(desk.request, "The draft has been sent back.", f"/reports/{report.id}")
 
 
@@ -176,7 +171,7 @@ def sign(
     desk: Approver, report_id: str, content_hash: Text, meaning: Annotated[Meaning, Form()], password: Text = ""
 ) -> Response:
     """Signing needs a password, and so only the console offers it."""
-    report = reports(desk).get(report_id, Right.SIGN)
+    report = desk.reports.get(report_id, Right.SIGN)
     account = confirm_password(desk.request, desk.who.name, password)
     approval.approve(desk.home, report.id, account.id, content_hash, meaning, printed_name(account))
     return saved(desk.request, "Your signature is recorded.", f"/reports/{report.id}")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pharos.accounts.rights import Right
 from pharos.console.context import Approver, Desk, Viewer, Writer
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.routes.reports import Wanted, drafted, report_file, reports
+from pharos.console.routes.reports import Wanted, drafted, report_file
 from pharos.console.schemas import Paged, Reply, paged
 from pharos.documents import store
 from pharos.documents.outdated import outdated
@@ -91,7 +91,7 @@ def find_reports(
     desk: Viewer, signal_id: str = "", q: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
 ) -> object:
     """Newest first. `q` is words to look for. A viewer is shown none that holds a case or written text."""
-    found = reports(desk).find(q, signal=signal_id)
+    found = desk.reports.find(q, signal=signal_id)
     paging = Paging(len(found), number, _SIZE)
     return paged(paging, paging.of(found))
 
@@ -105,7 +105,7 @@ def draft_report(desk: Writer, wanted: Wanted) -> ReportWhole:
 @api.get("/waiting", response_model=list[WaitingRow])
 def waiting_reports(desk: Writer) -> object:
     """What waits for the token's account: to approve, revise, confirm, complete or submit."""
-    return reports(desk).waiting()
+    return desk.reports.waiting()
 
 
 @api.get("/{report_id}")
@@ -120,33 +120,33 @@ api.get("/{report_id}/file", name="download_report")(report_file)
 def write_report(desk: Writer, report_id: str, body: Writing) -> ReportWhole:
     """Gives the live version, which is a new one if the last had been submitted or signed."""
     changes = Changes(body.sections, body.confirm, body.rest, body.confirm_rest)
-    return _read(desk, reports(desk).save(report_id, changes, body.seen).id)
+    return _read(desk, desk.reports.save(report_id, changes, body.seen).id)
 
 
 @api.post("/{report_id}/redraft")
 def redraft_report(desk: Writer, report_id: str) -> ReportWhole:
     """From today's data and reviews. The text stays, and a submission is withdrawn."""
-    return _read(desk, reports(desk).redraft(report_id).id)
+    return _read(desk, desk.reports.redraft(report_id).id)
 
 
 @api.post("/{report_id}/submit")
 def submit_for_approval(desk: Writer, report_id: str) -> ReportRow:
-    return ReportRow.model_validate(reports(desk).submit(report_id))
+    return ReportRow.model_validate(desk.reports.submit(report_id))
 
 
 @api.post("/{report_id}/return")
 def send_report_back(desk: Approver, report_id: str, reason: Annotated[str, Body(embed=True)]) -> ReportRow:
-    return ReportRow.model_validate(reports(desk).send_back(report_id, reason))
+    return ReportRow.model_validate(desk.reports.send_back(report_id, reason))
 
 
 @api.post("/{report_id}/discard")
 def discard_report(desk: Writer, report_id: str, reason: Annotated[str, Body(embed=True)] = "") -> ReportRow:
     """The version that was last approved counts again."""
-    return ReportRow.model_validate(reports(desk).discard(report_id, reason))
+    return ReportRow.model_validate(desk.reports.discard(report_id, reason))
 
 
 def _read(desk: Desk, report_id: str) -> ReportWhole:
-    report = reports(desk).read(report_id, "json")
+    report = desk.reports.read(report_id, "json")
     whole = ReportWhole.model_validate(report)
     whole.revision, whole.outdated = len(report.edits), outdated(desk.home, report)
     whole.warnings = store.document_of(report).warnings

@@ -30,7 +30,7 @@ def signal_page(desk: Viewer, signal_id: str, source: str = "") -> Response:
         pictures={name: signal_picture(signal, name) for name in get_args(SignalChart)},
         queries=_queries(desk, signal),
         **signal_panels(desk, signal),
-        reports=desk.reports(signal_id=signal.id),
+        reports=desk.reports.find(signal=signal.id),
         search=literature.for_signal(desk.home, signal),
     )
 

@@ -12,7 +12,7 @@ from pharos.console.context import Writer
 from pharos.console.forms import saved
 from pharos.console.pages import page, url
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.routes.reports import reports, shown
+from pharos.console.routes.reports import shown
 from pharos.documents import store, writing
 from pharos.documents.sections import sections
 from pharos.documents.writing import Changes, Entry
@@ -41,7 +41,7 @@ async def _entries(request: Request) -> dict[str, Entry]:
 @router.get("/reports/{report_id}/write")
 def writing_page(desk: Writer, report_id: str, number: PageNumber = 1) -> Response:
     """Always of the latest version. A report of many forms is written one form at a time."""
-    report = reports(desk).read(reports(desk).get(report_id).series, "html")
+    report = desk.reports.read(desk.reports.get(report_id).series, "html")
     document = store.document_of(report)
     found, places = sections(document, report.edits), defaultdict(list)
     for section in found:
@@ -65,10 +65,10 @@ def write_sections(
     confirm_rest: Annotated[bool, Form()] = False,
     then: Annotated[int, Form()] = 1,
 ) -> Response:
-    read = reports(desk).get(seen_version or report_id)
+    read = desk.reports.get(seen_version or report_id)
     before = store.sections_of(read, store.latest(desk.home, read.series).edits[:seen])
     rest = Entry(rest_reason, rest_answer) if rest_reason.strip() else None
-    report = reports(desk).save(read.id, Changes(writing.altered(entries, before), confirm, rest, confirm_rest), seen)
+    report = desk.reports.save(read.id, Changes(writing.altered(entries, before), confirm, rest, confirm_rest), seen)
     if left := report.gaps + report.moved:
         address = url(f"/reports/{report.id}/write", page=then if then > 1 else None)
         return saved(desk.request, f"Saved. Still to do: {counted(left, 'section')}.", address)
