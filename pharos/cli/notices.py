@@ -59,7 +59,7 @@ def notices(
     if json:
         print_json(shown)
     elif shown:
-        print_rows([{name: one_line(v) if isinstance(v, str) else v for name, v in row.items()} for row in shown])
+        print_rows([_case_line(row) if "case_id" in row else row for row in shown])
     else:
         nothing = "case waits" if waiting else "case was noticed" if ids or case else "run has made a notice"
         print(f"No {nothing}{f' for {product_key(product)}' if product else ''}.")
@@ -67,6 +67,14 @@ def notices(
         warn(f"These are {len(shown):,} of {len(rows):,}. --limit gives more.")
     for problem in attention(home):
         warn(problem)
+
+
+def _case_line(row: dict[str, Any]) -> dict[str, Any]:
+    """In few columns, so that a terminal has room for the terms."""
+    why = ", ".join([*row["grounds"], *["by follow-up"] * row["follow_up"], *row.get("signals", ())])
+    about = {"case": f"{row['source']} {row['case_id']}", "about": f"{row['drug']}: {some(row['terms'])} ({why})"}
+    dates = {name: row[name] for name in ("due", "status")}
+    return {name: one_line(text) for name, text in about.items()} | dates
 
 
 def _overview(notice: "Overview", json: bool) -> dict[str, Any]:

@@ -174,6 +174,29 @@ def test_news_of_a_noticed_case_is_noticed_even_if_it_is_listed(home_of_x):
     assert write(home_of_x, ("1", "PNEUMONIA", 1, 1), ("2", "PNEUMONIA", 1, 1)).overview().grounds == {"followed up": 1}
 
 
+@pytest.mark.parametrize(
+    ("term", "before", "after", "days"),
+    [
+        ("Sepsis", {"listed": True}, {"listed": False}, 15),
+        ("Coma", {"serious": False}, {"serious": True}, 15),
+        ("Coma", {}, {"outcomes": ["LT"]}, 7),
+        ("Sepsis", {}, {"listed": False}, None),
+    ],
+)
+def test_a_follow_up_that_reassesses_an_event_starts_its_clock(home_of_x, term, before, after, days):
+    def version(number, outcomes=("HO",), **stated):
+        reactions = [{"term": "Pneumonia", "serious": True}, {"term": term, **stated}]
+        columns = {"reactions": reactions, "outcomes": outcomes, "report_kind": "trial"}
+        load(home_of_x, [case(1, "X", version=number, latest_date=date(2026, 8, number), **columns)], "own")
+
+    version(1, **before)
+    write(home_of_x, ("1", term.upper(), 1), ("1", "PNEUMONIA", 1))
+    version(2, **after)
+    notice = write(home_of_x)
+    assert (notice and notice.overview().due) == (days and date(2026, 8, 2 + days))
+    assert write(home_of_x) is None
+
+
 @pytest.mark.parametrize("term", ["Death", "Completed suicide"])
 def test_a_death_by_its_term_alone_is_fatal_and_never_listed(company, term):
     text = f"The most common adverse reactions reported were nausea, {term.lower()}, and rash."

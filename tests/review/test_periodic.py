@@ -270,3 +270,10 @@ def test_a_review_follows_one_of_format_2_which_kept_all_its_cases(home, reviewe
     home.records.update(ReviewedCases, counts, lambda stored: setattr(stored, "seen", None))
     load(home, [case(7, "CARDIVEX", "Fall", serious=False)], "own")
     assert reading.events_in(home.records, start_review(home, "cardivex", "ann"))["case_id"].to_pylist() == ["7"]
+
+
+def test_reviews_follow_a_renamed_product_and_a_signed_one_keeps_its_name(home, make_home, reviewed):
+    home = make_home(products=[{"name": "Newname", "synonyms": "Cardivex"}])
+    second = start_review(home, "newname", "ann")
+    assert (second.number, second.pairs) == (2, 0)
+    assert set(reading.exported(home, reading.find_review(home, reviewed), "ann")["drug"].to_pylist()) == {"CARDIVEX"}

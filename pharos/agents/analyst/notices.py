@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from pharos.agents.analyst import deadlines
 from pharos.agents.analyst.deadlines import Version
+from pharos.agents.analyst.reassessed import reassessed
 from pharos.evidence.labels import has_label, listedness, listings
 from pharos.home import Home
 from pharos.records.evidence import Listedness
@@ -33,8 +35,17 @@ _COLUMNS = ("case_id", "terms", "serious", "outcomes", "report_date")
 # A team's own source may also have its own view of each event.
 _OWN_COLUMNS = ("reactions.term", "reactions.serious", "reactions.listed", *deadlines.COLUMNS)
 
-# Each new term of a case, with its gravity; and the case's gravity before tonight.
-_CaseNews = tuple[dict[str | None, int], int]
+
+@dataclass
+class _CaseNews:
+    """Of one case and product."""
+
+    earlier_gravity: int
+    follow_up: bool
+    # Each new term, with its gravity.
+    terms: dict[str | None, int] = field(default_factory=dict)
+    # Each known term that a follow-up has reassessed, with the follow-up's position.
+    reassessed: dict[str, int] = field(default_factory=dict)
 
 
 class Marks(NamedTuple):
@@ -96,18 +107,19 @@ def write_notice(
 
 def _noticed(home: Home, dataset: Dataset, news: pa.Table, notice: Notice, seen: int) -> Iterator[NoticedCase]:
     by_product: dict[str, dict[str, _CaseNews]] = defaultdict(dict)
-    followed_up = set()
     columns = ("case_id", "drug", "term", "gravity", "earlier_gravity", "follow_up")
     for case_id, drug, term, gravity, earlier, follow_up in zip(*(news[c].to_pylist() for c in columns), strict=True):
-        by_product[drug].setdefault(case_id, ({}, earlier))[0][term] = gravity
-        if follow_up:
-            followed_up.add(case_id)
-    checks = {drug: _ProductCheck(home, dataset, drug, cases, seen) for drug, cases in by_product.items()}
+        by_product[drug].setdefault(case_id, _CaseNews(earlier, follow_up)).terms[term] = gravity
+    for each in reassessed(dataset, home.settings.products, seen) if seen and dataset.source.own else ():
+        case = by_product[each.drug].setdefault(each.case_id, _CaseNews(_SERIOUS, True))
+        if each.term not in case.terms:
+            case.reassessed[each.term] = each.position
+    checks = {drug: _ProductCheck(home, dataset, drug, cases.values(), seen) for drug, cases in by_product.items()}
     candidates = [
         (drug, case_id)
         for drug, cases in by_product.items()
-        for case_id, (terms, _) in cases.items()
-        if checks[drug].may_need_notice(terms, case_id in followed_up)
+        for case_id, case in cases.items()
+        if checks[drug].may_need_notice(case)
     ]
     if not candidates:
         return
@@ -127,45 +139,44 @@ def _noticed(home: Home, dataset: Dataset, news: pa.Table, notice: Notice, seen:
 class _ProductCheck:
     """Decides which of one product's new events need a notice."""
 
-    def __init__(self, home: Home, dataset: Dataset, drug: str, cases: Mapping[str, _CaseNews], seen: int) -> None:
+    def __init__(self, home: Home, dataset: Dataset, drug: str, cases: Collection[_CaseNews], seen: int) -> None:
         product = home.settings.product(drug)
         self.names = dataset.product(product)
         self._drug, self._source, self._own, self._seen = drug, dataset.source, dataset.source.own, seen
         self._stored_names = frozenset(self.names.values)
         self._preferred = home.vocabulary.preferred
         self._terms = marks_of(product, home.vocabulary)
-        terms = {term for new, _ in cases.values() for term, gravity in new.items() if term and gravity}
+        terms = {term for case in cases for term, gravity in case.terms.items() if term and gravity}
+        terms.update(*(case.reassessed for case in cases))
         found = listings(home, product, {term: [term] for term in terms})
         self._listings = {term: listedness(term, found.get(term)) for term in terms}
 
-    def may_need_notice(self, terms: Mapping[str | None, int], follow_up: bool) -> bool:
+    def may_need_notice(self, news: _CaseNews) -> bool:
         """By the news alone, so that few cases are read. Those of a team's own source may say more."""
-        if self._own and (follow_up or any(terms.values())):
+        if self._own and (news.follow_up or any(news.terms.values())):
             return True
-        return any(self._grounds(term, gravity, self._listing(term), True) for term, gravity in terms.items())
+        return any(self._grounds(term, gravity, self._listing(term), True) for term, gravity in news.terms.items())
 
     def case(
         self, notice: Notice, news: _CaseNews, versions: Sequence[Version], held: Collection[NoticedEvent]
     ) -> NoticedCase | None:
-        (terms, earlier), shown = news, [self._shown(version) for version in versions]
+        shown, earlier = [self._shown(version) for version in versions], news.earlier_gravity
         # Versions up to here were not tonight's.
         known = (v["position"] for v, at in zip(versions, shown, strict=True) if at and max(at.values()) >= earlier)
         seen = max(self._seen, next(known, 0)) if earlier >= 0 else self._seen
         events: dict[NoticedEvent, list[Ground]] = {}
         due: list[Deadline] = []
         follow_up = True
-        for term, gravity in terms.items():
-            listing, serious = self._as_stated(term, versions, shown)
-            for place, reached in _steps(term, gravity, versions, shown, seen):
-                event = NoticedEvent(term, reached, versions[place]["position"])
-                grounds = self._grounds(term, event.gravity, listing, serious)
-                if not grounds and self._own and held and event.position > max(each.position for each in held):
-                    grounds = ["followed up"]
-                if grounds and not any(_covers(each, event) for each in held):
-                    events[event] = grounds
-                    follow_up &= deadlines.is_follow_up(self._source, versions, place, seen)
-                    if self._own:
-                        due.append(deadlines.deadline(self._source, versions, place, listing, seen, notice.at.date()))
+        for place, event in _untold(news, versions, shown, seen, held):
+            listing, serious = self._as_stated(event.term, versions, shown)
+            grounds = self._grounds(event.term, event.gravity, listing, serious)
+            if not grounds and self._own and held and event.position > max(each.position for each in held):
+                grounds = ["followed up"]
+            if grounds:
+                events[event] = grounds
+                follow_up &= deadlines.is_follow_up(self._source, versions, place, seen)
+                if self._own:
+                    due.append(deadlines.deadline(self._source, versions, place, listing, seen, notice.at.date()))
         if not events:
             return None
         return NoticedCase(
@@ -222,6 +233,24 @@ class _ProductCheck:
 
 
 _UNKNOWN = Listedness()
+
+
+def _untold(
+    news: _CaseNews,
+    versions: Sequence[Version],
+    shown: Sequence[Mapping[str | None, int]],
+    seen: int,
+    held: Collection[NoticedEvent],
+) -> Iterator[tuple[int, NoticedEvent]]:
+    """The events that no row holds, each with the place of the version that brought it."""
+    for term, gravity in news.terms.items():
+        for place, reached in _steps(term, gravity, versions, shown, seen):
+            event = NoticedEvent(term, reached, versions[place]["position"])
+            if not any(_covers(each, event) for each in held):
+                yield place, event
+    for term, position in news.reassessed.items():
+        if not any(each.term == term and each.position >= position for each in held):
+            yield [version["position"] for version in versions].index(position), NoticedEvent(term, _SERIOUS, position)
 
 
 def _steps(

@@ -40,7 +40,8 @@ class Standing:
 def standings(home: Home) -> list[Standing]:
     """One for each watched product, the soonest due first. Their reviews are read without answers."""
     reviews: dict[str, list[PeriodicReview]] = {}
-    for review in home.records.scan(PeriodicReview, omit=["answers", "signals"]):
+    # Products that have become one bring ids of several series.
+    for review in sorted(home.records.scan(PeriodicReview, ["answers", "signals"]), key=lambda each: each.opened_at):
         reviews.setdefault(review.drug, []).append(review)
     began = min((extract.at.date() for source in home.sources() for extract in source.extracts), default=None)
     found = [_standing(product, reviews.get(product.key, []), began) for product in home.settings.products]
