@@ -240,15 +240,14 @@ def _tally(drug: str, cases: list[NoticedCase], is_non_medical: Callable[[str], 
     terms = Counter(term for case in cases for term in case.terms)
     deaths = Counter(term for case in cases if "fatal" in case.grounds for term in case.terms)
     marked = Counter(term for case in cases for term in case.marked)
+    # A death is shared among its terms, or one case with thirty would push out every designated event.
+    weight = defaultdict[str, float](float, marked)
+    for own in (case.terms for case in cases if "fatal" in case.grounds):
+        for term in own:
+            weight[term] += 1 / len(own)
 
     def rank(term: str) -> tuple[object, ...]:
-        return (
-            is_non_medical(term) and not marked[term],
-            -deaths[term] - marked[term],
-            -deaths[term],
-            -terms[term],
-            term,
-        )
+        return is_non_medical(term) and not marked[term], -weight[term], -deaths[term], -terms[term], term
 
     first = sorted(terms, key=rank)[:_TERMS_IN_A_TALLY]
     return Tally(

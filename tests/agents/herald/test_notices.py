@@ -82,7 +82,7 @@ def test_it_leads_with_deaths_and_designated_events(home):
     marked = {"terms": ["FALL", "ANGIOEDEMA"], "marked": ["ANGIOEDEMA"], "grounds": ["designated"]}
     notice = make_notice(home, *leaking, marked, {"terms": ["DEVICE LEAKAGE", "COMA"]})
     notice.count(home.records.scan(NoticedCase), home.vocabulary.is_non_medical)
-    assert list(notice.tallies[0].terms) == ["COMA", "ANGIOEDEMA", "FALL", "DEVICE LEAKAGE"]
+    assert list(notice.tallies[0].terms) == ["ANGIOEDEMA", "COMA", "FALL", "DEVICE LEAKAGE"]
 
 
 def test_a_public_source_can_have_its_own_route(home, services):
