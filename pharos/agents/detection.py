@@ -1,111 +1,78 @@
-"""SENTINEL and ANALYST in turn, from what is known of a source to findings. A run and a backtest share this."""
+"""From the totals to findings: SENTINEL and then ANALYST. A run and a backtest share this."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from pharos.agents.analyst import facts
-from pharos.agents.analyst.findings import Finding
-from pharos.agents.analyst.paging import Label, judge
-from pharos.agents.sentinel import lots
-from pharos.agents.sentinel.calendar import Ints
-from pharos.agents.sentinel.lots import Lots
-from pharos.agents.sentinel.portfolio import NON_SERIOUS, Portfolio
-from pharos.agents.sentinel.scan import Candidate, View, scan
-from pharos.agents.sentinel.told import Paged
-
-Read = Callable[[Ints, Sequence[str]], pa.Table]
-"""Gives these columns of these rows of the portfolio, in their order."""
-ReadLots = Callable[[Mapping[str, Ints]], Mapping[str, Lots]]
-"""Gives the lots of these rows of each product."""
-
-# A case's details take several times the room of its facts.
-_AT_ONCE = 250_000
-LOOK_BACK_DAYS = 91
+from pharos.agents.analyst.context import Context, Lookups
+from pharos.agents.analyst.findings import one_a_story
+from pharos.agents.analyst.paging import judge
+from pharos.agents.analyst.stories import Stories, Story
+from pharos.agents.changes.tracker import Tracker
+from pharos.agents.changes.versions import Runs
+from pharos.agents.changes.watching import names_of
+from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, day_number
+from pharos.agents.sentinel.excess import ExcessTests
+from pharos.agents.sentinel.grave import grave_subjects
+from pharos.agents.sentinel.scan import scan
+from pharos.agents.sentinel.totals import FIRST_DAY, Population
+from pharos.records.finding import Finding
+from pharos.settings import Settings
+from pharos.vocabulary.reactions import Vocabulary
 
 
-def detect(view: View, paged: Paged, read: Read, lots_of: ReadLots, label: Label) -> list[Finding]:
-    """Whatever pages is among these."""
-    candidates = [each for product in view.products.values() for each in scan(view, product, paged)]
-    return _judged(view, [*candidates, *_by_lot(view, paged, lots_of)], paged, read, label)
+def marked_terms(settings: Settings, vocabulary: Vocabulary) -> dict[str, frozenset[str]]:
+    """For each product, the designated and the targeted events."""
+    return {p.key: vocabulary.designated.union(*map(vocabulary.terms_of, p.targeted)) for p in settings.products}
 
 
-def asides(view: View, paged: Paged, read: Read, label: Label) -> list[Finding]:
-    """Excesses that are worth a signal and never a page: of prompted reports, and of cases that are not serious."""
-    portfolio, candidates = view.portfolio, []
-    for product in view.products.values():
-        fresh = product.rows[product.fresh]
-        if portfolio.prompted(fresh).any():
-            candidates += scan(view, product, paged, prompted=True)
-        if (portfolio.gravity[fresh] == NON_SERIOUS).any():
-            candidates += scan(view, product, paged, least=NON_SERIOUS)
-    found = []
-    for each in _judged(view, [each for each in candidates if each.passes], paged, read, label):
-        serious = int((portfolio.gravity[each.rows] != NON_SERIOUS).sum())
-        mild = (
-            f"Only {serious:,} of its {len(each.rows):,} recent cases are serious."
-            if serious < len(each.rows)
-            else None
+class Detection:
+    """One source at one run."""
+
+    def __init__(
+        self,
+        tracker: Tracker,
+        runs: Runs,
+        settings: Settings,
+        has_background: bool,
+        marked: Mapping[str, frozenset[str]],
+        lookups: Lookups,
+    ) -> None:
+        launches = {product.key: day_number(product.launched) for product in settings.products if product.launched}
+        launched = np.array([FIRST_DAY, *(launches.get(key, FIRST_DAY) for key in runs.keys)])
+        calendar, keys = runs.calendar(runs.last), dict(enumerate(runs.keys, 1))
+        self._last_day = int(runs.until[runs.last])
+        self._context = Context(
+            tests=ExcessTests(
+                tracker.totals, calendar, settings.detection, has_background, runs.watched_from, launched
+            ),
+            subjects=tracker.subjects,
+            grave=grave_subjects(tracker.totals, tracker.subjects),
+            since=int(runs.since[runs.last]),
+            keys=keys,
+            names={number: names_of(product) for number, product in enumerate(runs.products, 1)},
+            marked={number: marked[key] for number, key in keys.items()},
+            narrated=tracker.narrated_terms,
+            lookups=lookups,
         )
-        if why := each.held_back or mild:
-            found.append(replace(each, pages=False, held_back=why, co_suspects=()))
-    return found
 
+    def findings(self, new: Ints, stories: Iterable[Story], *, quiet: bool = True) -> list[Finding]:
+        """`new` is as in `Counted`. Without `quiet`, only those that page or join a wave."""
+        context = self._context
+        new = new if quiet else new[:, new[2] != Population.REPORTS]
+        candidates = scan(context.tests, context.subjects, context.grave, new, self._last_day)
+        return judge(context, candidates, Stories(context, stories), quiet=quiet)
 
-def looking_back(view: View, loaded: Collection[str]) -> View:
-    """These products' baselines as if their last quarter were news, so that the summary can lead with what rises."""
-    since, products = view.calendar.cutoff - LOOK_BACK_DAYS, {}
-    for name, product in view.products.items():
-        recent = (product.day >= since) & (name in loaded)
-        products[name] = replace(product, baseline=~recent, fresh=recent, watched_from=since)
-    return replace(view, products=products)
+    def looking_back(self, recent: Ints) -> list[Finding]:
+        """What the last quarter of a baseline would have given as news. `recent` is `Counted.looked_back`."""
+        tests = replace(self._context.tests, watched_from=self._context.tests.watched_from - QUARTER_DAYS)
+        context, serious = replace(self._context, tests=tests), recent[:, recent[2] != Population.REPORTS]
+        candidates = scan(tests, context.subjects, context.grave, serious, tests.calendar.cutoff, history=True)
+        return judge(context, candidates, Stories(context, ()))
 
-
-def _judged(view: View, candidates: Sequence[Candidate], paged: Paged, read: Read, label: Label) -> list[Finding]:
-    rows = rows_by_product((candidate.product.name, candidate.rows) for candidate in candidates)
-    return judge(view, candidates, paged, read_facts(view.portfolio, rows, read), label)
-
-
-def rows_by_product(cases: Iterable[tuple[str, Ints]]) -> dict[str, Ints]:
-    rows: dict[str, list[Ints]] = {}
-    for name, own in cases:
-        rows.setdefault(name, []).append(own)
-    return {name: np.unique(np.concatenate(own)) for name, own in rows.items()}
-
-
-def read_facts(portfolio: Portfolio, rows: Mapping[str, Ints], read: Read) -> dict[str, dict[int, facts.Facts]]:
-    found: dict[str, dict[int, facts.Facts]] = {name: {} for name in rows}
-    batches = -(-sum(map(len, rows.values())) // _AT_ONCE)
-    for n in range(batches):
-        # A batch has a slice of each product's time, since cases of one time are stored together.
-        some = {name: np.array_split(each, batches)[n] for name, each in rows.items()}
-        for name, cases in _read_each(some, read, facts.COLUMNS).items():
-            found[name].update(facts.facts_of(portfolio, name, some[name], cases))
-    return found
-
-
-def read_lots(portfolio: Portfolio, read: Read, rows: Mapping[str, Ints]) -> dict[str, Lots]:
-    cases = _read_each(rows, read, lots.COLUMNS)
-    return {name: lots.lots_of(rows[name], each, portfolio.names[name]) for name, each in cases.items()}
-
-
-def _by_lot(view: View, paged: Paged, lots_of: ReadLots) -> Iterator[Candidate]:
-    recent = {name: lots.recent_evidence(view, product) for name, product in view.products.items()}
-    enough = {name: rows for name, rows in recent.items() if len(rows) >= view.settings.min_cases}
-    for name, serious in lots_of(enough).items():
-
-        def others(rows: Ints, name: str = name) -> Lots:
-            return lots_of({name: rows})[name]
-
-        yield from lots.scan_lots(view, view.products[name], paged, serious, others)
-
-
-def _read_each(rows: Mapping[str, Ints], read: Read, columns: Sequence[str]) -> dict[str, pa.Table]:
-    """One question serves all products. One without rows is left out."""
-    rows = {name: own for name, own in rows.items() if len(own)}
-    if not rows:
-        return {}
-    cases, ends = read(np.concatenate(list(rows.values())), columns), np.cumsum([len(own) for own in rows.values()])
-    return {name: cases[end - len(own) : end] for (name, own), end in zip(rows.items(), ends.tolist(), strict=True)}
+    def all_findings(self, new: Ints, recent: Ints, stories: Iterable[Story]) -> list[Finding]:
+        """Those of the news, and those of a baseline, which never page."""
+        found = self.findings(new, stories)
+        earlier = [each.model_copy(update={"pages": False, "wave": None}) for each in self.looking_back(recent)]
+        return one_a_story(found, earlier)

@@ -1,177 +1,159 @@
-"""SENTINEL and ANALYST on one source: from its cases to weighed pairs and told cases, with nothing stored."""
+"""One source at one run: what changed, what stands out, and then who is told."""
 
-from collections.abc import Collection, Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
-from functools import cache, partial
 
 import numpy as np
-import pyarrow as pa
+from pydantic import JsonValue
 
-from pharos.agents import detection, telling
-from pharos.agents.analyst.findings import Finding, one_a_story
-from pharos.agents.analyst.paging import Label
+from pharos.agents.analyst.notices import write_notice
 from pharos.agents.analyst.queue_figures import update_queue
 from pharos.agents.analyst.signals import paged_cases, publish
-from pharos.agents.renewal import Loaded, load
-from pharos.agents.sentinel.arrivals import Arrivals
-from pharos.agents.sentinel.calendar import day_date
-from pharos.agents.sentinel.portfolio import FATAL, SERIOUS, Portfolio
-from pharos.agents.sentinel.reactions import Reaction
-from pharos.agents.sentinel.scan import View
-from pharos.agents.sentinel.told import Paged, PagedCases
-from pharos.common.progress import Progress, silent
-from pharos.common.wording import counted, figure
-from pharos.evidence.labels import listings
+from pharos.agents.analyst.stories import Story
+from pharos.agents.changes.reading import read_changes
+from pharos.agents.changes.watching import names_of
+from pharos.agents.detection import Detection, marked_terms
+from pharos.agents.lookups import StoreLookups
+from pharos.agents.sentinel.calendar import QUARTER_DAYS, day_date
+from pharos.agents.sentinel.subjects import ANY_REACTION, Reaction
+from pharos.agents.sentinel.totals import Population, series_number
+from pharos.common.wording import nearest_names
 from pharos.home import Home
-from pharos.records import finding as records
-from pharos.records.evidence import Listedness
-from pharos.records.figures import BASES, Rise
-from pharos.records.run import Outcome, VolumeSpike
+from pharos.records.figures import Rise
+from pharos.records.finding import Finding
+from pharos.records.notice import Notice
+from pharos.records.run import Outcome, Run, VolumeSpike
 from pharos.records.signal import Signal, bulk
-from pharos.records.source import Source
-from pharos.records.told import Told
 from pharos.records.watch import Watch
+from pharos.screen.unresolved import hidden_products
 from pharos.store import questions
 
 
-@dataclass(frozen=True)
 class Examination:
-    loaded: Loaded
-    told: telling.Telling
-    findings: list[records.Finding]
-    touched: dict[str, set[str]] | None
-    # Pairs with a new case.
-    pairs: int
-    spikes: list[VolumeSpike]
+    """Making one reads the log and finds what stands out. The other steps store, unless `store` is false."""
 
-    def outcomes(self, home: Home, *, store: bool) -> list[Outcome]:
-        dataset = copy(self.loaded.dataset)
-        dataset.everything = self.loaded.selection
-        found = publish(home, dataset, self.findings, spikes=self.spikes, store=store)
-        unsaved = [] if store else [each.signal for each in found]
-        return found + update_queue(home, dataset, self.touched, store=store, unsaved=unsaved)
+    def __init__(self, home: Home, source: str, run: str, *, store: bool = True, as_of: date | None = None) -> None:
+        """`as_of` takes the cases first received by then as if none had been told, and their last quarter as news."""
+        self._home, self._run, self._store = home, run, store
+        self.dataset = dataset = home.dataset(source)
+        dataset.everything = replace(dataset.everything, until=as_of)
+        seen = (None if as_of else home.records.get(Watch, source)) or Watch(id=source)
+        marked = marked_terms(home.settings, dataset.vocabulary)
+        self.changes = changes = read_changes(home, dataset, seen, marked, run)
+        self.products = {key: names_of(product) for key, product in changes.watch.products.items()}
 
+        lookups, (new, recent) = StoreLookups(home, dataset), changes.arrived
+        detection = Detection(changes.tracker, changes.runs, home.settings, dataset.source.background, marked, lookups)
+        self.findings: list[Finding] = []
+        if dataset.source.cutoff:
+            self.findings = (
+                detection.looking_back(recent) if as_of else detection.all_findings(new, recent, self._stories())
+            )
+        self.spikes = self._spikes()
+        self.outcomes: list[Outcome] = []
+        self.notice: Notice | None = None
 
-def examine(
-    home: Home,
-    source: Source,
-    seen: Watch | None,
-    *,
-    everything: bool,
-    as_of: date | None = None,
-    progress: Progress = silent,
-) -> Examination:
-    """`everything` weighs every pair again, and not only those that new cases touch.
+    @property
+    def first_loads(self) -> list[str]:
+        """The products that no run had watched in this source."""
+        return [key for key, each in self.changes.watch.products.items() if each.since == self.changes.runs.last]
 
-    `as_of` takes the cases first received by then as if nothing had been told, and their last quarter as news.
-    """
-    settings = home.settings
-    progress("SENTINEL", 0, 1)
-    loaded, mentions = load(home, source, settings.products, as_of, narratives=True)
-    told = telling.tell(home, loaded, seen, [] if as_of else list(home.records.scan(Told, source=source.id)))
-    watched = {
-        p.key: told.products[p.key].arrivals.watched(p.key, loaded.portfolio, p.launched) for p in settings.products
-    }
-    uncoded = mentions.uncoded(loaded.background)
-    view = View(
-        loaded.portfolio, watched, loaded.background, uncoded, loaded.calendar, source.background, settings.detection
-    )
-    findings = _findings(
-        view,
-        loaded,
-        _paged(home, view, source.id) if not as_of else Paged.none(len(view.portfolio)),
-        [name for name, each in told.products.items() if each.first_load],
-        label_reader(home),
-        as_of is not None,
-    )
-    spikes = _spikes(view, loaded, told, {finding.product for finding in findings if finding.pages})
-    progress("SENTINEL", 1, 1)
+    def publish_pages(self) -> None:
+        told = [each for each in self.findings if each.pages or each.wave]
+        self.outcomes += publish(self._home, self.dataset, told, spikes=self.spikes, store=self._store)
 
-    touched = {name: _touched(loaded.portfolio, each.arrivals) for name, each in told.products.items()}
-    found = [_record(loaded, each) for each in findings]
-    return Examination(loaded, told, found, None if everything else touched, sum(map(len, touched.values())), spikes)
+    def publish_notice(self) -> None:
+        news = self.changes.news
+        self.notice = write_notice(self._home, self.dataset, news.table, news.baseline, self._run, store=self._store)
 
+    def publish_the_rest(self) -> None:
+        """The findings that wake nobody, the signals that open without one, and the queue's figures."""
+        home, dataset, store = self._home, self.dataset, self._store
+        quiet = [each for each in self.findings if not (each.pages or each.wave)]
+        self.outcomes += publish(home, dataset, quiet, spikes=self.spikes, store=store)
+        touched = None if self.changes.everything or self.changes.news.baseline else self.changes.news.touched
+        unsaved = () if store else [each.signal for each in self.outcomes]
+        self.outcomes += update_queue(home, dataset, touched, store=store, unsaved=unsaved)
 
-def label_reader(home: Home) -> Label:
-    @cache
-    def label(product: str, terms: Sequence[str]) -> Listedness | None:
-        return listings(home, home.settings.product(product), {terms: terms}).get(terms)
+    def warnings(self) -> list[str]:
+        """What makes the run's silence mean less than it seems to."""
+        home, dataset, source = self._home, self.dataset, self.dataset.source
+        hidden = hidden_products(dataset, home.settings.products)
+        warnings, others = list(hidden.values()), [other.id for other in home.sources() if other.id != source.id]
+        for name in (name for name, names in self.products.items() if not names.values and name not in hidden):
+            # One listing holds one substance, so a product need only be in one of the sources.
+            if not any(home.dataset(other).product(home.settings.product(name)).values for other in others):
+                advice = nearest_names(dataset.drug_names.nearest(name))
+                warnings.append(f"The product {name} matches no case in source {source.id}.{advice}")
+        if source.cases and not source.cutoff:
+            warnings.append(
+                f"Source {source.id} has no dates. Its grave cases are noticed, but no rise can be found in it."
+            )
+        return warnings + source.caveats
 
-    return label
-
-
-def _paged(home: Home, view: View, source: str) -> Paged:
-    rows, pages = paged_cases(home, source), []
-    for signal in home.records.scan(Signal, bulk(), paged=True):
-        own = [row for row in rows if row.signal_id == signal.id]
-        places = view.portfolio.places(pa.array([row.case_id for row in own], pa.string()))
-        gravity, final = (
-            np.where([row.fatal for row in own], FATAL, SERIOUS),
-            view.is_final(Reaction(*signal.subject[1:])),
+    def log(self, record: Run) -> None:
+        """In the run's own record and in the audit log."""
+        audit, source, news = self._home.audit, self.dataset.source, self.changes.news
+        opened = [outcome.signal.id for outcome in self.outcomes if outcome.opened]
+        paged = [outcome.signal.id for outcome in self.outcomes if outcome.page]
+        noticed = sum(tally.cases for tally in self.notice.tallies) if self.notice else 0
+        pairs, cutoff = sum(map(len, news.touched.values())), self.changes.watch.checkpoints[-1].cutoff
+        record.cutoffs[source.id] = cutoff
+        record.pairs_weighed += pairs
+        record.spikes += self.spikes
+        record.baseline_products = sorted({*record.baseline_products, *(each.drug for each in news.baseline)})
+        record.opened += opened
+        record.paged += paged
+        record.changed += sorted({outcome.signal.id for outcome in self.outcomes if outcome.changed} - set(opened))
+        record.noticed += noticed
+        scanned: JsonValue = {
+            "run": record.id,
+            "data_cut": source.data_cut,
+            "position": source.position,
+            "products": len(self.products),
+            "pairs": pairs,
+            "candidates": len(self.findings),
+            "volume_spikes": len(self.spikes),
+        }
+        weighed: JsonValue = {
+            "run": record.id,
+            "weighed": len(self.outcomes),
+            "opened": len(opened),
+            "paged": len(paged),
+            "noticed": noticed,
+            "baselines": len(news.baseline),
+        }
+        audit.append(
+            audit.event("SENTINEL", "source scanned", source.id, new=scanned, cutoff=cutoff),
+            audit.event("ANALYST", "signals weighed", source.id, new=weighed, cutoff=cutoff),
         )
-        pages.append(PagedCases(places[places >= 0], gravity[places >= 0], final))
-    return Paged.none(len(view.portfolio)).plus(pages)
 
+    def _stories(self) -> Iterator[Story]:
+        """Every page of any source. They are read only if needed."""
+        home, cases = self._home, defaultdict[tuple[str, str], dict[str, bool]](dict)
+        sources = {source.id: source for source in home.sources()}
+        for row in (row for source in sources for row in paged_cases(home, source)):
+            cases[row.signal_id, row.page][row.case_id] = row.fatal
+        ids = sorted({signal_id for signal_id, _ in cases})
+        for signal in home.records.scan(Signal, [*bulk(), "deliveries", "history"], id=ids) if ids else ():
+            for page in signal.pages:
+                if own := cases.get((signal.id, page.key)):
+                    # A page of an older PHAROS may not say which days it was about.
+                    day = min(page.at.date(), sources[page.source].cutoff or date.max)
+                    rise = page.rise or Rise(start=day, end=day, cases=len(own), expected=0, p_value=0)
+                    yield Story(signal.id, page.source, signal.drug, Reaction(signal.level, signal.reaction), rise, own)
 
-def _findings(
-    view: View, loaded: Loaded, paged: Paged, first_loads: Collection[str], label: Label, as_news: bool
-) -> list[Finding]:
-    lots = partial(detection.read_lots, loaded.portfolio, loaded.read)
-    found = detection.detect(view, paged, loaded.read, lots, label)
-    quiet = detection.asides(view, paged, loaded.read, label)
-    if first_loads:
-        earlier = detection.detect(detection.looking_back(view, first_loads), paged, loaded.read, lots, label)
-        if as_news:
-            return earlier
-        quiet += [replace(each, pages=False) for each in earlier if each.product in first_loads]
-    return one_a_story(found, quiet)
-
-
-def _spikes(view: View, loaded: Loaded, told: telling.Telling, paging: Collection[str]) -> list[VolumeSpike]:
-    """The engine is asked about the products that page, and about those whose cases in memory show a spike."""
-    portfolio, night = loaded.portfolio, told.night
-    busy = {name: portfolio.names[name] for name, each in told.products.items() if each.arrivals.arrived.any()}
-    received = {name: portfolio.received[view.products[name].rows] for name in busy if name not in paging}
-    since = (
-        min(night.since, night.now.cutoff) if night.before.covers_any else night.now.cutoff - detection.LOOK_BACK_DAYS
-    )
-    return questions.volume_spikes(loaded.dataset, busy, day_date(since), loaded.cutoff, view.settings, received)
-
-
-def _touched(portfolio: Portfolio, tonight: Arrivals) -> set[str]:
-    """The preferred terms of the cases that arrived, or are the product's for the first time."""
-    found = portfolio.coded[tonight.rows[tonight.arrived | tonight.graver]].indices
-    return {portfolio.reactions.all[n].name for n in set(found.tolist()) if n < portfolio.reactions.first_group}
-
-
-def why_now(finding: Finding, portfolio: Portfolio) -> str:
-    cases, deaths, window = len(finding.rows), int((portfolio.gravity[finding.rows] == FATAL).sum()), finding.window
-    new = counted(cases, "new death" if deaths == cases else "new serious case")
-    new += f" ({deaths:,} fatal)" * (0 < deaths < cases)
-    since = day_date(finding.first_day)
-    return f"{new} since {since}, where {figure(window.expected)} were expected from {BASES[window.basis]}."
-
-
-def _record(loaded: Loaded, finding: Finding) -> records.Finding:
-    portfolio, window, cutoff = loaded.portfolio, finding.window, loaded.calendar.cutoff
-    fatal = (portfolio.gravity[finding.rows] == FATAL).tolist()
-    cases, deaths, start = len(fatal), sum(fatal), day_date(min(finding.first_day, cutoff))
-    chance = {name: getattr(window, name) for name in ("expected", "p_value", "basis", "beyond_chance")}
-    return records.Finding(
-        source=loaded.dataset.source.id,
-        drug=finding.product,
-        level=finding.reaction.level,
-        reaction=finding.reaction.name,
-        rise=Rise(start=start, end=day_date(min(window.end - 1, cutoff)), cases=cases, **chance),
-        cases=dict(zip(portfolio.ids(finding.rows), fatal, strict=True)),
-        deaths=deaths,
-        terms=list(finding.terms),
-        from_narratives=finding.from_narratives,
-        why_now=why_now(finding, portfolio),
-        pages=finding.pages,
-        held_back=finding.held_back,
-        co_suspects=list(finding.co_suspects),
-        related=[each.name for each in finding.related],
-    )
+    def _spikes(self) -> list[VolumeSpike]:
+        """The engine is asked about the products that page, and about those whose totals show a spike."""
+        runs, settings, totals = self.changes.runs, self._home.settings.detection, self.changes.tracker.totals
+        cutoff, paging = runs.calendar(runs.last).cutoff, {each.drug for each in self.findings if each.pages}
+        since = min(int(runs.since[runs.last]), cutoff) if runs.last else cutoff - QUARTER_DAYS
+        days, received = np.arange(since - settings.spike_days - settings.baseline_days, cutoff + 1), {}
+        busy = {key: names for key, names in self.products.items() if key in self.changes.news.touched}
+        for number, key in enumerate(runs.keys, 1):
+            if key in busy and key not in paging:
+                cases = totals.count(series_number(number, ANY_REACTION, Population.REPORTS), days, days + 1)
+                received[key] = np.repeat(days, cases.astype(np.int64))
+        return questions.volume_spikes(self.dataset, busy, day_date(since), day_date(cutoff), settings, received)

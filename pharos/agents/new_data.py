@@ -9,39 +9,29 @@ from pharos.records.source import Source
 from pharos.records.watch import Watch
 from pharos.settings.products import VocabularySettings
 
-_DEFINITION = {"synonyms", "brand_only", "targeted", "launched"}
+_DEFINITION = {"name", "synonyms", "brand_only", "targeted", "launched"}
 
 
-def current_watch(home: Home, source: Source) -> Watch:
-    """What a run would see now."""
+def is_new(home: Home, source: Source) -> bool:
+    watch = home.records.get(Watch, source.id)
+    return not (watch and watch.has_seen(source) and watch.rules == rules_fingerprint(home, source))
+
+
+def rules_fingerprint(home: Home, source: Source) -> str:
+    """Of all that a run goes by, apart from the cases."""
     settings = home.settings
-    rules = settings.model_dump_json(include={"detection", "tiers", "statistics"}) + labels.fingerprint(home)
-    return Watch(
-        id=source.id,
-        data_cut=source.data_cut,
-        cutoff=source.cutoff,
-        extracts=[extract.fingerprint for extract in source.extracts],
-        coverage=source.coverage,
-        products={product.key: _digest(product.model_dump_json(include=_DEFINITION)) for product in settings.products},
-        rules=_digest(f"{rules} {_vocabulary(settings.vocabulary)} {home.name_files.fingerprint} {source.background}"),
-        other_sources=_digest(repr([(o.data_cut, o.background) for o in home.sources() if o.id != source.id])),
-    )
+    parts = [
+        settings.model_dump_json(include={"detection", "tiers", "statistics"}),
+        *sorted(product.model_dump_json(include=_DEFINITION) for product in settings.products),
+        labels.fingerprint(home),
+        vocabulary_fingerprint(settings.vocabulary),
+        home.name_files.fingerprint,
+        str(source.background),
+    ]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
-def is_new(seen: Watch | None, now: Watch) -> bool:
-    return (
-        rules_changed(seen, now)
-        or seen is None
-        or (seen.data_cut, seen.other_sources) != (now.data_cut, now.other_sources)
-    )
-
-
-def rules_changed(seen: Watch | None, now: Watch) -> bool:
-    """Then any signal may be out of date, and not only those that new cases touch."""
-    return seen is None or (seen.rules, seen.products) != (now.rules, now.products)
-
-
-def _vocabulary(settings: VocabularySettings) -> str:
+def vocabulary_fingerprint(settings: VocabularySettings) -> str:
     """By content, so that moving the home or touching a file is no change."""
     digest = hashlib.sha256(settings.model_dump_json(include={"scope", "groups", "builtin"}).encode())
     releases = sorted(settings.meddra.rglob("*.[aA][sS][cC]")) if settings.meddra else []
@@ -50,7 +40,3 @@ def _vocabulary(settings: VocabularySettings) -> str:
         with suppress(OSError):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,12 +1,13 @@
-"""A run: the four agents, once, on whatever is new."""
+"""A run: the four agents, once, on whatever is new. The heavy libraries are loaded only if something is."""
 
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pharos.agents import herald
-from pharos.agents.new_data import current_watch, is_new, rules_changed
+from pharos.agents.new_data import is_new
 from pharos.common.errors import Busy, NotFound, PharosError, UsageError, cause
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
@@ -18,9 +19,6 @@ from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.records.watch import Watch
 from pharos.review.renaming import follow_renames
-
-if TYPE_CHECKING:
-    from pharos.agents.examination import Examination
 
 _ID_TIME = "%Y%m%dT%H%M%S%f"
 
@@ -34,9 +32,10 @@ def run(home: Home, progress: Progress = silent) -> Run:
         record.id = _id_after(last, now)
         home.check()
         home.audit.recover(Signal, Source, Bulletin)
-        sources = _sources(home, settled=False)
+        sources = _sources(home)
         follow_renames(home)
-        if any(is_new(home.records.get(Watch, s.id), current_watch(home, s)) for s in sources):
+        if any(source.unfinished or is_new(home, source) for source in sources):
+            # If an ingest is still at work, this says so, and nobody needs alerting.
             with home.lease("cases", "run"):
                 _work(home, record, progress)
         else:
@@ -55,12 +54,51 @@ def run(home: Home, progress: Progress = silent) -> Run:
     return record
 
 
-def _id_after(last: Run | None, now: datetime) -> str:
-    """Even if the clock was set back, so that an earlier success never hides a failure."""
-    if last:
-        before = datetime.strptime(last.id.partition("-")[0], _ID_TIME).replace(tzinfo=now.tzinfo)
-        now = max(now, before + timedelta(microseconds=1))
-    return f"{now:{_ID_TIME}}-{uuid.uuid4().hex[:6]}"
+def _work(home: Home, record: Run, progress: Progress) -> None:
+    from pharos import duplicates
+    from pharos.agents.after_pages import after_pages
+    from pharos.agents.examination import Examination
+    from pharos.sources.fetch.names import log_names
+
+    sources, waiting = _ready(_sources(home))
+    home.records.save(record)
+    log_names(home, "SENTINEL")
+
+    progress("SENTINEL", 0, 1)
+    examinations = []
+    for source in (source for source in sources if is_new(home, source)):
+        examinations.append(each := Examination(home, source.id, record.id))
+        each.publish_pages()
+    progress("SENTINEL", 1, 1)
+    # A baseline's summary lists its leading signals, so it must wait for them. Nothing else does.
+    baselines = [each for each in examinations if each.changes.news.baseline]
+    for each in (each for each in examinations if each not in baselines):
+        each.publish_notice()
+    _deliver(home, record)
+
+    progress("ANALYST", 0, 1)
+    for each in examinations:
+        each.publish_the_rest()
+        if each in baselines:
+            each.publish_notice()
+        each.log(record)
+        each.changes.watch.warnings = each.warnings()
+        record.warnings += each.changes.watch.warnings
+    progress("ANALYST", 1, 1)
+    record.warnings += waiting
+    for warning in record.warnings:
+        herald.alert_operator(home, warning, warning)
+    _deliver(home, record)
+    for each in examinations:
+        each.changes.save(home)
+
+    duplicates.update(home)
+    with metered(home.settings.model) as meter:
+        for each in examinations:
+            record.warnings += after_pages(home, each.dataset, each.outcomes, each.first_loads, progress)
+    record.model_usage = dict(meter.usage)
+    record.outcome, record.finished_at = "done", home.clock()
+    home.records.save(record)
 
 
 class Look(NamedTuple):
@@ -74,92 +112,63 @@ def look(home: Home, as_of: date | None = None, progress: Progress = silent) -> 
 
     `as_of` takes the cases first received by that date, in their present versions, as if no signal were known.
     """
-    from pharos.agents.examination import examine
+    from pharos.agents.examination import Examination
 
-    found, at = Look([], [], []), home.clock()
-    for source in _sources(home):
-        seen, now = None if as_of else home.records.get(Watch, source.id), current_watch(home, source)
-        if seen and not is_new(seen, now):
-            found.warnings.extend(seen.warnings)
-        elif as_of and source.cutoff and as_of < source.coverage[0].start:
-            found.warnings.append(
-                f"Source {source.id} was not looked at: its data begins on {source.coverage[0].start}."
-            )
+    sources, waiting = _ready(_sources(home))
+    found, run = Look([], [], waiting), _id_after(None, home.clock())
+    for done, source in enumerate(sources):
+        progress("SENTINEL", done, len(sources))
+        if not (as_of or is_new(home, source)):
+            found.warnings.extend(home.records.require(Watch, source.id).warnings)
+        elif as_of and source.cutoff and as_of < (first := source.coverage[0].start):
+            found.warnings.append(f"Source {source.id} was not looked at: its data begins on {first}.")
         else:
-            examination = examine(
-                home, source, seen, everything=rules_changed(seen, now), as_of=as_of, progress=progress
-            )
-            found.outcomes.extend(examination.outcomes(home, store=False))
-            found.notices.extend(filter(None, [None if as_of else examination.told.notice(_id_after(None, at), at)]))
-            found.warnings.extend(_warnings(home, examination))
+            examination = Examination(home, source.id, run, store=False, as_of=as_of)
+            examination.publish_pages()
+            examination.publish_the_rest()
+            if not as_of:
+                examination.publish_notice()
+            found.outcomes.extend(examination.outcomes)
+            found.notices.extend(filter(None, [examination.notice]))
+            found.warnings.extend(examination.warnings())
+    progress("SENTINEL", len(sources), len(sources))
     return found
 
 
-def _sources(home: Home, settled: bool = True) -> list[Source]:
+def _sources(home: Home) -> list[Source]:
     if not home.settings.products:
         raise UsageError(f'No product is watched. Add [[products]] and name = "…" to {home.path / "pharos.toml"}.')
     if not (sources := home.sources()):
         raise NotFound(f"No cases are stored yet ({home.engine.description}). Begin with `pharos ingest PATH`.")
-    if unfinished := [extract.name for source in sources for extract in source.unfinished]:
-        if not settled:
-            # If the ingest is still at work, this says so, and nobody needs alerting.
-            with home.lease("cases", "run"):
-                pass
-        raise PharosError(
-            f"The ingest of {', '.join(unfinished)} is unfinished. Run `pharos ingest` on it again or, if the files "
-            "are gone, `pharos ingest --abandon`."
-        )
     return sources
 
 
-def _work(home: Home, record: Run, progress: Progress) -> None:
-    from pharos.agents import telling
-    from pharos.agents.after_pages import after_pages
-    from pharos.agents.examination import examine
-    from pharos.agents.run_log import log_source
-    from pharos.sources.fetch.names import log_names
-
-    home.records.save(record)
-    telling.hand_over(home.records)
-    log_names(home, "SENTINEL")
-    stored: list[tuple[Examination, list[Outcome]]] = []
-    watches: list[Watch] = []
-    for source in _sources(home):
-        seen, now = home.records.get(Watch, source.id), current_watch(home, source)
-        if not is_new(seen, now):
-            continue
-        examination = examine(home, source, seen, everything=rules_changed(seen, now), progress=progress)
-        stored.append((examination, examination.outcomes(home, store=True)))
-        telling.store(home.records, examination.told, record.id, home.clock())
-        log_source(home, record, *stored[-1])
-        now.watched_from, now.warnings = examination.told.watched_from, _warnings(home, examination)
-        for warning in now.warnings:
-            herald.alert_operator(home, warning, warning)
-        record.warnings += now.warnings
-        watches.append(seen.model_copy(update=dict(now)) if seen else now)
-    _deliver(home, record)
-    for (examination, _), watch in zip(stored, watches, strict=True):
-        telling.check(home.records, examination.loaded.portfolio, examination.told)
-        # Last, so that a run that dies before this is made again.
-        home.records.save(watch)
-    with metered(home.settings.model) as meter:
-        for examination, outcomes in stored:
-            first_loads = [name for name, each in examination.told.products.items() if each.first_load]
-            record.warnings += after_pages(home, examination.loaded.dataset, outcomes, first_loads, progress)
-    record.model_usage = dict(meter.usage)
-    record.outcome, record.finished_at = "done", home.clock()
-    home.records.save(record)
+def _ready(sources: Sequence[Source]) -> tuple[list[Source], list[str]]:
+    """The sources without an unfinished ingest, and a sentence for each of the others. One must be ready."""
+    waiting = [
+        f"The ingest of {', '.join(each.name for each in source.unfinished)} is unfinished, so source {source.id} was "
+        "not looked at. Run `pharos ingest` on it again or, if the files are gone, `pharos ingest --abandon`."
+        for source in sources
+        if source.unfinished
+    ]
+    if len(waiting) == len(sources):
+        raise PharosError(" ".join(waiting))
+    return [source for source in sources if not source.unfinished], waiting
 
 
-def _warnings(home: Home, examination: "Examination") -> list[str]:
-    from pharos.agents.unwatched import unwatched
-
-    return unwatched(home, examination.loaded.dataset, examination.loaded.portfolio.names)
+def _id_after(last: Run | None, now: datetime) -> str:
+    """Even if the clock was set back, so that an earlier success never hides a failure."""
+    if last:
+        before = datetime.strptime(last.id.partition("-")[0], _ID_TIME).replace(tzinfo=now.tzinfo)
+        now = max(now, before + timedelta(microseconds=1))
+    return f"{now:{_ID_TIME}}-{uuid.uuid4().hex[:6]}"
 
 
 def _deliver(home: Home, record: Run) -> None:
     report = herald.deliver(home)
-    record.delivered, record.filed, record.undelivered = len(report.delivered), len(report.filed), report.failed
+    record.delivered += len(report.delivered)
+    record.filed += len(report.filed)
+    record.undelivered = report.failed
 
 
 def _report_failure(home: Home, record: Run, error: Exception) -> None:

@@ -46,3 +46,5 @@ class PagedCase(Record):
     fatal: bool
     signal_id: str
     page: str
+    # In the source's change log. A page about an ingest that was taken back uses no case up.
+    position: int | None = None

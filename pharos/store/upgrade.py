@@ -21,6 +21,7 @@ from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.store import lease
 from pharos.store.audit.log import AuditLog
+from pharos.store.checkpoints import watches_as_checkpoints
 from pharos.store.engines.base import Engine, check_format
 from pharos.store.engines.repository import Repository
 from pharos.store.merging import merge_signals, signals_as_facts
@@ -77,6 +78,7 @@ MIGRATIONS: tuple[tuple[int, Migration], ...] = (
     (3, notices_as_rows),
     (3, signals_as_facts),
     (3, merge_signals),
+    (3, watches_as_checkpoints),
 )
 """In order, each with the format that it leads to."""
 

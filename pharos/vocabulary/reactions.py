@@ -37,6 +37,7 @@ class Vocabulary:
     grave: frozenset[str] = frozenset()
     grave_terms: frozenset[str] = frozenset()
     non_medical: re.Pattern[str] | None = None
+    findings: re.Pattern[str] | None = None
     investigations: re.Pattern[str] | None = None
 
     def preferred(self, term: str) -> str:
@@ -51,7 +52,15 @@ class Vocabulary:
 
     def is_condition(self, term: str) -> bool:
         """It befell the patient: it is no test or procedure, and says nothing of how the product was used."""
-        return not (self.is_non_medical(term) or (self.investigations and self.investigations.search(term)))
+        return not (self.is_non_medical(term) or self.is_investigation(term))
+
+    def is_investigation(self, term: str) -> bool:
+        """A test, its result or a procedure."""
+        return self.is_finding(term) or bool(self.investigations and self.investigations.search(term))
+
+    def is_finding(self, term: str) -> bool:
+        """The result of a test, with the direction in which it went."""
+        return bool(self.findings and self.findings.search(term)) and not self.is_non_medical(term)
 
 
 def load_vocabulary(settings: VocabularySettings) -> Vocabulary:
@@ -78,6 +87,7 @@ def load_vocabulary(settings: VocabularySettings) -> Vocabulary:
         grave=grave_terms.union(grave),
         grave_terms=grave_terms,
         non_medical=re.compile("|".join(shipped["non_medical"])),
+        findings=re.compile("|".join(shipped["findings"])),
         investigations=re.compile("|".join(shipped["investigations"])),
     )
 

@@ -14,7 +14,6 @@ from pharos.records.message import Bulletin
 from pharos.records.notice import Notice, NoticedCase
 from pharos.records.signal import Signal
 from pharos.records.watch import Watch
-from pharos.screen import priors
 from tests.support.nights import GRAVE, TERMS, Nights
 
 pytestmark = pytest.mark.usefixtures("no_drafts")
@@ -92,7 +91,6 @@ def assert_paged_once(home):
 def test_an_incremental_run_equals_a_full_one(make_home, monkeypatch, tmp_path, seed):
     # The shortcuts that only a large store takes.
     monkeypatch.setattr(queue_figures, "_SMALL_SOURCE", 0)
-    monkeypatch.setattr(priors, "LARGE_SOURCE", 0)
     nights = Nights(make_home, 100 + seed, background=True)
     nights.bring([case for term in TERMS[-4:] for case in nights.cases(40, term, ago=20, over=150)])
     pipeline.run(nights.home)

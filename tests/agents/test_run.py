@@ -92,7 +92,7 @@ def test_a_reviewers_write_during_a_run_is_kept_and_so_is_the_page(make_home, mo
         plan(home, findings)
 
     monkeypatch.setattr(herald, "plan", interrupted)
-    assert run_on(home, planted(8, "Aphasia", later), later) == ["APHASIA"]
+    assert run_on(home, planted(30, "Aphasia", later), later) == ["APHASIA"]
     found = signal(home, "Aphasia")
     assert (found.state, len(found.pages)) == (State.UNDER_REVIEW, 2)
     assert sum(each.purpose == "page" and each.channel == "slack" for each in found.deliveries) == 2

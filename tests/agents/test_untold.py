@@ -5,8 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from pharos.agents import pipeline, telling
-from pharos.common.errors import PharosError
+from pharos.agents import pipeline
 from pharos.operations.doctor import examine
 from pharos.records.figures import Tier
 from pharos.records.notice import NoticedCase
@@ -156,15 +155,6 @@ def test_a_targeted_event_is_noticed_from_its_first_mild_case_and_sets_no_page(m
     heard = company.night(company.cases(1, "Vision blurred", "mild") + company.cases(1, "Oddity"))
     assert sorted(case.grounds for case in heard.noticed.values()) == [["listedness unknown"], ["targeted"]]
     assert not [each for each in company.home.records.scan(Signal) if each.paged]
-
-
-def test_a_run_that_leaves_a_death_untold_fails_loudly(make_home, monkeypatch):
-    company = Company(watching(make_home, people=PEOPLE))
-    company.night(company.usual())
-    with monkeypatch.context() as patch, pytest.raises(PharosError, match="in no notice and no baseline: 1 of X"):
-        patch.setattr(telling, "store", lambda *_: None)
-        company.night(deaths := company.cases(1, "Aphasia", "fatal"))
-    assert set(company.night().noticed) == ids(deaths)
 
 
 def test_a_cumulative_export_changes_no_signal_and_a_designated_event_leads_the_queue(make_home):

@@ -26,7 +26,6 @@ from pharos.records.audit import AuditEntry
 from pharos.records.message import Bulletin
 from pharos.records.notice import Notice, NoticedCase, NoticeProgress
 from pharos.records.signal import Signal
-from pharos.records.told import Told
 from pharos.records.watch import Watch
 from pharos.settings import Settings
 from pharos.store.audit import verify
@@ -48,7 +47,6 @@ class Drill:
         (folder / "workflows").mkdir()
         story.up_to_the_news(home := self.home(self.settings), folder)
         self.before, self.tally, self.seconds = home.records.require(Watch, "fda"), Counter(), math.inf
-        self.told = {told.id for told in home.records.scan(Told)}
 
     def home(self, settings):
         return Home(self.path, Settings.model_validate(settings), self.clock)
@@ -72,8 +70,8 @@ class Drill:
 
     def _rewound(self, settings):
         home = self.home(settings)
-        for model in (Signal, Bulletin, Notice, NoticedCase, NoticeProgress, Told):
-            for record in [record for record in home.records.scan(model) if record.id not in self.told]:
+        for model in (Signal, Bulletin, Notice, NoticedCase, NoticeProgress):
+            for record in list(home.records.scan(model)):
                 home.records.delete(record)
         home.records.save(home.records.require(Watch, "fda").model_copy(update=dict(self.before)))
         self.clock.now = FakeClock().now

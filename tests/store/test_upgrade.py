@@ -17,7 +17,6 @@ from pharos.records.audit import AuditEntry
 from pharos.records.base import FORMAT
 from pharos.records.draft import Draft
 from pharos.records.message import Bulletin
-from pharos.records.notice import Notice
 from pharos.records.remark import Remark
 from pharos.records.run import Run
 from pharos.records.signal import Signal
@@ -31,6 +30,7 @@ from pharos.store.upgrade import Format
 from tests.support import story
 from tests.support.cases import case
 from tests.support.command import pharos
+from tests.support.company import Company, ids
 from tests.support.faers import quarter
 
 RELEASES = {1: "3153b8d", 2: "0dac166"}
@@ -109,8 +109,10 @@ def assert_whole(old):
     home = Home()
     assert {signal.id: signal.state for signal in home.records.scan(Signal)} == signals(old) != {}
     (source,), watch = home.sources(), home.records.require(Watch, "fda")
-    assert watch.extracts == [extract.fingerprint for extract in source.extracts[:3]]
-    assert [(str(each.start), str(each.end)) for each in watch.coverage] == [("2025-10-01", "2026-06-30")]
+    assert (watch.position, list(watch.products)) == (3, ["CARDIVEX"])
+    assert [(str(each.start), str(each.end)) for each in watch.checkpoints[-1].coverage] == [
+        ("2025-10-01", "2026-06-30")
+    ]
     dataset = home.dataset()
     assert dataset.total(dataset.everything, keep=True) == source.cases == 4738
     assert sum(dataset.count(dataset.everything, "quarter", "seriousness")["cases"].to_pylist()) == 4738
@@ -126,7 +128,7 @@ def assert_the_next_night_tells_nothing_again(old):
     before = {signal.id: (signal.state, signal.pages, signal.history) for signal in Home().records.scan(Signal)}
     run = pharos("run", "--json").json
     assert (run["paged"], run["noticed"]) == ([], 0)
-    assert "CARDIVEX" in [covered.drug for notice in Home().records.scan(Notice) for covered in notice.baseline]
+    assert run["baseline_products"] == []
     after = {signal.id: (signal.state, signal.pages, signal.history) for signal in Home().records.scan(Signal)}
     assert {id: after[id] for id in signals(old)} == before
     assert pharos("run", "--json").json["outcome"] == "idle"
@@ -142,14 +144,14 @@ def lost(stored, read, place=""):
 
 
 def test_every_record_is_read_with_all_that_it_held(old, path):
-    models = (Account, AuditEntry, Bulletin, Draft, Run, Signal, Source, Watch)
+    models = (Account, AuditEntry, Bulletin, Draft, Run, Signal, Source)
     stored, records = SqliteRecords(old / "home/pharos-data/records.sqlite", checked=False), Home().records
     assert set(stored.kinds()) >= {model.kind for model in models}
     dropped = set()
     for model in models:
         for row in stored.scan(model.kind, {}):
             dropped |= lost(json.loads(row.json), records.require(model, row.id).model_dump(mode="json"), model.kind)
-    working_notes = {"signal.embedding", "signal.last_heard", "watch.covered_days", "watch.vocabulary"}
+    working_notes = {"signal.embedding", "signal.last_heard"}
     renamed = {"notice.deliveries.purpose"}
     computed = ("case_digest", "case_ids", "countries", "course", "explained_cases", "reasons", "subgroups", "weekly")
     now_rows = {"signal.paged_cases", "signal.rise_case_ids"}
@@ -258,3 +260,21 @@ def test_every_released_setting_is_still_known_or_is_retired(released):
         return {(name, key) for name, field in schema["properties"].items() for key in section(field)}
 
     assert keys(json.loads(released(script))) - keys(Settings.model_json_schema()) <= RETIRED.keys()
+
+
+def test_after_an_upgrade_a_full_export_is_news_only_for_what_it_adds(released, old_format, tmp_path, clock):
+    """Format 2 kept a ledger, so there it holds even if the release had ingested the export and not yet run."""
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/pharos.toml").write_text('[[products]]\nname = "X"\n')
+    company = Company(Home(clock=clock))
+    first = company.usual(ago=60) + company.cases(3, "Coma", "fatal", ago=100, over=100)
+    second = first + company.usual(20, ago=40) + company.cases(12, "Aphasia", ago=40, over=10)
+    deaths = company.cases(8, "Tinnitus", "fatal", ago=35, over=4)
+    exports = [company.export(cases) for cases in (first, second, second + deaths)]
+    commands = [["ingest", exports[0]], ["run"], ["ingest", exports[1]], ["run"]]
+    released(COMMANDS, commands + [["ingest", exports[2]]] * (old_format == 2), HOME=tmp_path / "home")
+    company.home = Home(clock=clock)
+    assert [signal.reaction for signal in company.home.records.scan(Signal, paged=True)] == ["APHASIA"]
+    pharos("ingest", exports[2])
+    heard = company.night()
+    assert (heard.paged, set(heard.noticed)) == (["TINNITUS"], ids(deaths))

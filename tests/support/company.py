@@ -51,13 +51,16 @@ class Company:
         latest = self.today - date.resolution
         return [c | {"version": c["version"] + 1, "latest_date": latest} | _gravity(state) | columns for c in cases]
 
-    def load(self, cases, source=None):
+    def export(self, cases):
         path = self.home.path / f"export-{next(self._files)}.csv"
         with path.open("w", newline="") as file:
             writer = csv.DictWriter(file, COLUMNS)
             writer.writeheader()
             writer.writerows(cases)
-        return ingest(self.home, [path], source=source)
+        return path
+
+    def load(self, cases, source=None):
+        return ingest(self.home, [self.export(cases)], source=source)
 
     def night(self, cases=(), source=None):
         """Load and run. A week then passes."""

@@ -1,71 +1,78 @@
 """Which of the watched products that were given together the cases point to."""
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc, xlogy
 
-from pharos.agents.sentinel.calendar import Ints, Mask
-from pharos.agents.sentinel.portfolio import SERIOUS
-from pharos.agents.sentinel.scan import Candidate, View
-
-# The cases tell two products apart when they are a hundred times likelier under one of them.
-_DECISIVE = np.log(100)
-# A rival must be in more than this share of the cases.
-_MOST = 1 / 2
-_INTERACTION_P = 1e-3
+from pharos.agents.analyst.context import Context
+from pharos.agents.sentinel.constants import DECISIVE
+from pharos.agents.sentinel.scan import Candidate
+from pharos.agents.sentinel.subjects import ANY_REACTION, FIRST_LOT
+from pharos.agents.sentinel.totals import BANDS, DRAWN_FROM, LAST_DAY, series_number
 
 
 class Suspicion(NamedTuple):
     # The cases that point to another product.
-    elsewhere: Ints
-    # The products that they cannot tell from this one.
-    co_suspects: tuple[str, ...]
+    elsewhere: Set[str] = frozenset()
+    # The products that they cannot tell from this one, each with those of the cases that it has.
+    co_suspects: dict[int, frozenset[str]] = {}
 
 
-def suspicion(view: View, candidate: Candidate) -> Suspicion:
+def suspicion(context: Context, candidate: Candidate) -> Suspicion:
     """Each product is judged by how well being given it picks the reaction's cases out of the window's."""
-    rows, own = candidate.rows, candidate.product
-    rivals = [p for p in view.products.values() if p is not own and _share(rows, p.rows) > _MOST]
-    if not rivals or candidate.key.lot:
-        return Suspicion(rows[:0], ())
-    portfolio, window = view.portfolio, candidate.window
-    cases = np.unique(np.concatenate([product.rows[window.holds(product.day)] for product in (own, *rivals)]))
-    # An excess of mild or of prompted reports is compared with their like.
-    mildest, prompted = min(portfolio.gravity[rows].min(), SERIOUS), portfolio.prompted(rows).any()
-    cases = cases[(portfolio.gravity[cases] >= mildest) & (prompted | ~portfolio.prompted(cases))]
-    # Only like patients are compared.
-    cases = cases[np.isin(portfolio.band[cases], portfolio.band[rows])]
-    affected = view.having(cases, candidate.series)
-    exposed = {product.name: np.isin(cases, product.rows) for product in (own, *rivals)}
-    usual = min(window.expected / exposed[own.name].sum(), affected[exposed[own.name]].mean() / 2)
-    if peers := candidate.series.peers:
-        usual = min(usual, float(peers.share[0][portfolio.band[rows]].mean()))
-    support = {name: _support(affected[each], usual) for name, each in exposed.items()}
+    totals, own, cases = context.tests.totals, candidate.product, candidate.cases
+    start, end = int(candidate.windows.start[candidate.best]), int(candidate.windows.end[candidate.best])
+    if candidate.subject >= FIRST_LOT:
+        return Suspicion()
+    products = np.array(list(context.keys))
+    series = series_number(products[:, None], candidate.holds, candidate.population)
+    enough = 2 * totals.count(series, start, end).sum(axis=1) > candidate.observed[candidate.best]
+    affected = {
+        p: totals.cases(each, start, end).keys()
+        for p, each in zip(products[enough].tolist(), series[enough], strict=True)
+    }
+    affected = {product: ids for product, ids in affected.items() if 2 * len(cases & ids) > len(cases)}
+    if len(affected) < 2:
+        return Suspicion()
+
+    # Only patients of like ages are compared.
+    population = DRAWN_FROM[candidate.population]
+
+    def given(product: int, bands: np.ndarray) -> Set[str]:
+        return totals.cases(series_number(product, ANY_REACTION, population, bands), start, end).keys()
+
+    bands = np.array([band for band in range(BANDS) if not cases.isdisjoint(given(own, np.array(band)))], np.int64)
+    exposed = {product: given(product, bands) | (cases & ids) for product, ids in affected.items()}
+    anywhere = frozenset().union(*affected.values())
+    hits = {product: len(ids & anywhere) for product, ids in exposed.items()}
+    usual = min(float(candidate.windows.usual[candidate.best]), hits[own] / 2) / len(exposed[own])
+    support = {product: _support(hits[product], len(ids), usual) for product, ids in exposed.items()}
     best = max(support, key=support.__getitem__)
-    if support[best] - support[own.name] > _DECISIVE:
-        if not _interact(affected, exposed[own.name], exposed[best]):
-            return Suspicion(np.intersect1d(candidate.series.rows, view.products[best].rows), ())
-        return Suspicion(rows[:0], (best,))
-    alike = (name for name in support if name != own.name and support[best] - support[name] <= _DECISIVE)
-    return Suspicion(rows[:0], tuple(alike))
+    alike = [product for product in support if support[best] - support[product] <= np.log(DECISIVE)]
+    if own not in alike:
+        if not _interact(anywhere, exposed[own], exposed[best], context.tests.settings.max_p):
+            return Suspicion(
+                totals.cases(
+                    series_number(best, candidate.holds, candidate.population), int(candidate.day[0]), LAST_DAY
+                ).keys()
+            )
+        alike = [best]
+    return Suspicion(
+        co_suspects={product: cases.intersection(affected[product]) for product in alike if product != own}
+    )
 
 
-def _share(rows: Ints, among: Ints) -> float:
-    """`among` is sorted."""
-    return float((among.take(np.searchsorted(among, rows), mode="clip") == rows).mean()) if len(among) else 0
-
-
-def _support(affected: Mask, usual: float) -> float:
+def _support(cases: int, among: int, usual: float) -> float:
     """The binomial log-likelihood ratio of a share of its own against the usual one."""
-    cases, rest, share = affected.sum(), (~affected).sum(), affected.mean() if len(affected) else 0
-    if share <= usual:
+    if (share := cases / among) <= usual:
         return 0
-    return float(xlogy(cases, share / usual) + xlogy(rest, (1 - share) / (1 - usual)))
+    return float(xlogy(cases, share / usual) + xlogy(among - cases, (1 - share) / (1 - usual)))
 
 
-def _interact(affected: Mask, own: Mask, other: Mask) -> bool:
+def _interact(affected: Set[str], own: Set[str], other: Set[str], max_p: float) -> bool:
     """The other product has the reaction far more often with this one than without."""
-    alone, both = affected[other & ~own], affected[other & own]
-    share = (alone.sum() + 1) / (len(alone) + 1)
-    return bool(both.mean() > 2 * share and bdtrc(np.float64(both.sum() - 1), len(both), share) < _INTERACTION_P)
+    alone, both = other - own, other & own
+    share, cases = (len(alone & affected) + 1) / (len(alone) + 1), len(both & affected)
+    return bool(cases > 2 * share * len(both) and bdtrc(np.float64(cases - 1), len(both), share) < max_p)

@@ -9,17 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.agents.analyst import explanations
-from pharos.records.cases.profile import is_product, profile
+from pharos.agents.sentinel.prompted import prompted
+from pharos.agents.sentinel.subjects import LOT_PREFIX, weights
+from pharos.records.cases.profile import is_product, lots_of, profile
 from pharos.records.cases.selection import AnyOf, Selection
-from pharos.statistics.arrays import Floats
 from pharos.store.dataset import Dataset
 from pharos.vocabulary.reactions import Vocabulary
 
 _PLAIN = ("case_id", "report_date", "sender", "age_years", "sex", "country", "terms", "suspect_drugs", "all_drugs")
 COLUMNS = tuple(dict.fromkeys((*_PLAIN, *explanations.COLUMNS)))
 LOT_COLUMNS = ("drugs.name", "drugs.ingredients", "drugs.lot")
-# A guess: a case stands for at most this many pairs of a suspect drug and a term, and is shared out among more.
-_PAIRS_A_CASE = 60
 
 
 class Details(NamedTuple):
@@ -45,9 +44,9 @@ class Details(NamedTuple):
 
 def details_of(cases: pa.Table, product: AnyOf) -> list[Details]:
     """`cases` has `COLUMNS`."""
-    prompted = explanations.prompted(cases)
+    kinds = prompted(cases)
     columns = cases.select(_PLAIN).to_pydict() | profile(cases, product).to_pydict()
-    why = np.select(list(prompted.values()), list(prompted), "")
+    why = np.select(list(kinds.values()), list(kinds), "")
     return list(map(Details, *columns.values(), weights(cases).tolist(), why.tolist()))
 
 
@@ -57,18 +56,10 @@ def explanations_of(cases: Sequence[Details], terms: Collection[str], vocabulary
     return [case.prompted or ("indication" if fits else "") for case, fits in zip(cases, treated, strict=True)]
 
 
-def weights(cases: pa.Table) -> Floats:
-    """How much of a case each of its pairs stands for. `cases` has `suspect_drugs` and `terms`."""
-    suspects, terms = (np.asarray(pc.list_value_length(cases[name])) for name in ("suspect_drugs", "terms"))
-    return np.asarray(np.minimum(_PAIRS_A_CASE / np.maximum(suspects * terms, 1), 1))
-
-
 def lot_cases(dataset: Dataset, among: Selection, product: AnyOf, reaction: str) -> list[str]:
-    """The product's serious cases that name the lot. Spaces, dashes and letter case do not count."""
+    """The product's serious cases that name the lot."""
     serious = among.where(product, AnyOf("seriousness", ["serious", "fatal"]))
     cases = dataset.find(serious, ["case_id", *LOT_COLUMNS])
-    lists = cases["drugs"].combine_chunks()
-    lots = pc.replace_substring_regex(pc.utf8_upper(lists.flatten().field("lot")), r"[^\pL\pN]", "")
-    named = np.asarray(pc.equal(lots, reaction.removeprefix("LOT ")).fill_null(False))
-    rows = np.asarray(pc.list_parent_indices(lists))[named & is_product(lists.flatten(), product)]
-    return list(cases["case_id"].take(np.unique(rows)).to_pylist())
+    rows, drugs, lots = lots_of(cases["drugs"].combine_chunks())
+    named = np.asarray(pc.equal(lots, reaction.removeprefix(LOT_PREFIX))) & is_product(drugs, product)
+    return list(cases["case_id"].take(np.unique(rows[named])).to_pylist())

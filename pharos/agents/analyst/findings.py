@@ -1,70 +1,123 @@
-"""An excess of cases under one name, as ANALYST hands it on."""
+"""Putting a candidate into words."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date
 
 import numpy as np
+import pyarrow as pa
 
-from pharos.agents.analyst.naming import LEVELS, heading, named_terms
-from pharos.agents.sentinel.calendar import Ints
-from pharos.agents.sentinel.excess import Window
-from pharos.agents.sentinel.reactions import Reaction
-from pharos.agents.sentinel.scan import Candidate, View
+from pharos.agents.analyst.context import Context
+from pharos.agents.analyst.naming import LEVELS, named_terms, reaction_of
+from pharos.agents.sentinel.calendar import day_date
+from pharos.agents.sentinel.constants import MOST
+from pharos.agents.sentinel.excess import BASES
+from pharos.agents.sentinel.scan import Candidate
+from pharos.common.wording import commonest, counted, figure
+from pharos.records import figures
+from pharos.records.cases.codes import REPORTERS
+from pharos.records.cases.selection import Keyword
+from pharos.records.figures import Rise
+from pharos.records.finding import Finding
 
-
-@dataclass(frozen=True)
-class Finding:
-    """An excess of cases under one name. It pages, is held back, or falls short."""
-
-    product: str
-    reaction: Reaction
-    rows: Ints
-    window: Window
-    # The day on which the first of its cases became news.
-    first_day: int
-    # The conditions that it names, commonest first, and how many of its cases only a narrative puts there.
-    terms: tuple[str, ...]
-    from_narratives: int
-    pages: bool = False
-    held_back: str | None = None
-    co_suspects: tuple[str, ...] = ()
-    # The other names under which its cases stand out.
-    related: tuple[Reaction, ...] = ()
+_ORIGINS: tuple[Keyword, ...] = ("reporter", "sender", "country")
 
 
-def finding_of(view: View, candidate: Candidate) -> Finding:
-    reaction, rows = heading(view, candidate), np.sort(candidate.rows)
-    assert reaction
-    uncoded = 0 if candidate.key.lot else len(rows) - int(view.portfolio.coded[rows][:, [candidate.key.reaction]].sum())
-    first_day = int(candidate.series.day[np.isin(candidate.series.rows, rows)].min())
+def finding_of(context: Context, candidate: Candidate, *, pages: bool = False) -> Finding:
+    windows, best, kept = candidate.windows, candidate.best, candidate.in_window
+    ids, patients = candidate.ids[kept].tolist(), candidate.weight[kept] > 0
+    cases = context.lookups.read(ids, ["outcomes", *_ORIGINS])
+    fatal = np.array(["DE" in outcomes for outcomes in cases["outcomes"].to_pylist()])
+    first, last = (day_date(min(int(day), context.tests.calendar.cutoff)) for day in candidate.day[kept][[0, -1]])
+    rise = Rise(
+        start=first,
+        end=last,
+        cases=int(patients.sum()),
+        expected=float(windows.expected[best]),
+        p_value=float(candidate.p_values[best]),
+        basis=BASES[windows.basis[best]],
+        beyond_chance=candidate.passes,
+    )
+    deaths, (level, reaction) = int((fatal & patients).sum()), reaction_of(context, candidate)
+    origins = _origins(context, candidate, cases, first) if pages else ()
     return Finding(
-        candidate.product.name, reaction, rows, candidate.window, first_day, named_terms(view, candidate), uncoded
+        source=context.lookups.source,
+        drug=context.keys[candidate.product],
+        level=level,
+        reaction=reaction,
+        rise=rise,
+        cases=dict(zip(ids, fatal.tolist(), strict=True)),
+        deaths=deaths,
+        terms=named_terms(context, candidate),
+        from_narratives=int((candidate.from_narrative[kept] & patients).sum()),
+        why_now=" ".join([_why_now(rise, deaths, len(ids)), *origins]),
+        pages=pages,
     )
 
 
-def joined(first: Finding, second: Finding) -> Finding:
-    """Two excesses under one name, in one run, are one page."""
-    return replace(
-        first,
-        rows=np.union1d(first.rows, second.rows),
-        window=first.window._replace(
-            end=max(first.window.end, second.window.end), expected=first.window.expected + second.window.expected
-        ),
-        first_day=min(first.first_day, second.first_day),
-        terms=tuple(dict.fromkeys(first.terms + second.terms)),
-        from_narratives=first.from_narratives + second.from_narratives,
-        related=first.related + second.related,
+def _why_now(rise: Rise, deaths: int, records: int) -> str:
+    cases = counted(rise.cases, "new serious case") + f" ({deaths:,} fatal)" * bool(deaths)
+    what = counted(deaths, "new death") if deaths == rise.cases else cases
+    duplicates = f" They are in {records:,} reports, of which some are duplicates." * (records > rise.cases)
+    return (
+        f"{what} since {rise.start}, where {figure(rise.expected)} were expected from {figures.BASES[rise.basis]}."
+        + duplicates
     )
 
 
-def one_a_story(pages: list[Finding], quiet: list[Finding]) -> list[Finding]:
-    """What does not page is worth a signal only if its cases are not those of a stronger finding."""
-    kept = list(pages)
-    for finding in sorted(quiet, key=lambda f: (not f.held_back, LEVELS.index(f.reaction.level), f.window.p_ratio)):
-        for n, other in enumerate(kept):
-            same = (other.product, other.reaction) == (finding.product, finding.reaction)
-            if same or (other.product == finding.product and np.isin(finding.rows, other.rows).mean() > 1 / 2):
-                kept[n] = other if same else replace(other, related=(*other.related, finding.reaction))
-                break
-        else:
-            kept.append(finding)
-    return kept
+def _origins(context: Context, candidate: Candidate, cases: pa.Table, first: date) -> Iterator[str]:
+    """Where most cases come from one kind of reporter, one sender or one country, unlike the product's others."""
+    for column in _ORIGINS:
+        for value, number in commonest(Counter(cases[column].drop_null().to_pylist()))[:1]:
+            if number < MOST * len(cases):
+                continue
+            usual = context.lookups.earlier_share(context.names[candidate.product], column, value, first)
+            if 2 * usual < number / len(cases):
+                words = {
+                    "reporter": f"one kind of reporter ({REPORTERS.get(value, value)})",
+                    "country": f"one country ({value})",
+                }
+                yield (
+                    f"{number:,} of the {len(cases):,} reports came from {words.get(column, 'one sender')}, "
+                    f"against {usual:.0%} of the product's earlier ones."
+                )
+
+
+def one_a_story(told: Sequence[Finding], quiet: Sequence[Finding]) -> list[Finding]:
+    """A signal has one finding in a run, and one that is not told counts only if its cases are not another's."""
+    kept: dict[tuple[str, str, str], Finding] = {}
+    for finding in told:
+        key = (finding.drug, finding.level, finding.reaction)
+        kept[key] = _joined(kept[key], finding) if key in kept else finding
+    for finding in sorted(quiet, key=lambda f: (not f.held_back, LEVELS.index(f.level), f.rise.p_value, f.reaction)):
+        if (key := (finding.drug, finding.level, finding.reaction)) in kept:
+            continue
+        own = ((name, other) for name, other in kept.items() if other.drug == finding.drug)
+        lead = next((n for n, other in own if 2 * len(finding.cases.keys() & other.cases) > len(finding.cases)), key)
+        kept[lead] = (
+            kept[lead].model_copy(update={"related": [*kept[lead].related, finding.reaction]})
+            if lead in kept
+            else finding
+        )
+    return list(kept.values())
+
+
+def _joined(first: Finding, second: Finding) -> Finding:
+    """Two excesses under one name that both page are one page."""
+    if not (first.pages and second.pages):
+        return second if second.pages else first
+    one, two, cases = first.rise, second.rise, first.cases | second.cases
+    sums = {"cases": one.cases + two.cases, "expected": one.expected + two.expected}
+    rise = one.model_copy(update=sums | {"start": min(one.start, two.start), "end": max(one.end, two.end)})
+    deaths = first.deaths + second.deaths
+    return first.model_copy(
+        update={
+            "rise": rise,
+            "cases": cases,
+            "deaths": deaths,
+            "terms": list(dict.fromkeys(first.terms + second.terms)),
+            "from_narratives": first.from_narratives + second.from_narratives,
+            "related": first.related + second.related,
+            "why_now": _why_now(rise, deaths, len(cases)),
+        }
+    )

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from pharos.agents.analyst.counts import Counts
-from pharos.agents.analyst.details import weights
 from pharos.agents.analyst.reading import stored_terms
 from pharos.agents.sentinel.calendar import Ints, Mask
+from pharos.agents.sentinel.subjects import weights
 from pharos.records.cases.selection import AnyOf
 from pharos.records.figures import Tier
 from pharos.records.signal import OpenedAs, SignalLevel, Subject

@@ -51,7 +51,7 @@ def attention(home: Home) -> list[str]:
 
 def _unwatched(home: Home, source: Source) -> list[str]:
     watch = home.records.get(Watch, source.id)
-    if source.unfinished or not watch or watch.data_cut != source.data_cut:
+    if source.unfinished or not watch or not watch.has_seen(source):
         return [*source.caveats, f"Source {source.id} has data that no run has looked at. Start `pharos run`."]
     # A sentence each, so that a role limited to one of them is still told.
     added = [product.key for product in home.settings.products if product.key not in watch.products]

@@ -14,6 +14,7 @@ Mask = NDArray[np.bool_]
 
 UNDATED = -(1 << 20)
 """Earlier than any window or history."""
+QUARTER_DAYS = 91
 _EPOCH = date(1970, 1, 1)
 
 

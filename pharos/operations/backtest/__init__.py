@@ -9,24 +9,31 @@ from typing import Literal
 
 import numpy as np
 
-from pharos.agents.analyst.findings import Finding
-from pharos.agents.examination import label_reader, why_now
-from pharos.agents.sentinel.scan import View
-from pharos.common.errors import UsageError
+from pharos.agents.analyst.stories import Story
+from pharos.agents.changes.tracker import Tracker, needed_columns
+from pharos.agents.changes.versions import ProductNames, Runs
+from pharos.agents.changes.watching import advanced
+from pharos.agents.detection import Detection, marked_terms
+from pharos.agents.sentinel.subjects import Reaction
+from pharos.common.errors import InputError, UsageError
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.operations.backtest.history import History
-from pharos.operations.backtest.versions import store_versions
+from pharos.operations.backtest.timeline import Timeline
 from pharos.records.base import Value
+from pharos.records.cases.selection import AnyOf
 from pharos.records.evidence import Label
 from pharos.records.figures import Tier
-from pharos.records.signal import SignalLevel
+from pharos.records.finding import Finding
+from pharos.records.signal import SignalLevel, signal_id
 from pharos.records.source import DAY, Source
+from pharos.records.watch import Checkpoint, Watch
+from pharos.settings import Settings
 from pharos.settings.elasticsearch import ElasticsearchSettings
-from pharos.settings.tiers import TierSettings
-from pharos.sources.ingest import recognise
+from pharos.sources.extract import Extract
+from pharos.sources.ingest import recognise, store
 from pharos.statistics.disproportion import measures
 from pharos.statistics.tiers import tiers
+from pharos.store.dataset import Dataset
 
 Step = Literal["week", "month", "extract"]
 
@@ -72,21 +79,45 @@ def replay(
     extracts, _ = recognise(paths, home.settings)
     if len(sources := sorted({extract.source for extract in extracts})) > 1:
         raise UsageError(f"Sources are never pooled, and these files are from {', '.join(sources)}. Replay one.")
-    source, versions = store_versions(home, extracts)
-    cutoffs, pages = _cutoffs(source, since, step), []
-    runs = History(home.dataset(source.id), versions, home.settings).replay(cutoffs, label_reader(home))
-    for done, (cutoff, (view, findings)) in enumerate(zip(cutoffs, runs, strict=True), 1):
-        progress("Replaying", done, len(cutoffs))
-        told = {
-            (frozenset((each.product, *each.co_suspects)), each.reaction, each.window): each
-            for each in reversed(findings)
-        }
-        pages += [_page(view, each, source, cutoff, home.settings.tiers) for each in reversed(told.values())]
-    return pages
+    store(home, _in_order(extracts), progress=progress)
+    dataset = home.dataset()
+    if not dataset.source.cutoff:
+        raise InputError(extracts[0].name, "a backtest needs receipt dates, and there are none")
+    return list(pages(home, dataset, _cutoffs(dataset.source, since, step), progress))
+
+
+def pages(home: Home, dataset: Dataset, cutoffs: Sequence[date], progress: Progress = silent) -> Iterator[ReplayedPage]:
+    """A run at each cut-off, of which the first is the baseline."""
+    settings, source, coverage = home.settings, dataset.source, dataset.source.coverage
+    products = dataset.drug_names.resolve_all(settings.products)
+    watch = advanced(Watch(id=source.id), dataset, products, "", cutoffs[0])
+    watch.checkpoints = [Checkpoint(run="", position=n, cutoff=day, coverage=coverage) for n, day in enumerate(cutoffs)]
+    all_runs, marked, stories = Runs(watch), marked_terms(settings, dataset.vocabulary), list[Story]()
+    names, tracker = ProductNames(all_runs), Tracker.empty(dataset.vocabulary, settings.detection, cutoffs[0])
+    timeline = Timeline(home, dataset, needed_columns(names), cutoffs)
+    for number, cutoff in enumerate(cutoffs):
+        runs = all_runs.up_to(number)
+        arrived = tracker.take(timeline.move_to(number), runs, names)
+        detection = Detection(tracker, runs, settings, source.background, marked, timeline)
+        listed = set()
+        for found in detection.findings(arrived.new, stories, quiet=False):
+            if found.pages:
+                id, reaction = signal_id(found.drug, found.level, found.reaction), Reaction(found.level, found.reaction)
+                stories.append(Story(id, source.id, found.drug, reaction, found.rise, found.cases))
+                if (page := (frozenset([found.drug, *found.co_suspects]), reaction)) not in listed:
+                    listed.add(page)
+                    yield _page(found, cutoff, dataset, products[found.drug], timeline, settings)
+        progress("Replaying", number + 1, len(cutoffs))
+
+
+def _in_order(extracts: Sequence[Extract]) -> list[Extract]:
+    """Oldest first, or an older version would be passed over. A list of deletions follows the quarter in its zip."""
+    ends = {each.members[0].file: each.periods[-1].end for each in extracts if each.periods}
+    return sorted(extracts, key=lambda each: (ends.get(each.members[0].file, date.max), not each.periods))
 
 
 def _cutoffs(source: Source, since: date | None, step: Step) -> list[date]:
-    ends, coverage = [extract.periods[-1].end for extract in source.extracts if extract.periods], source.coverage
+    ends, coverage = sorted(each.periods[-1].end for each in source.extracts if each.periods), source.coverage
     first, last = since - DAY if since else ends[0], ends[-1]
     if not coverage[0].start <= first < last:
         raise UsageError(f"The baseline would end on {first}, which leaves nothing before or after it. Set --from.")
@@ -98,27 +129,30 @@ def _cutoffs(source: Source, since: date | None, step: Step) -> list[date]:
     return sorted({first, *(end for end in ends if end > first), *steps})
 
 
-def _page(view: View, finding: Finding, source: Source, cutoff: date, settings: TierSettings) -> ReplayedPage:
-    rows, background = view.products[finding.product].rows, view.background
-    cases, prr = len(finding.rows), None
-    if (number := view.portfolio.reactions.number.get(finding.reaction)) is not None:
-        cases = int(view.portfolio.coded[rows][:, [number]].sum())
-        if view.has_background and background.total_cases - len(rows) >= settings.min_background:
-            (ratio,) = measures(cases, len(rows), background.cases[number], background.total_cases)["prr"]
+def _page(
+    finding: Finding, cutoff: date, dataset: Dataset, product: AnyOf, timeline: Timeline, settings: Settings
+) -> ReplayedPage:
+    source, cases, prr = dataset.source, finding.rise.cases, None
+    if (level := finding.level) != "lot":
+        reaction = AnyOf("outcomes", ["DE"]) if level == "deaths" else dataset.reaction(finding.reaction, level)
+        cases, drug_cases, total = timeline.count(product, reaction), timeline.count(product), timeline.count()
+        if source.background and total - drug_cases >= settings.tiers.min_background:
+            (ratio,) = measures(cases, drug_cases, timeline.count(reaction), total)["prr"]
             prr = float(ratio) if np.isfinite(ratio) else None
-    holder = next(each for each in source.extracts if each.periods and each.periods[-1].end >= cutoff)
+    dated = (each for each in source.extracts if each.periods and each.periods[-1].end >= cutoff)
+    holder = min(dated, key=lambda each: each.periods[-1].end)
     return ReplayedPage(
-        drug=";".join((finding.product, *finding.co_suspects)),
-        reaction=finding.reaction.name,
-        level=finding.reaction.level,
-        terms=list(finding.terms),
-        tier=max(tiers(prr or 0, cases, settings)[0], Tier.HIGH, key=lambda tier: tier.rank),
+        drug=";".join((finding.drug, *finding.co_suspects)),
+        reaction=finding.reaction,
+        level=finding.level,
+        terms=finding.terms,
+        tier=max(tiers(prr or 0, cases, settings.tiers)[0], Tier.HIGH, key=lambda tier: Tier(tier).rank),
         paged_on=cutoff,
-        extract=holder.name,
+        extract=Path(holder.name).name,
         extract_end=holder.periods[-1].end,
         cases=cases,
-        new_cases=len(finding.rows),
+        new_cases=finding.rise.cases,
         from_narratives=finding.from_narratives,
         prr=prr,
-        why=why_now(finding, view.portfolio),
+        why=finding.why_now,
     )

@@ -3,6 +3,7 @@
 SEXES = {"F": "female", "M": "male"}
 AGE_GROUPS = {"child": "under 18", "adult": "18 to 64", "elderly": "65 and over"}
 REPORTERS = {"MD": "physician", "PH": "pharmacist", "HP": "other health professional", "LW": "lawyer", "CN": "consumer"}
+PROFESSIONALS = ("MD", "PH", "HP")
 OUTCOMES = {
     "DE": "death",
     "LT": "life-threatening",

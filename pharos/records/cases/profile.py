@@ -63,13 +63,29 @@ def _items(lists: pa.ChunkedArray) -> tuple[NDArray[np.int64], pa.StructArray]:
 
 
 def is_product(drugs: pa.StructArray, product: AnyOf) -> NDArray[np.bool_]:
-    name, ingredients, wanted = drugs.field("name"), drugs.field("ingredients"), pa.array(product.values, pa.string())
-    if product.column == "spellings":
+    names = names_in(drugs, product.column)
+    matches = pc.is_in(names.flatten(), pa.array(product.values, pa.string()))
+    return np.bincount(pc.list_parent_indices(names).filter(matches), minlength=len(drugs)) > 0
+
+
+def names_in(drugs: pa.StructArray, column: str) -> pa.ListArray:
+    """For each drug, what it adds to this flat column of its case."""
+    name, ingredients = drugs.field("name"), drugs.field("ingredients")
+    if column == "spellings":
         spellings = pc.binary_join_element_wise(name, ingredients, SPELLING_SEPARATOR, null_handling="replace")
-        return np.asarray(pc.is_in(spellings, wanted))
+        return pa.ListArray.from_arrays(np.arange(len(drugs) + 1, dtype=np.int32), spellings)
     parts = pc.split_pattern(pc.coalesce(ingredients, name), INGREDIENT_SEPARATOR)
-    matches = pc.is_in(pc.utf8_trim(parts.flatten(), " ."), wanted)
-    return np.bincount(pc.list_parent_indices(parts).filter(matches), minlength=len(drugs)) > 0
+    return pa.ListArray.from_arrays(parts.offsets, pc.utf8_trim(parts.flatten(), " ."))
+
+
+def lots_of(drugs: pa.ListArray) -> tuple[NDArray[np.int64], pa.StructArray, pa.Array]:
+    """The drugs that give a lot: their cases' rows, themselves, and the lots.
+
+    Spaces, dashes and letter case do not count, and a lot has a digit.
+    """
+    lots = pc.replace_substring_regex(pc.utf8_upper(drugs.flatten().field("lot")), r"[^\pL\pN]", "")
+    kept = pc.match_substring_regex(lots, r"\d")
+    return np.asarray(pc.list_parent_indices(drugs).filter(kept)), drugs.flatten().filter(kept), lots.filter(kept)
 
 
 def _drug_keys(rows: NDArray[np.int64], seq: pa.Array) -> NDArray[np.int64]:

@@ -84,7 +84,7 @@ def paged(home):
     return list(home.records.scan(Signal, paged=True))
 
 
-def test_late_reports_explain_an_excess_where_no_lawyer_is_named(home):
+def test_late_reports_explain_an_excess(home):
     assert story(home, planted(12, "Aphasia", event_date="2023-02")) == []
     assert reason(signal(home, "Aphasia"), "late").figures["cases"] == 12
 
@@ -93,9 +93,9 @@ def test_reports_without_a_date_among_late_ones_are_late_too(home):
     assert story(home, planted(20, "Aphasia", event_date="2023-02") + planted(9, "Aphasia")) == []
 
 
-def test_late_reports_count_where_the_source_names_its_lawyers(home):
+def test_a_lawyers_report_elsewhere_does_not_make_late_reports_count(home):
     lawyer = planted(1, "Rash", HISTORY, "OTHER 1", reporter="LW")
-    assert story(home, planted(9, "Aphasia", event_date="2023-02"), lawyer) == ["APHASIA"]
+    assert story(home, planted(9, "Aphasia", event_date="2023-02"), lawyer) == []
 
 
 def test_a_long_therapy_is_not_lateness(home):

@@ -99,14 +99,14 @@ def test_old_cases_under_a_new_name_are_a_baseline(make_home):
 
 
 @pytest.mark.parametrize("closed", [False, True])
-def test_a_paged_signal_is_quiet_until_its_unpaged_cases_would_page_by_themselves(home, closed):
+def test_a_paged_signal_is_quiet_until_it_steps_up(home, closed):
     story(home, planted(40, "Aphasia"))
     if closed:
         decisions.decide(home, signal(home, "Aphasia").id, State.CLOSED, "reviewer", "Not causal.")
-    assert run_on(home, planted(2, "Aphasia", NEXT), NEXT) == []
-    assert run_on(home, planted(4, "Aphasia", NEXT), NEXT) == ["APHASIA"]
+    assert run_on(home, planted(12, "Aphasia", NEXT), NEXT) == []
+    assert run_on(home, planted(60, "Aphasia", NEXT), NEXT) == ["APHASIA"]
     found = signal(home, "Aphasia")
-    assert (found.state, [page.cases for page in found.pages]) == (State.NEW, [40, 6])
+    assert (found.state, [page.cases for page in found.pages]) == (State.NEW, [40, 72])
 
 
 def test_a_signal_whose_cases_were_withdrawn_says_so(home):

@@ -1,0 +1,174 @@
+"""One story, one page: what earlier pages mean for a candidate."""
+
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pharos.agents.analyst.context import CaseKey, Context
+from pharos.agents.sentinel import constants
+from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, Mask, day_number
+from pharos.agents.sentinel.excess import PRIOR_CASES, tail, widened
+from pharos.agents.sentinel.scan import Candidate
+from pharos.agents.sentinel.subjects import ANY_REACTION, DEATHS, FIRST_LOT, Reaction
+from pharos.agents.sentinel.totals import DRAWN_FROM, FIRST_DAY, LAST_DAY, Population, series_number
+from pharos.records.figures import Rise
+from pharos.statistics.arrays import Floats
+
+_WEEK = 7
+_GRAVE_OUTCOMES = frozenset({"DE", "LT", "HO", "CA"})
+
+
+@dataclass(frozen=True)
+class Story:
+    """A page that was sent."""
+
+    signal_id: str
+    source: str
+    drug: str
+    reaction: Reaction
+    rise: Rise
+    # Whether each of its cases was fatal by then.
+    cases: Mapping[str, bool]
+
+    @property
+    def start(self) -> int:
+        return day_number(self.rise.start)
+
+    @property
+    def end(self) -> int:
+        """The day after its last case."""
+        return day_number(self.rise.end) + 1
+
+    @property
+    def deaths(self) -> int:
+        return sum(self.cases.values())
+
+
+class Stories:
+    def __init__(self, context: Context, stories: Iterable[Story]) -> None:
+        self._context, self._earlier = context, stories
+        self._settings, self._totals = context.tests.settings, context.tests.totals
+
+    @cached_property
+    def _all(self) -> list[Story]:
+        return list(self._earlier)
+
+    def add(self, story: Story) -> None:
+        self._all.append(story)
+
+    def rationed(self, candidate: Candidate) -> Candidate:
+        """Most of a product's allowance goes to its first page in a year, and less to each further one."""
+        year_ago = self._context.since - 4 * QUARTER_DAYS
+        pages = sum(story.end > year_ago for story in self._recent(candidate))
+        allowed = candidate.windows.allowed / (1 + pages) ** constants.SPEND
+        return replace(candidate, windows=replace(candidate.windows, allowed=allowed))
+
+    def unpaged(self, candidate: Candidate) -> Candidate:
+        """Without the cases that a page has used up, and the windows in which it only goes on as before."""
+        source = self._context.lookups.source
+        used = {id for story in self._all if story.source == source for id in self._used(story, candidate)}
+        candidate = candidate.without(candidate.has(used))
+        if candidate.strength > self._settings.opening_margin or not (stories := self._continued(candidate)):
+            return candidate
+        return candidate.within(self._step_up(candidate, stories[-1]) | self._more_deaths(candidate, stories))
+
+    def used_cases(self, candidate: Candidate) -> list[CaseKey]:
+        """Those in any source that a page has used up, as far as this candidate goes."""
+        return [(story.source, id) for story in self._all for id in self._used(story, candidate)]
+
+    def wave(self, candidate: Candidate) -> Story | None:
+        """The page that began a wave of reports, if the candidate needs cases of that wave to be beyond chance."""
+        for story in self._recent(candidate):
+            if not candidate.without(self._in_wave(candidate, story)).passes:
+                return story
+        return None
+
+    def stands_out(self, candidate: Candidate) -> bool:
+        """Whether it pages by itself within a wave: a grave reaction far beyond what is expected, or a step up."""
+        stories, subjects = self._recent(candidate), self._context.subjects
+        if all(subjects.number(story.reaction) != candidate.subject for story in stories):
+            for story in filter(lambda story: self._is_as_grave(story, candidate), stories):
+                candidate = candidate.without(candidate.has(self._cases_like(story, candidate)))
+            if not (candidate.passes and candidate.grave and self._is_harm(candidate)):
+                return False
+        far_beyond = (
+            candidate.observed >= constants.STANDS_OUT * len(stories) ** constants.POW * candidate.windows.expected
+        )
+        return candidate.within(far_beyond).passes
+
+    def _is_harm(self, candidate: Candidate) -> bool:
+        """A wave calls most of its reports serious. So the vocabulary must call the reaction grave, or its outcomes."""
+        context = self._context
+        if candidate.subject < FIRST_LOT and context.subjects.listed_grave[candidate.subject]:
+            return True
+        outcomes = context.lookups.read(sorted(candidate.cases), ["outcomes"])["outcomes"].to_pylist()
+        return 2 * sum(not _GRAVE_OUTCOMES.isdisjoint(each) for each in outcomes) > len(outcomes)
+
+    def _used(self, story: Story, candidate: Candidate) -> Iterable[str]:
+        """A case can page again when it becomes fatal, or under a grave reaction after a mild one."""
+        if candidate.population == Population.FATAL:
+            return (id for id, fatal in story.cases.items() if fatal)
+        return story.cases if self._is_grave(story) or not candidate.grave or candidate.subject >= FIRST_LOT else ()
+
+    def _is_grave(self, story: Story) -> bool:
+        number = self._context.subjects.number(story.reaction)
+        return number is None or number >= FIRST_LOT or bool(self._context.grave[number])
+
+    def _recent(self, candidate: Candidate) -> list[Story]:
+        """The product's, oldest first. An older story is part of the history that every window is compared with."""
+        context, since = self._context, candidate.day.min(initial=LAST_DAY) - 7 * self._settings.history_weeks
+        own = (context.lookups.source, context.keys[candidate.product])
+        return sorted((s for s in self._all if (s.source, s.drug) == own and s.end > since), key=lambda s: s.start)
+
+    def _continued(self, candidate: Candidate) -> list[Story]:
+        """Those that are as grave as the candidate, and whose reaction most of its cases have."""
+        cases, stories = candidate.cases, (s for s in self._recent(candidate) if self._is_as_grave(s, candidate))
+        return [story for story in stories if 2 * len(cases & self._cases_like(story, candidate)) > len(cases)]
+
+    def _is_as_grave(self, story: Story, candidate: Candidate) -> bool:
+        if candidate.population == Population.FATAL:
+            return story.deaths >= candidate.min_cases
+        return self._is_grave(story) or not candidate.grave
+
+    def _cases_like(self, story: Story, candidate: Candidate) -> Set[str]:
+        """The product's cases, in the candidate's days, that have the story's reaction."""
+        if (subject := self._context.subjects.number(story.reaction)) is None:
+            return frozenset()
+        population = Population.FATAL if story.reaction == DEATHS else min(candidate.population, Population.SERIOUS)
+        series = series_number(candidate.product, subject, population)
+        since = FIRST_DAY if candidate.population == Population.FATAL else candidate.day.min(initial=LAST_DAY)
+        return self._totals.cases(series, since, LAST_DAY).keys()
+
+    def _step_up(self, candidate: Candidate, story: Story) -> Mask:
+        """By window: whether it is beyond the series' own rate since the story began."""
+        windows = candidate.windows
+        first, start = np.maximum(windows.start, story.start), np.maximum(windows.start, story.end)
+        observed = candidate.evidence(first, np.maximum(windows.end, first))
+        earlier = self._totals.count(candidate.series[:, None], story.start, start).sum(axis=0)
+        earlier = (earlier - candidate.evidence(first, start)).clip(0)
+        by_time = np.maximum(windows.end - start, _WEEK) / np.maximum(start - story.start, _WEEK)
+        before, now = self._volume(candidate, story.start, start), self._volume(candidate, start, windows.end)
+        growth = np.maximum(by_time, (now - observed) / np.maximum(before - earlier, constants.LULL_CASES))
+        shape = widened(earlier + PRIOR_CASES, self._settings.standing_overdispersion)
+        return np.asarray(tail(observed, (earlier + PRIOR_CASES) * growth, shape) <= self._settings.max_p)
+
+    def _more_deaths(self, candidate: Candidate, stories: list[Story]) -> Mask:
+        """One page cannot say whether deaths were a cluster or will go on, so half as many again page once more."""
+        once = candidate.population == Population.FATAL and len(stories) == 1
+        return np.asarray((2 * candidate.observed >= stories[-1].deaths) & once)
+
+    def _in_wave(self, candidate: Candidate, story: Story) -> Mask:
+        """By case: whether the product's other reports of those weeks far outnumber what it had before the story."""
+        tests, start, end = self._context.tests, candidate.day - constants.WAVE_DAYS, candidate.day + 2 * _WEEK
+        since = max(story.start - 7 * self._settings.history_weeks, tests.launched[candidate.product])
+        days, before = tests.calendar.covered(start, end), max(int(tests.calendar.covered(since, story.start)), 1)
+        usual = self._volume(candidate, since, story.start) * days / before
+        others = self._volume(candidate, start, end) - candidate.evidence(start, end)
+        return np.asarray(others >= constants.WAVE_RATIO * (usual + constants.LULL_CASES))
+
+    def _volume(self, candidate: Candidate, start: Ints | int, end: Ints | int) -> Floats:
+        return self._totals.count(
+            series_number(candidate.product, ANY_REACTION, DRAWN_FROM[candidate.population]), start, end
+        )

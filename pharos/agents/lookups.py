@@ -1,0 +1,50 @@
+"""ANALYST's questions about a few cases, answered from the store."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pharos import duplicates
+from pharos.agents.analyst.context import CaseKey
+from pharos.evidence import narratives
+from pharos.evidence.labels import listings
+from pharos.home import Home
+from pharos.records.cases.columns import found_schema
+from pharos.records.cases.selection import AnyOf, Keyword
+from pharos.records.evidence import Listedness
+from pharos.records.source import DAY
+from pharos.store.dataset import Dataset
+
+
+class StoreLookups:
+    """As `context.Lookups`."""
+
+    def __init__(self, home: Home, dataset: Dataset) -> None:
+        self._home, self._dataset, self.source = home, dataset, dataset.source.id
+        self._rejected = cache(lambda: narratives.rejected_terms(home, self.source))
+        self._listing = cache(
+            lambda name, terms: listings(home, home.settings.product(name), {terms: terms}).get(terms)
+        )
+
+    def read(self, ids: Sequence[str], columns: Sequence[str]) -> pa.Table:
+        if not ids:
+            return found_schema(columns).empty_table()
+        cases = self._dataset.cases(ids, ["case_id", *columns])
+        return cases.take(pc.index_in(pa.array(ids), cases["case_id"]))
+
+    def patients(self, cases: Collection[CaseKey]) -> Mapping[CaseKey, object]:
+        return duplicates.patients(self._home, cases)
+
+    def rejected(self) -> Collection[tuple[str, str]]:
+        return self._rejected()
+
+    def listing(self, product: str, terms: Sequence[str]) -> Listedness | None:
+        return self._listing(product, tuple(terms))
+
+    def earlier_share(self, product: AnyOf, column: Keyword, value: str, before: date) -> float:
+        earlier = replace(self._dataset.everything, until=before - DAY).where(product)
+        return self._dataset.total(earlier.where(AnyOf(column, [value]))) / max(self._dataset.total(earlier), 1)

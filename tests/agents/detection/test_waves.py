@@ -1,0 +1,105 @@
+"""One story, one page; and what must page all the same."""
+
+import pytest
+
+from pharos.records.signal import Signal
+from tests.support.company import Company
+from tests.support.world import HISTORY, QUARTER, planted, run_on, signal, steady, story, watching, week_after
+
+pytestmark = pytest.mark.usefixtures("no_drafts")
+NEXT = week_after(QUARTER)
+SCARE = {"reporter": "CN", "country": "FR", "outcomes": ["OT"]}
+
+
+@pytest.fixture
+def home(make_home):
+    return watching(make_home)
+
+
+@pytest.mark.parametrize(("state", "pages"), [("serious", 1), ("fatal", 2)])
+def test_a_steady_ten_a_week_pages_at_most_twice(home, state, pages):
+    company = Company(home)
+    company.night(company.usual())
+    assert sum(len(company.night(company.cases(10, "Aphasia", state, over=7)).paged) for _ in range(12)) == pages
+
+
+@pytest.mark.parametrize(("number", "state"), [(60, "serious"), (4, "fatal")])
+def test_a_step_up_or_a_run_of_deaths_pages_again(home, number, state):
+    company = Company(home)
+    company.night(company.usual())
+    heard = [company.night(company.cases(10, "Aphasia", over=7)).paged for _ in range(3)]
+    assert heard == [["APHASIA"], [], []]
+    assert company.night(company.cases(number, "Aphasia", state, over=7)).paged == ["APHASIA"]
+
+
+def scare(home):
+    """Hundreds of consumers of one country report six complaints, each in cases of its own."""
+    news = [case for n in range(6) for case in planted(100 + 10 * n, f"Complaint {n}", **SCARE)]
+    return story(home, news, planted(60, "Ailment 1", HISTORY, reporter="MD"))
+
+
+def test_a_wave_is_one_page_and_says_where_it_comes_from(home):
+    (first,) = scare(home)
+    lead = signal(home, first)
+    assert "one kind of reporter (consumer)" in lead.pages[0].why_now
+    assert "one country (FR)" in lead.pages[0].why_now
+    others = [each for each in home.records.scan(Signal) if each.reaction.startswith("COMPLAINT") and not each.paged]
+    assert [("wave of reports" in each.held_back) for each in others] == [True] * 5
+    assert run_on(home, planted(80, "Complaint 9", NEXT, **SCARE), NEXT) == []
+
+
+@pytest.mark.parametrize(
+    ("term", "columns"),
+    [("Hepatic necrosis", {"reporter": "MD"}), ("Hepatic necrosis", SCARE), ("Oddity", SCARE | {"outcomes": ["HO"]})],
+)
+def test_a_grave_reaction_stands_out_within_a_wave(home, term, columns):
+    scare(home)
+    more = planted(150, "Complaint 1", NEXT, **SCARE)
+    assert run_on(home, more + planted(7, term, NEXT, **columns), NEXT) == [term.upper()]
+
+
+def test_a_wave_does_not_raise_what_is_expected_of_doctors_reports(home):
+    """Other products have the reaction in one case in a hundred, so the wave alone would bring seven."""
+    others = planted(1500, "Ailment 2", HISTORY, "OTHER 1", reporter="MD") + planted(
+        25, "Hepatic necrosis", HISTORY, "OTHER 1", reporter="MD"
+    )
+    news = planted(700, "Complaint", **SCARE) + planted(7, "Hepatic necrosis", reporter="MD")
+    news += planted(20, "Ailment 1", QUARTER, reporter="MD")
+    assert story(home, news, others + planted(60, "Ailment 1", HISTORY, reporter="MD")) == [
+        "COMPLAINT",
+        "HEPATIC NECROSIS",
+    ]
+
+
+def test_when_a_wave_is_over_a_mild_reaction_pages_again(home):
+    scare(home)
+    later = ("2026-07-01", "2026-12-31")
+    assert run_on(home, steady(later) + planted(30, "Ailment 3", ("2026-12-07", "2026-12-11")), later) == ["AILMENT 3"]
+
+
+@pytest.mark.parametrize(
+    "term",
+    ["International normalised ratio increased", "Ejection fraction decreased", "Intracranial pressure increased"],
+)
+def test_a_test_with_a_direction_pages(home, term):
+    assert story(home, planted(40, term)) == [term.upper()]
+
+
+def test_a_test_gives_way_to_a_diagnosis_with_the_same_cases(home):
+    assert story(home, planted(40, "Ejection fraction decreased, Myocarditis")) == ["MYOCARDITIS"]
+
+
+def test_the_bare_name_of_a_test_never_pages(home):
+    names = ["Heart rate", "Body temperature", "Blood pressure", "Blood sodium", "Haemoglobin", "Zeta index"]
+    known = planted(1, "Zeta index increased, Zeta index decreased", HISTORY, "OTHER 1")
+    assert story(home, [case for name in names for case in planted(40, name)], known) == []
+
+
+def test_pupils_of_one_age_who_die_on_one_day_are_not_copies(home):
+    pupils = {"event_date": "2026-06-01", "age_years": 12, "sex": "F", "country": "US", "outcomes": ["DE"]}
+    assert story(home, planted(20, "Aphasia", **pupils)) == ["APHASIA"]
+    assert signal(home, "Aphasia").pages[0].cases == 20
+
+
+def test_a_designated_event_pages_though_it_is_about_the_product(home):
+    assert story(home, planted(9, "Product contamination microbial")) == ["PRODUCT CONTAMINATION MICROBIAL"]
