@@ -1,6 +1,7 @@
 """`pharos screen`."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 app = typer.Typer()
+_ROWS_AT_ONCE = 500_000
 _SHOWN_ROWS = 25
 _CASES, _MEASURES, _OUTPUT = "Which cases (the background too)", "Measures", "Output"
 
@@ -106,26 +108,36 @@ def screen(
     _check_output(out, forest, top, omega=bool(together))
     home = open_home()
     dataset = home.dataset(source)
-    whole = screening.screen(dataset, home.settings, request)
+    # Millions of scored pairs would fill gigabytes, so a table that is only written is scored a part at a time.
+    only_written = out and not (top or forest or json or methods)
+    parts = screening.screen_in_parts(dataset, home.settings, request, _ROWS_AT_ONCE if only_written else None)
+    whole = next(parts)
     table = display.strongest(whole, top) if top else whole
+    sizes = [len(table)]
     for note in screening.notes(whole):
         warn(note.replace("set brand_only", "add --brand-only") if note == BRAND_ALONE else note)
     if out:
         # Programs read the CSV by its columns, so its notes go to stderr alone.
         about = {"Notes": " ".join(screening.notes(whole))} if out.suffix.lower() != ".csv" else {}
-        write.write_table(table, out, {name: text for name, text in about.items() if text})
+        write.write_table(table, out, {name: text for name, text in about.items() if text}, more=_sized(parts, sizes))
     if forest:
         display.write_picture(display.forest_plot(table), forest)
     if json:
         _print_rows(table)
     elif out:
-        print(f"Wrote {len(table):,} rows to {out}.")
+        print(f"Wrote {sum(sizes):,} rows to {out}.")
     else:
         _show(whole, top or _SHOWN_ROWS, request.fewest_cases, f"Source {dataset.source.id}", dataset.source.cutoff)
     if methods:
         from pharos.screen.methods import methods as paragraph
 
         print(f"\n{paragraph(dataset, home.settings, request, whole)}", file=sys.stderr if json else sys.stdout)
+
+
+def _sized(parts: Iterable["pa.Table"], sizes: list[int]) -> Iterator["pa.Table"]:
+    for part in parts:
+        sizes.append(len(part))
+        yield part
 
 
 def _check_output(out: Path | None, forest: Path | None, top: int | None, omega: bool) -> None:

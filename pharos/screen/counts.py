@@ -1,6 +1,6 @@
 """The four counts of each drug-reaction pair."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
@@ -65,6 +65,15 @@ class Crossing:
             counts = self.with_margins(pa.table(list(zip(*pairs, strict=True)), ["drug", "reaction", "cases"]))
         return in_order(counts.filter(pc.field("cases") >= min_cases) if min_cases > 1 else counts)
 
+    def listed_in_parts(self, min_cases: int, rows: int | None) -> Iterator[pa.Table]:
+        """As `listed`, so many rows at a time or else all at once."""
+        if not rows or len(self.counts) <= rows:
+            yield self.listed(min_cases)
+            return
+        order = _order(self.counts)
+        order = order[np.asarray(self.counts["cases"])[order] >= min_cases]
+        yield from (self.counts.take(order[start : start + rows]) for start in range(0, len(order) or 1, rows))
+
     def with_margins(self, pairs: pa.Table) -> pa.Table:
         margins = {
             "drug_cases": cases_of(pairs["drug"], self.by_drug(), "drug"),
@@ -95,9 +104,14 @@ class Crossing:
 
 
 def in_order(pairs: pa.Table) -> pa.Table:
-    """By drug, then reaction. Ranking the few distinct names is much quicker than sorting the many rows by name."""
+    """By drug, then reaction."""
+    return pairs.take(_order(pairs))
+
+
+def _order(pairs: pa.Table) -> NDArray[np.intp]:
+    """Ranking the few distinct names is much quicker than sorting the many rows by name."""
     drug, reaction = (places(pairs[name], pairs[name].unique().sort()) for name in ("drug", "reaction"))
-    return pairs.take(np.argsort(drug << 32 | reaction))
+    return np.argsort(drug << 32 | reaction)
 
 
 def places(names: pa.ChunkedArray, among: pa.ChunkedArray | pa.Array) -> NDArray[np.intp]:

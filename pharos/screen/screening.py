@@ -1,6 +1,6 @@
 """A request, carried out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -36,6 +36,13 @@ def screen(dataset: Dataset, settings: Settings, request: Request, *, prior_of_l
 
     `prior_of_last_run` is for a page, which should not wait for a fit between an ingest and its run.
     """
+    return next(screen_in_parts(dataset, settings, request, None, prior_of_last_run=prior_of_last_run))
+
+
+def screen_in_parts(
+    dataset: Dataset, settings: Settings, request: Request, rows: int | None, *, prior_of_last_run: bool = False
+) -> Iterator[pa.Table]:
+    """As `screen`, with a plain screen of all drugs scored so many rows at a time. Every part has all the notes."""
     names, (cases, caveats) = Names(dataset, settings, request), select(dataset, request)
     whole = Crossing(dataset, cases, request.drug_column)
     drugs = _drugs(dataset, names, settings, request)
@@ -43,18 +50,32 @@ def screen(dataset: Dataset, settings: Settings, request: Request, *, prior_of_l
     part = replace(whole, drugs=drugs, level=request.level, reactions=reactions)
     # As one object, a screen of everything and its prior share their count.
     crossing = whole if part == whole else part
+    tables: Iterable[pa.Table]
     if request.together_with:
         others = names.drugs(request.together_with, "all_drugs")
-        table = interactions(crossing, others, settings, request.fewest_cases)
+        tables = [interactions(crossing, others, settings, request.fewest_cases)]
     else:
         co_drugs = list(names.drugs(request.adjust_for, "all_drugs", needed=all).values())
         if request.comparators and crossing.drugs:
-            table = _against(crossing, names.any_drug(request.comparators, needed=all), settings, request, co_drugs)
+            tables = [_against(crossing, names.any_drug(request.comparators, needed=all), settings, request, co_drugs)]
         else:
-            table = _against_all(crossing, whole, settings, request, co_drugs, prior_of_last_run)
+            parts = crossing.listed_in_parts(
+                request.fewest_cases, rows if rows and _can_be_split(crossing, settings, request) else None
+            )
+            tables = (
+                _against_all(part, crossing, whole, settings, request, co_drugs, prior_of_last_run) for part in parts
+            )
     if not whole.total:
         names.notes.append("No case passes the filters.")
-    return noted(names.labelled(table), *caveats, *_unused_strata(dataset, request), *names.notes)
+    for table in tables:
+        yield noted(names.labelled(table), *caveats, *_unused_strata(dataset, request), *names.notes)
+
+
+def _can_be_split(crossing: Crossing, settings: Settings, request: Request) -> bool:
+    """Only if no column and no note depends on which rows are scored together."""
+    if request.drugs or request.fisher or request.stratify or request.adjusts:
+        return False
+    return bool(crossing.total - (pc.max(crossing.by_drug()["cases"]).as_py() or 0) >= settings.tiers.min_background)
 
 
 def _unused_strata(dataset: Dataset, request: Request) -> list[str]:
@@ -82,6 +103,7 @@ def _drugs(dataset: Dataset, names: Names, settings: Settings, request: Request)
 
 
 def _against_all(
+    counts: pa.Table,
     crossing: Crossing,
     whole: Crossing,
     settings: Settings,
@@ -89,7 +111,6 @@ def _against_all(
     co_drugs: Sequence[AnyOf],
     of_last_run: bool,
 ) -> pa.Table:
-    counts = crossing.listed(request.fewest_cases)
     extras: dict[str, Floats] = {}
     prior: Callable[[], Prior] = partial(prior_of, whole, settings.statistics, of_last_run=of_last_run)
     if request.stratify:

@@ -1,3 +1,4 @@
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
@@ -27,6 +28,16 @@ def test_each_kind_of_output(home, reports, tmp_path):
     early = pharos("screen", "--drug", "avax", "--as-of", "2025-12-31", "--json", "--methods")
     total = sum(report["report_date"].year == 2025 for report in reports)
     assert early.json[0]["total_cases"] == total and f"the {total:,} cases first received on or before" in early.err
+
+
+@pytest.mark.parametrize(("name", "read"), [("all.csv", pyarrow.csv.read_csv), ("all.parquet", pq.read_table)])
+def test_a_screen_that_is_written_in_parts_is_the_whole_screen(home, reports, tmp_path, monkeypatch, name, read):
+    load(home, reports)
+    said = pharos("screen", "--all", "--out", tmp_path / name).out
+    whole = read(tmp_path / name)
+    monkeypatch.setattr("pharos.cli.screen._ROWS_AT_ONCE", len(whole) // 3)
+    assert pharos("screen", "--all", "--out", tmp_path / name).out == said
+    assert read(tmp_path / name).equals(whole, check_metadata=True)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,44 +21,49 @@ _BATCH_ROWS = 32_768
 About = Mapping[str, str]
 
 
-def write_table(table: pa.Table, path: Path, about: About | None = None) -> None:
-    """As CSV, Parquet or an Excel workbook, by the path's ending.
+def write_table(table: pa.Table, path: Path, about: About | None = None, *, more: Iterable[pa.Table] = ()) -> None:
+    """As CSV, Parquet or an Excel workbook, by the path's ending. `more` has further rows, a part at a time.
 
     `about` goes on a sheet of its own, in Parquet's metadata or, since CSV has no other place, in columns.
     """
-    write = writer_for(path, about)
+    write = writer_for(path, about, more)
     with replacing(path) as scratch:
         write(table, scratch)
 
 
-def writer_for(path: Path, about: About | None = None) -> Callable[[pa.Table, Path], None]:
+def writer_for(
+    path: Path, about: About | None = None, more: Iterable[pa.Table] = ()
+) -> Callable[[pa.Table, Path], None]:
     """Refuses a path that `write_table` would, so that a caller can find out before it does the work."""
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}
-    return partial(writers[check_ending(path, writers)], about=about or {})
+    return partial(writers[check_ending(path, writers)], about=about or {}, more=more)
 
 
-def _write_parquet(table: pa.Table, path: Path, about: About) -> None:
+def _write_parquet(table: pa.Table, path: Path, about: About, more: Iterable[pa.Table]) -> None:
     import pyarrow.parquet as pq
 
     # Measures hardly repeat, so looking for repeats in them only costs time.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     table = table.replace_schema_metadata({**(table.schema.metadata or {}), **about})
-    pq.write_table(table, path, use_dictionary=repeating, write_statistics=repeating)
+    with pq.ParquetWriter(path, table.schema, use_dictionary=repeating, write_statistics=repeating) as file:
+        for part in chain([table], more):
+            file.write_table(part)
 
 
-def _write_csv(table: pa.Table, path: Path, about: About) -> None:
+def _write_csv(table: pa.Table, path: Path, about: About, more: Iterable[pa.Table]) -> None:
     from pyarrow import csv
 
-    def lines(start: int) -> pa.Buffer:
-        part, sink = _flat(table.slice(start, _BATCH_ROWS)), pa.BufferOutputStream()
+    def lines(rows: pa.Table, start: int) -> pa.Buffer:
+        part, sink = _flat(rows.slice(start, _BATCH_ROWS)), pa.BufferOutputStream()
         for name in (name for name in about if name not in table.column_names):
             part = part.append_column(name, pa.repeat(about[name], len(part)))
         guarded = pa.table([_guarded(column) for column in part.columns], names=part.column_names)
-        csv.write_csv(guarded, sink, csv.WriteOptions(include_header=start == 0))
+        csv.write_csv(guarded, sink, csv.WriteOptions(include_header=rows is table and start == 0))
         return sink.getvalue()
 
     with path.open("wb") as file, ThreadPoolExecutor(os.cpu_count()) as pool:
-        file.writelines(pool.map(lines, range(0, len(table) or 1, _BATCH_ROWS)))
+        for rows in chain([table], more):
+            file.writelines(pool.map(partial(lines, rows), range(0, len(rows) or 1, _BATCH_ROWS)))
 
 
 def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -68,9 +74,10 @@ def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column) if pc.any(risky).as_py() else column
 
 
-def _write_xlsx(table: pa.Table, path: Path, about: About) -> None:
+def _write_xlsx(table: pa.Table, path: Path, about: About, more: Iterable[pa.Table]) -> None:
     import xlsxwriter
 
+    table = pa.concat_tables([table, *more])
     if len(table) > _SHEET_ROWS:
         raise UsageError(f"A sheet holds {_SHEET_ROWS:,} rows, and there are {len(table):,}. Write .csv or .parquet.")
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "remove_timezone": True}

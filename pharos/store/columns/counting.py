@@ -12,7 +12,7 @@ from pharos.records.cases.selection import Dimension, Sets, dimension_name
 from pharos.store.columns.coded import Columns, Entries, Numbers, coded, entries, matches
 
 # Waiting parts are summed when they have this many cells, which bounds the memory.
-_CELLS_HELD = 6_000_000
+_CELLS_HELD = 3_000_000
 
 
 class Counter:
