@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from pharos.evidence.literature.pubmed import Paper
-from pharos.evidence.literature.ranking import Pair
+from pharos.evidence.literature.ranking import Ranker
 from pharos.records.literature import Article
 
 
@@ -30,7 +30,7 @@ def main() -> None:
         # As from PubMed: the reports that name the drug.
         hits = [Paper(Article(pmid=p, title=""), a) for p, a in abstracts.items() if drug in " ".join(a).lower()]
         if len(hits) > len(right):
-            first.update(queries=1, ranked=Pair([drug], [term]).rank(hits)[0].pmid in right)
+            first.update(queries=1, ranked=Ranker([drug], [term]).rank(hits)[0].pmid in right)
             first.update(unranked=hits[0].article.pmid in right)
     print(
         f"a right report comes first in {first['ranked']} of {first['queries']} queries; unranked, {first['unranked']}"

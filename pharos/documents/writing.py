@@ -141,7 +141,7 @@ def _resolved(section: Section, entry: Entry) -> Entry:
         if all(piece in boxes for piece in pieces) and ticked(now, ticks) != section.choices:
             text = ""
     wanted = [name for name, on in (asked | ticks).items() if on]
-    for name in (name for name, on in ticks.items() if on):
+    for name in (name for name in wanted if name in ticks or not section.choices[name]):
         if rivals := [other for other in wanted if other in alternatives(name)]:
             raise UsageError(f"In “{section.title}”, tick either “{name}” or “{rivals[0]}”.")
     return Entry(text, entry.answer, ticked(now, ticks))

@@ -65,6 +65,11 @@ class Search(Record):
     # Of a product: every search that succeeded, oldest first.
     weeks: list[WeeklySearch] = []
 
+    def mark_not_searched(self, why: str) -> None:
+        self.status, self.cause, self.summary = "not searched", why, f"Not searched: {why}."
+        if self.searched_at:
+            self.summary += f" The last search that succeeded was on {self.searched_at:%Y-%m-%d}."
+
 
 class Visit(Record):
     """When `tick` last looked for searches that are due."""

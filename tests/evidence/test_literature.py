@@ -5,10 +5,10 @@ import pytest
 from pharos.accounts.rights import Principal, Role
 from pharos.common.errors import NotFound, UsageError
 from pharos.evidence import literature
-from pharos.evidence.literature import queries
 from pharos.evidence.literature.log import ArticleLog
 from pharos.evidence.literature.pubmed import Paper, parse_hits, parse_papers
-from pharos.evidence.literature.ranking import Pair
+from pharos.evidence.literature.ranking import Ranker
+from pharos.evidence.literature.searching import widening_queries
 from pharos.records.audit import AuditEntry
 from pharos.records.literature import Article
 from pharos.records.review import State
@@ -30,13 +30,13 @@ def test_real_replies_parse_whole(data):
 
 def test_the_conclusion_is_quoted_and_no_side_is_claimed():
     abstract = ["Cardivex may cause ileus. Cardivex is unlikely to cause ileus. Whether cardivex causes ileus is open."]
-    (article,) = Pair(["CARDIVEX"], ["ILEUS"]).rank([Paper(Article(pmid="1", title="A study."), abstract)])
+    (article,) = Ranker(["CARDIVEX"], ["ILEUS"]).rank([Paper(Article(pmid="1", title="A study."), abstract)])
     assert article.sentence == "Cardivex is unlikely to cause ileus."
     assert "stance" not in article.model_dump()
 
 
 def test_no_name_changes_what_a_query_means():
-    (query,) = queries.widening(['X" OR cancer[mh]'], ["Nausea) NOT (vomiting"], [])
+    (query,) = widening_queries(['X" OR cancer[mh]'], ["Nausea) NOT (vomiting"], [])
     assert query == '("x or cancer mh"[tiab]) AND ((nausea AND vomiting))'
 
 

@@ -4,20 +4,18 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from pharos.accounts.rights import Principal, Right
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.wording import counted, product_key
+from pharos.home import Home
 from pharos.records.literature import Article, ArticleDecision, LoggedArticle, Relevance, Search, WeeklySearch
 from pharos.records.source import Period
 from pharos.review.changes import checked
 from pharos.review.typed import choice
-
-if TYPE_CHECKING:
-    from pharos.home import Home
 
 _OVERDUE_DAYS = 8
 
@@ -32,7 +30,7 @@ class Verdict(NamedTuple):
 class ArticleLog:
     """What one person can do with the log. The command, Python, the API and the page all call this."""
 
-    def __init__(self, home: "Home", who: Principal) -> None:
+    def __init__(self, home: Home, who: Principal) -> None:
         self._home = home
         self._who = who
 
@@ -106,7 +104,7 @@ class ArticleLog:
         entry.pending_audit.append(self._home.audit.event(actor, "article decided", entry.id, old=old, new=new))
 
 
-def add_articles(home: "Home", drug: str, articles: Iterable[Article]) -> list[Article]:
+def add_articles(home: Home, drug: str, articles: Iterable[Article]) -> list[Article]:
     """Returns those that the product's log did not have yet."""
     new = {article.pmid: article for article in articles}
     for entry in home.records.scan(LoggedArticle, drug=drug, pmid=list(new)):
@@ -133,7 +131,7 @@ class Screened:
         return [each for each in self.entries if each.decision and each.decision.relevance != Relevance.NOT_RELEVANT]
 
 
-def screened(home: "Home", drug: str, period: Period) -> Screened:
+def screened(home: Home, drug: str, period: Period) -> Screened:
     """An article belongs to the interval in which it was found, whenever it was decided on."""
     weeks = [week for search in home.records.scan(Search, scope="product", drug=drug) for week in search.weeks]
     found = sorted(home.records.scan(LoggedArticle, drug=drug), key=lambda each: (each.found_at, each.pmid))

@@ -25,8 +25,8 @@ class Mention(NamedTuple):
     term: str
 
 
-class Pair:
-    """A drug's names, the terms that mean the reaction, and other terms of its group."""
+class Ranker:
+    """Ranks articles, given a drug's names, the terms that mean the reaction, and other terms of its group."""
 
     def __init__(self, drugs: Iterable[str], terms: Sequence[str], related: Iterable[str] = ()) -> None:
         self._drugs = Phrases((name, name) for name in drugs)
