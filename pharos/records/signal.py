@@ -27,6 +27,7 @@ MERGER = "PHAROS"
 _BULK = ("terms", "reasons", "annotations", "last_weeks", "comments", "assignments", "raisings", "pending_audit")
 # How long a rise stays on a signal after its last case.
 _RISE_LASTS = timedelta(weeks=28)
+_NO_CASES = Measures.model_construct(cases=0, drug_cases=0, reaction_cases=0, total_cases=0)
 
 
 class Subject(NamedTuple):
@@ -46,7 +47,7 @@ class Figures(Value):
     # In the source's change log.
     position: int | None = None
     tier: Tier = Tier.NONE
-    measures: Measures = Field(default_factory=lambda: Measures(cases=0, drug_cases=0, reaction_cases=0, total_cases=0))
+    measures: Measures = Field(default_factory=lambda: _NO_CASES)
     serious_cases: int = 0
     deaths: int = 0
     # The terms that count towards it. Deaths and lots have those that their rise named.

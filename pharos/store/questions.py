@@ -49,7 +49,10 @@ def prr(dataset: Dataset, product: AnyOf, condition: AnyOf, min_background: int,
     else:
         among = replace(dataset.everything, until=until)
         cells = (among.where(product, condition), among.where(product), among.where(condition), among)
-        counts = {name: dataset.total(cases) for name, cases in zip(_COUNTS, cells, strict=True)}
+        counts = {
+            name: dataset.total(cases, keep=not until and condition not in cases.having)
+            for name, cases in zip(_COUNTS, cells, strict=True)
+        }
     if not dataset.source.background or counts["total_cases"] - counts["drug_cases"] < max(min_background, 1):
         return Measures(**counts)
     # Java's logarithms can differ in the last digit, and a pair has one figure wherever it is shown.

@@ -1,21 +1,28 @@
 """The counts of products' pairs in one source, from the totals that the engine keeps up."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
-from typing import get_args
+from itertools import chain
+from typing import TypeVar, get_args
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.agents.sentinel.calendar import Calendar, day_date
-from pharos.records.cases.selection import FATAL, NON_SERIOUS, Dimension, Sets
+from pharos.agents.analyst.reading import stored_terms
+from pharos.agents.sentinel.calendar import Calendar, Ints, day_date
+from pharos.records.cases.selection import FATAL, NON_SERIOUS, AnyOf, Dimension, Sets
 from pharos.records.signal import Level, Subject, queue_weeks
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
+from pharos.store.questions import RunsQueries
+
+Key = TypeVar("Key")
 
 DEATHS = "DEATHS"
+_CASES_AT_ONCE = 200_000
 _SUBJECT = list(Subject._fields)
 _SUMS = ["cases", "serious_cases", "deaths"]
 
@@ -75,6 +82,37 @@ class Counts:
             found |= {each: [t for t in terms if (each.drug, t) in had] or terms for each, terms in members.items()}
         return found
 
+    def cases(self, subjects: Collection[Subject], columns: Sequence[str]) -> Iterator[dict[str, pa.Table]]:
+        """The cases of these terms and groups, newest first: by product, and for a few products at a time."""
+        terms: dict[str, set[str]] = {}
+        for each in subjects:
+            terms.setdefault(each.drug, set()).update(stored_terms(self.dataset, each.level, each.reaction))
+        for drugs in self._asked_together(terms):
+            column, names = self.names[drugs[0]].column, {drug: self.names[drug].values for drug in drugs}
+            wanted = AnyOf(column, chain(*names.values())), AnyOf("terms", chain(*(terms[drug] for drug in drugs)))
+            cases = self.dataset.find(self.selection.where(*wanted), list(dict.fromkeys([*columns, column])))
+            yield {drug: cases.take(rows) for drug, rows in rows_holding(cases[column], names).items()}
+
+    def _asked_together(self, terms: Mapping[str, Collection[str]]) -> Iterator[list[str]]:
+        """One question for several products also brings each one's cases with the others' terms.
+
+        That suits the embedded engine, which scans every case for each question, and not a cluster, which sends them.
+        """
+        if isinstance(self.dataset.store.stored, RunsQueries) or len(terms) < 2:
+            yield from ([drug] for drug in terms)
+            return
+        counts = self._by_subject(self._drugs, "seriousness")
+        counts = counts.filter(pc.field("reaction").isin(pa.array(set(chain(*terms.values())), pa.string())))
+        sizes = dict(zip(*counts.group_by("drug").aggregate([("cases", "sum")]).to_pydict().values(), strict=True))
+        for column in sorted({self.names[drug].column for drug in terms}):
+            drugs, size = list[str](), 0
+            for drug in (drug for drug in terms if self.names[drug].column == column):
+                if drugs and size + sizes.get(drug, 0) > _CASES_AT_ONCE:
+                    yield drugs
+                    drugs, size = [], 0
+                drugs, size = [*drugs, drug], size + sizes.get(drug, 0)
+            yield drugs
+
     def touched_by(self, terms: Mapping[str, Collection[str]]) -> set[Subject]:
         """The pairs that a change to the cases of these products and preferred terms can move."""
         return {
@@ -116,6 +154,19 @@ class Counts:
                 part.append_column("level", pa.repeat(level, len(part))) for level, part in parts.items()
             )
         return self._read[key]
+
+
+def rows_holding(lists: pa.ChunkedArray, wanted: Mapping[Key, Collection[str]]) -> dict[Key, Ints]:
+    """For each key, in order, the rows whose list has one of its values."""
+    whole = lists.combine_chunks()
+    items = pa.table({"value": whole.flatten(), "row": pc.list_parent_indices(whole)})
+    items = items.filter(pc.field("value").isin(pa.array(set(chain(*wanted.values())), pa.string())))
+    grouped = items.group_by("value").aggregate([("row", "list")])
+    rows = {value.as_py(): np.asarray(own.values) for value, own in zip(*grouped.columns, strict=True)}
+    return {
+        key: np.unique(np.concatenate([np.empty(0, np.int64), *(rows[each] for each in values if each in rows)]))
+        for key, values in wanted.items()
+    }
 
 
 def _table(subjects: Collection[Subject]) -> pa.Table:

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from pharos.agents.analyst.counts import Counts
+from pharos.agents.analyst.counts import Counts, rows_holding
+from pharos.agents.analyst.details import weights
 from pharos.agents.analyst.reading import stored_terms
 from pharos.agents.sentinel.calendar import Ints, Mask
 from pharos.agents.sentinel.subjects import weights
-from pharos.records.cases.selection import AnyOf
 from pharos.records.figures import Tier
 from pharos.records.signal import OpenedAs, SignalLevel, Subject
 from pharos.settings import Settings
@@ -24,6 +24,7 @@ Grave = Collection[tuple[SignalLevel, str]]
 # Two terms are one story if they share more than this of their cases.
 _MOST = 2 / 3
 _BY_NAME = ("designated", "targeted")
+OPENING_COLUMNS = ("terms", "suspect_drugs")
 
 
 class Opening(NamedTuple):
@@ -78,14 +79,11 @@ class Opener:
         """Whether the open signal that has it among its related terms stands for it."""
         return bool(lead and lead.level != "deaths" and why != "targeted" and self._rank(lead) >= self._rank(subject))
 
-    def opening(self, drug: str, candidates: Collection[Subject], pairs: pa.Table) -> Opening:
-        """`pairs` has one product's candidates and its open signals. The candidates' cases are read."""
+    def opening(self, candidates: Collection[Subject], pairs: pa.Table, cases: pa.Table) -> Opening:
+        """`pairs` has one product's candidates and its open signals. `cases` has `OPENING_COLUMNS`, of the former's."""
         sizes = dict(zip(subjects_of(pairs), pairs["cases"].to_pylist(), strict=True))
         terms = {each: stored_terms(self._dataset, each.level, each.reaction) for each in sizes}
-        wanted = AnyOf("terms", (term for each in candidates for term in terms[each]))
-        exposed = self._counts.selection.where(self._counts.names[drug])
-        cases = self._dataset.find(exposed.where(wanted), ["terms", "suspect_drugs"])
-        rows, weight = rows_by_subject(cases, terms), weights(cases)
+        rows, weight = rows_holding(cases["terms"], terms), weights(cases)
         worthy = self.worthy(pairs, np.array([weight[rows[each]].sum() for each in sizes]))
         new = {each: worthy[each] for each in candidates if each in worthy}
         leads = self._leads(new, [each for each in sizes if each not in candidates], rows, sizes)
@@ -140,19 +138,6 @@ class Opener:
 
 def subjects_of(pairs: pa.Table) -> list[Subject]:
     return list(map(Subject, *(pairs[name].to_pylist() for name in Subject._fields)))
-
-
-def rows_by_subject(cases: pa.Table, terms: Mapping[Subject, Collection[str]]) -> dict[Subject, Ints]:
-    """For each, in order, the rows of the cases that have one of its stored terms."""
-    lists = cases["terms"].combine_chunks()
-    items = pa.table({"term": lists.flatten(), "row": pc.list_parent_indices(lists)})
-    items = items.filter(pc.field("term").isin(pa.array({t for own in terms.values() for t in own}, pa.string())))
-    grouped = items.group_by("term").aggregate([("row", "list")])
-    of_term = {term.as_py(): np.asarray(rows.values) for term, rows in zip(*grouped.columns, strict=True)}
-    return {
-        subject: np.unique(np.concatenate([np.empty(0, np.int64), *(of_term[t] for t in own if t in of_term)]))
-        for subject, own in terms.items()
-    }
 
 
 def _terms_among(pairs: pa.Table, terms: Collection[str]) -> Mask:

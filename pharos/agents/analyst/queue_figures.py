@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import chain
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.agents.analyst import details, reading
-from pharos.agents.analyst.counts import Counts
-from pharos.agents.analyst.opening import Grave, Opener, Opening, rows_by_subject, subjects_of
+from pharos.agents.analyst.counts import Counts, rows_holding
+from pharos.agents.analyst.opening import OPENING_COLUMNS, Grave, Opener, Opening, subjects_of
 from pharos.agents.analyst.priority import SAMPLE, score_cases
 from pharos.agents.analyst.storing import set_published, store_signals
 from pharos.agents.analyst.weighing import weigh
@@ -17,7 +19,6 @@ from pharos.agents.sentinel.grave import grave_reactions
 from pharos.evidence.labels import listings
 from pharos.home import Home
 from pharos.records.base import Record
-from pharos.records.cases.selection import AnyOf
 from pharos.records.figures import Measures
 from pharos.records.review import State
 from pharos.records.run import Outcome
@@ -33,6 +34,7 @@ from pharos.store.dataset import Dataset
 # Guesses. Below this size of source, or above this many touched pairs, publishing every signal adds little to a run.
 _SMALL_SOURCE = 100_000
 _MANY_PAIRS = 10_000
+_FEW_LARGE = 20
 
 
 def update_queue(
@@ -128,21 +130,18 @@ class SourceFigures:
         found = {each: self._lot(each, stored.get(each)) for each in subjects if lots and each.level == "lot"}
         for counts in (self.counts, *([Counts(self.dataset, unwatched, self.cutoff, self.until)] if unwatched else [])):
             fresh = self._counted(counts, [each for each in paired if each.drug in counts.names], ebgm)
-            unread: dict[str, dict[Subject, Figures]] = {}
+            unread = {}
             for subject, figures in fresh.items():
                 old = stored[subject].figures_in(figures.source) if subject in stored else None
                 if old and old.case_points is not None and old.measures.cases and not must_read(old, figures):
-                    figures.listing, figures.own_share, figures.case_points = (
-                        old.listing,
-                        old.own_share,
-                        old.case_points,
-                    )
-                elif figures.measures.cases:
-                    unread.setdefault(subject.drug, {})[subject] = figures
-                elif old and not must_read(old, figures):
                     figures.listing = old.listing
-            for drug, own in unread.items():
-                self._read(counts, drug, own)
+                    figures.own_share, figures.case_points = old.own_share, old.case_points
+                elif figures.measures.drug_cases and (figures.measures.cases or not old or must_read(old, figures)):
+                    unread[subject] = figures
+                elif old:
+                    figures.listing = old.listing
+            self._read_labels(unread)
+            self._read_cases(counts, {subject: each for subject, each in unread.items() if each.measures.cases})
             found |= fresh
         return found
 
@@ -161,30 +160,37 @@ class SourceFigures:
             for subject, row in zip(subjects_of(scored), scored.to_pylist(), strict=True)
         }
 
-    def _read(self, counts: Counts, drug: str, signals: Mapping[Subject, Figures]) -> None:
-        """The label, and the newest cases of each of one product's signals."""
-        dataset, names = self.dataset, counts.names[drug]
+    def _read_labels(self, signals: Mapping[Subject, Figures]) -> None:
+        for drug in {each.drug for each in signals}:
+            terms = {each: figures.terms for each, figures in signals.items() if each.drug == drug and figures.terms}
+            for subject, listing in listings(self.home, self.home.settings.product(drug), terms).items():
+                signals[subject].listing = listing
+
+    def _read_cases(self, counts: Counts, signals: Mapping[Subject, Figures]) -> None:
+        dataset = self.dataset
         terms = {each: reading.stored_terms(dataset, each.level, each.reaction) for each in signals}
-        exposed, ids = counts.selection.where(names), dict[Subject, list[str]]()
-        if any(terms.values()):
-            wanted = AnyOf("terms", (term for own in terms.values() for term in own))
-            cases = dataset.find(exposed.where(wanted), ["case_id", "terms"])
-            case_ids = cases["case_id"].combine_chunks()
-            ids = {
-                each: case_ids.take(rows[:SAMPLE]).to_pylist() for each, rows in rows_by_subject(cases, terms).items()
-            }
-        for deaths in (each for each in signals if each.level == "deaths"):
-            ids[deaths] = dataset.find(exposed.where(condition_of("deaths", (), ())), ["case_id"], SAMPLE)[
-                0
-            ].to_pylist()
-        cases = dataset.cases(sorted({id for own in ids.values() for id in own}), details.COLUMNS)
-        by_id = {case.case_id: case for case in details.details_of(cases, names)}
-        reactions = {each: figures.terms for each, figures in signals.items() if terms[each]}
-        listed = listings(self.home, self.home.settings.product(drug), reactions)
-        for subject, figures in signals.items():
-            newest = [by_id[id] for id in ids.get(subject, ()) if id in by_id]
-            score_cases(figures, newest, terms[subject], dataset.vocabulary)
-            figures.listing = listed.get(subject)
+        large = [each for each, figures in signals.items() if figures.measures.cases > SAMPLE]
+        # Their newest cases cost a question each. With many, it is cheaper to list all of their products' cases.
+        alone = {each for each in signals if each.level == "deaths"}.union(large if len(large) <= _FEW_LARGE else ())
+        for each in alone:
+            names = counts.names[each.drug]
+            own = counts.selection.where(names, condition_of(each.level, terms[each], ()))
+            newest = details.details_of(dataset.find(own, details.COLUMNS, SAMPLE), names)
+            score_cases(signals[each], newest, terms[each], dataset.vocabulary)
+        for some in counts.cases(signals.keys() - alone, ["case_id", "terms"]):
+            ids: dict[Subject, list[str]] = {}
+            for drug, cases in some.items():
+                rows = rows_holding(cases["terms"], {s: terms[s] for s in signals if s.drug == drug and s not in alone})
+                ids |= {each: cases["case_id"].take(own[:SAMPLE]).to_pylist() for each, own in rows.items()}
+            cases = dataset.cases(list(set(chain(*ids.values()))), details.COLUMNS)
+            for drug in some:
+                subjects = [each for each in ids if each.drug == drug]
+                own_ids = pa.array(set(chain(*(ids[each] for each in subjects))), pa.string())
+                read = details.details_of(cases.filter(pc.field("case_id").isin(own_ids)), counts.names[drug])
+                by_id = {case.case_id: case for case in read}
+                for each in subjects:
+                    newest = [by_id[id] for id in ids[each] if id in by_id]
+                    score_cases(signals[each], newest, terms[each], dataset.vocabulary)
 
     def _lot(self, subject: Subject, stored: Signal | None) -> Figures:
         home, product = self.home, self.home.settings.product(subject.drug)
@@ -249,9 +255,10 @@ def _opening(
     if not candidates:
         return found
     pairs = counts.pairs([*candidates, *(each for each in open_signals if each.drug in drugs)])
-    for drug in sorted({each.drug for each in candidates}):
-        own_pairs = pairs.filter(pc.field("drug") == drug)
-        own = opener.opening(drug, {each for each in candidates if each.drug == drug}, own_pairs)
-        found.opened.update(own.opened)
-        found.absorbed.update(own.absorbed)
+    for some in counts.cases(candidates, OPENING_COLUMNS):
+        for drug, cases in some.items():
+            own = {each for each in candidates if each.drug == drug}
+            opened, absorbed = opener.opening(own, pairs.filter(pc.field("drug") == drug), cases)
+            found.opened.update(opened)
+            found.absorbed.update(absorbed)
     return found

@@ -21,6 +21,7 @@ from pharos.records.cases.selection import FATAL, SERIOUS, AnyOf, Dimension, Sel
 from pharos.records.figures import Measures, Reason, Stage, Subgroup, Week
 from pharos.records.signal import Evidence, SignalLevel, condition_of, queue_weeks
 from pharos.screen.counts import COUNTS
+from pharos.screen.filtering import is_recorded
 from pharos.screen.scores import score
 from pharos.settings import Product
 from pharos.statistics.disproportion import measures
@@ -53,6 +54,7 @@ class Reading:
     details: list[Details]
     product_countries: dict[str, int]
     co_drug_reasons: list[Reason]
+    records_outcomes: bool
     grave: frozenset[tuple[SignalLevel, str]]
 
 
@@ -69,9 +71,10 @@ def preferred_terms(vocabulary: Vocabulary, level: SignalLevel, reaction: str) -
 
 def stored_terms(dataset: Dataset, level: SignalLevel, reaction: str) -> tuple[str, ...]:
     """Those that count towards the reaction. Deaths, a lot, and a group that the settings no longer have, have none."""
-    if level == "term" or (level == "group" and reaction in dataset.vocabulary.groups):
-        return dataset.reaction(reaction, "term" if level == "term" else "group").values
-    return ()
+    if level == "term":
+        term = dataset.vocabulary.preferred(reaction)
+        return dataset.merged_terms.members.get(term, AnyOf("terms", [term])).values
+    return dataset.groups.members.get(reaction, AnyOf("terms", ())).values if level == "group" else ()
 
 
 def read(
@@ -97,8 +100,10 @@ def read(
         counts = pa.Table.from_pylist([{"drug": product.key, **found.model_dump(include=set(COUNTS))}])
         found = Measures.model_validate(score(dataset, home.settings, counts).to_pylist()[0])
 
-    coded = _with_fatal(dataset.find(exposed.where(condition), [*_OUTLINE, *_SUBGROUPS]))
-    newest = details.details_of(dataset.find(exposed.where(condition), details.COLUMNS, _MOST_DETAILS), names)
+    outline, own = [*_OUTLINE, *_SUBGROUPS], exposed.where(condition)
+    cases = dataset.find(own, list(dict.fromkeys([*outline, *details.COLUMNS])), _MOST_DETAILS)
+    coded = _with_fatal(cases.select(outline) if len(cases) < _MOST_DETAILS else dataset.find(own, outline))
+    newest = details.details_of(cases, names)
     alongside = companions(newest, names)[:_COMPANIONS]
     co_drugs = []
     if alongside and 2 * alongside[0][1] > len(newest) and terms and dataset.source.background:
@@ -122,12 +127,13 @@ def read(
         weekly=weekly,
         last_weeks=[{each.week: each.cases for each in weekly}.get(week) for week in queue_weeks(cutoff)],
         countries=questions.countries(dataset, names, condition, until),
-        course=[] if found.expected is None else _course(home, dataset, among, names, condition, cutoff),
+        course=[] if found.expected is None else _course(home, dataset, among, names, condition, coded),
         subgroups=_subgroups(dataset, exposed, coded, found),
         case_ids=coded["case_id"].to_pylist(),
         co_drugs=[name for name, _ in alongside],
     )
-    return Reading(evidence, coded, narrated, affirmed, newest, _counts(dataset, exposed, "country"), co_drugs, grave)
+    countries, outcomes = _counts(dataset, exposed, "country"), is_recorded(dataset, "outcomes")
+    return Reading(evidence, coded, narrated, affirmed, newest, countries, co_drugs, outcomes, grave)
 
 
 def fatal_terms(home: Home, dataset: Dataset, product: Product, terms: Collection[str]) -> set[str]:
@@ -149,7 +155,11 @@ def _with_fatal(cases: pa.Table) -> pa.Table:
 def _narrated(dataset: Dataset, among: Selection, terms: Sequence[str]) -> tuple[pa.Table, list[set[str]]]:
     """The serious cases whose narrative affirms any of the terms, and which."""
     serious = replace(among, narrated=True).where(AnyOf("seriousness", [SERIOUS, FATAL]))
-    cases = dataset.find(serious, list(dict.fromkeys([*_OUTLINE, *narratives.COLUMNS])), None if terms else 0)
+    cases = dataset.find(
+        serious,
+        list(dict.fromkeys([*_OUTLINE, *narratives.COLUMNS])),
+        None if terms and is_recorded(dataset, "narrative") else 0,
+    )
     affirmed = narratives.affirmed_terms(cases, terms, dataset.vocabulary) if len(cases) else []
     kept = cases.select(_OUTLINE).filter(pa.array(map(bool, affirmed), pa.bool_()))
     return _with_fatal(kept), list(filter(None, affirmed))
@@ -160,7 +170,7 @@ def _share(found: Measures) -> float:
     return (found.cases if found.expected is None else found.expected) / max(found.drug_cases, 1)
 
 
-def _counts(dataset: Dataset, selection: Selection, by: Dimension, keep: bool = True) -> Counter[Any]:
+def _counts(dataset: Dataset, selection: Selection, by: Dimension, *, keep: bool = True) -> Counter[Any]:
     counts = dataset.count(selection, by, keep=keep and not selection.until)
     return Counter(dict(zip(*counts.to_pydict().values(), strict=True)))
 
@@ -183,11 +193,12 @@ def _subgroups(dataset: Dataset, exposed: Selection, coded: pa.Table, found: Mea
 
 
 def _course(
-    home: Home, dataset: Dataset, among: Selection, product: AnyOf, condition: AnyOf, cutoff: date
+    home: Home, dataset: Dataset, among: Selection, product: AnyOf, condition: AnyOf, coded: pa.Table
 ) -> list[Stage]:
     """As `screen --until` gives it at the end of each quarter, and at the cut-off."""
+    cutoff = cutoff_of(home, dataset, among.until)
     by_quarter = [
-        _counts(dataset, among.where(product, condition), "quarter", keep=False),
+        Counter(pc.floor_temporal(coded["report_date"], unit="quarter").to_pylist()),
         _counts(dataset, among.where(product), "quarter"),
         _counts(dataset, among.where(condition), "quarter", keep=False),
         _counts(dataset, among, "quarter"),

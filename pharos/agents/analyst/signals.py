@@ -42,7 +42,7 @@ def publish(
     paging = {s: f for s, f in found.items() if f.pages and s not in waves and _is_news(home, f, stored.get(s))}
     source, now, by_drug = SourceFigures(home, dataset), home.clock(), {spike.drug: spike for spike in spikes}
     unpaged = [subject for subject, each in found.items() if subject in waves or not each.pages]
-    figures = source.figures(unpaged, stored, lambda *_: True, ebgm=False)
+    figures = source.figures(unpaged, stored, lambda *_: False, ebgm=False)
     readings = {
         subject: reading.read(
             home, dataset, home.settings.product(each.drug), *subject[1:], dataset.everything, paging=each.cases
