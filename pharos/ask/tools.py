@@ -215,6 +215,6 @@ class Toolbox:
             if self.who.sees(signal.drug)
             and (asked.id or in_source([signal], self._dataset.source.id))
             and (asked.id or reaction or not signal.state.ended)
-            and (not reaction or reaction in map(str.upper, (signal.reaction, *signal.terms)))
+            and (not reaction or reaction in map(str.upper, (signal.reaction, *signal.terms, *signal.related)))
         ]
         return sorted(signals, key=lambda signal: (not signal.paged, -signal.priority))

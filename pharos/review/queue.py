@@ -1,6 +1,6 @@
 """The review queue."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
@@ -29,26 +29,6 @@ def in_source(queue: Iterable[Signal], source: str) -> list[Signal]:
         for signal in queue
         if (seen := signal.seen_in(source)).source == source and (seen is signal or seen.measures.cases or seen.rise)
     ]
-
-
-def signals_counting(home: Home, source: str, cases: Sequence[tuple[str, str]]) -> list[list[Signal]]:
-    """For each product and case id, the product's signals that count the case now, the most urgent first."""
-    if not cases:
-        return []
-    vocabulary, found = (
-        home.vocabulary,
-        home.dataset(source).cases([id for _, id in cases], ["case_id", "terms", "outcomes"]),
-    )
-    reactions: dict[str, set[tuple[str, str]]] = {}
-    for case in found.to_pylist():
-        terms = set(map(vocabulary.preferred, case["terms"]))
-        own = reactions[case["case_id"]] = {("term", term) for term in terms}
-        own |= {("group", name) for name, members in vocabulary.groups.items() if not members.isdisjoint(terms)}
-        own |= {("deaths", "DEATHS")} if "DE" in case["outcomes"] else set()
-    stored = home.records.scan(Signal, bulk(), drug=sorted({drug for drug, _ in cases}))
-    by_subject: dict[tuple[str, ...], Signal] = {signal.subject: signal for signal in stored}
-    counting = ([by_subject.get((drug, *each)) for each in reactions.get(id, ())] for drug, id in cases)
-    return [sorted(filter(None, own), key=lambda signal: (signal.state.ended, rank(signal))) for own in counting]
 
 
 def rank(signal: Signal) -> tuple[float, int, str]:

@@ -11,14 +11,17 @@ from pharos.agents.analyst.queue_figures import update_queue
 from pharos.agents.analyst.signals import paged_cases, publish
 from pharos.console.app import create_app
 from pharos.operations.current import caveats, current_signal, published
+from pharos.operations.periodic_review import start_review
 from pharos.operations.reports import Reports
 from pharos.operations.sweep import selected
 from pharos.records.figures import Rise, Tier
 from pharos.records.finding import Finding, PagedCase
+from pharos.records.notice import Notice
 from pharos.records.review import Conclusion, Origin, State
 from pharos.records.signal import Signal, signal_id
 from pharos.review import decisions, queue
 from pharos.review.decisions import Ruling
+from pharos.review.periodic.schedule import standing_of
 from pharos.review.raising import raise_signal
 from pharos.review.renaming import follow_renames
 from pharos.sources.ingest import ingest
@@ -152,6 +155,7 @@ def test_a_product_keeps_everything_through_a_rename(engine, make_home, after):
     pipeline.run(home)
     decisions.decide_all(home, {ID: None}, Ruling(State.CLOSED, "Real.", Conclusion.IDENTIFIED_RISK, True), "ann")
     psur = Reports(home, "ann").draft("psur", product="X")
+    review = start_review(home, "X", "ann")
     Person(create_app(home), "limited", "reviewer", products=["X"])
 
     home, name = make_home(products=[after]), after["name"].upper()
@@ -161,6 +165,8 @@ def test_a_product_keeps_everything_through_a_rename(engine, make_home, after):
         assert (signal.drug, signal.state, signal.measures.cases, caveats(home, signal)) == (name, "closed", 12, [])
         assert [each.id for each in queue.signals(home, drug=name)] == [ID]
         assert [each.id for each in Reports(home, "ann").find(product=name)] == [psur.id]
+        assert standing_of(home, name).open.id == review.id
+        assert [each.drug for notice in home.records.scan(Notice) for each in notice.baseline][:1] == [name]
         assert json.loads(home.records.store.read("account", "limited").json)["products"] == [name]
         if not run:
             assert stored(home) == before

@@ -14,8 +14,9 @@ from pharos.common.resources import resource
 from pharos.console.app import create_app
 from pharos.evidence.figure_queries import figure_queries
 from pharos.home import Home
+from pharos.operations.current import current_signal
 from pharos.records.cases.selection import AnyOf
-from pharos.records.signal import Signal
+from pharos.records.signal import CurrentSignal, Signal
 from pharos.store.queries import of_pair
 from tests.support.answering import serving
 from tests.support.cases import case, load
@@ -73,7 +74,7 @@ def test_the_demo_sends_the_four_files_and_its_page_offers_each_figures_query(el
     monkeypatch.setenv("PHAROS_HOME", played["home"])
     (paged,) = played["alarm"]["paged"]
     printed = {name: each.values() for name, each in pharos("signals", "queries", paged, "--json").json.items()}
-    assert_gives_the_figures(node, printed, Home().records.require(Signal, paged))
+    assert_gives_the_figures(node, printed, current_signal(Home(), paged))
     page = Person(create_app(Home()), "reviewer", "reviewer").get(f"/signals/{paged}").text
     shown = map(html.unescape, re.findall(r"<code>(//.*?)</code>", page, re.DOTALL))
     assert sorted(shown) == sorted(query for _, query, _ in printed.values())
@@ -95,7 +96,7 @@ def test_for_brands_and_salts_a_combination_a_group_and_deaths(make_home, elasti
     ]
     run_on(home, [*steady(HISTORY, ["XALINE"], 3), *planted(3, "Jaundice", HISTORY, "OTHER 1")], HISTORY)
     run_on(home, [*steady(QUARTER, ["XALINE"], 3), *news, case("undated", ways[0], "Aphasia", None)])
-    dataset, signals = home.dataset(), list(home.records.scan(Signal))
+    dataset, signals = home.dataset(), [current_signal(home, each.id) for each in home.records.scan(Signal)]
     names = {signal.drug: dataset.product(home.settings.product(signal.drug)) for signal in signals}
     assert len(names["XALINE"].values) >= 4 and names["DUET"].column == "spellings"
     assert {("XALINE", "term"), ("XALINE", "group"), ("DUET", "term")} <= {(each.drug, each.level) for each in signals}
@@ -103,7 +104,7 @@ def test_for_brands_and_salts_a_combination_a_group_and_deaths(make_home, elasti
         queries = figure_queries(dataset, home.settings, signal, case_ids=True)
         assert_gives_the_figures(elasticsearch["url"], queries, signal)
 
-    # Until the signal is renewed, its queries keep to the cases that it knows.
+    # The signal of a removed product is behind its source, and its queries keep to the cases that it knows.
     later = load(home, planted(5, "Aphasia", ("2026-07-01", "2026-07-05"), ways[0]))
     aphasia = next(signal for signal in signals if signal.name == "XALINE – APHASIA")
     queries = figure_queries(later, home.settings, aphasia, case_ids=True)
@@ -114,7 +115,7 @@ def test_for_brands_and_salts_a_combination_a_group_and_deaths(make_home, elasti
 def test_no_query_names_a_case_to_those_who_may_not_read_cases(home):
     dataset = load(home, [case(1, "CARDIVEX", "Blindness")])
     for fields in ({"rise_case_ids": ["90000001"]}, {"level": "lot"}):
-        signal = make_signal(home, **fields)
+        signal = CurrentSignal(**dict(make_signal(home)) | fields, case_ids=["90000001"])
         for allowed in (True, False):
             assert ("90000001" in repr(figure_queries(dataset, home.settings, signal, case_ids=allowed))) == allowed
 

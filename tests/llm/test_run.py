@@ -12,7 +12,7 @@ from tests.support.clock import FakeClock
 from tests.support.model import TRICKLE, says, scripted_model, writes
 from tests.support.story import PRODUCTS, up_to_the_news
 
-DECIDED = {"id", "tier", "measures", "rise", "paged", "priority", "state", "case_ids"}
+DECIDED = {"id", "tier", "measures", "rise", "paged", "priority", "state"}
 
 
 def opened(path, **model):
@@ -23,7 +23,7 @@ def run(before, path, **model):
     home = opened(shutil.copytree(before, path, dirs_exist_ok=True), **model)
     record, signals = pipeline.run(home), list(home.records.scan(Signal))
     assert record.outcome == "done" and record.paged
-    reasons = [reason for signal in signals for reason in signal.reasons]
+    reasons = [reason for signal in signals for reason in (*signal.reasons, *signal.annotations)]
     written = [reason.text for reason in reasons if "model" in reason.figures]
     decided = [signal.model_dump(include=DECIDED) for signal in signals]
     return record, written, (decided, [reason for reason in reasons if "model" not in reason.figures], record.filed)
