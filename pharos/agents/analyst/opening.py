@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from pharos.agents.analyst.counts import Counts, rows_holding
-from pharos.agents.analyst.details import weights
 from pharos.agents.analyst.reading import stored_terms
 from pharos.agents.sentinel.calendar import Ints, Mask
 from pharos.agents.sentinel.subjects import weights
