@@ -71,6 +71,13 @@ def _positions_of_extracts(read: Read) -> Iterator[tuple[str, Json]]:
             yield "source", source | {"extracts": extracts, "position": len(names), "before_log": names}
 
 
+def _used_channels(read: Read) -> Iterator[tuple[str, Json]]:
+    """A record for each channel that has delivered, so that a job which lacks it is noticed from the first night."""
+    deliveries = (each for kind in ("signal", "bulletin") for record in read(kind) for each in record["deliveries"])
+    for channel in sorted({each["channel"] for each in deliveries if each["state"] == "delivered"}):
+        yield "used_channel", {"id": channel}
+
+
 MIGRATIONS: tuple[tuple[int, Migration], ...] = (
     (2, _what_the_last_run_saw),
     (3, _positions_of_extracts),
@@ -79,6 +86,7 @@ MIGRATIONS: tuple[tuple[int, Migration], ...] = (
     (3, signals_as_facts),
     (3, merge_signals),
     (3, watches_as_checkpoints),
+    (3, _used_channels),
 )
 """In order, each with the format that it leads to."""
 

@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pharos.agents import herald
 from pharos.agents.herald import held
+from pharos.agents.herald.channels.in_use import UsedChannel
 from pharos.agents.herald.tick import tick
 from pharos.home import Home
 from pharos.operations.backup import transfer
 from pharos.operations.doctor import examine
+from pharos.store import migration, upgrade
 from tests.support.findings import CRITICAL, page, told
 from tests.support.services import LEAD, OPERATOR, VP, free_port
 
@@ -76,6 +78,14 @@ def test_a_channel_that_has_delivered_and_is_missing_is_a_fault(make_home, servi
     home = make_home(alerts={"retired_channels": ["slack"]})
     herald.alert_operator(home, "second", "All is still well.")
     assert not herald.deliver(home).failed
+
+
+def test_an_upgrade_finds_the_channels_that_have_delivered(home, services):
+    told(home, services)
+    for used in list(home.records.scan(UsedChannel)):
+        home.records.delete(used)
+    migration.apply(home.engine.records, upgrade._used_channels)
+    assert [used.id for used in home.records.scan(UsedChannel)] == ["email", "jira", "slack"]
 
 
 def test_what_could_not_connect_is_no_repeat(team, services):

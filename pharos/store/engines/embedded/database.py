@@ -94,7 +94,7 @@ class Database:
         db: Connection | None = getattr(self._threads, "db", None)
         if db is None or not status or db.inode != status.inode:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level="IMMEDIATE", factory=Connection)
+            db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level="IMMEDIATE", factory=Connection)
             db.inode = self.path.stat().st_ino
             if self._format(db) < FORMAT or _indices(db) < set(INDEXED):
                 if self._format(db) >= _SEALED_SINCE:
