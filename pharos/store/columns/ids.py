@@ -12,7 +12,7 @@ Hashes = NDArray[np.uint32]
 # Odd, with well-mixed bits: 2^64 divided by the golden ratio.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
-# The table has this many places for each id, so about one stranger in so many gets past it.
+# The table has this many places for each id, so about one stranger in so many gets past it to the slower search.
 _ROOM = 256
 _MOST_BITS = 26
 
@@ -46,6 +46,10 @@ class Ids:
         self._shift = 32 - bits
         self._table = np.zeros(1 << bits, np.bool_)
         self._table[hashed >> self._shift] = True
+        self._sorted = np.sort(hashed)
 
     def may_hold(self, hashed: Hashes) -> Mask:
-        return self._table.take(hashed >> self._shift)
+        held = self._table.take(hashed >> self._shift)
+        likely = hashed[held]
+        held[held] = self._sorted.take(np.searchsorted(self._sorted, likely), mode="clip") == likely
+        return held
