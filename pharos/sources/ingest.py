@@ -130,8 +130,8 @@ def _named(extracts: Sequence[Ingested], file: Path) -> list[Ingested]:
     """Those that lay in this file or folder, or else in one with its name. It need not exist any more."""
 
     def paths(extract: Ingested) -> list[Path]:
-        # A zip's entry follows a colon.
-        path = Path(re.sub(r"(?i)(?<=\.zip):", "/", extract.name))
+        # A name may go on with a zip's entry after a colon, or with a quarter in brackets.
+        path = Path(re.sub(r"(?i)(?<=\.zip):| (?=\(\d{4}Q\d\)$)", "/", extract.name))
         return [path, *path.parents[:-1]]
 
     exact = [each for each in extracts if file.absolute() in map(Path.absolute, paths(each))]

@@ -238,7 +238,9 @@ def test_damaged_cases_are_replaced_and_the_records_kept(home, files, tmp_path, 
     pharos("ingest", *files)
     assert QUESTIONS["cases"](home) == before
     assert whole_log(home).entries > entries
-    assert not home.records.require(Source, "fda").unfinished
+    source = home.records.require(Source, "fda")
+    # At their old positions, the cases are not news again.
+    assert ([extract.position for extract in source.extracts], source.position, source.unfinished) == ([1, 2], 2, [])
     assert list(home.data_folder.glob(f"damaged/*/{segment.name}"))
 
 
