@@ -12,17 +12,18 @@ from pharos.api.caveats import warn
 from pharos.home import Home
 from pharos.operations import waiting
 from pharos.operations.current import caveats, current_signal, published
-from pharos.operations.sweep import selected
+from pharos.operations.sweep import DecideMany
 from pharos.records.attachment import Attachment
 from pharos.records.case_review import Causality
 from pharos.records.notice import Handling
-from pharos.records.review import ActionKind, Conclusion, Origin, State
 from pharos.records.signal import CurrentSignal, Signal
-from pharos.review import actions, attachments, decisions
+from pharos.review import attachments
+from pharos.review.actions import AddAction, DeclareEmerging, FinishAction, ReassignAction
 from pharos.review.causality import judge_case
-from pharos.review.changes import find_signal
+from pharos.review.changes import Change, find_signal
+from pharos.review.decisions import Assign, Comment
 from pharos.review.notices import deal_with, listed, mark_read
-from pharos.review.raising import raise_signal
+from pharos.review.raising import Raise
 from pharos.review.series import reviewed_series
 from pharos.review.typed import choice, day
 
@@ -59,20 +60,17 @@ class Reviewing:
         source: str | None = None,
     ) -> Signal:
         """As `pharos signals open`."""
-        named, who = choice(Origin, origin, "origin"), local_user()
-        raised = raise_signal(
-            self.home,
-            product,
-            reaction,
-            named,
-            reason,
-            who,
+        raised = Raise.of(
+            product=product,
+            reaction=reaction,
+            origin=origin,
+            reason=reason,
             reference=reference,
             case_ids=several(cases),
             source=source,
             group=group,
         )
-        return self.signal(published(self.home, raised).id)
+        return self.signal(published(self.home, raised.record(self.home, local_user())).id)
 
     def decide(
         self,
@@ -85,15 +83,16 @@ class Reviewing:
         all_of: str | None = None,
     ) -> list[Signal]:
         """Move signals to a state. An outcome goes with `closed`."""
-        conclusion = choice(Conclusion, outcome, "outcome") if outcome else None
-        ruling = decisions.Ruling(choice(State, state, "state"), reason, conclusion, important)
-        return decisions.decide_all(self.home, selected(self.home, several(ids), all_of, ruling), ruling, local_user())
+        ruling = DecideMany.of(
+            ids=several(ids), all_of=all_of, state=state, reason=reason, outcome=outcome or None, important=important
+        )
+        return ruling.record_all(self.home, local_user())
 
     def assign(self, id: str, owner: str | None, due: date | str | None = None, *, clear_due: bool = False) -> Signal:
-        return decisions.assign(self.home, id, owner, local_user(), due=day(due) if due else None, clear_due=clear_due)
+        return self._record(id, Assign.of(owner=owner or "", due=due or None, clear_due=clear_due))
 
     def comment(self, id: str, text: str) -> Signal:
-        return decisions.comment(self.home, id, text, local_user())
+        return self._record(id, Comment.of(text=text))
 
     def case_review(self, id: str) -> pa.Table:
         """A signal's cases, with those that reviewers added, and the judgement of each."""
@@ -109,20 +108,19 @@ class Reviewing:
         judge_case(self.home, signal, case_id, local_user(), category=given, excluded=exclude, comment=comment)
 
     def add_action(self, id: str, text: str, *, owner: str, due: date | str, kind: str = "other") -> Signal:
-        named = choice(ActionKind, kind, "kind of action")
-        return actions.add_action(self.home, id, text, local_user(), owner=owner, due=day(due), kind=named)
+        return self._record(id, AddAction.of(text=text, owner=owner, due=due, kind=kind))
 
     def change_action(self, id: str, number: int, *, owner: str | None = None, due: date | str | None = None) -> Signal:
-        return actions.reassign_action(self.home, id, number, local_user(), owner=owner, due=day(due) if due else None)
+        return self._record(id, ReassignAction.of(number=number, owner=owner, due=due or None))
 
     def finish_action(self, id: str, number: int, note: str = "", *, cancel: bool = False) -> Signal:
-        return actions.finish_action(self.home, id, number, local_user(), note, cancel=cancel)
+        return self._record(id, FinishAction.of(number=number, note=note, cancel=cancel))
 
     def declare_emerging(self, id: str, reason: str, *, owner: str | None = None) -> Signal:
-        return actions.declare_emerging(self.home, id, reason, local_user(), owner=owner)
+        return self._record(id, DeclareEmerging.of(reason=reason, owner=owner))
 
     def attach(self, id: str, file_or_link: str | PathLike[str]) -> Attachment:
-        return attachments.attach(self.home, find_signal(self.home, id).id, fspath(file_or_link), local_user())
+        return attachments.attach(self.home, id, fspath(file_or_link), local_user())
 
     def attachments(self, id: str) -> list[Attachment]:
         """Removed ones too."""
@@ -133,8 +131,7 @@ class Reviewing:
         return attachments.read_file(self.home, found, local_user())
 
     def remove_attachment(self, id: str, attachment_id: str, reason: str) -> None:
-        found = attachments.find_attachment(self.home.records, id, attachment_id)
-        attachments.remove(self.home, found, reason, local_user())
+        attachments.remove(self.home, id, attachment_id, reason, local_user())
 
     def noticed_cases(self, notices: Texts = ()) -> pa.Table:
         """As `pharos notices`: the cases of these notices or, with none named, those that wait."""
@@ -159,3 +156,6 @@ class Reviewing:
         from pharos.operations.trail import write_trail
 
         write_trail(self.home, id, Path(out).expanduser(), local_user())
+
+    def _record(self, id: str, change: Change) -> Signal:
+        return change.record(self.home, id, local_user())

@@ -7,7 +7,6 @@ import typer
 
 from pharos.cli.common import Json, SignalId, actor, open_home, print_json
 from pharos.common.wording import one_line
-from pharos.review.typed import choice, day
 
 if TYPE_CHECKING:
     from pharos.records.signal import Signal
@@ -18,7 +17,7 @@ Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="One sign
 Reason = Annotated[str, typer.Option("--reason", help="Why. It is kept in the signal's history and the audit log.")]
 AllOf = Annotated[
     str | None,
-    typer.Option(metavar="PRODUCT", help="All its open signals too, except unanswered pages and those with deaths."),
+    typer.Option(metavar="PRODUCT", help="Its open signals too, but no unanswered page, death or validated one."),
 ]
 _PRINTED = {"id", "drug", "reaction", "state", "owner", "due", "outcome", "important"}
 
@@ -77,19 +76,19 @@ def assign(
     json: Json = False,
 ) -> None:
     """Give a signal an owner, and a due date."""
-    from pharos.review import decisions
+    from pharos.review.decisions import Assign
 
     clear = due is not None and due.strip().lower() in ("", "none")
-    by = day(due) if due and not clear else None
-    print_changed([decisions.assign(open_home(), id, owner, actor(), due=by, clear_due=clear)], json)
+    change = Assign.of(owner=owner, due=None if clear else due, clear_due=clear)
+    print_changed([change.record(open_home(), id, actor())], json)
 
 
 @commands.command()
 def comment(id: SignalId, text: Annotated[str, typer.Argument(help="The comment.")], json: Json = False) -> None:
     """Add a comment. It is sent to no channel."""
-    from pharos.review import decisions
+    from pharos.review.decisions import Comment
 
-    print_changed([decisions.comment(open_home(), id, text, actor())], json)
+    print_changed([Comment(text).record(open_home(), id, actor())], json)
 
 
 def print_changed(signals: Sequence["Signal"], json: bool) -> None:
@@ -111,10 +110,7 @@ def _decide(
     outcome: str | None = None,
     important: bool | None = None,
 ) -> None:
-    from pharos.operations.sweep import selected
-    from pharos.records.review import Conclusion, State
-    from pharos.review.decisions import Ruling, decide_all
+    from pharos.operations.sweep import DecideMany
 
-    ruling = Ruling(State(state), reason, choice(Conclusion, outcome, "outcome") if outcome else None, important)
-    home = open_home()
-    print_changed(decide_all(home, selected(home, ids or (), all_of, ruling), ruling, actor()), json)
+    ruling = DecideMany.of(ids=ids, all_of=all_of, state=state, reason=reason, outcome=outcome, important=important)
+    print_changed(ruling.record_all(open_home(), actor()), json)

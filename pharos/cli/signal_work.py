@@ -7,10 +7,10 @@ import typer
 
 from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
 from pharos.common.wording import one_line, some
-from pharos.review.typed import choice, day
+from pharos.review.typed import choice
 
 if TYPE_CHECKING:
-    from pharos.records.signal import Signal
+    from pharos.review.changes import Change
 
 commands = typer.Typer()
 action = typer.Typer(
@@ -77,9 +77,9 @@ def emerging(
     json: Json = False,
 ) -> None:
     """Declare an emerging safety issue. The authorities must be notified within three working days."""
-    from pharos.review.actions import declare_emerging
+    from pharos.review.actions import DeclareEmerging
 
-    _print_action(declare_emerging(open_home(), id, reason, actor(), owner=owner), json)
+    _record(DeclareEmerging(reason, owner), id, json)
 
 
 @action.command("list")
@@ -110,11 +110,9 @@ def add_action(
     json: Json = False,
 ) -> None:
     """Add an action. Its owner is chased until it is finished, also after the signal is closed."""
-    from pharos.records.review import ActionKind
-    from pharos.review import actions
+    from pharos.review.actions import AddAction
 
-    named = choice(ActionKind, kind, "kind of action")
-    _print_action(actions.add_action(open_home(), id, text, actor(), owner=owner, due=day(due), kind=named), json)
+    _record(AddAction.of(text=text, owner=owner, due=due, kind=kind), id, json)
 
 
 @action.command()
@@ -126,11 +124,9 @@ def change(
     json: Json = False,
 ) -> None:
     """Give an action another owner or due date."""
-    from pharos.review.actions import reassign_action
+    from pharos.review.actions import ReassignAction
 
-    _print_action(
-        reassign_action(open_home(), id, number, actor(), owner=owner, due=day(due) if due else None), json, number
-    )
+    _record(ReassignAction.of(number=number, owner=owner, due=due or None), id, json, number)
 
 
 @action.command()
@@ -138,17 +134,17 @@ def finish(
     id: SignalId, number: Number, note: Annotated[str, typer.Option(help="What was done.")] = "", json: Json = False
 ) -> None:
     """Record that an action is done."""
-    from pharos.review.actions import finish_action
+    from pharos.review.actions import FinishAction
 
-    _print_action(finish_action(open_home(), id, number, actor(), note), json, number)
+    _record(FinishAction(number, note), id, json, number)
 
 
 @action.command()
 def cancel(id: SignalId, number: Number, reason: Why, json: Json = False) -> None:
     """Record that an action will not be done."""
-    from pharos.review.actions import finish_action
+    from pharos.review.actions import FinishAction
 
-    _print_action(finish_action(open_home(), id, number, actor(), reason, cancel=True), json, number)
+    _record(FinishAction(number, reason, cancel=True), id, json, number)
 
 
 @attachment.command("add")
@@ -159,10 +155,8 @@ def attach(
 ) -> None:
     """Keep a file or a link with a signal. It counts as patient-level data."""
     from pharos.review import attachments
-    from pharos.review.changes import find_signal
 
-    home = open_home()
-    added = attachments.attach(home, find_signal(home, id).id, what, actor())
+    added = attachments.attach(open_home(), id, what, actor())
     print_json(added.model_dump(exclude={"pending_audit", "unlogged"})) if json else print_plain(
         f"{added.id} {added.name}"
     )
@@ -187,12 +181,12 @@ def remove(id: SignalId, attachment_id: AttachmentId, reason: Why) -> None:
     """Remove a file for good, or a link. Its name and the reason stay in the signal's history."""
     from pharos.review import attachments
 
-    home = open_home()
-    attachments.remove(home, attachments.find_attachment(home.records, id, attachment_id), reason, actor())
+    attachments.remove(open_home(), id, attachment_id, reason, actor())
 
 
-def _print_action(signal: "Signal", json: bool, number: int | None = None) -> None:
-    """The newest, unless a number is given."""
+def _record(change: "Change", id: str, json: bool, number: int | None = None) -> None:
+    """Prints the newest action, unless a number is given."""
+    signal = change.record(open_home(), id, actor())
     each = signal.actions[(number or len(signal.actions)) - 1]
     if json:
         print_json({"signal": signal.id} | each.model_dump())

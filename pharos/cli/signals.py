@@ -102,24 +102,21 @@ def open_signal(
 ) -> None:
     """Raise a signal from a regulator, an article or a single case. If the pair has one, the reason joins that."""
     from pharos.operations.current import published
-    from pharos.records.review import Origin
     from pharos.review.queue import listed
-    from pharos.review.raising import raise_signal, remarks
+    from pharos.review.raising import Raise, remarks
 
-    home, named = open_home(), choice(Origin, origin, "origin")
-    signal = raise_signal(
-        home,
-        product,
-        reaction,
-        named,
-        reason,
-        actor(),
+    home = open_home()
+    raised = Raise.of(
+        product=product,
+        reaction=reaction,
+        origin=origin,
+        reason=reason,
         reference=reference,
-        case_ids=case or (),
+        case_ids=case,
         source=source,
         group=group,
     )
-    signal = published(home, signal)
+    signal = published(home, raised.record(home, actor()))
     if json:
         print_json(listed(signal) | signal.model_dump(mode="json", include={"opened_as", "raisings"}))
     else:

@@ -18,6 +18,7 @@ from pharos.console.charts import Picture, picture
 from pharos.console.context import LISTED, Case, Desk
 from pharos.console.pagination import Paging
 from pharos.console.place import Place, Step
+from pharos.records.cases.names import american
 from pharos.records.cases.selection import Selection
 from pharos.records.signal import Level
 from pharos.screen.caveats import with_notes
@@ -191,13 +192,9 @@ def suggest_indications(desk: Desk, source: str, typed: str) -> list[str]:
 
 
 def _containing(typed: str, known: Iterable[str]) -> list[str]:
-    wanted = _american(" ".join(typed.upper().split()))
-    found = [name for name in known if wanted in _american(name)]
-    return sorted(found, key=lambda name: (not _american(name).startswith(wanted), len(name), name))[:10]
-
-
-def _american(term: str) -> str:
-    return term.replace("AE", "E").replace("OE", "E").replace("OUR", "OR")
+    wanted = american(" ".join(typed.upper().split()))
+    found = [name for name in known if wanted in american(name)]
+    return sorted(found, key=lambda name: (not american(name).startswith(wanted), len(name), name))[:10]
 
 
 def _selection(desk: Desk, dataset: Dataset, question: CaseQuestion) -> tuple[Selection, list[str]]:

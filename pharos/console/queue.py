@@ -1,11 +1,12 @@
 """The queue: the signals that a person may see, filtered and ranked."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from pharos.common.wording import product_key
 from pharos.console.context import Desk
@@ -41,6 +42,12 @@ class Filters(BaseModel):
     order: Order = "priority"
     page: int = Field(1, ge=1)
 
+    @model_validator(mode="after")
+    def _in_a_view_that_has_the_state(self) -> Self:
+        if self.state and self.view in ("open", "ended"):
+            self.view = "ended" if self.state.ended else "open"
+        return self
+
     def apply(self, entries: list[Signal]) -> list[Signal]:
         if self.source:
             entries = ranked(in_source(entries, self.source.lower()))
@@ -48,8 +55,9 @@ class Filters(BaseModel):
         for name, wanted in exact.items():
             if wanted:
                 entries = [entry for entry in entries if getattr(entry, name) == wanted]
-        for word in self.q.upper().split():
-            entries = [e for e in entries if word == e.id or word in f"{e.drug} {e.reaction} {e.owner or ''}".upper()]
+        # A printed name has a mark between the product and the reaction.
+        for word in re.findall(r"[^\s·–—]*\w[^\s·–—]*", self.q.upper()):
+            entries = [e for e in entries if word in e.ids or word in f"{e.name} {e.owner or ''}".upper()]
         return entries
 
 

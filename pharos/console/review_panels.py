@@ -1,8 +1,8 @@
 """What the review's parts of the queue, a signal's page and a case's page need to be shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import Depends, Request
 from starlette.datastructures import FormData
@@ -17,10 +17,12 @@ from pharos.records.review import ActionKind, Conclusion, State
 from pharos.records.signal import CurrentSignal, Signal
 from pharos.review import decisions
 from pharos.review.attachments import MAX_BYTES, attachments
+from pharos.review.changes import Arguments
 from pharos.review.decisions import Ruling
 from pharos.review.history import history
 from pharos.review.series import Member, reviewed_series
 
+A = TypeVar("A", bound=Arguments)
 # One list box offers every way to close, so that none takes a second field.
 _CLOSINGS: dict[str, tuple[Conclusion, bool | None]] = {
     "refuted on evaluation": (Conclusion.REFUTED, None),
@@ -29,8 +31,8 @@ _CLOSINGS: dict[str, tuple[Conclusion, bool | None]] = {
     "identified risk, not important": (Conclusion.IDENTIFIED_RISK, False),
     "important identified risk": (Conclusion.IDENTIFIED_RISK, True),
 }
-# Keeps the form small, and the request short.
-MOST_SWEPT = 1000
+# The server reads forms of up to 1,000 fields.
+MOST_SWEPT = 900
 
 
 async def _posted(request: Request) -> FormData:
@@ -41,12 +43,18 @@ Posted = Annotated[FormData, Depends(_posted)]
 """For a form that has fields for each of its rows."""
 
 
-def ruling_of(choice: str, reason: str) -> Ruling:
-    if choice in _CLOSINGS:
-        return Ruling(State.CLOSED, reason, *_CLOSINGS[choice])
-    if choice not in list(State):
+def from_form(kind: type[A], form: FormData, **more: object) -> A:
+    """The fields of the form that are arguments of `kind`. An empty date is not given."""
+    names = {each.name for each in fields(cast(Any, kind))}
+    return kind.of(**{name: value for name, value in form.items() if name in names and (value or name != "due")} | more)
+
+
+def ruling_of(form: FormData, **more: object) -> Ruling:
+    if not (choice := str(form.get("state", ""))):
         raise UsageError("Choose a decision.")
-    return Ruling(State(choice), reason)
+    if choice in _CLOSINGS:
+        more |= dict(zip(("state", "outcome", "important"), (State.CLOSED, *_CLOSINGS[choice]), strict=True))
+    return from_form(Ruling, form, **more)
 
 
 def signal_panels(desk: Desk, signal: CurrentSignal) -> dict[str, Any]:
@@ -67,14 +75,9 @@ def signal_panels(desk: Desk, signal: CurrentSignal) -> dict[str, Any]:
 
 
 def bulk_panel(entries: Sequence[Signal]) -> dict[str, Any]:
-    """`entries` are all that pass the queue's filters. Their states go along, to learn of a colleague's decision."""
-    live = [entry for entry in entries if not entry.state.ended]
-    able = list(filter(sweepable, live))
-    return {
-        "sweep": [f"{e.id}:{e.state}" for e in able[:MOST_SWEPT]],
-        "sweepable": len(able),
-        "unswept": len(live) - len(able),
-    }
+    """`entries` are all that pass the queue's filters."""
+    able = [entry.id for entry in entries if sweepable(entry)]
+    return {"sweep": able[:MOST_SWEPT], "sweepable": len(able), "unswept": len(entries) - len(able)}
 
 
 @dataclass(frozen=True)

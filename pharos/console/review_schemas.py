@@ -8,58 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from pharos.console.schemas import Reply
 from pharos.records.case_review import Causality, Judgement
 from pharos.records.periodic_review import Answer, Disposition, Extent, SignOff
-from pharos.records.review import ActionKind, Conclusion, Origin, State
-from pharos.review.decisions import Ruling
 from pharos.review.periodic.reading import Line
 
 
 class Request(BaseModel):
     # A misspelt field would otherwise be dropped without a word.
     model_config = ConfigDict(extra="forbid")
-
-
-class Raised(Request):
-    product: str
-    reaction: str
-    origin: Origin
-    reason: str
-    reference: str = Field("", description="The authority's procedure number, or the article's citation.")
-    case_ids: list[str] = []
-    source: str | None = Field(None, description="By default, the one with most cases of the pair.")
-    group: bool = False
-
-
-class Decided(BaseModel):
-    state: State
-    reason: str = ""
-    outcome: Conclusion | None = Field(None, description="With the state `closed`.")
-    important: bool | None = Field(None, description="Needed for a potential or identified risk.")
-
-    @property
-    def ruling(self) -> Ruling:
-        return Ruling(self.state, self.reason, self.outcome, self.important)
-
-
-class DecidedOne(Decided):
-    seen: int | None = Field(None, description="The `revision` that you read; 409 if it has moved on.")
-
-
-class DecidedMany(Decided, Request):
-    ids: list[str] = []
-    all_of: str | None = Field(None, description="A product: its open signals, less unanswered pages and deaths.")
-
-
-class Assigned(BaseModel):
-    owner: str = Field(description="Empty for nobody.")
-    due: date | None = None
-    clear_due: bool = False
-
-
-class NewAction(Request):
-    text: str
-    owner: str
-    due: date
-    kind: ActionKind = ActionKind.OTHER
 
 
 class Judged(Request):

@@ -1,24 +1,31 @@
-"""What "select all" may take."""
+"""One decision for many signals, and what "select all" may take."""
 
 from collections.abc import Iterable, Sequence
+from typing import Annotated
 
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+from pydantic.json_schema import SkipJsonSchema
+
+from pharos.accounts.rights import Right
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import product_key
 from pharos.home import Home
 from pharos.records.signal import Signal
-from pharos.review.decisions import Ruling, allows
+from pharos.review.changes import STRICT, Actor, principal
+from pharos.review.decisions import Ruling, allows, decide_all
 from pharos.review.queue import signals
 
 
 def sweepable(signal: Signal) -> bool:
-    """An unanswered page, a signal with deaths or an emerging issue must be picked by a person."""
+    """An unanswered page, a death, an emerging issue or a validation must be picked by a person."""
     deaths = any(each.deaths for each in signal.by_source) or any(each.deaths for each in signal.unpaged_findings)
-    return not (signal.unanswered_since or deaths or signal.notification_owed)
+    return not (signal.unanswered_since or deaths or signal.notification_owed or signal.validated or signal.state.ended)
 
 
 def swept(home: Home, signals: Iterable[Signal], ruling: Ruling) -> dict[str, int]:
-    """The id and revision of each that may be swept and can take the ruling. None that has ended is reopened so."""
-    able = [signal for signal in signals if sweepable(signal) and not signal.state.ended and allows(signal, ruling)]
+    """The id and revision of each that may be swept and can take the ruling."""
+    able = [signal for signal in signals if sweepable(signal) and allows(signal, ruling)]
     fatal = _with_deaths(home, able)
     return {signal.id: signal.revision for signal in able if signal.id not in fatal}
 
@@ -36,13 +43,23 @@ def _with_deaths(home: Home, signals: Sequence[Signal]) -> set[str]:
     return found
 
 
-def selected(home: Home, ids: Sequence[str], all_of: str | None, ruling: Ruling) -> dict[str, int | None]:
-    """The named signals, and those of the product `all_of` that may be swept."""
-    chosen: dict[str, int | None] = dict.fromkeys(ids)
-    if all_of:
-        if not (own := signals(home, reasons=False, drug=product_key(all_of))):
-            raise NotFound(f"{product_key(all_of)} has no signal.")
-        chosen |= swept(home, own, ruling)
-    elif not ids:
-        raise UsageError("Name a signal, or a product whose signals are all meant.")
-    return chosen
+@dataclass(frozen=True, config=STRICT)
+class DecideMany(Ruling):
+    """If any of the named signals cannot take the decision, none does."""
+
+    seen: SkipJsonSchema[None] = None
+    ids: Sequence[str] = ()
+    all_of: Annotated[
+        str | None, Field(description="A product: its open signals, but no unanswered page, death or validated one.")
+    ] = None
+
+    def record_all(self, home: Home, who: Actor) -> list[Signal]:
+        chosen: dict[str, int | None] = dict.fromkeys(self.ids)
+        if self.all_of:
+            principal(who).require(Right.DECIDE, self.all_of)
+            if not (own := signals(home, reasons=False, drug=product_key(self.all_of))):
+                raise NotFound(f"{product_key(self.all_of)} has no signal.")
+            chosen |= swept(home, own, self)
+        elif not self.ids:
+            raise UsageError("Name a signal, or a product whose signals are all meant.")
+        return decide_all(home, chosen, Ruling(self.state, self.reason, self.outcome, self.important), who)

@@ -1,21 +1,26 @@
 """Actions on a signal, and the emerging safety issue whose notification is one of them."""
 
 from datetime import date, timedelta
+from typing import Annotated
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
+from pydantic.dataclasses import dataclass
+from pydantic.json_schema import SkipJsonSchema
 
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.staleness import check_unchanged
 from pharos.home import Home
 from pharos.records.review import Action, ActionKind, Completion, EmergingIssue, Reassignment
 from pharos.records.signal import Signal, bulk
-from pharos.review.changes import change_signal, checked, checked_due, checked_owner, log
+from pharos.review.changes import STRICT, Change, Day, Stamp, checked, checked_due, checked_owner, log, one_of
 from pharos.store.engines.repository import Repository
 
 # GVP IX.C.2.
 NOTICE_WORKING_DAYS = 3
 _SATURDAY = 5
 _NOTIFY = "Report this emerging safety issue in writing."
+# The API takes it from the address.
+_Number = SkipJsonSchema[int]
 
 
 def open_actions(records: Repository) -> list[tuple[Signal, Action]]:
@@ -25,39 +30,42 @@ def open_actions(records: Repository) -> list[tuple[Signal, Action]]:
     return sorted(found, key=lambda pair: (pair[1].due, pair[0].id, pair[1].number))
 
 
-def add_action(
-    home: Home, signal_id: str, text: str, actor: str, *, owner: str, due: date, kind: ActionKind = ActionKind.OTHER
-) -> Signal:
-    text, due = checked(text, needed="Say what is to be done."), checked_due(due, home.clock().date())
+@dataclass(frozen=True, config=STRICT)
+class AddAction(Change):
+    """Add an action. Its owner is chased until it is finished, also after the signal is closed."""
 
-    def change(signal: Signal) -> None:
-        _add(home, signal, actor, kind, text, checked_owner(home, owner, signal.drug), due)
+    text: str
+    owner: str
+    due: Day
+    kind: Annotated[ActionKind, one_of(ActionKind, "kind of action")] = ActionKind.OTHER
 
-    return change_signal(home, signal_id, change)
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        text, due = checked(self.text, needed="Say what is to be done."), checked_due(self.due, home.clock().date())
+        _add(home, signal, actor, self.kind, text, checked_owner(home, self.owner, signal.drug), due)
 
 
-def reassign_action(
-    home: Home,
-    signal_id: str,
-    number: int,
-    actor: str,
-    *,
-    owner: str | None = None,
-    due: date | None = None,
-    seen: str | None = None,
-) -> Signal:
-    """Changes what is given. `seen` is the stamp of the owner and date that the person was looking at."""
+@dataclass(frozen=True, config=STRICT)
+class ReassignAction(Change):
+    """Give an action another owner or due date. What is not given stays as it is."""
 
-    def change(signal: Signal) -> None:
-        action = _still_open(signal, number)
-        check_unchanged(seen, action.owner, action.due, what="this action")
+    number: _Number = 0
+    owner: str | None = None
+    due: Day | None = None
+    seen: Stamp = None
+
+    def check(self, signal: Signal) -> None:
+        action = _still_open(signal, self.number)
+        check_unchanged(self.seen, action.owner, action.due, what="this action")
+
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        action = _still_open(signal, self.number)
         old, old_owner, old_due = _facts(action), action.owner, action.due
-        if owner and owner != action.owner:
-            action.owner = checked_owner(home, owner, signal.drug)
-        if due and due != action.due:
-            if signal.emerging and signal.emerging.action == number:
+        if self.owner and self.owner != action.owner:
+            action.owner = checked_owner(home, self.owner, signal.drug)
+        if self.due and self.due != action.due:
+            if signal.emerging and signal.emerging.action == self.number:
                 raise UsageError("The deadline of an emerging safety issue cannot be moved.")
-            action.due = checked_due(due, home.clock().date())
+            action.due = checked_due(self.due, home.clock().date())
         if _facts(action) != old:
             action.reassignments.append(
                 Reassignment(
@@ -71,37 +79,41 @@ def reassign_action(
             )
             log(home, signal, actor, "action reassigned", _facts(action), old)
 
-    return change_signal(home, signal_id, change)
+
+@dataclass(frozen=True, config=STRICT)
+class FinishAction(Change):
+    """Record that an action is done, or will not be."""
+
+    number: _Number = 0
+    note: str = ""
+    cancel: Annotated[bool, Field(description="It will not be done; the note says why.")] = False
+
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        note = checked(self.note, needed="Say why the action is cancelled." if self.cancel else "")
+        action = _still_open(signal, self.number)
+        action.done = Completion(at=home.clock(), actor=actor, note=note, cancelled=self.cancel)
+        log(home, signal, actor, "action cancelled" if self.cancel else "action finished", _facts(action))
 
 
-def finish_action(
-    home: Home, signal_id: str, number: int, actor: str, note: str = "", *, cancel: bool = False
-) -> Signal:
-    note = checked(note, needed="Say why the action is cancelled." if cancel else "")
+@dataclass(frozen=True, config=STRICT)
+class DeclareEmerging(Change):
+    """Declare an emerging safety issue. This adds the action of notifying the authorities within three working days."""
 
-    def change(signal: Signal) -> None:
-        action = _still_open(signal, number)
-        action.done = Completion(at=home.clock(), actor=actor, note=note, cancelled=cancel)
-        log(home, signal, actor, "action cancelled" if cancel else "action finished", _facts(action))
+    reason: str
+    owner: Annotated[str | None, Field(description="Who notifies them. By default, you.")] = None
 
-    return change_signal(home, signal_id, change)
-
-
-def declare_emerging(home: Home, signal_id: str, reason: str, actor: str, *, owner: str | None = None) -> Signal:
-    """Starts the three working days. Notifying is an action, of `owner` or else of whoever declares."""
-    reason = checked(reason, needed="Say why this is an emerging safety issue.")
-
-    def change(signal: Signal) -> None:
+    def check(self, signal: Signal) -> None:
         if (earlier := signal.emerging) and signal.notification_owed:
             raise Conflict(f"{earlier.actor} has declared it already. The notification is due on {earlier.due}.")
+
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        reason = checked(self.reason, needed="Say why this is an emerging safety issue.")
         due = working_days_after(home.clock().date(), NOTICE_WORKING_DAYS)
         log(home, signal, actor, "emerging issue declared", {"due": due.isoformat()})
-        name = checked_owner(home, owner, signal.drug) if owner else actor
+        name = checked_owner(home, self.owner, signal.drug) if self.owner else actor
         action = _add(home, signal, actor, ActionKind.NOTIFY_AUTHORITIES, _NOTIFY, name, due)
         signal.earlier_emerging = signal.declarations
         signal.emerging = EmergingIssue(at=home.clock(), actor=actor, reason=reason, due=due, action=action.number)
-
-    return change_signal(home, signal_id, change)
 
 
 def working_days_after(day: date, count: int) -> date:

@@ -14,7 +14,7 @@ from pharos.home import Home
 from pharos.records.attachment import Attachment, AttachmentPart
 from pharos.records.review import Completion
 from pharos.records.signal import Signal
-from pharos.review.changes import checked
+from pharos.review.changes import Actor, checked, name_of, reviewable
 from pharos.store.engines.repository import Repository
 
 # About what mail servers let through, which is how such files reach a team.
@@ -28,21 +28,21 @@ def attachments(records: Repository, signal_id: str) -> list[Attachment]:
     return sorted(records.scan(Attachment, signal_id=signal_id), key=lambda each: each.at)
 
 
-def attach(home: Home, signal_id: str, path_or_link: str, actor: str) -> Attachment:
+def attach(home: Home, signal_id: str, path_or_link: str, who: Actor) -> Attachment:
     if "://" in path_or_link:
-        return attach_link(home, signal_id, path_or_link, actor)
+        return attach_link(home, signal_id, path_or_link, who)
     if not (path := Path(path_or_link).expanduser()).is_file():
         raise InputError(path, "there is no such file. A link begins with https:// or http://")
     with path.open("rb") as file:
-        return attach_file(home, signal_id, path.name, file.read(MAX_BYTES + 1), actor)
+        return attach_file(home, signal_id, path.name, file.read(MAX_BYTES + 1), who)
 
 
-def attach_file(home: Home, signal_id: str, name: str, content: bytes, actor: str) -> Attachment:
+def attach_file(home: Home, signal_id: str, name: str, content: bytes, who: Actor) -> Attachment:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{name} is over the limit of {MAX_BYTES >> 20} MB. Keep it elsewhere, and attach a link.")
     if not content:
         raise UsageError(f"{name} is empty.")
-    attachment, starts = _new(home, signal_id, name, actor), range(0, len(content), _PART_BYTES)
+    attachment, starts = _new(home, signal_id, name, who), range(0, len(content), _PART_BYTES)
     attachment.size, attachment.sha256, attachment.parts = (
         len(content),
         hashlib.sha256(content).hexdigest(),
@@ -53,11 +53,18 @@ def attach_file(home: Home, signal_id: str, name: str, content: bytes, actor: st
     home.records.save_all(
         [AttachmentPart(id=id, data=data) for id, data in zip(_parts(attachment), pieces, strict=True)]
     )
-    return _store(home, attachment, actor, "attachment added")
+    return _store(home, attachment, name_of(who), "attachment added")
 
 
-def attach_link(home: Home, signal_id: str, url: str, actor: str, name: str = "") -> Attachment:
+def attach_link(home: Home, signal_id: str, url: str, who: Actor, name: str = "") -> Attachment:
     """The address is kept, and never fetched."""
+    url = checked_link(url)
+    attachment = _new(home, signal_id, name.strip() or url, who)
+    attachment.url = url
+    return _store(home, attachment, name_of(who), "attachment added")
+
+
+def checked_link(url: str) -> str:
     url = checked(url, needed="Choose a file, or give a link.")
     try:
         parts = urlsplit(url)
@@ -65,9 +72,7 @@ def attach_link(home: Home, signal_id: str, url: str, actor: str, name: str = ""
         parts = urlsplit("")
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise UsageError("A link begins with https:// or http://.")
-    attachment = _new(home, signal_id, name.strip() or url, actor)
-    attachment.url = url
-    return _store(home, attachment, actor, "attachment added")
+    return url
 
 
 def find_attachment(records: Repository, signal_id: str, id: str) -> Attachment:
@@ -91,8 +96,9 @@ def read_file(home: Home, attachment: Attachment, actor: str) -> bytes:
     return content
 
 
-def remove(home: Home, attachment: Attachment, reason: str, actor: str) -> Attachment:
+def remove(home: Home, signal_id: str, id: str, reason: str, who: Actor) -> Attachment:
     """The content goes for good, since it may be another patient's. Its name and hash stay on record."""
+    attachment, actor = find_attachment(home.records, reviewable(home, signal_id, who).id, id), name_of(who)
     attachment.removed = Completion(at=home.clock(), actor=actor, note=checked(reason, needed="Say why it is removed."))
     _store(home, attachment, actor, "attachment removed")
     for part in list(home.records.scan(AttachmentPart, id=_parts(attachment))):
@@ -100,7 +106,8 @@ def remove(home: Home, attachment: Attachment, reason: str, actor: str) -> Attac
     return attachment
 
 
-def _new(home: Home, signal_id: str, name: str, actor: str) -> Attachment:
+def _new(home: Home, signal_id: str, name: str, who: Actor) -> Attachment:
+    signal_id, actor = reviewable(home, signal_id, who).id, name_of(who)
     id, name = f"A-{uuid.uuid4().hex[:10].upper()}", one_line(name)
     name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 21]}…{name[-20:]}"
     return Attachment(id=id, signal_id=signal_id, name=name or id, at=home.clock(), actor=actor)

@@ -1,17 +1,111 @@
-"""What every change by a person shares: the checks of what was typed, and one write with its audit event."""
+"""What a person can do to a signal is defined once, as a class: its arguments, its conflict check and its audit entry.
 
-from collections.abc import Callable, Collection
+The command line, Python, the JSON API and the forms only build one and call `record`, which checks the person's rights.
+"""
+
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
+from enum import StrEnum
+from typing import Annotated, Any, Self
 
-from pydantic import JsonValue
+from pydantic import BeforeValidator, ConfigDict, JsonValue, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
+from pharos.accounts.rights import Principal, Right, Role
+from pharos.accounts.users import reviewers
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import some
 from pharos.home import Home
 from pharos.records.account import Account
 from pharos.records.signal import OpenedAs, Signal, Subject, signal_id
+from pharos.review.typed import choice, day
 
 MAX_TEXT = 20_000
+# A misspelt field would otherwise be dropped without a word.
+STRICT = ConfigDict(extra="forbid")
+
+Actor = Principal | str
+"""A name alone is trusted. It comes from the command line, Python, or a channel that has checked it."""
+
+
+def _as_typed(read: Callable[[Any], object]) -> BeforeValidator:
+    def validate(typed: object) -> object:
+        try:
+            return read(typed) if isinstance(typed, str | date) else typed
+        except UsageError as error:
+            raise ValueError(str(error).removesuffix(".")) from None
+
+    return BeforeValidator(validate)
+
+
+Day = Annotated[date, _as_typed(day)]
+Stamp = SkipJsonSchema[str | None]
+"""From a form: stands for the values that the person was looking at."""
+
+
+def one_of(options: type[StrEnum], what: str) -> BeforeValidator:
+    return _as_typed(lambda typed: choice(options, str(typed), what))
+
+
+class Arguments:
+    @classmethod
+    def of(cls, **typed: Any) -> Self:
+        """From values as people type them. None means not given, and a wrong value raises `UsageError`."""
+        try:
+            return cls(**{name: value for name, value in typed.items() if value is not None})
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            field = "" if first["type"] == "value_error" else f"{first['loc'][0]}: "
+            raise UsageError(f"{field}{first['msg'].removeprefix('Value error, ')}.") from None
+
+
+class Change(Arguments):
+    """A change to the signal's own record."""
+
+    def check(self, signal: Signal) -> None:
+        """Raise `Conflict` if the signal is no longer as the person saw it."""
+
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        """Change the signal in memory, and `log` that."""
+        raise NotImplementedError
+
+    def record(self, home: Home, signal_id: str, who: Actor) -> Signal:
+        return record_together(home, signal_id, who, [self])
+
+
+def record_together(home: Home, signal_id: str, who: Actor, changes: Sequence[Change]) -> Signal:
+    """In one write, so that all are saved or none is."""
+
+    def change(signal: Signal) -> None:
+        for each in changes:
+            each.check(signal)
+        for each in changes:
+            each.apply(home, signal, name_of(who))
+
+    return change_signal(home, reviewable(home, signal_id, who).id, change)
+
+
+def principal(who: Actor) -> Principal:
+    return Principal(who, Role.REVIEWER) if isinstance(who, str) else who
+
+
+def name_of(who: Actor) -> str:
+    return principal(who).name
+
+
+def reviewable(home: Home, signal_id: str, who: Actor) -> Signal:
+    """The signal, if this person may change it."""
+    return permitted(signal_by_id(home, signal_id), signal_id, who)
+
+
+def permitted(signal: Signal | None, signal_id: str, who: Actor) -> Signal:
+    person = principal(who)
+    person.require(Right.DECIDE)
+    # An id follows from the names, so any other refusal would tell that another product's signal exists.
+    if signal is None or not person.sees(signal.drug):
+        among = " among your products" if person.products else ""
+        raise NotFound(f"There is no signal {signal_id.strip().upper()}{among}.")
+    return signal
 
 
 def checked(text: str, *, needed: str = "") -> str:
@@ -25,8 +119,6 @@ def checked(text: str, *, needed: str = "") -> str:
 
 def checked_owner(home: Home, name: str, product: str) -> str:
     """The account of someone who can do the work. A team that has no accounts may name anyone."""
-    from pharos.accounts.users import reviewers
-
     name = checked(name, needed="Name an owner.")
     if not home.records.last(Account):
         return name

@@ -1,17 +1,36 @@
 """Decisions on signals, their owners and due dates, and comments. Each is one write with its audit event."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import replace
 from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
 
 from pharos.common.errors import Conflict, UsageError
 from pharos.common.staleness import check_unchanged
+from pharos.common.wording import counted
 from pharos.home import Home
+from pharos.records import review
 from pharos.records.delivery import Delivery
-from pharos.records.review import Assignment, Comment, Conclusion, Decision, State
+from pharos.records.review import Assignment, Conclusion, Decision, State
 from pharos.records.signal import Signal
-from pharos.review.changes import change_signal, checked, checked_due, checked_owner, find_signal, log
+from pharos.review.changes import (
+    STRICT,
+    Actor,
+    Change,
+    Day,
+    Stamp,
+    checked,
+    checked_due,
+    checked_owner,
+    log,
+    name_of,
+    one_of,
+    permitted,
+    signal_by_id,
+)
 
 _JUDGEMENTS = (State.VALIDATED, State.NON_VALIDATED, State.CLOSED)
 _NEXT: dict[State, tuple[State, ...]] = {
@@ -26,14 +45,17 @@ _NEXT: dict[State, tuple[State, ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class Ruling:
-    """What a person decides, about one signal or many."""
+@dataclass(frozen=True, config=STRICT)
+class Ruling(Change):
+    """What a person decides. Any decision answers the signal's pages."""
 
-    state: State
+    state: Annotated[State, one_of(State, "state")]
     reason: str = ""
-    outcome: Conclusion | None = None
-    important: bool | None = None
+    outcome: Annotated[
+        Conclusion | None, one_of(Conclusion, "outcome"), Field(description="With the state `closed`.")
+    ] = None
+    important: Annotated[bool | None, Field(description="Needed for a potential or identified risk.")] = None
+    seen: Annotated[int | None, Field(description="The `revision` that you read; 409 if it has moved on.")] = None
 
     def __post_init__(self) -> None:
         checked(self.reason)
@@ -44,6 +66,80 @@ class Ruling:
             raise UsageError(f"Say whether the {self.outcome} is important.")
         if self.important and not is_risk:
             raise UsageError("Only a potential or identified risk can be important.")
+
+    def check(self, signal: Signal) -> None:
+        if self.seen not in (None, signal.revision):
+            raise Conflict(f"{signal.id} has changed since you opened it: {last_step(signal)}. Look at it again.")
+
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        """Acknowledging what waits for no answer changes nothing, so that a second click is no error."""
+        state, reason = self.state, self.reason.strip()
+        if not allows(signal, self):
+            if state is State.ACKNOWLEDGED:
+                return
+            steps = ", ".join(choices(signal))
+            raise UsageError(f"{signal.id} cannot become {state}: {last_step(signal)}. It can become: {steps}.")
+        if needs_reason(signal.state, state) and not reason:
+            raise UsageError(f"A reason is required to mark a signal {state}.")
+        step = partial(Decision, at=home.clock(), actor=actor, reason=reason)
+        # An outcome is the end of an evaluation, which only a validated signal has.
+        if self.outcome and not signal.validated:
+            _take(home, signal, step(old=signal.state, state=State.VALIDATED))
+        if self.outcome == Conclusion.REFUTED:
+            state = State.REFUTED
+        if state is State.ACKNOWLEDGED and signal.state is not State.NEW:
+            _take(home, signal, step(old=signal.state, state=signal.state))
+        else:
+            important = self.important if state is State.CLOSED and self.outcome else None
+            _take(home, signal, step(old=signal.state, state=state, outcome=self.outcome, important=important))
+        signal.owner = signal.owner or actor
+        signal.unanswered_since = signal.escalate_at = None
+        if state in _JUDGEMENTS or state.ended:
+            signal.due = None
+        _tell(home, signal, f"{state.capitalize()} by {actor}.")
+
+
+@dataclass(frozen=True, config=STRICT)
+class Assign(Change):
+    """Give a signal an owner or a due date. What is not given stays as it is."""
+
+    owner: Annotated[str | None, Field(description="Empty for nobody.")] = None
+    due: Day | None = None
+    clear_due: bool = False
+    seen: Stamp = None
+
+    def check(self, signal: Signal) -> None:
+        check_unchanged(self.seen, signal.owner, signal.due, what="the owner or the due date")
+
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        old = signal.model_dump(mode="json", include={"owner", "due"})
+        name = signal.owner if self.owner is None else self.owner.strip() or None
+        if signal.state.ended and (name not in (None, signal.owner) or self.due not in (None, signal.due)):
+            raise UsageError(
+                f"A signal that is {signal.state} is on nobody's list, so an owner or a due date would go unseen. "
+                "Keep it under review, or add an action for what is still to be done."
+            )
+        if name != signal.owner:
+            signal.owner = name and checked_owner(home, name, signal.drug)
+        if self.due and self.due != signal.due:
+            signal.due = checked_due(self.due, home.clock().date())
+        elif self.clear_due and not self.due:
+            signal.due = None
+        if (new := signal.model_dump(mode="json", include={"owner", "due"})) != old:
+            signal.assignments.append(Assignment(at=home.clock(), actor=actor, owner=signal.owner, due=signal.due))
+            log(home, signal, actor, "signal assigned", new, old)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Comment(Change):
+    """Add a comment. It is sent to no channel."""
+
+    text: str
+
+    def apply(self, home: Home, signal: Signal, actor: str) -> None:
+        text = checked(self.text, needed="The comment is empty.")
+        signal.comments.append(review.Comment(at=home.clock(), actor=actor, text=text))
+        log(home, signal, actor, "signal commented", {"comment": text})
 
 
 def choices(signal: Signal) -> tuple[State, ...]:
@@ -69,94 +165,24 @@ def needs_reason(old: State, state: State) -> bool:
 
 
 def decide(home: Home, signal_id: str, state: State, actor: str, reason: str, *, seen: int | None = None) -> Signal:
-    """Any decision answers the signal's pages. `seen` is the `Signal.revision` that the person was looking at."""
-    return decide_all(home, {signal_id: seen}, Ruling(State(state), reason), actor)[0]
+    return Ruling(state, reason, seen=seen).record(home, signal_id, actor)
 
 
-def decide_all(home: Home, seen: Mapping[str, int | None], ruling: Ruling, actor: str) -> list[Signal]:
+def decide_all(home: Home, seen: Mapping[str, int | None], ruling: Ruling, who: Actor) -> list[Signal]:
     """`seen` has each signal's id and revision. If any of them cannot take the decision, none does."""
-    signals = {signal.id: signal for signal in home.records.scan(Signal, id=list(seen))}
-    found = {id: signals.get(id) or find_signal(home, id) for id in seen}
-    signals, seen = {s.id: s for s in found.values()}, {s.id: seen[id] for id, s in found.items()}
-    for id, revision in seen.items():
-        record_ruling(home, ruling, actor, revision, signals[id])
+    stored = {signal.id: signal for signal in home.records.scan(Signal, id=list(seen))}
+    found = {id: permitted(stored.get(id) or signal_by_id(home, id), id, who) for id in seen}
+    signals = {signal.id: signal for signal in found.values()}
+    if moved := [signal for id, signal in found.items() if seen[id] not in (None, signal.revision)]:
+        changes = "; ".join(f"{signal.name}: {last_step(signal)}" for signal in moved)
+        raise Conflict(f"Nothing was saved, since {counted(len(moved), 'signal')} changed after you looked. {changes}.")
+    for signal in signals.values():
+        ruling.apply(home, signal, name_of(who))
+    revisions = {signal.id: seen[id] for id, signal in found.items()}
     for lost in home.records.save_all(list(signals.values())):
-        signals[lost.id] = home.records.update(
-            Signal, lost.id, partial(record_ruling, home, ruling, actor, seen[lost.id])
-        )
+        signals[lost.id] = replace(ruling, seen=revisions[lost.id]).record(home, lost.id, who)
     home.audit.settle(list(signals.values()))
-    return [signals[id] for id in seen]
-
-
-def record_ruling(home: Home, ruling: Ruling, actor: str, seen: int | None, signal: Signal) -> None:
-    """Changes the signal in memory, for the caller to store."""
-    state, reason = ruling.state, ruling.reason.strip()
-    if seen is not None and seen != signal.revision:
-        raise Conflict(f"{signal.id} has changed since you opened it: {last_step(signal)}. Look at it again.")
-    if not allows(signal, ruling):
-        if state is State.ACKNOWLEDGED:
-            return
-        steps = ", ".join(choices(signal))
-        raise UsageError(f"{signal.id} cannot become {state}: {last_step(signal)}. It can become: {steps}.")
-    if needs_reason(signal.state, state) and not reason:
-        raise UsageError(f"A reason is required to mark a signal {state}.")
-    step = partial(Decision, at=home.clock(), actor=actor, reason=reason)
-    # An outcome is the end of an evaluation, which only a validated signal has.
-    if ruling.outcome and not signal.validated:
-        _take(home, signal, step(old=signal.state, state=State.VALIDATED))
-    if ruling.outcome == Conclusion.REFUTED:
-        state = State.REFUTED
-    if state is State.ACKNOWLEDGED and signal.state is not State.NEW:
-        _take(home, signal, step(old=signal.state, state=signal.state))
-    else:
-        important = ruling.important if state is State.CLOSED and ruling.outcome else None
-        _take(home, signal, step(old=signal.state, state=state, outcome=ruling.outcome, important=important))
-    signal.owner = signal.owner or actor
-    signal.unanswered_since = signal.escalate_at = None
-    if state in _JUDGEMENTS or state.ended:
-        signal.due = None
-    _tell(home, signal, f"{state.capitalize()} by {actor}.")
-
-
-def assign(
-    home: Home,
-    signal_id: str,
-    owner: str | None,
-    actor: str,
-    *,
-    due: date | None = None,
-    clear_due: bool = False,
-    seen: str | None = None,
-) -> Signal:
-    """An owner of None leaves the signal with nobody; a `due` of None leaves the date as it is.
-
-    `seen` is the stamp of the owner and date that the person was looking at.
-    """
-
-    def change(signal: Signal) -> None:
-        check_unchanged(seen, signal.owner, signal.due, what="the owner or the due date")
-        old, name = signal.model_dump(mode="json", include={"owner", "due"}), (owner or "").strip() or None
-        if name != signal.owner:
-            signal.owner = name and checked_owner(home, name, signal.drug)
-        if due and due != signal.due:
-            signal.due = checked_due(due, home.clock().date())
-        elif clear_due and not due:
-            signal.due = None
-        if (new := signal.model_dump(mode="json", include={"owner", "due"})) != old:
-            signal.assignments.append(Assignment(at=home.clock(), actor=actor, owner=signal.owner, due=signal.due))
-            log(home, signal, actor, "signal assigned", new, old)
-
-    return change_signal(home, signal_id, change)
-
-
-def comment(home: Home, signal_id: str, text: str, actor: str) -> Signal:
-    text = checked(text, needed="The comment is empty.")
-
-    def change(signal: Signal) -> None:
-        signal.comments.append(Comment(at=home.clock(), actor=actor, text=text))
-        log(home, signal, actor, "signal commented", {"comment": text})
-
-    return change_signal(home, signal_id, change)
+    return list(signals.values())
 
 
 def last_step(signal: Signal) -> str:

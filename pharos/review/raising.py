@@ -1,16 +1,32 @@
 """Signals that a person raises: from a regulator, an article or a single case."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
-from pharos.accounts.rights import Principal, Right
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from pharos.accounts.rights import Right
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.wording import nearest_names, one_line, product_key
 from pharos.home import Home
 from pharos.records.review import Origin, Raising, State
 from pharos.records.signal import Level, Signal, Subject, bulk
-from pharos.review.changes import change_signal, checked, log, new_id, new_signal
-from pharos.review.decisions import Ruling, record_ruling
+from pharos.review.changes import (
+    STRICT,
+    Actor,
+    Arguments,
+    change_signal,
+    checked,
+    log,
+    name_of,
+    new_id,
+    new_signal,
+    one_of,
+    principal,
+)
+from pharos.review.decisions import Ruling
 from pharos.settings import Product
 
 if TYPE_CHECKING:
@@ -21,58 +37,63 @@ _LONGEST_NAME = 200
 _ATTEMPTS = 5
 
 
-def raise_signal(
-    home: Home,
-    product: str,
-    reaction: str,
-    origin: Origin,
-    reason: str,
-    actor: str,
-    *,
-    reference: str = "",
-    case_ids: Sequence[str] = (),
-    source: str | None = None,
-    group: bool = False,
-    by: Principal | None = None,
-) -> Signal:
-    """A pair has one signal: if it has one already, the reason is added to that, which reopens it if it had ended.
+@dataclass(frozen=True, config=STRICT)
+class Raise(Arguments):
+    """Raise a signal. If the pair has one already, the reason is added to that, which reopens it if it had ended."""
 
-    A new one has no figures until they are published. `by` may be limited to some products.
-    """
-    if origin == Origin.DETECTION:
-        raise UsageError(f"A person cannot raise a signal as detected. Use one of: {', '.join(Origin.of_people())}.")
-    reason = checked(reason, needed="Give the reason for raising the signal.")
-    raising = Raising(at=home.clock(), actor=actor, origin=origin, reason=reason, reference=checked(reference))
-    datasets = [home.dataset(source)] if source else [home.dataset(each.id) for each in home.sources()]
-    watched = find_product(home, product, datasets)
-    if by:
-        by.require(Right.DECIDE, watched.key)
-    level, name = _reaction(home, reaction, datasets, group)
-    raising.source = datasets[0].source.id if source else ""
-    if case_ids := list(dict.fromkeys(filter(None, map(str.strip, case_ids)))):
-        raising.source, raising.case_ids = _holder(datasets, watched, case_ids), case_ids
+    product: str
+    reaction: str
+    origin: Annotated[Origin, one_of(Origin, "origin")]
+    reason: str
+    reference: Annotated[str, Field(description="The authority's procedure number, or the article's citation.")] = ""
+    case_ids: Sequence[str] = ()
+    source: Annotated[str | None, Field(description="The source to show it by. It has the cases of all.")] = None
+    group: bool = False
 
-    def change(signal: Signal) -> None:
-        if not (signal.raisings or signal.pages or signal.history):
-            signal.origin = origin
-        signal.raisings.append(raising)
-        signal.owner = signal.owner or actor
-        pair = signal.model_dump(include={"drug", "reaction"})
-        log(home, signal, actor, "signal raised", pair | {"origin": origin, "cases": len(case_ids)})
-        if signal.state.ended:
-            record_ruling(home, Ruling(State.UNDER_REVIEW, reason), actor, None, signal)
+    def record(self, home: Home, who: Actor) -> Signal:
+        """A new signal has no figures until they are published."""
+        # Also before the name is looked up, since a refusal names the products that are near it.
+        principal(who).require(Right.DECIDE, self.product)
+        datasets = [home.dataset(id) for id in ([self.source] if self.source else [each.id for each in home.sources()])]
+        product = find_product(home, self.product, datasets)
+        principal(who).require(Right.DECIDE, product.key)
+        subject = Subject(product.key, *_reaction(home, self.reaction, datasets, self.group))
+        add = partial(_add, home, self._raising(home, name_of(who), product, datasets))
+        for attempt in range(_ATTEMPTS):
+            # Deaths and lots are named like terms.
+            known = home.records.scan(Signal, bulk(), drug=subject.drug, reaction=subject.reaction)
+            if same := [signal for signal in known if (signal.level == "group") == (subject.level == "group")]:
+                return change_signal(home, min(same, key=lambda signal: signal.state.ended).id, add)
+            add(signal := new_signal(home, subject, "raised", new_id(subject, attempt)))
+            if not home.records.save_all([signal]):
+                home.audit.settle([signal])
+                return signal
+        raise Conflict("Others keep changing this signal; try again.")
 
-    for attempt in range(_ATTEMPTS):
-        # Deaths and lots are named like terms.
-        known = home.records.scan(Signal, bulk(), drug=watched.key, reaction=name)
-        if same := [signal for signal in known if (signal.level == "group") == (level == "group")]:
-            return change_signal(home, min(same, key=lambda signal: signal.state.ended).id, change)
-        subject = Subject(watched.key, level, name)
-        change(signal := new_signal(home, subject, "raised", new_id(subject, attempt)))
-        if not home.records.save_all([signal]):
-            home.audit.settle([signal])
-            return signal
-    raise Conflict("Others keep changing this signal; try again.")
+    def _raising(self, home: Home, actor: str, product: Product, datasets: Sequence["Dataset"]) -> Raising:
+        if self.origin == Origin.DETECTION:
+            raise UsageError(
+                f"A person cannot raise a signal as detected. Use one of: {', '.join(Origin.of_people())}."
+            )
+        reason = checked(self.reason, needed="Give the reason for raising the signal.")
+        raising = Raising(
+            at=home.clock(), actor=actor, origin=self.origin, reason=reason, reference=checked(self.reference)
+        )
+        raising.source = datasets[0].source.id if self.source else ""
+        if case_ids := list(dict.fromkeys(filter(None, map(str.strip, self.case_ids)))):
+            raising.source, raising.case_ids = _holder(datasets, product, case_ids), case_ids
+        return raising
+
+
+def _add(home: Home, raising: Raising, signal: Signal) -> None:
+    if not (signal.raisings or signal.pages or signal.history):
+        signal.origin = raising.origin
+    signal.raisings.append(raising)
+    signal.owner = signal.owner or raising.actor
+    pair = signal.model_dump(include={"drug", "reaction"})
+    log(home, signal, raising.actor, "signal raised", pair | {"origin": raising.origin, "cases": len(raising.case_ids)})
+    if signal.state.ended:
+        Ruling(State.UNDER_REVIEW, raising.reason).apply(home, signal, raising.actor)
 
 
 def remarks(home: Home, signal: Signal) -> list[str]:
@@ -112,12 +133,17 @@ def find_product(home: Home, name: str, datasets: Sequence["Dataset"]) -> Produc
 
 
 def _reaction(home: Home, typed: str, datasets: Sequence["Dataset"], group: bool) -> tuple[Level, str]:
-    """A term that no case has is taken as typed: a regulator may ask about one."""
-    from pharos.records.cases.names import tidy
+    """A term that no case has is allowed: a regulator may ask about one."""
+    from pharos.records.cases.names import american, british, tidy
 
     vocabulary, name = home.vocabulary, tidy(one_line(typed))
     if not 0 < len(name) <= _LONGEST_NAME:
         raise UsageError(f"Name the reaction, in up to {_LONGEST_NAME} characters.")
+    # The signal gains only cases with its very term, and MedDRA's preferred terms are spelt the British way.
+    stored = [term for dataset in datasets for term in dataset.stored_terms]
+    known = [*stored, *vocabulary.synonyms, *vocabulary.groups]
+    if name not in known:
+        name = next((each for each in (*stored, *vocabulary.groups) if american(each) == american(name)), british(name))
     term = vocabulary.preferred(name)
     if name in vocabulary.groups:
         is_term = any(term in terms for terms in (*vocabulary.groups.values(), *(d.stored_terms for d in datasets)))

@@ -13,7 +13,7 @@ from pharos.console.app import create_app
 from pharos.operations.current import caveats, current_signal, published
 from pharos.operations.periodic_review import start_review
 from pharos.operations.reports import Reports
-from pharos.operations.sweep import selected
+from pharos.operations.sweep import swept
 from pharos.records.figures import Rise, Tier
 from pharos.records.finding import Finding, PagedCase
 from pharos.records.notice import Notice
@@ -22,7 +22,7 @@ from pharos.records.signal import Signal, signal_id
 from pharos.review import decisions, queue
 from pharos.review.decisions import Ruling
 from pharos.review.periodic.schedule import standing_of
-from pharos.review.raising import raise_signal
+from pharos.review.raising import Raise
 from pharos.review.renaming import follow_renames
 from pharos.sources.ingest import ingest
 from tests.support.cases import case, load, tombstone
@@ -114,7 +114,7 @@ def test_a_rise_in_another_source_pages_under_the_same_signal(engine, home):
 def test_the_same_patients_in_two_sources_are_one_signal_and_no_agreement(engine, make_home, data):
     home = make_home(products=[{"name": "Humira"}])
     ingest(home, [data / "company/own_export.csv"])
-    raised = raise_signal(home, "Humira", "Myocarditis", Origin.REGULATOR, "Asked.", "ann")
+    raised = Raise("Humira", "Myocarditis", Origin.REGULATOR, "Asked.").record(home, "ann")
     ingest(home, [data / "company/returned_by_faers"])
     pipeline.run(home)
     (signal,) = home.records.scan(Signal, reaction="MYOCARDITIS")
@@ -126,7 +126,7 @@ def test_the_same_patients_in_two_sources_are_one_signal_and_no_agreement(engine
 
 def test_a_raised_signal_and_its_assessment_gain_every_sources_cases(engine, home):
     load(home, [*OTHERS, *of("X", 1), *of("X", 160, "Rash")])
-    signal = published(home, raise_signal(home, "X", "Aphasia", Origin.REGULATOR, "Asked.", "ann"))
+    signal = published(home, Raise("X", "Aphasia", Origin.REGULATOR, "Asked.").record(home, "ann"))
     work = Reports(home, "ann")
     first = work.draft("assessment", signal=ID)
     assert [(each.measures.cases, round(each.measures.prr, 1)) for each in queue.signals(home)] == [(1, 0.6)]
@@ -250,4 +250,4 @@ def test_the_page_says_what_a_rise_counts_and_a_narratives_death_keeps_it_from_s
     assert "include 1 death" in page
     assert not any(words in page for words in ("no death", "NO TIER"))
     decisions.decide(home, signal.id, State.ACKNOWLEDGED, "ann", "")
-    assert signal.id not in selected(home, (), "X", Ruling(State.NON_VALIDATED, "Noise."))
+    assert not swept(home, [signal], Ruling(State.NON_VALIDATED, "Noise."))

@@ -103,6 +103,38 @@ def test_from_a_page_to_a_signed_draft(engine, make_home, page, tmp_path):
     assert not verify(home.records.store).faults
 
 
+def test_saving_one_form_keeps_the_others_and_select_all_shows_its_list(home, scene, page):
+    with served(home) as address:
+        log_in(page, home, address)
+        page.goto(f"{address}/signals/{scene.signal}")
+        page.get_by_label("Decision").select_option("validated")
+        page.get_by_label("Reason", exact=True).fill("Clear onset.")
+        page.locator("#review [name=owner]").select_option("assessor")
+        page.get_by_label("Due", exact=True).fill("2030-01-31")
+        page.get_by_label("What is to be done").fill("Ask for scans.")
+        page.get_by_role("textbox", name="Comment").fill("First thought.")
+        press(page, "Comment")
+        expect(page.get_by_role("status")).to_have_text("Your comment is saved.")
+        press(page, "Record the decision")
+        expect(page.get_by_role("status")).to_contain_text("Your decision is recorded.")
+        expect(page.get_by_label("What is to be done")).to_have_value("Ask for scans.")
+        expect(page.get_by_text("Not saved yet.")).to_have_count(1)
+        signal = home.records.require(Signal, scene.signal)
+        assert (signal.state, signal.owner, str(signal.due)) == ("validated", "assessor", "2030-01-31")
+
+        page.goto(address)
+        page.get_by_label("Select all").check()
+        expect(page.locator("[name=signal]:checked")).to_have_count(2)
+        page.get_by_label("Mark the selected as").select_option("under review")
+        press(page, "Record the decisions")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Mark 2 signals as under review?")
+        assert not list(home.records.scan(Signal, state="under review"))
+        page.get_by_role("checkbox").first.uncheck()
+        press(page, "Record the decisions")
+        expect(page.get_by_role("status")).to_have_text("Your decision is recorded for 1 signal.")
+    assert [each.reaction for each in home.records.scan(Signal, state="under review")] in (["COUGH"], ["RASH"])
+
+
 def test_on_a_phone_text_stays_text(home, scene, page):
     case, signal = f"/case?{urlencode({'id': CASE_ID})}", f"/signals/{scene.signal}"
     drug = urlencode({"drug": DRUG})

@@ -54,7 +54,9 @@ def every_form(person, home, scene):
             call.prepare(home)
 
         def find(path=path, call=call):
-            for address in sorted(pages, key=lambda each: (-shared_steps(each, path), len(each))):
+            for address in sorted(
+                {*pages, path.rpartition("/")[0] or "/"}, key=lambda each: (-shared_steps(each, path), len(each))
+            ):
                 reply = person.get(address)
                 if reply.status_code == 200 and (forms := forms_on(reply, path)):
                     return max(forms, key=lambda form: fit(form, call.values))

@@ -26,6 +26,7 @@ from pharos.screen import priors
 from tests.support.cases import case, load, tombstone
 from tests.support.console import CASE_ID, DRUG, OTHER_CASE_ID, OTHER_DRUG, PASSWORD, Person
 from tests.support.findings import make_signal
+from tests.support.forms import cause, filled, forms_on, send
 
 
 @pytest.fixture
@@ -96,6 +97,35 @@ def test_whoever_comes_second_is_told_and_keeps_their_words(home, scene, person)
     assert reply.status_code == 409
     assert "it is closed, by colleague" in text_of(reply) and "My long reason" in text_of(reply)
     assert home.records.require(Signal, scene.signal).state == State.CLOSED
+
+
+def test_a_bulk_decision_names_every_conflict_and_claims_only_what_it_recorded(home, person):
+    home.records.save_all(signals := [make_signal(home, "A", name) for name in ("COUGH", "RASH", "ITCH")])
+    ids = [signal.id for signal in signals]
+    stale = filled(forms_on(person.get("/"), "/decisions")[0], signal=ids, state="validated", reason="All real.")
+    for id in ids[:2]:
+        decisions.decide(home, id, State.NON_VALIDATED, "colleague", "Noise.")
+    reply = person.post("/decisions", data=stale)
+    assert reply.status_code == 409 and "COUGH: it is non-validated" in cause(reply) and "RASH: it is" in cause(reply)
+    assert "Nothing was recorded" in cause(
+        send(person, "/?view=all", "/decisions", signal=ids[:2], state="acknowledged")
+    )
+    send(person, "/?view=all", "/decisions", signal=ids, state="acknowledged")
+    assert "recorded for 1 signal. The other 2 needed no" in text_of(person.get("/"))
+    reply = send(person, f"/signals/{ids[0]}", f"/signals/{ids[0]}/decision", owner="person")
+    assert "on nobody's list" in cause(reply)
+    send(
+        person, f"/signals/{ids[0]}", f"/signals/{ids[0]}/decision", owner="person", state="under review", reason="No."
+    )
+    assert listed(person.get("/?view=mine&q=cough")) == ["COUGH"]
+
+
+def test_the_queue_finds_a_signal_by_its_printed_name_and_by_an_ended_state(home, person):
+    home.records.save_all(signals := [make_signal(home, "A/B", name) for name in ("DRY COUGH", "RASH")])
+    decisions.decide(home, signals[1].id, State.CLOSED, "colleague", "Known.")
+    for name in (signals[0].name, "A/B · Dry cough", "a/b - dry cough"):
+        assert listed(person.get("/", params={"q": name})) == ["DRY COUGH"]
+    assert listed(person.get("/?view=open&state=closed")) == ["RASH"]
 
 
 def test_a_signature_needs_the_password_and_the_content_that_was_read(app, home, scene):
@@ -218,13 +248,14 @@ def test_a_search_marks_its_match_and_its_cases_lead_on_and_back(engine, home, p
 
 
 def test_a_case_marks_its_primary_suspect_and_gives_a_course_once(home, person):
-    dose = {"name": "AVAX", "dose_text": "5 mg"}
+    dose, age = {"name": "AVAX", "dose_text": "5 mg"}, {"age_years": 80, "age_in_decades": True}
     drugs = [
         dose | {"seq": 1, "role": "PS"},
         dose | {"seq": 2, "role": "SS"},
         {"seq": 3, "role": "SS", "name": "BEVAX"},
     ]
-    load(home, [case(1, drugs, "Nausea", therapies=[{"drug_seq": 1, "start": "2026-01-02"}])])
+    load(home, [case(1, drugs, "Nausea", therapies=[{"drug_seq": 1, "start": "2026-01-02"}], **age)])
+    assert all("8 decades" in text_of(person.get(path)) for path in ("/case?id=1", "/explore/cases?drug=avax"))
     assert "AVAX Primary suspect 5 mg, from 02-Jan-2026 BEVAX Suspect" in text_of(person.get("/case?id=1"))
 
 

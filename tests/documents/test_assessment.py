@@ -21,7 +21,7 @@ from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.review import actions, decisions
 from pharos.review.causality import judge_case
-from pharos.review.raising import raise_signal
+from pharos.review.raising import Raise
 from pharos.screen import screen
 from pharos.screen.request import Request
 from pharos.sources.ingest import ingest
@@ -175,8 +175,8 @@ def test_the_case_review_stands_beside_the_unaltered_count(home, engine):
 
 
 def test_a_raised_signal_needs_no_source_and_keeps_its_text_when_it_gets_one(home):
-    signal = raise_signal(home, "cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", "ann", reference="EPITT 1")
-    actions.add_action(home, signal.id, "Answer PRAC.", "ann", owner="ann", due=date(2026, 9, 1))
+    signal = Raise("cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", reference="EPITT 1").record(home, "ann")
+    actions.AddAction("Answer PRAC.", owner="ann", due=date(2026, 9, 1)).record(home, signal.id, "ann")
     ruling = decisions.Ruling(State.CLOSED, "Weighed.", Conclusion.POTENTIAL_RISK, important=False)
     decisions.decide_all(home, {signal.id: None}, ruling, "ann")
     work = Reports(home, "ann")

@@ -18,7 +18,7 @@ from pharos.records.review import ActionKind, Conclusion, Origin, State
 from pharos.records.signal import Signal
 from pharos.records.source import Period
 from pharos.review import actions, decisions
-from pharos.review.raising import raise_signal
+from pharos.review.raising import Raise
 from pharos.screen import screen
 from pharos.screen.request import Request
 from pharos.sources.ingest import ingest
@@ -180,9 +180,9 @@ def test_a_signals_figures_end_at_the_lock_point(home):
 def test_an_action_is_given_with_the_owner_and_date_that_it_had_at_the_lock_point(home, clock):
     signal = story(home)
     decisions.decide(home, signal.id, State.VALIDATED, "reviewer", "Plausible.")
-    actions.add_action(home, signal.id, "Ask.", "reviewer", owner="ann", due=date(2026, 9, 1))
+    actions.AddAction("Ask.", owner="ann", due=date(2026, 9, 1)).record(home, signal.id, "reviewer")
     clock.advance(days=20)
-    actions.reassign_action(home, signal.id, 1, "reviewer", owner="bob", due=date(2026, 12, 1))
+    actions.ReassignAction(1, owner="bob", due=date(2026, 12, 1)).record(home, signal.id, "reviewer")
     assert table(psur_of(home, "cardivex", "w", end=date(2026, 8, 10)), "Responsible") == [
         ["Ask.", "ann", "Due 01-Sep-2026"]
     ]
@@ -191,13 +191,13 @@ def test_an_action_is_given_with_the_owner_and_date_that_it_had_at_the_lock_poin
 def test_it_covers_the_products_signals_of_every_source_and_origin(home):
     found = story(home)
     load(home, [case("OWN", "CARDIVEX", "Rash")], source="own", background=False)
-    asked = raise_signal(home, "cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", "reviewer", reference="EPITT 1")
-    raise_signal(home, "cardivex", "Gout", Origin.REGULATOR, "Monitor it.", "reviewer", reference="EPITT 2")
+    asked = Raise("cardivex", "Hiccups", Origin.REGULATOR, "PRAC asks.", reference="EPITT 1").record(home, "reviewer")
+    Raise("cardivex", "Gout", Origin.REGULATOR, "Monitor it.", reference="EPITT 2").record(home, "reviewer")
     decisions.decide(home, asked.id, State.VALIDATED, "reviewer", "Plausible.")
     close(home, found, Conclusion.IDENTIFIED_RISK, important=True)
     task = {"owner": "ann", "due": date(2026, 9, 1), "kind": ActionKind.LABEL_VARIATION}
-    actions.add_action(home, found.id, "Add to 4.8.", "reviewer", **task)
-    actions.finish_action(home, found.id, 1, "ann", "Filed.")
+    actions.AddAction("Add to 4.8.", **task).record(home, found.id, "reviewer")
+    actions.FinishAction(1, "Filed.").record(home, found.id, "ann")
     report = psur_of(home, "cardivex", "writer", "own", end=YEAR.end)
     for section in ("15.", "16.2"):
         assert all(words in under(report, section) for words in ("HICCUPS", "BLINDNESS", "important identified risk"))

@@ -80,7 +80,7 @@ def test_a_due_date_is_not_in_the_past_and_can_be_cleared(home, clock):
     assert "in the past" in pharos("signals", "assign", id, "a", "--due", "2026-08-03", expect=2).err
     pharos("signals", "assign", id, "a", "--due", "2026-08-04")
     clock.advance(days=9)
-    assert decisions.assign(home, id, "b", "a", due=date(2026, 8, 4)).owner == "b"
+    assert decisions.Assign("b", due=date(2026, 8, 4)).record(home, id, "a").owner == "b"
     assert pharos("signals", "assign", id, "c", "--json").json[0]["due"] == "2026-08-04"
     assert pharos("signals", "assign", id, "c", "--due", "", "--json").json[0]["due"] is None
     assert "Assigned to c, with no due date by assessor" in pharos("signals", "show", id).out
@@ -118,7 +118,9 @@ def test_select_all_takes_only_what_was_shown_and_is_still_harmless(home, mixed)
     (form,) = forms_on(person.get("/?product=CARDIVEX"), "/decisions")
     stored(home, "Later")
     home.records.update(Signal, mixed[1], lambda signal: setattr(signal, "deaths", 1))
-    person.post("/decisions", data=filled(form, everything="yes", state="non-validated", reason="Known."))
+    preview = person.post("/decisions", data=filled(form, everything="yes", state="non-validated", reason="Known."))
+    assert states(home)["Rash"] == "new" and "1 signal left out" in preview.text
+    person.post("/decisions", data=filled(forms_on(preview, "/decisions")[0]))
     assert states(home) == SWEPT | {"Rash": "non-validated", "Gout": "new", "Later": "new"}
 
 
@@ -127,7 +129,10 @@ def test_select_all_undoes_no_decision(home, mixed):
     (form,) = forms_on(person.get("/"), "/decisions")
     decisions.decide(home, mixed[0], State.VALIDATED, "colleague", "Plausible.")
     reply = person.post("/decisions", data=filled(form, everything="yes", state="under review", reason="All."))
-    assert (reply.status_code, states(home)) == (409, SWEPT | {"Rash": "validated", "Gout": "new"})
+    person.post("/decisions", data=filled(forms_on(reply, "/decisions")[0]))
+    assert (states(home)["Rash"], states(home)["Gout"]) == ("validated", "under review")
+    pharos("signals", "review", "--all-of", "cardivex", "--reason", "All.")
+    assert states(home)["Rash"] == "validated"
 
 
 def test_the_list_is_a_mornings_worth_in_the_order_of_the_console(home):

@@ -89,3 +89,10 @@ def test_what_is_refused(home, given, cause):
 def test_a_term_that_no_case_has_is_taken_with_a_word_about_its_spelling(home):
     load(home, BLIND)
     assert "nearest names are BLINDNESS" in opened(reaction="Blindnes").err
+
+
+def test_an_american_spelling_means_the_term_that_cases_are_coded_with(home):
+    load(home, [case(1, "CARDIVEX", "Gastrointestinal haemorrhage, Gastrooesophageal reflux disease")])
+    for typed in ("Gastrointestinal hemorrhage", "Gastroesophageal reflux disease"):
+        assert opened(reaction=typed).json["cases"] == 1
+    assert opened(reaction="Hemolytic anemia").json["reaction"] == "HAEMOLYTIC ANAEMIA"

@@ -50,7 +50,7 @@ def furnish(home):
     reasons = [Reason(code="similar", bearing="against", text=f"All came from {SCRIPT}.")]
     signal = page(home, DRUG, "BLINDNESS", reasons=reasons, annotations=reasons)
     other = page(home, OTHER_DRUG, "BLINDNESS", priority=5)
-    decisions.comment(home, signal, f"Case {CASE_ID} is odd. {SCRIPT}", "reviewer")
+    decisions.Comment(f"Case {CASE_ID} is odd. {SCRIPT}").record(home, signal, "reviewer")
     decisions.decide(home, other, State.VALIDATED, "reviewer", f"See case {OTHER_CASE_ID}. {SCRIPT}")
     stored = current_signal(home, signal)
     finding = narratives.read(home, dataset, dataset.case(CASE_ID)).findings[0]

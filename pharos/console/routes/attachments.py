@@ -5,11 +5,9 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Form, Response, UploadFile
 
-from pharos.common.errors import UsageError
-from pharos.console.context import CaseReader, Desk, Reviewer
+from pharos.console.context import CaseReader, Reviewer
 from pharos.console.forms import saved
 from pharos.console.review_schemas import AttachmentRow
-from pharos.records.attachment import Attachment
 from pharos.review import attachments
 
 router = APIRouter(prefix="/signals/{signal_id}")
@@ -19,13 +17,14 @@ Text = Annotated[str, Form()]
 
 @router.post("/attachments")
 def attach(desk: Reviewer, signal_id: str, file: UploadFile | None = None, link: Text = "") -> Response:
-    id = desk.signal(signal_id).id
     if not (file and file.filename):
-        attachments.attach_link(desk.home, id, link, desk.who.name)
-    elif link.strip():
-        raise UsageError("Attach a file or a link, one at a time.")
+        attachments.attach_link(desk.home, signal_id, link, desk.who)
     else:
-        attachments.attach_file(desk.home, id, file.filename, file.file.read(), desk.who.name)
+        # The link is checked first, so that a refusal saves neither.
+        url = link.strip() and attachments.checked_link(link)
+        attachments.attach_file(desk.home, signal_id, file.filename, file.file.read(), desk.who)
+        if url:
+            attachments.attach_link(desk.home, signal_id, url, desk.who)
     return saved(desk.request, "It is attached.")
 
 
@@ -33,7 +32,7 @@ def attach(desk: Reviewer, signal_id: str, file: UploadFile | None = None, link:
 @api.get("/attachments/{attachment_id}/file")
 def read_attachment(desk: CaseReader, signal_id: str, attachment_id: str) -> Response:
     """Always as a download, so that a page or a script in it is never run."""
-    attachment = _find(desk, signal_id, attachment_id)
+    attachment = attachments.find_attachment(desk.home.records, desk.signal(signal_id).id, attachment_id)
     content = attachments.read_file(desk.home, attachment, desk.who.name)
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(attachment.name, safe='')}"}
     return Response(content, media_type="application/octet-stream", headers=headers)
@@ -41,7 +40,7 @@ def read_attachment(desk: CaseReader, signal_id: str, attachment_id: str) -> Res
 
 @router.post("/attachments/{attachment_id}/remove")
 def remove(desk: Reviewer, signal_id: str, attachment_id: str, reason: Text = "") -> Response:
-    attachments.remove(desk.home, _find(desk, signal_id, attachment_id), reason, desk.who.name)
+    attachments.remove(desk.home, signal_id, attachment_id, reason, desk.who)
     return saved(desk.request, "It is removed.")
 
 
@@ -52,23 +51,18 @@ def list_attachments(desk: CaseReader, signal_id: str) -> object:
 
 @api.post("/files", response_model=AttachmentRow)
 def attach_file(desk: Reviewer, signal_id: str, file: UploadFile) -> object:
-    id = desk.signal(signal_id).id
-    return attachments.attach_file(desk.home, id, file.filename or "", file.file.read(), desk.who.name)
+    return attachments.attach_file(desk.home, signal_id, file.filename or "", file.file.read(), desk.who)
 
 
 @api.post("/links", response_model=AttachmentRow)
 def attach_link(
     desk: Reviewer, signal_id: str, url: Annotated[str, Body()], name: Annotated[str, Body()] = ""
 ) -> object:
-    return attachments.attach_link(desk.home, desk.signal(signal_id).id, url, desk.who.name, name)
+    return attachments.attach_link(desk.home, signal_id, url, desk.who, name)
 
 
 @api.post("/attachments/{attachment_id}/remove", response_model=AttachmentRow)
 def remove_attachment(
     desk: Reviewer, signal_id: str, attachment_id: str, reason: Annotated[str, Body(embed=True)]
 ) -> object:
-    return attachments.remove(desk.home, _find(desk, signal_id, attachment_id), reason, desk.who.name)
-
-
-def _find(desk: Desk, signal_id: str, attachment_id: str) -> Attachment:
-    return attachments.find_attachment(desk.home.records, desk.signal(signal_id).id, attachment_id)
+    return attachments.remove(desk.home, signal_id, attachment_id, reason, desk.who)

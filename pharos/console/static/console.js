@@ -44,6 +44,12 @@ for (const input of document.querySelectorAll("input[data-megabytes]")) {
   });
 }
 
+// "Select all" ticks the rows that it stands for, and no longer holds once one of them is unticked.
+const selectAll = document.querySelector("[name=everything]");
+const inAll = document.querySelectorAll("[data-in-all]");
+selectAll?.addEventListener("change", () => inAll.forEach((box) => (box.checked = selectAll.checked)));
+inAll.forEach((box) => box.addEventListener("change", () => (selectAll.checked &&= box.checked)));
+
 // On a phone, filters that are not in use would push the signals off the screen.
 if (matchMedia("(max-width: 46rem)").matches) document.querySelector("details[data-fold]")?.removeAttribute("open");
 

@@ -6,6 +6,16 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_BRITISH = (
+    (r"\bHEM(?=[AO])", "HAEM"),
+    (r"(?<![AO])EMI([AC])\b(?<!DEMIC)(?<!STEMIC)", r"AEMI\1"),
+    (r"(?<!O)(EDEMA|ESOPHAG)", r"O\1"),
+    (r"(RRH|PN)EA\b", r"\1OEA"),
+    (r"(?<!A)ESTHESIA", "AESTHESIA"),
+    (r"\bFET(AL|US)\b", r"FOET\1"),
+    (r"\bTUMOR\b", "TUMOUR"),
+)
+
 
 def tidy_all(names: pa.Array) -> pa.Array:
     """Upper case, single spaces, one kind of apostrophe and no closing full stop. Null where nothing is left."""
@@ -23,6 +33,18 @@ def _usual_letters(name: str) -> str:
     """A Mac's accents and full-width letters look like the usual ones, and some characters cannot be seen at all."""
     seen = re.sub("[\xad\u200b-\u200f\u2060\ufeff]", "", name).replace("™", "®")
     return re.sub("[\u2010-\u2013]", "-", unicodedata.normalize("NFKC", seen))
+
+
+def american(term: str) -> str:
+    """The same for a tidied term in either spelling. It is only for comparing: it also shortens other words."""
+    return re.sub("[AO]+E", "E", term).replace("OUR", "OR")
+
+
+def british(term: str) -> str:
+    """A tidied term with the common medical words as MedDRA spells them."""
+    for pattern, spelling in _BRITISH:
+        term = re.sub(pattern, spelling, term)
+    return term
 
 
 def tidy(name: str) -> str:

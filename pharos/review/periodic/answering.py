@@ -15,7 +15,7 @@ from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, 
 from pharos.records.review import Origin
 from pharos.review.changes import checked
 from pharos.review.periodic.reading import Line, lines
-from pharos.review.raising import raise_signal
+from pharos.review.raising import Raise
 
 _RECOUNTED = "The review has been counted again since you opened it. Nothing was saved: check, and save again."
 
@@ -146,10 +146,8 @@ def _record(
         if reply.disposition == Disposition.SIGNAL and not line.taken_up:
             pair, found = line.pair, counted(line.pair.new["cases"], "new case")
             reason = one_line(reply.comment) or f"Periodic review {review.number} found {found}."
-            origin = Origin.PERIODIC_REVIEW
-            raise_signal(
-                home, review.drug, pair.reaction, origin, reason, actor, reference=review.id, source=pair.source
-            )
+            raised = Raise(review.drug, pair.reaction, Origin.PERIODIC_REVIEW, reason, review.id, source=pair.source)
+            raised.record(home, actor)
     return _change(home, review, change) if replies else review
 
 

@@ -29,7 +29,7 @@ def test_each_step_is_audited_with_who_old_new_and_the_data_cut(engine, make_hom
     home = make_home()
     id = page(home)
     decisions.decide(home, id.lower(), State.ACKNOWLEDGED, "reviewer", "")
-    decisions.comment(home, id, "Asked for follow-up.", "reviewer")
+    decisions.Comment("Asked for follow-up.").record(home, id, "reviewer")
     decisions.decide(home, id, State.VALIDATED, "safety-lead", "Two rechallenges.")
     signal = decisions.decide(home, id, State.REFUTED, "safety-lead", "The trial data show no excess.")
     assert (signal.state, signal.owner, signal.due) == ("refuted", "reviewer", None)

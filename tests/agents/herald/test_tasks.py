@@ -51,25 +51,27 @@ def days(services, clock):
 
 
 def test_an_action_is_told_reminded_of_and_escalated_once(home, signal, days):
-    actions.add_action(home, signal, PRIVATE, "bob", owner="ann", due=date(2026, 8, 6), kind=ActionKind.LABEL_VARIATION)
+    actions.AddAction(PRIVATE, owner="ann", due=date(2026, 8, 6), kind=ActionKind.LABEL_VARIATION).record(
+        home, signal, "bob"
+    )
     reminders = [(ANN, "Reminder"), (LEAD, "Reminder")]
     assert days(home, 5) == [[(ANN, "Action")], [], reminders, [*reminders, (VP, "Overdue action")], reminders]
-    actions.finish_action(home, signal, 1, "ann")
+    actions.FinishAction(1).record(home, signal, "ann")
     assert days(home, 1) == [[]]
 
 
 def test_the_lead_stands_in_for_an_owner_without_an_address(home, signal, days):
-    actions.add_action(home, signal, PRIVATE, "ann", owner="bob", due=date(2026, 8, 5))
+    actions.AddAction(PRIVATE, owner="bob", due=date(2026, 8, 5)).record(home, signal, "ann")
     assert days(home, 2) == [[(LEAD, "Action")], [(LEAD, "Reminder")]]
 
 
 def test_an_emerging_issue_is_chased_daily_until_the_authorities_are_told(home, signal, days):
-    actions.declare_emerging(home, signal, PRIVATE, "ann")
+    actions.DeclareEmerging(PRIVATE).record(home, signal, "ann")
     told = days(home, 5)
     assert {tuple(to for to, _ in day) for day in told[1:]} == {(ANN, LEAD, VP)}
     deadlines = [day[0][1].removeprefix("Emerging safety issue, notification ") for day in told]
     assert deadlines == ["due 2026-08-07"] * 3 + ["due today", "OVERDUE"]
-    actions.finish_action(home, signal, 1, "ann", note="Sent.")
+    actions.FinishAction(1, note="Sent.").record(home, signal, "ann")
     assert days(home, 1) == [[]]
 
 

@@ -73,7 +73,7 @@ def test_jira_being_down_does_not_hold_up_an_escalation(home, services, clock):
 def test_one_reminder_a_day_for_unanswered_pages_and_overdue_reviews(home, services, clock):
     first, second = (told(home, services, "CARDIVEX", name, Tier.HIGH) for name in ("Syncope", "Rash"))
     decisions.decide(home, second, State.UNDER_REVIEW, "reviewer", "")
-    decisions.assign(home, second, "reviewer", "lead", due=date(2026, 8, 5))
+    decisions.Assign("reviewer", due=date(2026, 8, 5)).record(home, second, "lead")
     for _ in range(6):
         clock.advance(hours=9)
         tick(home)

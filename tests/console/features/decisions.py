@@ -21,7 +21,7 @@ FILE = {"file": ("letter.pdf", b"%PDF-1.7")}
 def furnish(home, scene):
     create_account(home, "assessor", Role.REVIEWER, None, actor="test")
     for _ in range(2):
-        actions.add_action(home, scene.signal, PRIVATE_TEXT, "assessor", owner="assessor", due=DUE)
+        actions.AddAction(PRIVATE_TEXT, owner="assessor", due=DUE).record(home, scene.signal, "assessor")
     attached = [attachments.attach_file(home, scene.signal, PRIVATE_TEXT, b"...", "assessor") for _ in range(3)]
     quiet = [make_signal(home, DRUG, reaction, case_ids=[]) for reaction in ("COUGH", "RASH")]
     home.records.save_all(quiet)
@@ -39,22 +39,15 @@ def _decisions(scene):
     return {
         "POST /signals/{signal_id}/decision": Call(
             REVIEWER,
-            {"state": "under review", "seen": 1},
+            {"state": "under review", "seen": 1, "owner": "assessor", "due": str(DUE)},
             True,
             invalid={"state": "non-validated", "reason": ""},
             meanwhile=lambda home: decisions.decide(home, id, State.ACKNOWLEDGED, "assessor", ""),
         ),
-        "POST /signals/{signal_id}/owner": Call(
-            REVIEWER,
-            {"owner": "person", "due": str(DUE)},
-            True,
-            invalid={"due": PAST},
-            meanwhile=lambda home: decisions.assign(home, id, "assessor", "assessor", due=date(2029, 1, 1)),
-        ),
         "POST /signals/{signal_id}/comments": Call(REVIEWER, {"text": SCRIPT}, True, invalid={"text": "x" * 20_001}),
         "POST /decisions": Call(
             REVIEWER,
-            {"signal": one, f"seen.{one}": 0, "state": "validated", "reason": SCRIPT},
+            {"signal": one, "seen": f"{one}:0", "state": "validated", "reason": SCRIPT},
             True,
             invalid={"reason": ""},
             meanwhile=lambda home: decisions.decide(home, one, State.UNDER_REVIEW, "assessor", ""),
@@ -97,20 +90,20 @@ def _actions(scene):
             True,
             places=first,
             invalid={"due": PAST},
-            meanwhile=lambda home: actions.reassign_action(home, id, 1, "assessor", due=date(2029, 1, 1)),
+            meanwhile=lambda home: actions.ReassignAction(1, due=date(2029, 1, 1)).record(home, id, "assessor"),
         ),
         "POST /signals/{signal_id}/actions/{number}/finish": Call(
             REVIEWER,
             {"note": SCRIPT},
             True,
             places=first,
-            meanwhile=lambda home: actions.finish_action(home, id, 1, "assessor"),
+            meanwhile=lambda home: actions.FinishAction(1).record(home, id, "assessor"),
         ),
         "POST /signals/{signal_id}/emerging": Call(
             REVIEWER,
             {"reason": SCRIPT},
             True,
-            meanwhile=lambda home: actions.declare_emerging(home, id, "So.", "assessor"),
+            meanwhile=lambda home: actions.DeclareEmerging("So.").record(home, id, "assessor"),
         ),
         "POST /api/v1/signals/{signal_id}/actions": Call(REVIEWER, added, True, 200),
         "POST /api/v1/signals/{signal_id}/actions/{number}/owner": Call(
