@@ -84,6 +84,9 @@ def case_fields(cells: Cells, cases: Groups) -> Columns:
         cells = cells.replacing(age=pc.coalesce(with_unit, cells.text("age")))
     of_rows = {
         "age_years": cells.read("age", years, pa.float64()),
+        "age_in_decades": pc.if_else(
+            pc.match_substring_regex(cells.text("age"), r"(?i)\d\s*DEC"), pa.scalar(True), None
+        ),
         "event_date": cells.iso("event_date"),
         "death_date": cells.iso("death_date"),
         "weight_kg": cells.read("weight", kilograms, pa.float64()),

@@ -9,8 +9,8 @@ from datetime import date
 import pytest
 
 from pharos.agents import herald
+from pharos.agents.changes.watching import checkpoint
 from pharos.agents.herald.tick import tick
-from pharos.agents.new_data import current_watch
 from pharos.common.errors import EngineError, InputError
 from pharos.documents import approval
 from pharos.records.draft import Draft, content_hash
@@ -19,6 +19,7 @@ from pharos.records.remark import Remark
 from pharos.records.review import State
 from pharos.records.run import Outcome, Run, VolumeSpike
 from pharos.records.source import Ingested, Period, Source
+from pharos.records.watch import Watch, WatchedProduct
 from pharos.review import decisions
 from pharos.store.audit import verify
 from tests.support import cases
@@ -93,7 +94,8 @@ def test_the_digest_leads_with_what_was_held_back_and_goes_once_after_downtime(t
     load(home, "fda", CUTOFF)
     spike = VolumeSpike(source="fda", drug="CARDIVEX", end=CUTOFF, cases=150, expected=10)
     home.records.save(Run(id="1", started_at=clock(), outcome="done", cutoffs={"fda": CUTOFF}, spikes=[spike]))
-    home.records.save(current_watch(home, home.sources()[0]))
+    watched = {product.key: WatchedProduct(since=0) for product in home.settings.products}
+    home.records.save(Watch(id="fda", checkpoints=[checkpoint(home.sources()[0], "1", CUTOFF)], products=watched))
     signals = [
         make_signal(home, "CARDIVEX", "Rash", Tier.MONITORING),
         make_signal(home, "CARDIVEX", "Tumour", held_back="Lawyers sent these reports."),
