@@ -56,7 +56,8 @@ def print_summary(signal: CurrentSignal) -> None:
     )
     rows = labelled_rows()
     expected = "" if m.expected is None else f" against {figure(m.expected)} expected"
-    rows.add_row("Cases", f"{m.cases:,}{expected}; {signal.serious_cases:,} serious, {signal.deaths:,} fatal")
+    fatal = f"{signal.deaths:,}" + " or more" * (not signal.records_outcomes)
+    rows.add_row("Cases", f"{m.cases:,}{expected}; {signal.serious_cases:,} serious, {fatal} fatal")
     intervals = (("PRR", m.prr, m.prr_low, m.prr_high), ("ROR", m.ror, m.ror_low, m.ror_high))
     ratios = [
         f"{name} {figure(v)} ({figure(low)} to {figure(high)})"

@@ -90,6 +90,8 @@ class Evidence(Figures):
     # Serious cases whose narrative affirms the reaction, though it is not coded. No count or ratio includes them.
     narrative_case_ids: list[str] = []
     narrative_deaths: int = 0
+    # If the source records none, `deaths` has only the cases that are coded with a term such as Death.
+    records_outcomes: bool = True
     # Lawyers' and late reports, and cases whose reaction is the indication.
     explained_cases: int = 0
     # The other drugs that most of its cases have.
@@ -194,7 +196,7 @@ class Signal(Carrier, Review, Figures):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def subject_key(self) -> str:
-        """It is looked up by this, since a rename or a merge leaves its id as it was."""
+        """It is looked up by this, since its id depends on where and under which name it was opened."""
         return signal_id(*self.subject)
 
     @computed_field  # type: ignore[prop-decorator]
@@ -320,9 +322,10 @@ def condition_of(level: SignalLevel, terms: Iterable[str], case_ids: Iterable[st
     return AnyOf("case_id", case_ids) if level == "lot" else AnyOf("terms", terms)
 
 
-def signal_id(drug: str, level: SignalLevel, reaction: str) -> str:
-    """The id of a new signal: the same on every engine and in every run."""
-    return "S-" + hashlib.sha256("\n".join((drug, level, reaction)).encode()).hexdigest()[:10].upper()
+def signal_id(drug: str, level: SignalLevel, reaction: str, source: str = "") -> str:
+    """The id of a new signal, the same on every engine. One that a run opens has the source that it is found in."""
+    parts = (source, drug, level, reaction) if source else (drug, level, reaction)
+    return "S-" + hashlib.sha256("\n".join(parts).encode()).hexdigest()[:10].upper()
 
 
 def bulk(*, but: Collection[str] = ()) -> list[str]:

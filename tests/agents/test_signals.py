@@ -31,7 +31,7 @@ from tests.support.console import Person
 
 pytestmark = pytest.mark.usefixtures("no_drafts")
 OTHERS = [case(n, "OTHER", "Aphasia" if n < 6 else "Rash", serious=n % 2 == 0) for n in range(600)]
-ID = signal_id("X", "term", "APHASIA")
+ID = signal_id("X", "term", "APHASIA", "fda")
 
 
 def of(drug, number, term="Aphasia", prefix=None, **columns):
@@ -88,12 +88,13 @@ def test_a_page_keeps_its_figures_while_the_signal_follows_the_cases(engine, hom
 
 def test_a_rise_in_another_source_pages_under_the_same_signal(engine, home):
     own = of("X", 3, prefix="own")
-    publish(home, load(home, own, "own", background=False), [finding(own, source="own")])
-    decisions.decide_all(home, {ID: None}, Ruling(State.CLOSED, "Case own1.", Conclusion.POTENTIAL_RISK, False), "ann")
+    (first,) = publish(home, load(home, own, "own", background=False), [finding(own, source="own")])
+    id = first.signal.id
+    decisions.decide_all(home, {id: None}, Ruling(State.CLOSED, "Case own1.", Conclusion.POTENTIAL_RISK, False), "ann")
     sent(home)
     public = of("X", 9)
     dataset = load(home, [*OTHERS, *public])
-    assert [(each.source, each.measures.cases) for each in current_signal(home, ID).by_source] == [
+    assert [(each.source, each.measures.cases) for each in current_signal(home, id).by_source] == [
         ("own", 3),
         ("fda", 9),
     ]
@@ -101,11 +102,11 @@ def test_a_rise_in_another_source_pages_under_the_same_signal(engine, home):
     (signal,) = home.records.scan(Signal)
     assert (signal.state, signal.source, [page.source for page in signal.pages]) == ("new", "fda", ["own", "fda"])
     messages = sent(home)
-    assert all("It was closed as a potential risk by ann" in text and "own1" not in text for text in messages)
-    shown = pharos("signals", "show", ID, "--json", "--source", "own").json
+    assert all("Earlier it was closed as a potential risk by ann" in text and "own1" not in text for text in messages)
+    shown = pharos("signals", "show", id, "--json", "--source", "own").json
     assert (shown["source"], shown["cases"], [each["cases"] for each in shown["by_source"]]) == ("own", 3, [3, 9])
     assert [row["cases"] for row in pharos("signals", "list", "--source", "own", "--json").json] == [3]
-    page = Person(create_app(home), "reader", "reviewer").get(f"/signals/{ID}").text
+    page = Person(create_app(home), "reader", "reviewer").get(f"/signals/{id}").text
     assert messages
     assert "In each source" in page
     assert "Rise, serious cases only" in page
@@ -127,15 +128,15 @@ def test_the_same_patients_in_two_sources_are_one_signal_and_no_agreement(engine
 def test_a_raised_signal_and_its_assessment_gain_every_sources_cases(engine, home):
     load(home, [*OTHERS, *of("X", 1), *of("X", 160, "Rash")])
     signal = published(home, Raise("X", "Aphasia", Origin.REGULATOR, "Asked.").record(home, "ann"))
-    work = Reports(home, "ann")
-    first = work.draft("assessment", signal=ID)
+    id, work = signal.id, Reports(home, "ann")
+    first = work.draft("assessment", signal=id)
     assert [(each.measures.cases, round(each.measures.prr, 1)) for each in queue.signals(home)] == [(1, 0.6)]
     load(home, of("X", 3, prefix="later"))
     load(home, of("X", 5, prefix="own", outcomes=["DE"]), "own", background=False)
-    signal = current_signal(home, ID)
+    signal = current_signal(home, id)
     assert {each.source: each.measures.cases for each in signal.by_source} == {"fda": 4, "own": 5}
     assert round(signal.seen_in("fda").measures.prr, 1) == 2.4
-    second = work.draft("assessment", signal=ID)
+    second = work.draft("assessment", signal=id)
     assert (second.series, second.version) == (first.series, 2)
 
 
@@ -217,14 +218,16 @@ def test_reading_changes_nothing_and_the_queue_dates_what_a_run_left_alone(engin
     for row in rows:
         assert person.get(f"/signals/{row['id']}").status_code == 200
     assert "before the last ingest" in person.get("/").text + person.get("/?page=2").text
-    assert current_signal(home, signal_id("X", "term", "ILEUS")).measures.reaction_cases == 305
+    assert current_signal(home, signal_id("X", "term", "ILEUS", "fda")).measures.reaction_cases == 305
     assert (stored(home), person.get("/api/v1/signals").json()["items"]) == (before, rows)
 
 
 def test_a_waves_updates_come_once_a_week_and_none_is_lost(home, clock):
     first, second, third = of("X", 8), of("X", 6, "Ileus"), of("X", 5, "Gout")
     dataset = load(home, [*OTHERS, *first, *second, *third])
-    outcomes = publish(home, dataset, [finding(second, "ILEUS", wave=ID), finding(first)])
+    outcomes = publish(
+        home, dataset, [finding(second, "ILEUS", wave=signal_id("X", "term", "APHASIA")), finding(first)]
+    )
     assert [each.signal.reaction for each in outcomes if each.page] == ["APHASIA"]
     assert any("X – ILEUS: 6 new serious cases." in text for text in sent(home))
     clock.advance(days=3)
@@ -251,3 +254,14 @@ def test_the_page_says_what_a_rise_counts_and_a_narratives_death_keeps_it_from_s
     assert not any(words in page for words in ("no death", "NO TIER"))
     decisions.decide(home, signal.id, State.ACKNOWLEDGED, "ann", "")
     assert not swept(home, [signal], Ruling(State.NON_VALIDATED, "Noise."))
+
+
+def test_a_signal_that_a_person_raises_during_a_run_is_not_opened_twice(home, monkeypatch):
+    def figures(*given, **options):
+        Raise("X", "Aphasia", Origin.STUDY, "Seen.").record(home, "ann")
+        return count(*given, **options)
+
+    count = queue_figures.SourceFigures.figures
+    monkeypatch.setattr(queue_figures.SourceFigures, "figures", figures)
+    update_queue(home, load(home, [*OTHERS, *of("X", 8)]), None)
+    assert [(each.opened_as, each.measures.cases) for each in home.records.scan(Signal)] == [("raised", 8)]

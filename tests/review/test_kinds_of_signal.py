@@ -48,7 +48,7 @@ def test_a_vaccines_signal_with_cases_in_its_narratives(make_home, monkeypatch, 
     monkeypatch.setattr("pharos.api.Home", lambda _: home)
     ingest(home, [data / "vaers" / "1999VAERSData.zip"])
     pipeline.run(home)
-    api, id = Pharos(), signal_id("RV", "term", "INTUSSUSCEPTION")
+    api, id = Pharos(), signal_id("RV", "term", "INTUSSUSCEPTION", "vaers")
     signal = api.signal(id)
     assert f"is {signal.median_onset:g} days" in under(worked_through(id, tmp_path), "4.")
     assert items(api.reports.draft("medwatch", signal=id, limit=1))["C1"].text.startswith("ROTAVIRUS")

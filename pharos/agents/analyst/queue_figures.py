@@ -79,7 +79,7 @@ def update_queue(
         fresh = [(figures[subject], each.grave) for each, figures in counted if subject in figures]
         return set_published(home, signal, fresh, opened=opened)
 
-    outcomes = store_signals(home, subjects, signals, change, store=store)
+    outcomes = store_signals(home, dataset.source.id, subjects, signals, change, store=store)
     return [each for each in outcomes if not any(each.signal is signal for signal in unsaved)]
 
 
@@ -88,7 +88,9 @@ def publish_figures(home: Home, signal: Signal) -> None:
     subject, sources = signal.subject, [SourceFigures(home, each) for each in _other_sources(home, None)]
     fresh = [(each.figures([subject], {subject: signal}, lambda *_: True)[subject], each.grave) for each in sources]
     if fresh and not removed_products(home)(signal):
-        store_signals(home, [subject], {subject: signal}, lambda _, now, __: set_published(home, now or signal, fresh))
+        store_signals(
+            home, "", [subject], {subject: signal}, lambda _, now, __: set_published(home, now or signal, fresh)
+        )
 
 
 @dataclass

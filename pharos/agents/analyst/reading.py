@@ -54,7 +54,6 @@ class Reading:
     details: list[Details]
     product_countries: dict[str, int]
     co_drug_reasons: list[Reason]
-    records_outcomes: bool
     grave: frozenset[tuple[SignalLevel, str]]
 
 
@@ -131,9 +130,9 @@ def read(
         subgroups=_subgroups(dataset, exposed, coded, found),
         case_ids=coded["case_id"].to_pylist(),
         co_drugs=[name for name, _ in alongside],
+        records_outcomes=is_recorded(dataset, "outcomes"),
     )
-    countries, outcomes = _counts(dataset, exposed, "country"), is_recorded(dataset, "outcomes")
-    return Reading(evidence, coded, narrated, affirmed, newest, countries, co_drugs, outcomes, grave)
+    return Reading(evidence, coded, narrated, affirmed, newest, _counts(dataset, exposed, "country"), co_drugs, grave)
 
 
 def fatal_terms(home: Home, dataset: Dataset, product: Product, terms: Collection[str]) -> set[str]:

@@ -18,6 +18,7 @@ from pharos.records.finding import Finding, PagedCase
 from pharos.records.review import State
 from pharos.records.run import Outcome, VolumeSpike
 from pharos.records.signal import Page, RiseCases, Signal, Subject, UnpagedFinding, all_but, figures_only, signal_id
+from pharos.records.source import Source
 from pharos.review.changes import find_signals, new_signal, signal_by_id
 from pharos.store.dataset import Dataset
 
@@ -73,7 +74,7 @@ def publish(
             log(home, signal, "page held back", None, held_back)
         return outcome
 
-    outcomes = store_signals(home, [*paging, *unpaged], stored, change, store=store)
+    outcomes = store_signals(home, dataset.source.id, [*paging, *unpaged], stored, change, store=store)
     if store:
         _add_to_waves(home, waves, found, {each.signal.subject: each.signal for each in outcomes})
     return outcomes
@@ -90,7 +91,8 @@ def paged_cases(home: Home, source: str, **where: str | Sequence[str]) -> list[P
     ids = sorted({row.signal_id for row in rows})
     signals = home.records.scan(_PageKeys, all_but(_PageKeys.model_fields), id=ids) if ids else ()
     pages = {(signal.id, key) for signal in signals for key in signal.page_keys}
-    return [row for row in rows if (row.signal_id, row.page) in pages]
+    undone = home.records.require(Source, source).undone if rows else []
+    return [row for row in rows if (row.signal_id, row.page) in pages and row.position not in undone]
 
 
 def _subject(finding: Finding) -> Subject:
@@ -149,11 +151,13 @@ def _earlier_decision(signal: Signal) -> str | None:
     """Without its reason, which may name a case."""
     judged = (step for step in reversed(signal.history) if step.state.ended or step.state is State.VALIDATED)
     step = signal.ending or next((step for step in judged if step.outcome or step.old is not step.state), None)
-    return f"It was {step.verdict} by {step.actor} on {step.at.date()}." if step else None
+    return f"Earlier it was {step.verdict} by {step.actor} on {step.at.date()}." if step else None
 
 
 def _rows(signal: Signal, finding: Finding, page: Page) -> list[PagedCase]:
-    row = partial(PagedCase, source=finding.source, drug=signal.drug, signal_id=signal.id, page=page.key)
+    row = partial(
+        PagedCase, source=finding.source, drug=signal.drug, signal_id=signal.id, page=page.key, position=page.position
+    )
     return [row(id=f"{signal.id}/{page.key}/{id}", case_id=id, fatal=fatal) for id, fatal in finding.cases.items()]
 
 

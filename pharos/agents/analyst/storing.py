@@ -11,8 +11,8 @@ from pharos.common.errors import Conflict
 from pharos.common.wording import counted
 from pharos.home import Home
 from pharos.records.run import Outcome
-from pharos.records.signal import Figures, Signal, Subject
-from pharos.review.changes import find_signals, new_id
+from pharos.records.signal import Figures, Signal, Subject, signal_id
+from pharos.review.changes import find_signals
 
 ACTOR = "ANALYST"
 _ATTEMPTS = 20
@@ -22,21 +22,30 @@ Change = Callable[[Subject, Signal | None, str], Outcome]
 
 
 def store_signals(
-    home: Home, subjects: Collection[Subject], stored: Mapping[Subject, Signal], change: Change, *, store: bool = True
+    home: Home,
+    source: str,
+    subjects: Collection[Subject],
+    stored: Mapping[Subject, Signal],
+    change: Change,
+    *,
+    store: bool = True,
 ) -> list[Outcome]:
     """Where a reviewer's write comes first, the change is made again on what the reviewer left."""
     done: list[Outcome] = []
     for attempt in range(_ATTEMPTS):
-        outcomes = [change(each, stored.get(each), new_id(each, attempt)) for each in subjects]
+        if store:
+            # A person may have raised one of them since the caller looked, and under another id.
+            stored = {**stored, **find_signals(home, [each for each in subjects if each not in stored])}
+        # A renamed product's signal may hold the usual id, so each attempt has another.
+        outcomes = [change(each, stored.get(each), signal_id(*each, source + "\n" * attempt)) for each in subjects]
         if not store:
             return outcomes
         herald.plan(home, outcomes)
         subjects = {signal.subject for signal in home.records.save_all([each.signal for each in outcomes])}
-        done += [each for each in outcomes if each.signal.subject not in subjects]
+        done, stored = done + [each for each in outcomes if each.signal.subject not in subjects], {}
         if not subjects:
             home.audit.settle([each.signal for each in done])
             return done
-        stored = find_signals(home, subjects)
     raise Conflict("Signals keep changing while the run tries to store them. Run it again.")
 
 

@@ -108,7 +108,7 @@ def weigh(
     only_newest = len(read.details) < len(read.coded)
     unstated = read.coded["serious"].null_count
     evidence.reasons += [
-        *seriousness_reasons(evidence, unstated, read.records_outcomes),
+        *seriousness_reasons(evidence, unstated),
         *case_reasons(
             read.details, explained, in_rise, only_newest=only_newest, product_countries=read.product_countries
         ),

@@ -31,25 +31,25 @@ def count_reasons(
     yield from _label(figures)
 
 
-def seriousness_reasons(evidence: Evidence, unstated: int, records_outcomes: bool) -> Iterator[Reason]:
+def seriousness_reasons(evidence: Evidence, unstated: int) -> Iterator[Reason]:
     """`unstated` counts the cases that do not say whether they are serious."""
     size, serious, deaths = evidence.measures.cases, evidence.serious_cases, evidence.deaths
     if not size:
         return
     text = f"Serious in {serious:,} of {counted(size, 'case')}"
     text += f" (counting {unstated:,} that do not say)" * bool(unstated)
-    if deaths or (records_outcomes and not evidence.narrative_deaths):
+    if deaths or (evidence.records_outcomes and not evidence.narrative_deaths):
         text += f", with {counted(deaths, 'death') if deaths else 'no death'}"
     if uncoded := evidence.narrative_deaths:
         text += f". The cases that have it only in the narrative include {counted(uncoded, 'death')}"
-    if not records_outcomes:
+    if not evidence.records_outcomes:
         text += ". The source records no outcomes, so only a death that is coded as a reaction is known"
     counts = {"serious": serious, "deaths": deaths, "of": size, "unstated": unstated, "narrative_deaths": uncoded}
     yield Reason(
         code="seriousness",
         bearing="for" if deaths or uncoded or 2 * serious >= size else "against",
         text=f"{text}.",
-        figures={**counts, "records_outcomes": int(records_outcomes)},
+        figures={**counts, "records_outcomes": int(evidence.records_outcomes)},
     )
 
 
