@@ -19,7 +19,8 @@ from pharos.review.queue import signals
 
 def sweepable(signal: Signal) -> bool:
     """An unanswered page, a death, an emerging issue or a validation must be picked by a person."""
-    deaths = any(each.deaths for each in signal.by_source) or any(each.deaths for each in signal.unpaged_findings)
+    deaths = signal.deaths or any(each.deaths for each in signal.other_sources)
+    deaths = deaths or any(each.deaths for each in signal.unpaged_findings)
     return not (signal.unanswered_since or deaths or signal.notification_owed or signal.validated or signal.state.ended)
 
 
