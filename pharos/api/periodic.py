@@ -9,9 +9,10 @@ from pharos.accounts.rights import local_user
 from pharos.api.caveats import warn
 from pharos.api.reviewing import Texts, several
 from pharos.home import Home
+from pharos.operations import periodic_answers
 from pharos.operations.periodic_review import start_review
 from pharos.records.periodic_review import Disposition, PeriodicReview
-from pharos.review.periodic import answering, reading
+from pharos.review.periodic import reading
 from pharos.review.periodic.schedule import standings
 from pharos.review.typed import choice, day
 
@@ -37,11 +38,11 @@ class Periodic:
         self, name: str, reactions: Texts, disposition: str, comment: str = "", *, source: str | None = None
     ) -> PeriodicReview:
         given = choice(Disposition, disposition, "disposition")
-        replies = [answering.Reply(reaction, given, comment, source) for reaction in several(reactions)]
-        return answering.answer(self.home, reading.find_review(self.home, name), replies, local_user())
+        replies = [periodic_answers.Reply(reaction, given, comment, source) for reaction in several(reactions)]
+        return periodic_answers.answer(self.home, reading.find_review(self.home, name), replies, local_user())
 
     def accept(self, name: str) -> PeriodicReview:
-        return answering.accept_routine(self.home, reading.find_review(self.home, name), local_user())
+        return periodic_answers.accept_routine(self.home, reading.find_review(self.home, name), local_user())
 
     def sign_off(self, name: str, note: str = "") -> PeriodicReview:
-        return answering.sign_off(self.home, reading.find_review(self.home, name), local_user(), note)
+        return periodic_answers.sign_off(self.home, reading.find_review(self.home, name), local_user(), note)

@@ -89,26 +89,28 @@ def answer(
     json: Json = False,
 ) -> None:
     """Give pairs a disposition. `signal` raises one, unless one is in hand."""
+    from pharos.operations import periodic_answers
     from pharos.records.periodic_review import Disposition
-    from pharos.review.periodic import answering, reading
+    from pharos.review.periodic import reading
 
     home, given = open_home(), choice(Disposition, disposition, "disposition")
-    replies = [answering.Reply(reaction, given, comment, source) for reaction in reactions]
-    _print_progress(answering.answer(home, reading.find_review(home, name), replies, actor()), json)
+    replies = [periodic_answers.Reply(reaction, given, comment, source) for reaction in reactions]
+    _print_progress(periodic_answers.answer(home, reading.find_review(home, name), replies, actor()), json)
 
 
 @commands.command()
 def accept(name: Name, json: Json = False) -> None:
     """Accept the proposals for routine pairs: listed or not serious, and with nothing that calls for a look."""
-    from pharos.review.periodic import answering, reading
+    from pharos.operations import periodic_answers
+    from pharos.review.periodic import reading
 
     home = open_home()
     before = reading.find_review(home, name)
-    after = answering.accept_routine(home, before, actor())
+    after = periodic_answers.accept_routine(home, before, actor())
     if json:
-        print_json(after.summary | {"recorded": answering.recorded(before, after)})
+        print_json(after.summary | {"recorded": periodic_answers.recorded(before, after)})
     else:
-        print_plain(answering.recorded(before, after))
+        print_plain(periodic_answers.recorded(before, after))
         _print_progress(after, json=False)
 
 
@@ -117,10 +119,11 @@ def sign_off(
     name: Name, note: Annotated[str, typer.Option(help="Kept with the review.")] = "", json: Json = False
 ) -> None:
     """Finish a review whose pairs are all answered. Its cases then count as seen."""
-    from pharos.review.periodic import answering, reading
+    from pharos.operations import periodic_answers
+    from pharos.review.periodic import reading
 
     home = open_home()
-    _print_progress(answering.sign_off(home, reading.find_review(home, name), actor(), note), json)
+    _print_progress(periodic_answers.sign_off(home, reading.find_review(home, name), actor(), note), json)
 
 
 def _print_progress(review: "PeriodicReview", json: bool) -> None:

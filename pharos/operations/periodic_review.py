@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos import screen
-from pharos.agents.analyst.notices import marks_of
+from pharos.agents.analyst.notices import notice_terms
 from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.evidence.labels import listedness, listings
 from pharos.evidence.labels.company import statements
@@ -107,7 +107,7 @@ def _count(
     for dataset in datasets:
         _measure(home, dataset, product, [pair for pair in pairs if pair.source == dataset.source.id])
     on_label = listings(home, product, {pair.reaction: [pair.reaction] for pair in pairs})
-    earlier, marked = _carried_over(home, last), marks_of(product, home.vocabulary)._asdict()
+    earlier, marked = _carried_over(home, last), notice_terms(product, home.vocabulary)._asdict()
     stated = _stated(datasets, product, found)
     for pair in pairs:
         pair.listing = listedness(pair.reaction, on_label.get(pair.reaction), stated[pair.key]).status

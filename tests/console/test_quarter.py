@@ -59,6 +59,9 @@ def decide(page, decision, reason):
 def periodic_review(ann, lead):
     follow(ann, "Periodic")
     press(ann, re.compile("Start review"))
+    for death in ann.get_by_label(f"Disposition of {TEN}").all():
+        expect(death).to_have_value("")
+        death.select_option("signal")
     for rest in ann.get_by_label("For those left empty").all():
         rest.select_option("monitor")
     press(ann, "Record this page")

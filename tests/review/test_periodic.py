@@ -11,11 +11,12 @@ from python_calamine import CalamineWorkbook
 from pharos import DataWarning, Pharos
 from pharos.common.errors import Conflict, UsageError
 from pharos.console.app import create_app
+from pharos.operations import periodic_answers
 from pharos.operations.periodic_review import start_review
 from pharos.records.evidence import Label
 from pharos.records.periodic_review import PeriodicReview, ReviewedCases
 from pharos.records.signal import Signal
-from pharos.review.periodic import answering, events, reading
+from pharos.review.periodic import events, reading
 from pharos.review.periodic.pairs import counted_pairs
 from tests.support.cases import case, load, tombstone
 from tests.support.command import pharos
@@ -118,6 +119,7 @@ def test_the_answer_signal_raises_one_and_is_not_carried_over_once_that_has_ende
     api.periodic.answer("cardivex", "cough", "signal", "A child in hospital.")
     (signal,) = home.records.scan(Signal)
     assert (signal.reaction, signal.origin, signal.raisings[0].reference) == ("COUGH", "periodic review", review.id)
+    assert signal.measures.cases == 1
     api.periodic.accept("cardivex")
     api.periodic.sign_off("cardivex")
     load(home, [case(6, "CARDIVEX", "Cough", serious=False)], "own")
@@ -260,7 +262,7 @@ def test_a_review_keeps_only_its_new_cases_and_old_ones_of_a_new_synonym_are_new
     load(home, [case(6, "CVX-202", "Gout"), case(7, "CARDIVEX", "Fall", serious=False)], "own")
     second = start_review(home, "cardivex", "ann")
     assert reading.events_in(home.records, second)["case_id"].to_pylist() == ["7"]
-    answering.sign_off(home, answering.accept_routine(home, second, "ann"), "lead")
+    periodic_answers.sign_off(home, periodic_answers.accept_routine(home, second, "ann"), "lead")
     home = make_home(products=[{"name": "Cardivex", "synonyms": "CVX-202"}])
     assert reading.events_in(home.records, start_review(home, "cardivex", "ann"))["case_id"].to_pylist() == ["6"]
 

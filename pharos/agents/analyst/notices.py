@@ -48,16 +48,16 @@ class _CaseNews:
     reassessed: dict[str, int] = field(default_factory=dict)
 
 
-class Marks(NamedTuple):
+class NoticeTerms(NamedTuple):
     """The preferred terms that are noticed from their first case."""
 
     designated: frozenset[str]
     targeted: frozenset[str]
 
 
-def marks_of(product: Product, vocabulary: Vocabulary) -> Marks:
+def notice_terms(product: Product, vocabulary: Vocabulary) -> NoticeTerms:
     targeted = frozenset(term for name in product.targeted for term in vocabulary.terms_of(name))
-    return Marks(vocabulary.designated, targeted)
+    return NoticeTerms(vocabulary.designated, targeted)
 
 
 def write_notice(
@@ -145,7 +145,7 @@ class _ProductCheck:
         self._drug, self._source, self._own, self._seen = drug, dataset.source, dataset.source.own, seen
         self._stored_names = frozenset(self.names.values)
         self._preferred = home.vocabulary.preferred
-        self._terms = marks_of(product, home.vocabulary)
+        self._terms = notice_terms(product, home.vocabulary)
         terms = {term for case in cases for term, gravity in case.terms.items() if term and gravity}
         terms.update(*(case.reassessed for case in cases))
         found = listings(home, product, {term: [term] for term in terms})

@@ -14,10 +14,11 @@ from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.review_panels import Posted
+from pharos.operations import periodic_answers
+from pharos.operations.periodic_answers import Reply
 from pharos.operations.periodic_review import start_review
 from pharos.records.periodic_review import Disposition, PeriodicReview
-from pharos.review.periodic import answering, reading
-from pharos.review.periodic.answering import Reply
+from pharos.review.periodic import reading
 from pharos.review.periodic.schedule import standings
 
 router = APIRouter(prefix="/periodic")
@@ -78,7 +79,7 @@ def review_page(
         routine=sum(line.routine for line in lines),
         caveats=reading.caveats(desk.home, review),
         dispositions=list(Disposition),
-        progress=answering.progress_stamp(review),
+        progress=periodic_answers.progress_stamp(review),
     )
 
 
@@ -102,20 +103,22 @@ def export(desk: CaseReader, review_id: str, format: TableFormat) -> Response:
 
 @router.post("/{review_id}/answers")
 def answer(desk: Reviewer, review_id: str, form: Posted, rest: Text = "") -> Response:
-    answering.answer(desk.home, own_review(desk, review_id), _replies(form, rest)[0], desk.who.name)
+    periodic_answers.answer(desk.home, own_review(desk, review_id), _replies(form, rest)[0], desk.who.name)
     return saved(desk.request, "Your answers are recorded.")
 
 
 @router.post("/{review_id}/routine")
 def accept_routine(desk: Reviewer, review_id: str, form: Posted, rest: Text = "", seen: Text = "") -> Response:
     before, (replies, skipped) = own_review(desk, review_id), _replies(form, rest)
-    after = answering.accept_routine(desk.home, before, desk.who.name, seen=seen, replies=replies, skipped=skipped)
-    return saved(desk.request, answering.recorded(before, after))
+    after = periodic_answers.accept_routine(
+        desk.home, before, desk.who.name, seen=seen, replies=replies, skipped=skipped
+    )
+    return saved(desk.request, periodic_answers.recorded(before, after))
 
 
 @router.post("/{review_id}/sign-off")
 def sign_off(desk: SignsOff, review_id: str, note: Text = "", seen: Text = "") -> Response:
-    answering.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note, seen=seen)
+    periodic_answers.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note, seen=seen)
     return saved(desk.request, "The review is signed off.")
 
 

@@ -12,9 +12,10 @@ from pharos.console.review_schemas import PairRow, ReviewRow, StandingRow
 from pharos.console.routes import periodic
 from pharos.console.routes.periodic import SignsOff, own_review
 from pharos.console.schemas import Paged, paged
+from pharos.operations import periodic_answers
+from pharos.operations.periodic_answers import Reply
 from pharos.operations.periodic_review import start_review
-from pharos.review.periodic import answering, reading
-from pharos.review.periodic.answering import Reply
+from pharos.review.periodic import reading
 from pharos.review.periodic.schedule import standings
 
 api = APIRouter(prefix="/api/v1/periodic", tags=["v1"])
@@ -54,15 +55,15 @@ api.get("/{review_id}/pairs.{format}")(periodic.export)
 @api.post("/{review_id}/answers", response_model=ReviewRow)
 def answer_pairs(desk: Reviewer, review_id: str, answers: Annotated[list[Reply], Body(embed=True)]) -> object:
     """All of them are recorded, or none."""
-    return answering.answer(desk.home, own_review(desk, review_id), answers, desk.who.name)
+    return periodic_answers.answer(desk.home, own_review(desk, review_id), answers, desk.who.name)
 
 
 @api.post("/{review_id}/routine", response_model=ReviewRow)
 def accept_routine_pairs(desk: Reviewer, review_id: str) -> object:
     """Give its proposal to each waiting pair that is listed or not serious, and needs no look."""
-    return answering.accept_routine(desk.home, own_review(desk, review_id), desk.who.name)
+    return periodic_answers.accept_routine(desk.home, own_review(desk, review_id), desk.who.name)
 
 
 @api.post("/{review_id}/sign-off", response_model=ReviewRow)
 def sign_off_review(desk: SignsOff, review_id: str, note: Annotated[str, Body(embed=True)] = "") -> object:
-    return answering.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note)
+    return periodic_answers.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note)

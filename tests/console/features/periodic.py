@@ -1,17 +1,18 @@
 """The periodic review."""
 
+from pharos.operations import periodic_answers
+from pharos.operations.periodic_answers import Reply
 from pharos.operations.periodic_review import start_review
 from pharos.records.evidence import Label
 from pharos.records.periodic_review import Disposition
-from pharos.review.periodic import answering, reading
-from pharos.review.periodic.answering import Reply
+from pharos.review.periodic import reading
 from tests.support.console import DRUG, OTHER_DRUG, SCRIPT
 from tests.support.routes import APPROVER, REVIEWER, Call
 
 
 def _answer(home, product, *reactions, disposition=Disposition.LISTED):
     replies = [Reply(reaction, disposition) for reaction in reactions]
-    return answering.answer(home, reading.find_review(home, product), replies, "assessor")
+    return periodic_answers.answer(home, reading.find_review(home, product), replies, "assessor")
 
 
 def furnish(home, scene):

@@ -10,6 +10,7 @@ from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.staleness import check_unchanged, stamp
 from pharos.common.wording import commonest, counted, one_line
 from pharos.home import Home
+from pharos.operations.current import published
 from pharos.records.cases.names import tidy
 from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, SignOff
 from pharos.records.review import Origin
@@ -147,7 +148,7 @@ def _record(
             pair, found = line.pair, counted(line.pair.new["cases"], "new case")
             reason = one_line(reply.comment) or f"Periodic review {review.number} found {found}."
             raised = Raise(review.drug, pair.reaction, Origin.PERIODIC_REVIEW, reason, review.id, source=pair.source)
-            raised.record(home, actor)
+            published(home, raised.record(home, actor))
     return _change(home, review, change) if replies else review
 
 
