@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import pytest
 
 from pharos.agents import pipeline
 from pharos.agents.analyst import queue_figures
+from pharos.agents.analyst.signals import paged_cases
 from pharos.home import Home
 from pharos.operations.current import current_signal
 from pharos.records.message import Bulletin
@@ -21,70 +22,61 @@ SEEDS = range(int(os.environ.get("PHAROS_TEST_SEEDS", "2")))
 WEEKS = 8
 
 
-def grave_cases(nights):
-    """As (product, case, ground), by the test's own reading of the cases."""
-    return {
-        (product.key, id, ground)
-        for product in nights.home.settings.products
-        for id, case in nights.live.items()
-        if product.key in case["drug"].split("; ")
-        for ground, holds in {
-            "fatal": case["outcome"] == "DE",
-            "marked": {*GRAVE, *product.targeted} & set(case["reaction"].split("; ")),
-        }.items()
-        if holds
-    }
-
-
 def noticed(home):
-    """Only a notice that has gone out counts."""
-    notices = list(home.records.scan(Notice))
+    """How often each case, drug, term and gravity has been in a notice that went out and was not taken back."""
+    notices, (source,) = list(home.records.scan(Notice)), home.sources()
     assert all(notice.announced for notice in notices)
     assert not [each for each in home.records.scan(Bulletin) if each.undelivered]
-    return {
-        (case.drug, case.case_id, "marked" if ground in ("designated", "targeted") else ground)
-        for case in home.records.scan(NoticedCase, notice_id=[notice.id for notice in notices])
-        for ground in case.grounds
-    }
+    return Counter(
+        (row.case_id, row.drug.removesuffix("BRAND"), event.term, event.gravity)
+        for row in home.records.scan(NoticedCase, notice_id=[notice.id for notice in notices])
+        for event in row.standing(source.undone)
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_nothing_grave_is_untold_and_nothing_is_told_twice(make_home, seed):
+def test_every_grave_event_is_in_one_notice_and_every_count_is_right(make_home, seed):
     nights = Nights(make_home, seed, background=bool(seed % 2))
     pipeline.run(nights.home)
-    watched, baseline = {"X", "Y"}, set()
+    shown, owed = nights.events(), set()
     for _ in range(WEEKS):
         nights.pass_a_week()
-        home = nights.home
+        home, events = nights.home, nights.events()
         pipeline.run(home)
-        # A baseline is for a product's first load, and for old cases under new settings.
-        baseline |= {each for each in grave_cases(nights) if each[0] not in watched}
-        baseline |= {(drug, id, "marked") for drug in watched for id in nights.retargeted}
-        assert grave_cases(nights) - baseline <= noticed(home)
-        watched = {product.key for product in home.settings.products}
+        for (id, drug, term), gravity in events.items():
+            # No product has a label, so every serious event is noticed.
+            marked = term in {name.upper() for name in (*GRAVE, *nights.watched.get(drug, ()))}
+            if drug in nights.watched and gravity > shown.get((id, drug, term), -1) and (gravity or marked):
+                owed.add((id, drug, term, gravity))
+        shown |= {event: max(gravity, shown.get(event, 0)) for event, gravity in events.items()}
+        told = noticed(home)
+        assert {
+            event for event in owed if not any((*event[:3], graver) in told for graver in range(event[3], 3))
+        } == set()
+        assert max(told.values(), default=1) == 1
         assert_paged_once(home)
+        for signal in (each for each in watched_signals(home) if each.level == "term"):
+            drug = signal.drug.removesuffix("BRAND")
+            cases = {id: gravity for (id, *pair), gravity in events.items() if pair == [drug, signal.reaction]}
+            assert (set(signal.case_ids), signal.deaths) == (set(cases), list(cases.values()).count(2))
+            assert signal.measures.total_cases == len(nights.live)
 
         sent = sorted(home.path.glob("outbox/*"))
         # The last fortnight's cases again. A file of much older ones would change what the source covers.
         nights.load([case for case in nights.live.values() if 0 < (nights.today - case["date"]).days <= 14])
         again = pipeline.run(home)
         assert (again.paged, again.noticed, sorted(home.path.glob("outbox/*"))) == ([], 0, sent)
-    assert noticed(nights.home)
+    assert owed
     assert list(nights.home.records.scan(Signal, paged=True))
 
 
 def assert_paged_once(home):
     """In one state a case is in one page, or in a second under a graver reaction. Co-suspects share theirs."""
-    pages = defaultdict(dict)
-    for signal in (current_signal(home, each.id) for each in home.records.scan(Signal, paged=True)):
-        fatal = sum(signal.paged_cases.values())
-        assert len(signal.paged_cases) <= sum(page.cases for page in signal.pages) <= len(signal.paged_cases) + fatal
-        assert sum(page.deaths for page in signal.pages) == fatal
-        for case in signal.paged_cases.items():
-            keys = {page.key for page in signal.pages}
-            assert keys & pages[case].setdefault(signal.reaction, keys)
+    pages = defaultdict(set)
+    for row in paged_cases(home, "own"):
+        pages[row.case_id, row.fatal].add((row.page, home.records.require(Signal, row.signal_id).reaction))
     listed = home.vocabulary.grave | home.vocabulary.designated
-    assert all(len(reactions) <= 2 and len(listed.intersection(reactions)) <= 1 for reactions in pages.values())
+    assert all(len(own) <= 2 and sum(reaction in listed for _, reaction in own) <= 1 for own in pages.values())
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -1,4 +1,4 @@
-"""Random nights at a company: new cases, follow-ups, withdrawals, decisions, changed settings and crashes."""
+"""Random nights at a company: cases, follow-ups, full exports, undone ingests, renames, decisions and crashes."""
 
 import itertools
 import random
@@ -8,6 +8,7 @@ from unittest.mock import patch
 from pharos.agents import pipeline
 from pharos.records.signal import Signal
 from pharos.review import decisions
+from pharos.sources.ingest import ingest, undo
 from tests.support.company import MILD, Company
 
 GRAVE = ("Hepatic failure", "Agranulocytosis", "Pancreatitis")
@@ -32,8 +33,8 @@ class Nights(Company):
         super().__init__(make_home(**self.settings))
         # The latest version of each case that is not withdrawn.
         self.live = {}
-        # The cases that were stored already when their term became a targeted one.
-        self.retargeted = set()
+        # The drugs that are watched, each with its targeted terms.
+        self.watched = {"X": [], "Y": []}
         others = [self._other() for _ in range(2500 * background)]
         self.bring(others + [case for drug in "XYZ" for case in self.usual(_HISTORY_DAYS, drug=drug)])
 
@@ -46,6 +47,15 @@ class Nights(Company):
         ago, state = self.chance.randrange(1, _HISTORY_DAYS), self.chance.choice(_STATES[:2])
         return self.cases(1, term, state, ago=ago, drug=f"OTHER {drug}")[0]
 
+    def events(self):
+        """For each live case, drug and term, its gravity: 0 non-serious, 1 serious and 2 fatal."""
+        return {
+            (id, drug, term.upper()): {"HO": 1, "DE": 2}.get(case["outcome"], 0)
+            for id, case in self.live.items()
+            for drug in case["drug"].split("; ")
+            for term in case["reaction"].split("; ")
+        }
+
     def bring(self, cases):
         self.live = {
             id: c for id, c in (self.live | {c["case_id"]: c for c in cases}).items() if not c.get("withdrawn")
@@ -55,8 +65,10 @@ class Nights(Company):
     def pass_a_week(self):
         """Anything may happen in it, but no run ends."""
         self.home.clock.advance(days=7)
-        events = [self._arrive, self._arrive, self._follow_up, self._withdraw, self._decide, self._reset, self._crash]
-        for event in (self._arrive, *self.chance.sample(events, 3)):
+        if self.chance.random() < 0.4:
+            self._change_settings()
+        events = [self._arrive, self._follow_up, self._follow_up, self._withdraw, self._decide, self._crash]
+        for event in (self._arrive, *self.chance.sample([*events, self._export_everything, self._undo], 4)):
             event()
 
     def _arrive(self):
@@ -77,8 +89,29 @@ class Nights(Company):
         return self.chance.sample(recent, self.chance.choice([1, 6, 15]))
 
     def _follow_up(self):
-        recoded = {"reaction": self.chance.choice(TERMS)} if self.chance.random() < 0.4 else {}
-        self.bring(self.followed_up(self._some(), self.chance.choice(_STATES), **recoded))
+        """It may change the term, add one, or add a product."""
+        pick, cases = self.chance.choice, self.followed_up(self._some(), self.chance.choice(_STATES))
+        term, drug = pick(TERMS), pick("XY")
+        change = pick(
+            [
+                lambda case: {},
+                lambda case: {"reaction": term},
+                lambda case: {"reaction": f"{case['reaction']}; {term}"},
+                lambda case: {"drug": f"{case['drug']}; {drug}"},
+            ]
+        )
+        self.bring([case | change(case) for case in cases])
+
+    def _export_everything(self):
+        self.load([case for case in self.live.values() if 0 < (self.today - case["date"]).days <= 400])
+
+    def _undo(self):
+        """A wrong file, which a run may have seen."""
+        wrong = self.cases(5, self.chance.choice(GRAVE), "fatal") + self.followed_up(self._some())
+        ingest(self.home, [path := self.export(wrong)])
+        if self.chance.random() < 0.5:
+            pipeline.run(self.home)
+        undo(self.home, path)
 
     def _withdraw(self):
         self.bring(self.followed_up(self._some()[:3], "mild", withdrawn="Yes"))
@@ -89,17 +122,19 @@ class Nights(Company):
                 state = self.chance.choice(decisions.choices(signal))
                 decisions.decide(self.home, signal.id, state, "reviewer", "Read the cases.")
 
-    def _reset(self):
-        pick, products = self.chance.choice, ["X", "Y", *self.chance.sample(["Z"], self.chance.randrange(2))]
-        self.settings |= pick(
-            [
-                {"products": [{"name": name, "targeted": pick([[], ["Tinnitus"]])} for name in products]},
-                {"vocabulary": {"groups": {"Merged": self.chance.sample(TERMS, 3)}}},
-                {"detection": {"alpha": pick([0.1, 0.3, 1])}},
-            ]
-        )
+    def _change_settings(self):
+        """A product goes by its own name or by its brand, with the other as a synonym."""
+        pick = self.chance.choice
+        self.watched = {drug: pick([[], ["Tinnitus"]]) for drug in pick(["XY", "XYZ"])}
+        names = {drug: self.chance.sample([drug, f"{drug}BRAND"], 2) for drug in self.watched}
+        self.settings |= {
+            "products": [
+                {"name": a, "synonyms": [b], "targeted": self.watched[drug]} for drug, (a, b) in names.items()
+            ],
+            "vocabulary": {"groups": {"Merged": self.chance.sample(TERMS, 3)}},
+            "detection": {"alpha": pick([0.4, 1.6, 4])},
+        }
         self.home = self._make_home(**self.settings)
-        self.retargeted |= {id for id, case in self.live.items() if "Tinnitus" in case["reaction"]}
 
     def _crash(self):
         """A run dies just before or just after one of its writes."""
