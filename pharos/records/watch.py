@@ -1,7 +1,9 @@
 """How far the runs have read a source's change log, and what they were watching."""
 
 from datetime import date
-from typing import ClassVar
+from typing import Any, ClassVar
+
+from pydantic import model_validator
 
 from pharos.records.base import Record, Value
 from pharos.records.cases.selection import DrugColumn
@@ -44,6 +46,12 @@ class Watch(Record):
     # The ingests that had been taken back.
     undone: list[int] = []
     warnings: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_older_format(cls, values: Any) -> Any:
+        """A read-only store is not upgraded, and nothing can be run on it."""
+        return {"id": values["id"]} if "data_cut" in values else values
 
     @property
     def position(self) -> int | None:

@@ -43,7 +43,7 @@ def _what_the_last_run_saw(read: Read) -> Iterator[tuple[str, Json]]:
     """A watch named its extracts only by their data cut. Their cases are a baseline, and later ones are news."""
     sources = {source["id"]: source for source in read("source")}
     for watch in read("watch"):
-        if watch.get("extracts") or not (source := sources.get(watch["id"])):
+        if watch.get("extracts") or "checkpoints" in watch or not (source := sources.get(watch["id"])):
             continue
         fingerprints = [extract["fingerprint"] for extract in source["extracts"]]
         for seen in range(len(fingerprints), 0, -1):

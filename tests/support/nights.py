@@ -123,10 +123,10 @@ class Nights(Company):
                 decisions.decide(self.home, signal.id, state, "reviewer", "Read the cases.")
 
     def _change_settings(self):
-        """A product goes by its own name or by its brand, with the other as a synonym."""
+        """Z comes and goes. X and Y go by their own names or by their brands, with the other as a synonym."""
         pick = self.chance.choice
         self.watched = {drug: pick([[], ["Tinnitus"]]) for drug in pick(["XY", "XYZ"])}
-        names = {drug: self.chance.sample([drug, f"{drug}BRAND"], 2) for drug in self.watched}
+        names = {drug: [drug, f"{drug}BRAND"][:: pick([1, -1]) if drug != "Z" else 1] for drug in self.watched}
         self.settings |= {
             "products": [
                 {"name": a, "synonyms": [b], "targeted": self.watched[drug]} for drug, (a, b) in names.items()
