@@ -3,7 +3,7 @@
 import logging
 import os
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -120,9 +120,13 @@ class Home:
         if name not in loaded:
             raise NotFound(f"There is no source `{source}`. Loaded: {', '.join(loaded)}.")
         ingredient_source = self.dataset("fda") if name != "fda" and "fda" in loaded else None
-        return Dataset(
-            loaded[name], self.engine.cases, lambda: self.vocabulary, ingredient_source, self._checked_names()
-        )
+        shared = (lambda: self.vocabulary, ingredient_source, self._checked_names())
+        return Dataset(loaded[name], self.engine.cases, *shared, partial(self._duplicate_ids, name))
+
+    def _duplicate_ids(self, source: str) -> list[str]:
+        from pharos.duplicates import surplus_cases
+
+        return surplus_cases(self, source)
 
     def _checked_names(self) -> NameFiles:
         """The downloaded files are on one machine's disk. Without them, another would count fewer cases in silence."""

@@ -58,6 +58,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
     from pharos import duplicates
     from pharos.agents.after_pages import after_pages
     from pharos.agents.examination import Examination
+    from pharos.agents.later_deaths import tell_of_later_deaths
     from pharos.sources.fetch.names import log_names
 
     sources, waiting = _ready(_sources(home))
@@ -81,6 +82,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
         each.publish_the_rest()
         if each in baselines:
             each.publish_notice()
+        tell_of_later_deaths(home, each.dataset)
         each.log(record)
         each.changes.watch.warnings = each.warnings()
         record.warnings += each.changes.watch.warnings

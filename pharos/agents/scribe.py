@@ -4,21 +4,23 @@ Drafting gives the report's current version, which is a new one only if the cont
 last was approved.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pyarrow as pa
 
 from pharos.common.errors import Busy, NotFound, cause
 from pharos.documents.drafts import Drafter
 from pharos.documents.listing import listing_table
-from pharos.documents.series import MOST_CASES, CaseSeries, arranged, read_series
-from pharos.documents.store import SCRIBE, keep
-from pharos.evidence.deidentify import outgoing
+from pharos.documents.series import MOST_CASES, arranged, read_excluded, read_series
+from pharos.documents.store import SCRIBE, Composed, keep
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.draft import CaseForm, Draft
 from pharos.records.signal import CurrentSignal
+from pharos.review.case_states import find_case
 from pharos.store.dataset import Dataset
 
 NAME = SCRIBE
@@ -37,15 +39,14 @@ def summarise(home: Home, signals: Sequence[CurrentSignal]) -> list[str]:
 
 
 def draft_assessments(home: Home, signals: Sequence[CurrentSignal]) -> list[str]:
-    """Store each signal's assessment, reading a source's cases once for all. Never raises: returns what failed."""
+    """Store each signal's assessment. Never raises: returns what failed."""
     failures: list[str] = []
-    for source in sorted({signal.source for signal in signals}):
-        with _noting(failures, f"The assessments for source {source}"):
-            dataset, drafter, drafts = _settled(home, source), Drafter(home), []
-            for series in _read(home, dataset, [signal for signal in signals if signal.source == source], NAME):
-                with _noting(failures, f"The assessment of {series.signal.id}"):
-                    drafts.append(drafter.assessment(series, dataset))
-            keep(home, drafts, NAME)
+    with _noting(failures, "The assessments"):
+        drafter, drafts = Drafter(home), []
+        for signal in signals:
+            with _noting(failures, f"The assessment of {signal.id}"):
+                drafts.append(_assessment(home, drafter, signal, NAME))
+        keep(home, drafts, NAME)
     return failures
 
 
@@ -54,27 +55,26 @@ def summary(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = False
 
 
 def assessment(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = False) -> Draft:
-    dataset = _settled(home, signal.source) if signal.source else None
-    (series,) = _read(home, dataset, [signal], actor) if dataset else [CaseSeries(signal)]
-    return keep(home, [Drafter(home).assessment(series, dataset)], actor, anew=anew)[0]
+    return keep(home, [_assessment(home, Drafter(home), signal, actor)], actor, anew=anew)[0]
 
 
 def line_listing(home: Home, signal: CurrentSignal, actor: str) -> pa.Table:
-    """All the signal's cases, for `pharos.common.tables.write.write_table`. Patient-level, and not stored."""
-    dataset = _holding_cases(home, signal)
-    (series,) = _read(home, dataset, [signal], actor, most=None)
-    for case in series.cases if home.settings.deidentify.exports else ():
-        case["narrative"] = outgoing(home, case["narrative"], dataset)
-    return listing_table(series, dataset.source)
+    """Each of the signal's patients, and last the cases that were excluded. Patient-level, and not stored."""
+    _holding_cases(home, signal)
+    series = read_series(home, signal, None)
+    cases = [*series.cases, *read_excluded(home, series)]
+    _log_reading(home, actor, signal.id, [case["source"] for case in cases])
+    return listing_table(home, cases)
 
 
 def signal_forms(
     home: Home, form: CaseForm, signal: CurrentSignal, actor: str, most: int = MOST_CASES, *, anew: bool = False
 ) -> Draft:
     """One report, with a form for each of the signal's most informative cases."""
-    dataset, most = _holding_cases(home, signal), min(most, MOST_CASES)
-    (series,) = _read(home, dataset, [signal], actor, most)
-    return keep(home, [Drafter(home).signal_forms(form, series, dataset.source, most)], actor, anew=anew)[0]
+    _holding_cases(home, signal)
+    series = read_series(home, signal, min(most, MOST_CASES))
+    _log_reading(home, actor, signal.id, [case["source"] for case in series.cases])
+    return keep(home, [Drafter(home).signal_forms(form, series)], actor, anew=anew)[0]
 
 
 def case_form(
@@ -92,8 +92,9 @@ def case_form(
 
     That is the signal's, or the one named, or else the first watched one among the case's suspects.
     """
+    source, case_id = find_case(home, case_id, source)
     dataset = _settled(home, source)
-    case, named = dataset.case(case_id.strip()), signal.drug if signal else product
+    case, named = dataset.case(case_id), signal.drug if signal else product
     suspected: dict[str, AnyOf] = {}
     for each in [home.settings.product(named)] if named else home.settings.products:
         names = dataset.product(each)
@@ -103,15 +104,24 @@ def case_form(
             raise NotFound(f"{each.key} is not a suspect in case {case['case_id']}.")
     drug = min(suspected, key=lambda key: set(suspected[key].values).isdisjoint(case["primary_drugs"]), default=None)
     (case,) = arranged([case], suspected[drug] if drug else None, signal.terms if signal else ())
-    _log_reading(home, dataset, actor, {case["case_id"]: 1})
+    _log_reading(home, actor, case_id, [source])
     draft = Drafter(home).case_form(form, case, dataset.source, drug, signal.id if signal else None)
     return keep(home, [draft], actor, anew=replacing is not None, forerunner=replacing)[0]
+
+
+def _assessment(home: Home, drafter: Drafter, signal: CurrentSignal, actor: str) -> Composed:
+    dataset = _holding_cases(home, signal) if signal.source else None
+    series = read_series(home, signal, MOST_CASES)
+    _log_reading(home, actor, signal.id, [case["source"] for case in series.cases])
+    positions = {each.source: each.position for each in signal.by_source if each.position is not None}
+    return replace(drafter.assessment(series, dataset), positions=positions)
 
 
 def _holding_cases(home: Home, signal: CurrentSignal) -> Dataset:
     if not signal.source:
         raise NotFound(f"{signal.id} has no cases: no source is loaded for it.")
-    return _settled(home, signal.source)
+    datasets = [_settled(home, each.source) for each in signal.by_source]
+    return datasets[0]
 
 
 def _settled(home: Home, source: str | None) -> Dataset:
@@ -121,19 +131,12 @@ def _settled(home: Home, source: str | None) -> Dataset:
     return dataset
 
 
-def _read(
-    home: Home, dataset: Dataset, signals: Sequence[CurrentSignal], actor: str, most: int | None = MOST_CASES
-) -> list[CaseSeries]:
-    found = read_series(home, dataset, signals, most)
-    _log_reading(home, dataset, actor, {each.signal.id: len(each.cases) + len(each.added) for each in found})
-    return found
-
-
-def _log_reading(home: Home, dataset: Dataset, actor: str, read: dict[str, int]) -> None:
-    source = dataset.source
+def _log_reading(home: Home, actor: str, subject: str, sources: Sequence[str]) -> None:
+    """`sources` has that of each case that was read."""
+    cutoffs = {source.id: source.cutoff for source in home.sources()}
     events = [
-        home.audit.event(actor, "cases read", subject, new={"source": source.id, "cases": cases}, cutoff=source.cutoff)
-        for subject, cases in read.items()
+        home.audit.event(actor, "cases read", subject, new={"source": source, "cases": cases}, cutoff=cutoffs[source])
+        for source, cases in Counter(sources).items()
     ]
     home.audit.append(*events)
 

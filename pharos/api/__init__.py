@@ -19,7 +19,10 @@ from pharos.common.wording import product_key
 from pharos.evidence.literature.log import ArticleLog
 from pharos.home import Home
 from pharos.records.cases.schema import CASE
-from pharos.review import queue
+from pharos.review import links, queue
+from pharos.review.case_states import find_case
+from pharos.review.reconciliation import reconcile
+from pharos.review.typed import day
 from pharos.screen.request import Role
 from pharos.screen.scores import MEASURES
 from pharos.sources.funnel import Funnel
@@ -51,6 +54,7 @@ class FilterOptions(TypedDict, total=False):
     outcomes: Texts
     indications: Texts
     serious: bool
+    deduplicate: bool
     role: Role
     brand_only: bool
     classes: Mapping[str, Texts]
@@ -144,6 +148,31 @@ class Pharos(Reviewing):
             for signal in queue.signals(self.home, reasons=True, **({"drug": product_key(drug)} if drug else {}))
         ]
         return pa.Table.from_pylist(rows, _SIGNAL)
+
+    def duplicates(self, product: str | None = None) -> pa.Table:
+        """As `pharos duplicates`."""
+        return links.pairs_table(self.home, local_user(), links.product_named(self.home, product) if product else None)
+
+    def link(
+        self,
+        case: str,
+        other: str,
+        same_patient: bool = True,
+        *,
+        comment: str = "",
+        source: str | None = None,
+        other_source: str | None = None,
+    ) -> None:
+        """Confirm that two cases are one patient, or reject it."""
+        pair = find_case(self.home, case, source), find_case(self.home, other, other_source)
+        links.decide_link(self.home, *pair, same_patient, local_user(), comment)
+
+    def reconcile(
+        self, product: str | None = None, *, source: str | None = None, since: date | str | None = None
+    ) -> pa.Table:
+        """As `pharos reconcile`."""
+        products = [links.product_named(self.home, product)] if product else self.home.settings.products
+        return reconcile(self.home, products, local_user(), source, day(since) if since else None)
 
     @property
     def reports(self) -> "Reports":

@@ -30,7 +30,7 @@ from pharos.review.typed import choice, day
 Texts = str | Sequence[str]
 _MEMBER = pa.schema(
     dict.fromkeys(("source", "case_id", "basis", "status", "category", "excluded", "comment", "by"), pa.string())
-    | {"at": pa.timestamp("us", "UTC")}
+    | {"at": pa.timestamp("us", "UTC"), "counted_as": pa.string()}
 )
 
 

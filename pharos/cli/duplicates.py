@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from pharos.home import Home
-    from pharos.settings import Product
 
 app = typer.Typer()
 duplicates = typer.Typer(name="duplicates")
@@ -29,12 +28,12 @@ Comment = Annotated[str, typer.Option(help="Why.")]
 @duplicates.callback(invoke_without_command=True)
 def pairs(context: typer.Context, product: ProductName = None, out: Out = None, json: Json = False) -> None:
     """Every pair of cases that are taken for one patient, within a source or across sources."""
-    from pharos.review.links import pairs_table
+    from pharos.review.links import pairs_table, product_named
 
     if context.invoked_subcommand:
         return
     home = _opened(out)
-    table = pairs_table(home, actor(), _product(home, product) if product else None)
+    table = pairs_table(home, actor(), product_named(home, product) if product else None)
     _give(table, out, json, f"Found {counted(len(table), 'pair')} of cases that are taken for one patient.")
 
 
@@ -64,10 +63,11 @@ def reconcile(
 ) -> None:
     """The products' serious cases in public sources, and whether each matches one of your own."""
     from pharos.review import reconciliation
+    from pharos.review.links import product_named
     from pharos.review.typed import day
 
     home = _opened(out)
-    products = [_product(home, product)] if product else home.settings.products
+    products = [product_named(home, product)] if product else home.settings.products
     table = reconciliation.reconcile(home, products, actor(), source, day(since) if since else None)
     matched = sum(table["matched"].to_pylist())
     summary = f"{counted(len(table), 'serious case')}: {len(table) - matched:,} without a match, {matched:,} with one."
@@ -94,12 +94,6 @@ def _opened(out: Path | None) -> "Home":
     if not home.sources():
         home.dataset()
     return home
-
-
-def _product(home: "Home", name: str) -> "Product":
-    from pharos.review.raising import find_product
-
-    return find_product(home, name, [home.dataset(source.id) for source in home.sources()])
 
 
 def _give(table: "pa.Table", out: Path | None, json: bool, summary: str) -> None:

@@ -33,8 +33,10 @@ def show(
     """A case's narrative, what was read from it, and where that differs from the coded fields."""
     from pharos.evidence.deidentify import deidentify
     from pharos.evidence.narratives import read
+    from pharos.review.case_states import find_case
 
     home = open_home()
+    source, case_id = find_case(home, case_id, source)
     dataset = home.dataset(source)
     case = dataset.case(case_id)
     if not (case["narrative"] or case["tests"]):
@@ -88,9 +90,10 @@ def reject(case_id: CaseId, finding: FindingId, reason: Reason = "", source: Sou
 
 def _decide(case_id: str, finding: str, verdict: "Verdict", reason: str, source: str | None) -> None:
     from pharos.evidence.narratives import decide
+    from pharos.review.case_states import find_case
 
     home, who = open_home(), Principal(actor(), Role.REVIEWER)
-    print_plain(_line(decide(home, who, home.dataset(source).source.id, case_id, finding, verdict, reason)))
+    print_plain(_line(decide(home, who, *find_case(home, case_id, source), finding, verdict, reason)))
 
 
 def _line(finding: "Discrepancy") -> str:

@@ -54,6 +54,7 @@ def screen(
         list[str] | None, _option("--indication", "A drug was given for this term or group.", _CASES, "NAME")
     ] = None,
     serious: Annotated[bool | None, _option("--serious/--non-serious", "Only those cases.", _CASES)] = None,
+    deduplicate: Annotated[bool, _option("--deduplicate", "One case for each patient.", _CASES)] = False,
     role: Annotated[str, _option("--role", "suspect (default), primary or any.", _CASES, "ROLE")] = "suspect",
     comparator: Annotated[
         list[str] | None, _option("--comparator", "Compare with this drug's cases only.", _MEASURES, "NAME")
@@ -97,6 +98,7 @@ def screen(
         outcomes=outcome or (),
         indications=indication or (),
         serious=serious,
+        deduplicate=deduplicate,
         role=role.lower(),
         comparators=comparator or (),
         fisher=fisher,

@@ -37,10 +37,18 @@ def cases(id: SignalId, json: Json = False) -> None:
     if json:
         return print_json(rows)
     for row in rows:
-        words = (row["case_id"], f"{row['status']:12}", row["excluded"], row["comment"])
+        words = (
+            row["case_id"],
+            f"{row['status']:12}",
+            row["counted_as"] and f"of {row['counted_as']}",
+            row["excluded"],
+            row["comment"],
+        )
         print_plain(
             "  ".join(one_line(str(word)) for word in words if word) + f"  ({row['basis']})" * (row["basis"] != "coded")
         )
+    if series.members:
+        print(f"{series.flow}.")
     return print(
         ", ".join(f"{count:,} {status}" for status, count in series.tally.items() if count) or "It has no case."
     )

@@ -111,6 +111,8 @@ def show(report: "Draft", as_json: bool, files: Sequence[Path] = ()) -> None:
 
     if why := outdated(open_home(), report):
         warn(f"{why} The command is `pharos reports redraft {report.id}`.")
+    if report.signatures and (since := open_reports().since(report.id)):
+        warn(since.text)
     if report.withdrawn_by and report.state.live:
         warn(f"The change by {report.withdrawn_by} withdrew the submission by {report.submitted_by}. Submit it again.")
     for warning in document_of(report).warnings if report.state.live else ():

@@ -20,6 +20,7 @@ from pharos.home import Home
 from pharos.operations.current import frozen
 from pharos.operations.reports import Reports
 from pharos.records.signal import CurrentSignal, Signal, bulk
+from pharos.review.case_states import find_case
 from pharos.review.changes import signal_by_id
 from pharos.review.queue import ranked
 from pharos.store.dataset import Dataset
@@ -118,7 +119,17 @@ class Desk:
             if not self.who.products or self.own_suspects(dataset, case):
                 self.log_reading(dataset, "case read", case_id, 1)
                 return dict(case)
-        raise NotFound(f"There is no live case {case_id} among your products. It may have been withdrawn.")
+        raise _no_case(case_id)
+
+    def dataset_with(self, case_id: str, source: str | None) -> Dataset:
+        """The named source, or else the one that has this case."""
+        try:
+            return self.dataset(source or find_case(self.home, case_id)[0])
+        except NotFound:
+            # In the same words as for another product's case, which a limited role must not learn of.
+            if source:
+                raise
+            raise _no_case(case_id) from None
 
     def own_suspects(self, dataset: Dataset, case: Case) -> list[str]:
         names = {name: dataset.product(self.home.settings.product(name)) for name in self.who.products}
@@ -160,3 +171,7 @@ Reviewer = Annotated[Desk, Depends(Needs(Right.DECIDE))]
 Writer = Annotated[Desk, Depends(Needs(Right.WRITE))]
 Approver = Annotated[Desk, Depends(Needs(Right.SIGN))]
 Admin = Annotated[Desk, Depends(Needs(Right.MANAGE))]
+
+
+def _no_case(case_id: str) -> NotFound:
+    return NotFound(f"There is no live case {case_id} among your products. It may have been withdrawn.")

@@ -21,7 +21,7 @@ class Datasets:
         self._first_screen = threading.Lock()
         self._screened: WeakSet[Dataset] = WeakSet()
         # A page, its forest plot, its next page and its export all ask the same.
-        self.screen = lru_cache(maxsize=32)(self._screen)
+        self._kept_screen = lru_cache(maxsize=32)(self._screen)
         self.caveats = lru_cache(maxsize=512)(self._caveats)
         # So do a signal's page, its charts and its lists of cases.
         self.read = lru_cache(maxsize=32)(partial(read, home))
@@ -31,12 +31,16 @@ class Datasets:
         with self._lock:
             if version != self._version:
                 self._version, self._kept = version, {}
-                self.screen.cache_clear()
+                self._kept_screen.cache_clear()
                 self.caveats.cache_clear()
                 self.read.cache_clear()
             if source not in self._kept:
                 self._kept[source] = self._home.dataset(source)
             return self._kept[source]
+
+    def screen(self, dataset: Dataset, request: Request) -> pa.Table:
+        """A reviewer's decision on a link changes no source, so a screen without duplicates is not kept."""
+        return (self._screen if request.deduplicate else self._kept_screen)(dataset, request)
 
     def _screen(self, dataset: Dataset, request: Request) -> pa.Table:
         """Where no run has stored a prior, the first screen fits one, and the others wait for it."""

@@ -59,6 +59,7 @@ class Question(BaseModel):
     outcome: str = ""
     indication: _Name = Field("", description="Any drug of the case was given for this term or group.")
     serious: bool | None = None
+    deduplicate: bool = Field(False, description="Count one case for each patient.")
     role: Role = "suspect"
     brand_only: bool = Field(False, description="Count a brand alone, and not as its ingredient.")
     min_cases: int | None = Field(None, ge=0, le=1_000_000_000)
@@ -74,7 +75,7 @@ class Question(BaseModel):
     @property
     def filters(self) -> dict[str, object]:
         coded = {plural: getattr(self, name) for name, plural in _CODED.items() if getattr(self, name)}
-        plain = self.model_dump(include={"since", "until", "serious", "role", "brand_only"})
+        plain = self.model_dump(include={"since", "until", "serious", "deduplicate", "role", "brand_only"})
         return plain | coded | {"indications": self.indication or ()}
 
     @property

@@ -30,6 +30,7 @@ class MemberRow(Reply):
     basis: str
     status: str
     judgement: Judgement | None
+    counted_as: tuple[str, str] | None
 
 
 class AttachmentRow(Reply):

@@ -55,16 +55,14 @@ class Drafter:
             ],
             substance=self._names.substances(product),
         )
-        document.case_ids = [case["case_id"] for case in (*series.cases, *series.added)]
+        document.case_ids = [case_id for case in series.cases for _, case_id in case["patient"]["numbers"]]
         return replace(_about(signal, "assessment", document), quotes_reviewers=True)
 
-    def signal_forms(self, form: CaseForm, series: CaseSeries, source: Source, most: int) -> Composed:
-        cases = [*(case for case in series.added if case["source"] == source.id), *series.cases][:most]
-        if not cases:
+    def signal_forms(self, form: CaseForm, series: CaseSeries) -> Composed:
+        if not series.cases:
             raise NotFound(f"{series.signal.id} has no live case, and so there is no form to draft.")
-        document = self._forms(form, cases, source, keyed=True)
-        draft = _about(series.signal, form, document, f" for {counted(len(cases), 'case')}")
-        return replace(draft, cutoff=source.cutoff, data_cut=source.data_cut)
+        document = self._forms(form, series.cases, keyed=True)
+        return _about(series.signal, form, document, f" for {counted(len(series.cases), 'case')}")
 
     def case_form(
         self, form: CaseForm, case: Row, source: Source, drug: str | None, signal_id: str | None = None
@@ -73,7 +71,7 @@ class Drafter:
             form=form,
             subject=f"case {case['case_id']} {drug or ''}",
             title="",
-            document=self._forms(form, [case], source),
+            document=self._forms(form, [case | {"source": source.id}]),
             source=source.id,
             cutoff=source.cutoff,
             data_cut=source.data_cut,
@@ -84,11 +82,12 @@ class Drafter:
         # The series tells it from other cases' forms without naming the case.
         return replace(draft, title=f"{FORM_NAMES[form]} {draft.series}: one case" + (f" of {drug}" if drug else ""))
 
-    def _forms(self, form: CaseForm, cases: Sequence[Row], source: Source, keyed: bool = False) -> Document:
+    def _forms(self, form: CaseForm, cases: Sequence[Row], keyed: bool = False) -> Document:
+        sources = {source.id: source for source in self._home.sources()}
         parts = [
             part.model_copy(update={"key": case["case_id"]}) if keyed else part
             for case in cases
-            for part in self._composer.parts(form, case=case, source=source)
+            for part in self._composer.parts(form, case=case, source=sources[case["source"]])
         ]
         paper = "us-letter" if form == "medwatch" else self._home.settings.documents.paper
         return Document(paper=paper, parts=parts, case_ids=[case["case_id"] for case in cases])

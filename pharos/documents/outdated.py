@@ -1,10 +1,13 @@
 """What has happened since a live report was drafted, and is therefore not in it."""
 
 from pharos.common.wording import counted
+from pharos.documents.description import Document
 from pharos.home import Home
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft
+from pharos.records.link import LinkReview
 from pharos.records.signal import Signal, bulk
+from pharos.records.source import Source
 
 _STEPS = [
     *("signal raised", "signal decided", "signal reopened", "case judged", "emerging issue declared"),
@@ -17,9 +20,11 @@ def outdated(home: Home, report: Draft) -> str | None:
     if not report.state.live:
         return None
     news, cut = [], report.checked_cut or report.data_cut
-    if any(each.id == report.source and each.data_cut != cut for each in home.sources()):
-        news.append(f"source {report.source} has had new data")
-    if steps := _steps_since(home, report, _STEPS):
+    for source in home.sources():
+        moved = report.positions.get(source.id, source.position) != source.position
+        if source.data_cut != cut if source.id == report.source else moved or _has_joined(home, report, source):
+            news.append(f"source {source.id} has had new data")
+    if steps := _steps_since(home, report, _STEPS) + _links_since(home, report):
         news.append(f"the review has moved on by {counted(steps, 'step')}")
     if not news:
         return None
@@ -29,7 +34,27 @@ def outdated(home: Home, report: Draft) -> str | None:
 
 def judged_since(home: Home, report: Draft) -> int:
     """How many judgements an assessment's table of cases lacks. New data is no such fault: it names its cut-off."""
-    return _steps_since(home, report, ["case judged"]) if report.form == "assessment" else 0
+    return (
+        _steps_since(home, report, ["case judged"]) + _links_since(home, report) if report.form == "assessment" else 0
+    )
+
+
+def _has_joined(home: Home, report: Draft, source: Source) -> bool:
+    """Whether a source that had no case of an assessment's product now has."""
+    if not (report.positions and report.drug) or source.id in report.positions:
+        return False
+    return bool(home.dataset(source.id).product(home.settings.product(report.drug)).values)
+
+
+def _links_since(home: Home, report: Draft) -> int:
+    """The decisions on whether an assessment's cases are one patient."""
+    if report.form != "assessment":
+        return 0
+    since = report.checked_at or report.created_at
+    if not (later := [each for each in home.records.scan(LinkReview) if each.decisions[-1].at > since]):
+        return 0
+    shown = set(Document.model_validate_json(home.records.require(Draft, report.id).content).case_ids)
+    return sum(each.first[1] in shown or each.second[1] in shown for each in later)
 
 
 def _steps_since(home: Home, report: Draft, steps: list[str]) -> int:

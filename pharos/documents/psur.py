@@ -9,16 +9,19 @@ from pharos.documents import store
 from pharos.documents.compose import Composer
 from pharos.documents.rates import rates
 from pharos.documents.reported import read_reported
+from pharos.documents.series import read_series
 from pharos.documents.tabulation import tabulate, uncovered
 from pharos.evidence.literature.log import screened
 from pharos.evidence.products import ProductNames
 from pharos.home import Home
+from pharos.records.case_review import CaseReview
 from pharos.records.draft import FORM_NAMES, Draft, DraftState
 from pharos.records.review import Action, Conclusion, Origin, Raising, State
 from pharos.records.signal import CurrentSignal, Signal, bulk
 from pharos.records.source import DAY, Period
+from pharos.review.links import confirmed_duplicates
 from pharos.review.queue import ranked
-from pharos.review.series import reviewed_series
+from pharos.review.series import judged_cases
 from pharos.screen.unresolved import name_caveats
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
@@ -88,10 +91,8 @@ def draft_psur(
     validated = (each for each in listed if any(step.state is State.VALIDATED for step in each.history))
     current = {each.id: evidence(each.id, until) for each in validated}
     signals: dict[str, Signal] = {each.id: each for each in listed} | current
-    found, reported = (
-        overview(list(signals.values()), period),
-        read_reported(dataset, dataset.product(product), period.end),
-    )
+    found, (copies, excluded) = overview(list(signals.values()), period), _set_aside(home, dataset, listed)
+    reported = read_reported(dataset, dataset.product(product), period.end, copies)
     literature = screened(home, drug, period)
     document = Composer(home).document(
         "psur",
@@ -102,14 +103,14 @@ def draft_psur(
         due=period.end + timedelta(days=70 if (period.end - period.start).days < 366 else 90),
         reported=reported,
         tabulation=tabulate(reported, period),
-        rates=rates(reported, product.exposure, source.coverage, period),
+        rates=rates(reported.without(excluded), product.exposure, source.coverage, period),
         uncovered=uncovered(source, period),
         caveats=name_caveats(dataset, product),
         overview=found,
         literature=literature,
         assessed={each.id: _assessed(home, signals[each.id], period.end) for each in found.closed},
         reviewed={
-            each.id: reviewed_series(home, current[each.id].model_copy(update={"raisings": each.raisings}))
+            each.id: read_series(home, current[each.id].model_copy(update={"raisings": each.raisings}), 0)
             for each in found.validated
         },
         screened=product in home.settings.products or any(signal.opened_as != "raised" for signal in listed),
@@ -151,6 +152,23 @@ def overview(signals: Sequence[Signal], period: Period) -> Overview:
         ],
         late=[each for each in signals if _standing(each) != (_standing(then[each.id]) if each.id in then else None)],
     )
+
+
+def _set_aside(home: Home, dataset: Dataset, signals: Sequence[Signal]) -> tuple[set[str], set[tuple[str, str]]]:
+    """By reviewers' word: the source's cases that duplicate another of its own, and other excluded cases' terms."""
+    source, by_id = dataset.source.id, {signal.id: signal for signal in signals}
+    copies, excluded = set[str](), set[tuple[str, str]]()
+    for id in {review.signal_id for review in home.records.scan(CaseReview, signal_id=list(by_id), source=source)}:
+        signal = by_id[id]
+        terms = {"term": [signal.reaction], "group": home.vocabulary.groups.get(signal.reaction, ())}.get(signal.level)
+        for member in judged_cases(home, id).values():
+            if not (member.excluded and member.judgement and member.source == source):
+                continue
+            if not member.judgement.is_duplicate:
+                excluded |= {(member.case_id, term) for term in terms or ()}
+            elif source in ({name for name, _ in member.judgement.duplicate_of or ()} or {source}):
+                copies.add(member.case_id)
+    return copies | confirmed_duplicates(home, source, copies), excluded
 
 
 def _holding_cases(datasets: Sequence[Dataset], product: Product) -> Dataset:

@@ -1,7 +1,7 @@
 """A product's cases and their events up to a data lock point, as arrays to count from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import IntEnum
 
@@ -16,7 +16,7 @@ from pharos.store.dataset import Dataset
 from pharos.vocabulary.reactions import Vocabulary
 
 _COLUMNS = (
-    *("report_date", "report_kind", "serious"),
+    *("case_id", "report_date", "report_kind", "serious"),
     *("reactions.term", "reactions.serious", "reactions.related", "reactions.organ_class"),
 )
 
@@ -48,6 +48,7 @@ class Events:
 
 @dataclass(frozen=True)
 class Reported:
+    case_ids: list[str]
     days: NDArray[np.datetime64]
     kinds: NDArray[np.int64]
     seriousness: NDArray[np.int64]
@@ -57,6 +58,14 @@ class Reported:
     # The cases that do not say their kind, and the events that take their seriousness from a serious case.
     kind_assumed: int
     seriousness_assumed: int
+    # How many cases were left out as duplicates.
+    duplicates: int
+
+    def without(self, events: Collection[tuple[str, str]]) -> "Reported":
+        """Less these events, each a case's id and a preferred term."""
+        places = zip(self.events.rows.tolist(), self.events.terms.tolist(), strict=True)
+        kept = [(self.case_ids[row], self.terms[term]) not in events for row, term in places]
+        return replace(self, events=self.events.filter(np.array(kept, np.bool_)))
 
     def within(self, periods: Sequence[Period]) -> NDArray[np.bool_]:
         return within(self.days, periods)
@@ -69,10 +78,12 @@ def within(days: NDArray[np.datetime64], periods: Sequence[Period]) -> NDArray[n
     return inside
 
 
-def read_reported(dataset: Dataset, product: AnyOf, lock: date) -> Reported:
+def read_reported(dataset: Dataset, product: AnyOf, lock: date, duplicates: Collection[str]) -> Reported:
     cases = dataset.find(dataset.everything.where(product), _COLUMNS)
     # A case without a date is known to have come by the lock point only if all the source's cases have.
     cases = cases.filter(pc.less_equal(cases["report_date"], lock).fill_null(lock >= (dataset.source.cutoff or lock)))
+    received = len(cases)
+    cases = cases.filter(pc.invert(pc.is_in(cases["case_id"], pa.array(duplicates, pa.string()))))
     lists = cases["reactions"].combine_chunks()
     named = lists.flatten().field("term").is_valid()
     reactions, rows = lists.flatten().filter(named), pc.list_parent_indices(lists).filter(named)
@@ -81,6 +92,7 @@ def read_reported(dataset: Dataset, product: AnyOf, lock: date) -> Reported:
     events, taken = _each_once(np.asarray(rows), numbers, pc.coalesce(own, of_case), reactions.field("related"))
     stated = pc.index_in(cases["report_kind"], pa.array([kind.name.lower() for kind in Kind]))
     return Reported(
+        case_ids=cases["case_id"].to_pylist(),
         days=cases["report_date"].to_numpy().astype("datetime64[D]"),
         kinds=np.asarray(stated.fill_null(Kind.SPONTANEOUS.value), np.int64),
         seriousness=_seriousness(cases["serious"]),
@@ -90,6 +102,7 @@ def read_reported(dataset: Dataset, product: AnyOf, lock: date) -> Reported:
         | {term: name for term in terms if (name := dataset.vocabulary.organ_classes.get(term))},
         kind_assumed=stated.null_count,
         seriousness_assumed=int(np.asarray(pc.and_(own.is_null(), of_case.fill_null(False)))[taken].sum()),
+        duplicates=received - len(cases),
     )
 
 

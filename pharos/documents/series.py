@@ -1,31 +1,29 @@
-"""A signal's case series: what all its cases have in common, and the most informative of them in full."""
+"""A signal's case series: what its patients have in common, and the most informative of them in full."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
 from statistics import median
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pharos.common.wording import commonest
 from pharos.documents.medicines import Row, medicines
 from pharos.documents.wording import AGE_GROUPS, OUTCOMES, PROFESSIONALS, REPORTERS, SEXES
 from pharos.home import Home
 from pharos.records.cases import profile
-from pharos.records.cases.schema import DRUG
+from pharos.records.cases.schema import CASE, DRUG
 from pharos.records.cases.selection import AnyOf
+from pharos.records.link import CaseKey
 from pharos.records.signal import CurrentSignal
-from pharos.review.series import Member, Series, reviewed_series
-from pharos.store.dataset import Dataset
+from pharos.review.series import Member, Series, SeriesPatient, reviewed_series
 
 MOST_CASES = 100
 
-_READ_WHOLE = 5_000
 _FLAT = (
     "case_id",
     "report_date",
@@ -45,29 +43,28 @@ _NOT_REPORTED, _UNANSWERED = "Not reported", "Not reported, or does not apply"
 @dataclass(frozen=True)
 class CaseSeries:
     signal: CurrentSignal
-    # Each live case's flat columns and its profile for the product, the most informative first.
+    # One for each patient, in all sources and the most informative first: flat columns and the product's profile.
     outlines: list[Row] = field(default_factory=list)
-    # The first of them, whole and `arranged`.
+    # For the first of them, one case, whole and `arranged`. Its outline is its `patient`.
     cases: list[Row] = field(default_factory=list)
-    review: Series = field(default_factory=lambda: Series([]))
-    # Whole too: those that reviewers added, which are in none of the counts. Each has its `source`.
-    added: list[Row] = field(default_factory=list)
+    review: Series = field(default_factory=Series)
 
-    def member(self, case: Row) -> Member | None:
-        """What reviewers made of it."""
-        return self._members.get((case.get("source", self.signal.source), case["case_id"]))
-
-    @cached_property
-    def _members(self) -> dict[tuple[str, str], Member]:
-        return {(member.source, member.case_id): member for member in self.review.members}
+    def member(self, case: Row) -> Member:
+        """What reviewers made of its patient."""
+        member: Member = case["patient"]["member"]
+        return member
 
     @property
     def post_marketing_days(self) -> list[date | None]:
         return [case["report_date"] for case in self.outlines if case["report_kind"] != "trial"]
 
     @property
-    def withdrawn(self) -> int:
-        return len(self.signal.case_ids) - len(self.outlines)
+    def serious(self) -> int:
+        return self.count("serious")
+
+    @property
+    def deaths(self) -> int:
+        return sum("DE" in case["outcomes"] for case in self.outlines)
 
     def count(self, column: str, value: object = True) -> int:
         return sum(case[column] == value for case in self.outlines)
@@ -82,7 +79,7 @@ class CaseSeries:
 
     @cached_property
     def tallies(self) -> dict[str, dict[str, int]]:
-        """A case can have several outcomes and indications; the others add up to all the cases."""
+        """A patient can have several outcomes and indications. The others add up to all the patients."""
         indications = Counter(term for case in self.outlines for term in set(case["indications"]))
         leading = commonest(indications)[:5]
         outcomes = Counter(code for case in self.outlines for code in set(case["outcomes"]))
@@ -102,42 +99,83 @@ class CaseSeries:
         return {name: found[name] for name in (*names.values(), rest)}
 
 
-def read_series(home: Home, dataset: Dataset, signals: Sequence[CurrentSignal], most: int | None) -> list[CaseSeries]:
-    """One query for all the signals. Many cases take two: their outlines, then the `most` informative of each."""
-    ids = _distinct(signal.case_ids for signal in signals)
-    at_once = most is None or len(ids) <= _READ_WHOLE
-    table = dataset.cases(ids, () if at_once else (*_FLAT, *profile.COLUMNS))
-    places = {case_id: place for place, case_id in enumerate(table["case_id"].to_pylist())}
-    products = {signal.drug: dataset.product(home.settings.product(signal.drug)) for signal in signals}
-    outlines = []
-    for signal in signals:
-        own = table.take(pa.array([places[id] for id in signal.case_ids if id in places], pa.int64()))
-        facts = profile.profile(own, products[signal.drug])
-        rows = zip(own.select(_FLAT).to_pylist(), facts.to_pylist(), strict=True)
-        outlines.append(sorted((flat | {"product": fact} | fact for flat, fact in rows), key=_worth, reverse=True))
-    chosen = _distinct((case["case_id"] for case in cases[:most]) for cases in outlines)
-    table = (
-        table.filter(pc.is_in(table["case_id"], pa.array(chosen, pa.string()))) if at_once else dataset.cases(chosen)
-    )
-    whole = {case["case_id"]: case for case in table.to_pylist()}
-    series = []
-    for signal, cases in zip(signals, outlines, strict=True):
-        told = [whole[case["case_id"]] | {"product": case["product"]} for case in cases[:most]]
-        review = reviewed_series(home, signal)
-        added = _read_added(home, signal, review.added[:most])
-        series.append(CaseSeries(signal, cases, arranged(told, products[signal.drug], signal.terms), review, added))
-    return series
+def read_series(home: Home, signal: CurrentSignal, most: int | None) -> CaseSeries:
+    """Reads an outline of every case, and then the `most` informative patients' cases whole."""
+    review, reader = reviewed_series(home, signal), _Reader(home, signal)
+    flat = reader.outlines([member.key for patient in review.patients for member in patient.members])
+    found = (_outline(patient, flat, reader.own_sources) for patient in review.patients)
+    outlines = sorted(filter(None, found), key=_worth, reverse=True)
+    whole = reader.whole([outline["key"] for outline in outlines[:most]])
+    cases = [whole[each["key"]] | {"patient": each} for each in outlines[:most] if each["key"] in whole]
+    return CaseSeries(signal, outlines, cases, review)
 
 
-def _read_added(home: Home, signal: CurrentSignal, members: Sequence[Member]) -> list[Row]:
-    added = []
-    for source in sorted({member.source for member in members}):
-        dataset = home.dataset(source)
-        product = dataset.product(home.settings.product(signal.drug))
-        table = dataset.cases([member.case_id for member in members if member.source == source])
-        rows = zip(table.to_pylist(), profile.profile(table, product).to_pylist(), strict=True)
-        added += arranged([case | {"product": fact, "source": source} for case, fact in rows], product, signal.terms)
-    return added
+def read_excluded(home: Home, series: CaseSeries) -> list[Row]:
+    """As `CaseSeries.cases`, for the excluded cases that are none of its patients'."""
+    taken = {case for patient in series.review.patients for case in patient.cases}
+    members = [member for member in series.review.excluded if member.key not in taken]
+    whole = _Reader(home, series.signal).whole([member.key for member in members])
+    return [
+        case | {"patient": case | case["product"] | {"member": member, "numbers": [member.key]}}
+        for member in members
+        if (case := whole.get(member.key))
+    ]
+
+
+class _Reader:
+    """Gives each live case its `source`, and as `product` its profile for the signal's product."""
+
+    def __init__(self, home: Home, signal: CurrentSignal) -> None:
+        self._dataset, self._product, self._signal = cache(home.dataset), home.settings.product(signal.drug), signal
+        self.own_sources = {source.id for source in home.sources() if source.own}
+
+    def outlines(self, keys: Sequence[CaseKey]) -> dict[CaseKey, Row]:
+        return {
+            (source, case["case_id"]): case | case["product"]
+            for source, _, cases in self._read(keys, (*_FLAT, *profile.COLUMNS), _FLAT)
+            for case in cases
+        }
+
+    def whole(self, keys: Sequence[CaseKey]) -> dict[CaseKey, Row]:
+        terms = {term for each in self._signal.by_source for term in each.terms}
+        return {
+            (source, case["case_id"]): case
+            for source, product, cases in self._read(keys, CASE.names, CASE.names)
+            for case in arranged(cases, product, terms)
+        }
+
+    def _read(
+        self, keys: Sequence[CaseKey], columns: Sequence[str], kept: Sequence[str]
+    ) -> Iterator[tuple[str, AnyOf, list[Row]]]:
+        for source in sorted({source for source, _ in keys}):
+            dataset = self._dataset(source)
+            product, table = (
+                dataset.product(self._product),
+                dataset.cases([id for of, id in keys if of == source], columns),
+            )
+            rows = zip(table.select(kept).to_pylist(), profile.profile(table, product).to_pylist(), strict=True)
+            yield source, product, [case | {"source": source, "product": facts} for case, facts in rows]
+
+
+def _outline(patient: SeriesPatient, flat: Mapping[CaseKey, Row], own_sources: Collection[str]) -> Row | None:
+    """The case that tells most of the patient, with what it lacks taken from the others. `key` names that case."""
+    cases = [flat[member.key] for member in patient.members if member.key in flat]
+    if not cases:
+        return None
+    cases.sort(key=lambda case: ("DE" in case["outcomes"], case["source"] in own_sources, _worth(case)), reverse=True)
+    outline, days = dict(cases[0]), [case["report_date"] for case in cases if case["report_date"]]
+    for other in cases[1:]:
+        outline |= {name: value for name, value in other.items() if outline[name] in (None, [])}
+        outline["serious"] = other["serious"] or outline["serious"]
+        outline["outcomes"] = list(dict.fromkeys([*outline["outcomes"], *other["outcomes"]]))
+    key = outline["source"], outline["case_id"]
+    numbers = [key, *(case for case in patient.cases if case != key)]
+    return outline | {
+        "key": key,
+        "numbers": numbers,
+        "member": patient.members[0],
+        "report_date": min(days, default=None),
+    }
 
 
 def arranged(cases: Sequence[Row], product: AnyOf | None = None, terms: Collection[str] = ()) -> list[Row]:
@@ -156,10 +194,6 @@ def _arranged(case: Row, drugs: list[Row], terms: Collection[str]) -> Row:
         "suspects": [medicine for medicine in found if medicine.suspect],
         "concomitants": [medicine for medicine in found if not medicine.suspect],
     }
-
-
-def _distinct(lists: Iterable[Iterable[str]]) -> list[str]:
-    return sorted({value for values in lists for value in values})
 
 
 def _worth(case: Row) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from pydantic import JsonValue
@@ -21,7 +21,10 @@ ATTEMPTS = 20
 SCRIBE = "SCRIBE"
 
 _BULK = ("content", "edits")
-_SUBJECT = {"series", "form", "title", "source", "drug", "signal_id", "case_id", "period", "cutoff", "data_cut"}
+_SUBJECT = {
+    *("series", "form", "title", "source", "drug", "signal_id", "case_id", "period"),
+    *("cutoff", "data_cut", "positions"),
+}
 # What the next version takes over from one that was not approved.
 _UNFINISHED = {"submitted_by", "withdrawn_by", "returned", "returned_by", "returned_at", "send_backs", "carried_from"}
 
@@ -41,6 +44,7 @@ class Composed:
     signal_id: str | None = None
     case_id: str | None = None
     period: Period | None = None
+    positions: dict[str, int] = field(default_factory=dict)
     # A reviewer's words may name a case.
     quotes_reviewers: bool = False
     # The series of a stored report that it continues.
@@ -76,7 +80,7 @@ def keep(
             last = home.records.require(Draft, listed.id) if listed else None
             stands = last and (last.state.live or (last.state == DraftState.APPROVED and not anew))
             if last and stands and last.content == draft.document.model_dump_json():
-                kept[series] = _checked(home, last, draft.data_cut)
+                kept[series] = _checked(home, last, draft)
             elif last and last.state.waiting and last.submitted_by != actor and not anew:
                 kept[series] = last
             else:
@@ -208,11 +212,11 @@ def add_edits(report: Draft, edits: Sequence[Edit]) -> None:
     report.patient_level = report.patient_level or bool(report.edits)
 
 
-def _checked(home: Home, report: Draft, data_cut: str) -> Draft:
+def _checked(home: Home, report: Draft, draft: Composed) -> Draft:
     """What has happened since it was drafted changes nothing in it, and so no longer outdates it."""
 
     def change(stored: Draft) -> None:
-        stored.checked_at, stored.checked_cut = home.clock(), data_cut
+        stored.checked_at, stored.checked_cut, stored.positions = home.clock(), draft.data_cut, draft.positions
 
     return home.records.update(Draft, report.id, change) if outdated(home, report) else report
 

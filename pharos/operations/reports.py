@@ -21,11 +21,12 @@ from pharos.documents.psur import draft_psur
 from pharos.documents.render import Format, format_of, render
 from pharos.documents.sections import Section, pick
 from pharos.documents.series import MOST_CASES
+from pharos.documents.since import Since, since_signed
 from pharos.documents.waiting import Waiting, waiting_for
 from pharos.documents.writing import Changes, Entry
 from pharos.home import Home
 from pharos.operations.current import current_signal
-from pharos.records.draft import FORM_NAMES, Answer, Draft, Form
+from pharos.records.draft import FORM_NAMES, Answer, Draft, DraftState, Form
 from pharos.records.signal import CurrentSignal
 from pharos.review.changes import signal_by_id
 from pharos.review.raising import find_product
@@ -68,7 +69,7 @@ class Reports:
         if about and source:
             about = about.seen_in(self._home.dataset(source).source.id)
         if about:
-            product, source = about.drug, source or about.source or None
+            product, source = about.drug, source or (None if case else about.source or None)
         if form == "psur" and product:
             return self._psur(product, source, _day(since), _day(until))
         if case and (form == "medwatch" or form == "cioms"):
@@ -111,6 +112,13 @@ class Reports:
     def outdated(self, report: str) -> str | None:
         """Why it should be drafted again, if data or decisions have come since."""
         return outdated(self._home, self.get(report))
+
+    def since(self, report: str) -> Since | None:
+        """For a signed assessment, the patients and deaths that have come since."""
+        found = self.get(report)
+        if not (found.form == "assessment" and found.state == DraftState.APPROVED and found.signal_id):
+            return None
+        return since_signed(self._home, found, self._signal(found.signal_id))
 
     def find(self, words: str = "", *, signal: str | None = None, product: str | None = None) -> list[Draft]:
         """Every version, the newest first, without its content."""

@@ -108,19 +108,21 @@ def _signals(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
 
 
 def _read_again(home: Home, who: Principal, in_hand: Collection[str]) -> Iterator[Task]:
-    """Judged cases that a follow-up has changed wait for whoever judged them, and for the signal's owner."""
+    """Judged cases that must be read again wait for whoever judged them, and for the signal's owner."""
     reviews = home.records.scan(CaseReview)
     own = [each for each in reviews if each.signal_id in in_hand or _is_own(who, each.judgements[-1].actor)]
     extracts = case_extracts(home, {(each.source, each.case_id) for each in own})
     resent = {
-        each.signal_id for each in own if extracts.get((each.source, each.case_id)) != each.judgements[-1].extract
+        each.signal_id
+        for each in own
+        if each.judgements[-1].is_duplicate or extracts.get((each.source, each.case_id)) != each.judgements[-1].extract
     }
     for signal in (current(home, s) for s in home.records.scan(Signal, id=sorted(resent)) if who.sees(s.drug)):
         judges = [
             each.judgement.actor for each in reviewed_series(home, signal).members if each.judgement and each.read_again
         ]
         if again := sum(signal.id in in_hand or _is_own(who, judge) for judge in judges):
-            note = f"A follow-up has changed {counted(again, 'case')} that had been read."
+            note = f"{counted(again, 'case')} to read again, after a follow-up or the withdrawal of a duplicate."
             yield Task("cases", signal.id, signal.name, note, f"/signals/{signal.id}/cases?status=read+again")
 
 

@@ -1,10 +1,14 @@
 """What reviewers made of one case, as evidence for one signal."""
 
+import re
 from enum import StrEnum
 from typing import ClassVar
 
 from pharos.records.audit import Audited
+from pharos.records.link import CaseKey
 from pharos.records.review import Step
+
+_DUPLICATE = re.compile(r"\b(dup(li\w+|e)?|cop(y|ies)|twice|same (patient|case|report|as))\b", re.IGNORECASE)
 
 
 class Causality(StrEnum):
@@ -28,6 +32,14 @@ class Judgement(Step):
     case_state: str
     # The extract that had brought it. While that is the same, the case need not be read to know that it is.
     extract: str = ""
+    # For an exclusion as a duplicate: the cases that its reason named, or else those that were linked to it.
+    # None in a judgement from before cases were linked.
+    duplicate_of: list[CaseKey] | None = None
+
+    @property
+    def is_duplicate(self) -> bool:
+        """Whether it excludes the case as a duplicate, and not for what the case says."""
+        return bool(self.duplicate_of or _DUPLICATE.search(self.excluded or ""))
 
 
 class CaseReview(Audited):

@@ -11,7 +11,8 @@ from typing import ClassVar, Literal, Self
 from pydantic import model_validator
 
 from pharos.records.audit import Audited
-from pharos.records.base import Value
+from pharos.records.base import Record, Value
+from pharos.records.link import CaseKey
 from pharos.records.source import Period
 
 Form = Literal["summary", "assessment", "medwatch", "cioms", "psur"]
@@ -106,6 +107,8 @@ class Draft(Audited):
     period: Period | None = None
     cutoff: date | None = None
     data_cut: str
+    # For an assessment: where each source's change log stood.
+    positions: dict[str, int] = {}
     created_at: datetime
     created_by: str
     # When, and on which data cut, drafting last gave this content, if not at this version's creation.
@@ -177,6 +180,14 @@ class Draft(Audited):
     def authors(self) -> list[str]:
         """Those whose work it is: its submitter, and its workers or else its writers."""
         return sorted({*(self.workers or self.writers), *([self.submitted_by.lower()] if self.submitted_by else [])})
+
+
+class LaterDeaths(Record):
+    """Fatal cases that came after the signed assessment with this id: those looked at, and those that were told."""
+
+    kind: ClassVar[str] = "later_deaths"
+    seen: list[CaseKey] = []
+    told: list[CaseKey] = []
 
 
 def content_hash(content: str, edits: Sequence[Edit] = ()) -> str:

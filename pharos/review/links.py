@@ -1,6 +1,7 @@
 """Reviewing the links between cases that are taken for one patient."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -13,10 +14,15 @@ from pharos.duplicates.grouping import Ground, Link, Patient
 from pharos.home import Home
 from pharos.records.link import CaseKey, LinkDecision, LinkReview, link_id
 from pharos.review.changes import checked
+from pharos.review.raising import find_product
 from pharos.settings import Product
 
 Standing = Literal[Ground, "rejected", "none"]
 _PAIR = pa.schema(dict.fromkeys(("source_a", "case_a", "source_b", "case_b", "ground"), pa.string()))
+
+
+def product_named(home: Home, name: str) -> Product:
+    return find_product(home, name, [home.dataset(source.id) for source in home.sources()])
 
 
 def cases_of(home: Home, product: Product) -> set[CaseKey]:
@@ -46,6 +52,26 @@ def pairs_table(home: Home, actor: str, product: Product | None = None) -> pa.Ta
     facts: JsonValue = {"pairs": len(columns[0])}
     home.audit.append(home.audit.event(actor, "duplicates listed", product.key if product else "", new=facts))
     return pa.table(columns, _PAIR)
+
+
+def confirmed_duplicates(home: Home, source: str, left_out: Collection[str]) -> set[str]:
+    """Of a source's cases that reviewers confirmed to be one patient, all but the gravest and first received.
+
+    The cases that are `left_out` already are neither kept nor given.
+    """
+    linker = duplicates.update(home)
+    confirmed = [case for pair, same in linker.decided.items() if same for case in pair]
+    groups = defaultdict(list)
+    for patient in set(linker.patients(confirmed).values()):
+        for case in (case for case in patient.cases if case[0] == source and case[1] not in left_out):
+            groups[patient.certain_key(case)].append(case[1])
+    ids = [id for own in groups.values() for id in own]
+    cases = home.dataset(source).cases(ids, ["case_id", "outcomes", "serious"]).to_pylist() if ids else []
+    # They come newest first.
+    rank = {
+        case["case_id"]: ("DE" in case["outcomes"], case["serious"] is not False, n) for n, case in enumerate(cases)
+    }
+    return {id for own in groups.values() for id in sorted(rank.keys() & own, key=rank.__getitem__)[:-1]}
 
 
 def link_between(home: Home, one: CaseKey, other: CaseKey) -> tuple[Standing, list[LinkDecision]]:

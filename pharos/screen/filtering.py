@@ -71,6 +71,12 @@ def select(dataset: Dataset, filters: Filters, among: Selection | None = None, t
     """
     cases = among or dataset.everything
     notes, keep = dataset.source.caveats_between(filters.since, filters.until), cases == dataset.everything
+    if filters.deduplicate:
+        copies = AnyOf("case_id", dataset.duplicate_ids())
+        notes.append(
+            f"Left out: {counted(dataset.total(cases.where(copies)), 'duplicate')} in source {dataset.source.id}."
+        )
+        cases, keep = cases.without(copies), False
     for field, narrow in _steps(dataset, filters, text):
         require(dataset, field, cases)
         if left_out := lacking(dataset, field, cases, keep=keep):

@@ -49,7 +49,10 @@ def _data(dataset: Dataset, request: Request) -> list[str]:
         f"Of these, {set_aside:,} could not be read, and {reports - set_aside - source.cases:,} were earlier versions "
         f"of a case or had been deleted, which left {source.cases:,} cases, each in its latest version.",
         f"After {source.incomplete_cases:,} without a drug or a reaction were excluded, {complete:,} remained.",
-        "Possible duplicates under different case numbers were not removed.",
+        "Cases that shared a case number, or matched probabilistically on patient, dates, drugs and reactions, were "
+        "taken for one patient, of whom a fatal case or else the most complete one was kept."
+        if request.deduplicate
+        else "Possible duplicates under different case numbers were not removed.",
     ]
     if limits := _filters(request):
         kept = dataset.total(select(dataset, request).cases, keep=True)

@@ -85,6 +85,8 @@ class Filters(Section):
     indications: _Names = ()
     # True for the serious cases, the fatal ones among them; False for the non-serious ones.
     serious: bool | None = None
+    # One case for each patient: see `pharos.duplicates`.
+    deduplicate: bool = False
     # In which role a drug counts.
     role: Role = "suspect"
     # A brand counts only where it is reported by name, instead of standing for its ingredient.

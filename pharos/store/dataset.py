@@ -30,9 +30,14 @@ class Dataset:
         load_vocabulary: Callable[[], Vocabulary],
         ingredient_source: "Dataset | None" = None,
         name_files: NameFiles | None = None,
+        duplicate_ids: Callable[[], Sequence[str]] = list,
         log_end: int | None = None,
     ) -> None:
-        """`ingredient_source` supplies the ingredients of brands that this source names without any."""
+        """`ingredient_source` supplies the ingredients of brands that this source names without any.
+
+        `duplicate_ids` gives the cases to leave out so that each patient has one.
+        """
+        self.duplicate_ids = duplicate_ids
         self._ingredient_source = ingredient_source
         self._name_files = name_files
         self.source = source
@@ -44,7 +49,7 @@ class Dataset:
 
     def as_of(self, source: Source) -> "Dataset":
         """The same cases when `source` was their record: every answer is as if the log ended at its position."""
-        shared = (self._load_vocabulary, self._ingredient_source, self._name_files)
+        shared = (self._load_vocabulary, self._ingredient_source, self._name_files, self.duplicate_ids)
         return Dataset(source, self.store, *shared, log_end=source.position)
 
     @cached_property

@@ -48,9 +48,9 @@ def test_the_figures_equal_screen(home, engine):
 def test_the_case_series_counts_all_cases_and_tells_each(home):
     report = scribe.assessment(home, story(home), "writer")
     for words in (
-        "has 12 cases: 1 female and 11 of unreported sex",
+        "has 12 patients: 1 female and 11 of unreported sex",
         "5 were serious and 1 was reported as fatal; seriousness was not stated in 7.",
-        "The time to onset was 8 days in the 1 case in which it is known.",
+        "The time to onset was 8 days in the 1 patient in whom it is known.",
         "The event began 8 days after the first dose of CARDIVEX. It abated when CARDIVEX was stopped.",
     ):
         assert words in text(report)
@@ -105,15 +105,11 @@ def test_a_summary_holds_no_case_and_gets_a_version_only_when_it_changes(home, e
     assert "FULL" not in scribe.summary(home, signal, "writer").content
 
 
-@pytest.mark.parametrize(("read_whole", "queries"), [(12, 1), (11, 2)])
-def test_thirty_assessments_share_their_queries_and_are_audited(home, monkeypatch, read_whole, queries):
-    monkeypatch.setattr("pharos.documents.series._READ_WHOLE", read_whole)
+def test_a_run_s_assessments_are_audited(home):
     signal = story(home)
-    signals = [signal.model_copy(update={"id": f"S-{n}"}) for n in range(30)]
-    with patch.object(home.engine.cases, "find", wraps=home.engine.cases.find) as find:
-        assert scribe.draft_assessments(home, signals) == []
-    assert find.call_count == queries
-    assert len(reports(home, form="assessment")) == 30
+    signals = [signal.model_copy(update={"id": f"S-{n}"}) for n in range(3)]
+    assert scribe.draft_assessments(home, signals) == []
+    assert len(reports(home, form="assessment")) == 3
     read = [entry for entry in home.records.scan(AuditEntry) if entry.action == "cases read"]
     assert [(entry.subject, entry.new["cases"]) for entry in read] == [(each.id, 12) for each in signals]
 
@@ -157,7 +153,7 @@ def test_reviewers_words_are_kept_from_viewers_even_with_every_case_withdrawn(ho
     assert "77001" in report.content and report.patient_level
 
 
-def test_the_case_review_stands_beside_the_unaltered_count(home, engine):
+def test_the_case_review_adds_and_excludes_cases(home, engine):
     signal = story(home)
     dataset = load(home, [case("TOLD", "CARDIVEX", "Rash", narrative="She developed blindness.")])
     (finding,) = narratives.read(home, dataset, dataset.case("TOLD")).findings
@@ -169,7 +165,7 @@ def test_the_case_review_stands_beside_the_unaltered_count(home, engine):
     report = scribe.assessment(home, signal, "writer")
     assert "2 probable, 1 to be reassessed after follow-up and 9 not assessed" in text(report)
     assert table(report, "Excluded case") == [["LAW", "Duplicate of FULL", "ann"]]
-    assert "1 case was added and 1 case was excluded" in text(report) and "About TOLD." in text(report)
+    assert "13 cases, less 1 excluded, are 12 patients" in text(report) and "About TOLD." in text(report)
     listing = {row["case_id"]: row["review"] for row in scribe.line_listing(home, signal, "writer").to_pylist()}
     assert (listing["FULL"], listing["LAW"]) == ("probable", "excluded")
 

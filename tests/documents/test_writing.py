@@ -21,7 +21,7 @@ from pharos.operations.reports import Reports
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft, Edit, content_hash
 from pharos.store.engines.base import Row
-from tests.support.cases import load
+from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.documents import (
     MARKUP,
@@ -105,7 +105,7 @@ def test_a_writer_cannot_approve_unless_the_settings_allow_it(make_home, home, w
 
 def test_text_survives_redrafting_and_is_flagged_where_its_figures_moved(engine, home, work, signal, report):
     approval.submit(home, complete(work, report).id, "ann")
-    signal.deaths = 2
+    load(home, [case("P1", "CARDIVEX", "Blindness", "2026-06-02", 2, serious=True, outcomes=["DE"])])
     second = scribe.assessment(home, signal, "ann")
     assert [key for key, state in states(work, second).items() if state != "not applicable"] == ["conclusion"]
     (section,) = work.sections(second.id, ["conclusion"])
@@ -120,7 +120,7 @@ def test_text_survives_redrafting_and_is_flagged_where_its_figures_moved(engine,
 
 
 def test_text_typed_during_a_redraft_lands_on_the_live_version_flagged(home, work, signal, report):
-    signal.deaths = 2
+    load(home, [case("P1", "CARDIVEX", "Blindness", "2026-06-02", 2, serious=True, outcomes=["DE"])])
     second = scribe.assessment(home, signal, "SCRIBE")
     assert work.write(report.id, {"conclusion": "One death."}).id == second.id
     assert states(work, second)["conclusion"] == "moved"

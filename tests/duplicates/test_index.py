@@ -2,11 +2,13 @@
 
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
 from pharos import duplicates
 from pharos.duplicates import index
+from pharos.sources.ingest import ingest, undo
 from tests.support.cases import case, load, tombstone
 
 
@@ -66,3 +68,12 @@ def test_a_cache_that_cannot_be_written_is_only_slower(home):
     (home.data_folder / "cache/fda").mkdir(parents=True, exist_ok=True)
     (home.data_folder / "cache/fda/duplicates").touch()
     assert len(set(duplicates.patients(home, [("fda", "1"), ("fda", "2")]).values())) == 1
+
+
+def test_an_undo_takes_its_links_back(home, engine, data):
+    cases = [("own", "ACM-00603"), ("own", "ACM-00604")]
+    for name in ("own_baseline.csv", "own_export.csv"):
+        ingest(home, [data / "company" / name])
+    assert set(duplicates.patients(home, cases).values()) == {cases[0]}
+    undo(home, Path("own_export.csv"))
+    assert list(duplicates.patients(home, cases).values()) == cases

@@ -12,12 +12,10 @@ RETURNED = [("fda", "29000003"), ("own", "ACM-00603"), ("own", "ACM-00604")]
 
 
 @pytest.fixture
-def company(make_home, data):
-    home = make_home(products=[{"name": "Humira"}])
-    (home.path / "pharos.toml").write_text('[[products]]\nname = "Humira"\n')
+def company(watching, data):
     for path in ("own_export.csv", "returned_by_faers"):
-        ingest(home, [data / "company" / path])
-    return home
+        ingest(watching, [data / "company" / path])
+    return watching
 
 
 def grounds():

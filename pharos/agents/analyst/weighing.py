@@ -24,6 +24,7 @@ from pharos.records.figures import Reason
 from pharos.records.finding import PagedCase
 from pharos.records.signal import CurrentSignal, Evidence, Page, RiseCases, Signal, SignalLevel
 from pharos.review.renaming import removed_products
+from pharos.review.series import counted_cases
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
 
@@ -102,7 +103,9 @@ def weigh(
     _describe_rise(home, signal, evidence, cases, in_rise)
 
     explained = explanations_of(read.details, terms, vocabulary)
-    evidence.explained_cases, evidence.onset_days = sum(map(bool, explained)), onset_days(read.details)
+    distinct = counted_cases(home, signal.id, [(source, case.case_id) for case in read.details])
+    patients = [case for case in read.details if (source, case.case_id) in distinct]
+    evidence.explained_cases, evidence.onset_days = sum(map(bool, explained)), onset_days(patients)
     score_cases(evidence, read.details, terms, vocabulary)
     rate(home, signal, evidence, read.grave)
     only_newest = len(read.details) < len(read.coded)
@@ -110,7 +113,12 @@ def weigh(
     evidence.reasons += [
         *seriousness_reasons(evidence, unstated),
         *case_reasons(
-            read.details, explained, in_rise, only_newest=only_newest, product_countries=read.product_countries
+            read.details,
+            explained,
+            in_rise,
+            patients=patients,
+            only_newest=only_newest,
+            product_countries=read.product_countries,
         ),
         *subgroup_reasons(evidence.subgroups),
         *read.co_drug_reasons,

@@ -74,7 +74,7 @@ def find_cases(desk: CaseReader, question: Annotated[exploring.CaseQuestion, Que
 @router.get("/case")
 def read_case(desk: CaseReader, id: str, source: str = "") -> dict[str, Any]:
     """One case, whole."""
-    return desk.case(desk.dataset(source), id)
+    return desk.case(desk.dataset_with(id, source), id)
 
 
 @router.get("/drugs")

@@ -16,6 +16,7 @@ from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.pagination import Paging
 from pharos.console.review_panels import place_of
+from pharos.console.routes.duplicates import same_patient
 from pharos.console.routes.notices import noticed_panel
 from pharos.documents.medicines import medicines
 from pharos.evidence import narratives
@@ -37,7 +38,7 @@ def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Respo
 @router.get("/case")
 def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "", search: str = "") -> Response:
     """`search` is the query of the list in Explore from which the case was opened."""
-    dataset = desk.dataset(source)
+    dataset = desk.dataset_with(id, source)
     case = desk.case(dataset, id)
     own = desk.renewed(signal) if signal else None
     return page(
@@ -49,6 +50,7 @@ def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "", sea
         place=place_of(desk, own, dataset.source.id, id),
         noticed=noticed_panel(desk, dataset.source.id, id),
         medicines=medicines(case),
+        same_patient=same_patient(desk, (dataset.source.id, id)),
         reading=narratives.read(desk.home, dataset, case),
         **_in_search(desk, search, id),
     )

@@ -18,9 +18,9 @@ from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.case_review import listed_cases
 from pharos.documents.medicines import medicines
+from pharos.duplicates.grouping import Link
 from pharos.records.link import CaseKey
 from pharos.review import links
-from pharos.review.case_states import find_case
 from pharos.review.reconciliation import reconcile
 from pharos.settings import Product
 
@@ -44,8 +44,9 @@ def duplicates_page(
 
 @router.get("/duplicates/pair")
 def pair_page(desk: CaseReader, id: str, other: str, source: str = "", other_source: str = "") -> Response:
-    keys = find_case(desk.home, id, source), find_case(desk.home, other, other_source)
-    cases = [desk.case(desk.dataset(name), case_id) for name, case_id in keys]
+    datasets = desk.dataset_with(id, source), desk.dataset_with(other, other_source)
+    cases = [desk.case(dataset, each.strip()) for dataset, each in zip(datasets, (id, other), strict=True)]
+    keys = [(dataset.source.id, case["case_id"]) for dataset, case in zip(datasets, cases, strict=True)]
     standing, decisions = links.link_between(desk.home, *keys)
     sides = [case | {"source": key[0], "medicines": medicines(case)} for key, case in zip(keys, cases, strict=True)]
     return page(desk.request, "duplicate-pair", sides=sides, standing=standing, decisions=decisions)
@@ -86,6 +87,15 @@ def reconciliation_page(desk: CaseReader, product: str = "", matched: bool = Fal
 @router.get("/duplicates/reconciliation.{format}")
 def reconciliation_file(desk: CaseReader, format: TableFormat, product: str = "") -> Response:
     return download_table(_reconciled(desk, _product(desk, product)), "reconciliation", format)
+
+
+def same_patient(desk: Desk, case: CaseKey) -> dict[CaseKey, Link]:
+    """The patient's other cases, of those that this person may read."""
+    found = links.link_to(duplicates.update(desk.home).patients([case])[case], case)
+    if not desk.who.products:
+        return found
+    others = ((key, desk.dataset(key[0])) for key in found)
+    return {key: found[key] for key, dataset in others if desk.own_suspects(dataset, dataset.case(key[1]))}
 
 
 def _product(desk: Desk, name: str) -> Product | None:

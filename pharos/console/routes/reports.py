@@ -51,7 +51,7 @@ def drafted(desk: Desk, wanted: Wanted) -> Draft:
     """Someone who is limited to some products gets a case's form only under one of those."""
     if wanted.case:
         signal = desk.signal(wanted.signal) if wanted.signal else None
-        dataset = desk.dataset(wanted.source or (signal.source if signal else None))
+        dataset = desk.dataset_with(wanted.case, wanted.source)
         own = desk.own_suspects(dataset, desk.case(dataset, wanted.case))
         wanted.product = wanted.product or (signal.drug if signal else next(iter(own), None))
     return desk.reports.draft(**dict(wanted))
@@ -112,6 +112,7 @@ def report_page(desk: Viewer, report_id: str) -> Response:
         desk.request,
         "report",
         **shown(desk, report),
+        since=desk.reports.since(report.id),
         document=filled(document, found),
         versions=versions,
         current=store.current(versions) or versions[0],

@@ -61,6 +61,7 @@ class ReportWhole(ReportRow):
     writers: list[str]
     revision: int = 0
     outdated: str | None = Field(None, description="Why it should be drafted again, if it should.")
+    since: str | None = Field(None, description="For a signed assessment, the patients who have come since.")
     warnings: list[str] = Field([], description="For its writer. They are not printed.")
     sections: list[SectionRow] = []
 
@@ -149,6 +150,7 @@ def _read(desk: Desk, report_id: str) -> ReportWhole:
     report = desk.reports.read(report_id, "json")
     whole = ReportWhole.model_validate(report)
     whole.revision, whole.outdated = len(report.edits), outdated(desk.home, report)
+    whole.since = since.text if (since := desk.reports.since(report.id)) else None
     whole.warnings = store.document_of(report).warnings
     whole.sections = [SectionRow.model_validate(section) for section in store.sections_of(report)]
     if not desk.who.may(Right.READ_CASES):

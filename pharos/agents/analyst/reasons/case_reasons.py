@@ -25,22 +25,26 @@ def case_reasons(
     explained: Sequence[str],
     rise_ids: Collection[str],
     *,
+    patients: Sequence[Details] | None = None,
     only_newest: bool = False,
     product_countries: Mapping[str, int] | None = None,
 ) -> Iterator[Reason]:
-    """`explained` names each case's explanation. Clusters are looked for among the cases of the rise, if it has any."""
-    size = len(cases)
+    """`explained` names each case's explanation. Clusters are looked for among the cases of the rise, if it has any.
+
+    `patients` are the cases without duplicates and without those that reviewers excluded.
+    """
+    size, patients = len(cases), cases if patients is None else patients
     named = f"the newest {size:,} cases" if only_newest else counted(size, "case")
     for code, words in EXPLANATIONS.items():
         if number := explained.count(code):
             bearing: Literal["against", "context"] = "against" if 4 * number >= size else "context"
             text = f"{number:,} of {named} {words.reason}."
             yield Reason(code=code, bearing=bearing, text=text, figures={"cases": number, "of": size})
-    yield from _challenge("dechallenge", [c.dechallenge for c in cases], "It abated when the product was stopped")
+    yield from _challenge("dechallenge", [c.dechallenge for c in patients], "It abated when the product was stopped")
     yield from _challenge(
-        "rechallenge", [c.rechallenge for c in cases], "It came back when the product was given again"
+        "rechallenge", [c.rechallenge for c in patients], "It came back when the product was given again"
     )
-    yield from _onset(onset_days(cases))
+    yield from _onset(onset_days(patients))
     yield from _crowded([len(case.all_drugs) for case in cases], named)
     unexplained = [case for case, why in zip(cases, explained, strict=True) if not why]
     if 0 < len(recent := [case for case in cases if case.case_id in rise_ids]) < size:
