@@ -164,7 +164,7 @@ class _Ranking:
         rows = np.flatnonzero(~self._is_last & _ends(self._ranks))
         entries = np.searchsorted(self._lasts, rows)
         is_new = self._ranks[rows] > np.append(-1, self._highest)[entries]
-        return self._order.take(rows[is_new & np.isin(self._order[self._lasts[entries]], logged)])
+        return np.asarray(self._order[rows[is_new & np.isin(self._order[self._lasts[entries]], logged)]])
 
     def after_deletion(self) -> Numbers:
         """The last rows of entries that lose to a deletion."""
