@@ -64,6 +64,11 @@ class Source(Audited):
     before_log: list[str] = []
 
     @property
+    def taken_back(self) -> bool:
+        """Every ingest was undone. The record stays, so that no position is used twice."""
+        return bool(self.undone) and not (self.extracts or self.unfinished)
+
+    @property
     def last_stored(self) -> int:
         """The last position that may have cases. Any beyond it were left by an unfinished ingest or undo."""
         return max([len(self.before_log), *(extract.position for extract in self.extracts)])
