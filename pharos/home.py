@@ -114,9 +114,10 @@ class Home:
         loaded = {each.id: each for each in self.sources()}
         if not loaded:
             raise NotFound(f"No cases are stored yet ({self.engine.description}). Begin with `pharos ingest PATH`.")
-        if source is None and len(loaded) > 1:
-            raise UsageError(f"Sources are never pooled. Pick one: {', '.join(loaded)}.", options="--source")
-        name = source.lower() if source else next(iter(loaded))
+        choices = [name for name, each in loaded.items() if not each.taken_back] or list(loaded)
+        if source is None and len(choices) > 1:
+            raise UsageError(f"Sources are never pooled. Pick one: {', '.join(choices)}.", options="--source")
+        name = source.lower() if source else choices[0]
         if name not in loaded:
             raise NotFound(f"There is no source `{source}`. Loaded: {', '.join(loaded)}.")
         ingredient_source = self.dataset("fda") if name != "fda" and "fda" in loaded else None

@@ -75,6 +75,8 @@ def test_an_undo_takes_back_deletions_and_what_came_after_the_file(home, tmp_pat
     assert sorted(stored(home)) == ["1", "2"]
     pharos("ingest", "--undo", first)
     assert (stored(home), home.sources()[0].cutoff) == ({}, None)
+    pharos("ingest", first, "--source", "other")
+    assert home.dataset().source.id == "other"
 
 
 def test_an_interrupted_undo_leaves_the_source_unfinished(home, table, monkeypatch):
