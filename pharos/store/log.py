@@ -164,13 +164,13 @@ class _Ranking:
         rows = np.flatnonzero(~self._is_last & _ends(self._ranks))
         entries = np.searchsorted(self._lasts, rows)
         is_new = self._ranks[rows] > np.append(-1, self._highest)[entries]
-        return np.asarray(self._order[rows[is_new & np.isin(self._order[self._lasts[entries]], logged)]])
+        return self._order[rows[is_new & np.isin(self._order[self._lasts[entries]], logged)]]
 
     def after_deletion(self) -> Numbers:
         """The last rows of entries that lose to a deletion."""
         entries = np.flatnonzero(self._ranks[self._lasts] < self._highest)
         beaten_by = self._lasts[np.searchsorted(self._highest, self._highest[entries])]
-        return self._order[self._lasts[entries[self._revisions[beaten_by] == DELETED]]]
+        return np.asarray(self._order[self._lasts[entries[self._revisions[beaten_by] == DELETED]]])
 
 
 def _tally(rows: pa.Table, new_rows: int, ranking: _Ranking, final: Numbers) -> Tally:
