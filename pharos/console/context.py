@@ -13,16 +13,14 @@ from pharos.accounts.users import principal_of
 from pharos.agents.analyst.weighing import current
 from pharos.agents.herald import attention
 from pharos.common.errors import NotFound
-from pharos.common.wording import product_key
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
 from pharos.home import Home
 from pharos.operations.current import frozen
 from pharos.operations.reports import Reports
-from pharos.records.signal import CurrentSignal, Signal, bulk
+from pharos.records.signal import CurrentSignal, Signal
 from pharos.review.case_states import find_case
 from pharos.review.changes import signal_by_id
-from pharos.review.queue import ranked
 from pharos.store.dataset import Dataset
 
 Case = dict[str, Any]
@@ -39,7 +37,6 @@ LISTED = (
     "suspect_drugs",
     "terms",
 )
-_NOT_RANKED_BY = (*bulk(), "deliveries", "listing", "case_points", "priority_text", "related", "merged")
 
 
 @dataclass
@@ -65,11 +62,6 @@ class Desk:
     def dataset(self, source: str | None) -> Dataset:
         return self.datasets.get(source.lower() if source else None)
 
-    def roster(self) -> list[Signal]:
-        """This person's signals in order of priority, with only the fields that filter and rank them."""
-        where = {"drug": [product_key(name) for name in self.who.products]} if self.who.products else {}
-        return ranked(self.home.records.scan(Signal, _NOT_RANKED_BY, **where))
-
     def signal(self, signal_id: str) -> Signal:
         signal = signal_by_id(self.home, signal_id)
         # An id follows from the names, so a refusal would tell that the signal exists.
@@ -77,7 +69,7 @@ class Desk:
             raise NotFound(f"There is no signal {signal_id} among your products.")
         return signal
 
-    def renewed(self, signal_id: str) -> CurrentSignal:
+    def current(self, signal_id: str) -> CurrentSignal:
         """With the evidence of the cases as they are now."""
         return current(self.home, self.signal(signal_id), dataset_of=self.dataset, read=self.datasets.read)
 

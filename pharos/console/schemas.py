@@ -117,7 +117,7 @@ class SignalWhole(SignalRow):
     @classmethod
     def shown(cls, desk: Desk, signal_id: str) -> Self:
         """As its page has it."""
-        signal = desk.renewed(signal_id)
+        signal = desk.current(signal_id)
         about = {"current": desk.is_current(signal), "notes": desk.caveats(signal)}
         written = ("history", "comments", "raisings", "assignments", "actions", "emerging")
         hidden = dict.fromkeys(() if desk.who.may(Right.READ_CASES) else written)

@@ -24,7 +24,7 @@ Text = Annotated[str, Form()]
 
 @router.get("/cases")
 def series_page(desk: CaseReader, signal_id: str, status: str = "", number: PageNumber = 1) -> Response:
-    signal = desk.renewed(signal_id)
+    signal = desk.current(signal_id)
     series = reviewed_series(desk.home, signal)
     members = [member for member in series.members if status in ("", member.status)]
     paging = Paging(len(members), number)
@@ -49,7 +49,7 @@ def judge(
     seen: Text = "",
 ) -> Response:
     """Goes on to the next case that waits."""
-    signal, given = desk.renewed(signal_id), {"excluded": excluded, "comment": comment, "source": source, "seen": seen}
+    signal, given = desk.current(signal_id), {"excluded": excluded, "comment": comment, "source": source, "seen": seen}
     member = judge_case(desk.home, signal, id, desk.who.name, category=category, **given)
     place = place_of(desk, signal, source, id)
     if following := place and place.next_waiting:
@@ -61,7 +61,7 @@ def judge(
 @api.get("/judgements", response_model=Paged[MemberRow])
 def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) -> object:
     """The reviewed series: the cases that people added, and then the signal's own, each with its judgement."""
-    signal = desk.renewed(signal_id)
+    signal = desk.current(signal_id)
     members = reviewed_series(desk.home, signal).members
     paging = Paging(len(members), number, 200)
     desk.log("cases listed", signal.id, source=signal.source, cases=len(paging.of(members)))
@@ -70,7 +70,7 @@ def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) ->
 
 @api.post("/judgements", response_model=MemberRow)
 def judge_a_case(desk: Reviewer, signal_id: str, judged: Judged) -> object:
-    return judge_case(desk.home, desk.renewed(signal_id), actor=desk.who.name, **dict(judged))
+    return judge_case(desk.home, desk.current(signal_id), actor=desk.who.name, **dict(judged))
 
 
 def listed_cases(desk: Desk, subject: str, keys: Sequence[CaseKey]) -> dict[CaseKey, Case]:

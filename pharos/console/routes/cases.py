@@ -28,7 +28,7 @@ Text = Annotated[str, Form(max_length=20_000)]
 
 @router.get("/signals/{signal_id}/cases.{format}")
 def line_listing(desk: CaseReader, signal_id: str, format: TableFormat) -> Response:
-    signal = desk.renewed(signal_id)
+    signal = desk.current(signal_id)
     table, source = scribe.line_listing(desk.home, signal, desk.who.name), desk.dataset(signal.source).source
     about = basis(source, f"signal={signal.name}", desk.caveats(signal))
     return download_table(table, f"{signal.id}-cases", format, about)
@@ -40,7 +40,7 @@ def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "", sea
     """`search` is the query of the list in Explore from which the case was opened."""
     dataset = desk.dataset_with(id, source)
     case = desk.case(dataset, id)
-    own = desk.renewed(signal) if signal else None
+    own = desk.current(signal) if signal else None
     return page(
         desk.request,
         "case",

@@ -15,7 +15,7 @@ api = APIRouter(prefix="/api/v1", tags=["v1"])
 @api.get("/signals/{signal_id}/trail.{format}")
 def signal_trail(desk: CaseReader, signal_id: str, format: Format) -> Response:
     """Every step, who took it, and how long each stage took."""
-    signal = desk.renewed(signal_id)
+    signal = desk.current(signal_id)
     file = trail.signal_trail(desk.home, signal, format, desk.who.name)
     return download(file, f"{signal.id}-trail.{format}", MEDIA_TYPES[format])
 
