@@ -29,6 +29,7 @@ from pharos.sources.funnel import Funnel
 
 if TYPE_CHECKING:
     from pharos.operations.reports import Reports
+    from pharos.study import Study
 
 __all__ = ["DataWarning", "Pharos"]
 
@@ -131,6 +132,14 @@ class Pharos(Reviewing):
         cases, notes = screening.select(dataset, narrowed, named, text)
         warn(dict.fromkeys([*notes, *names.notes]))
         return dataset.find(cases, columns, limit)
+
+    def study(self, protocol: str | PathLike[str], out: str | PathLike[str]) -> "Study":
+        """As `pharos study`. The answer has the `tables` that were written to the folder, and the `summary`."""
+        from pharos.study import run_study
+
+        study = run_study(self.home, Path(protocol).expanduser(), Path(out).expanduser())
+        warn(study.notes)
+        return study
 
     def signals(self, drug: str | None = None) -> pa.Table:
         """Every signal, ended ones too, highest priority first. `cutoff` says as of when its figures are."""

@@ -6,7 +6,7 @@ told by colour alone. matplotlib loads when a chart is first drawn; sparklines n
 
 from pharos.charts.canvas import Chart
 from pharos.charts.intervals import CoursePoint, ForestRow, course, forest
-from pharos.charts.series import onset, weekly
+from pharos.charts.series import cumulative_onset, onset, weekly, yearly
 from pharos.charts.sparklines import sparkline, sparkline_text
 from pharos.charts.world import countries
 
@@ -16,9 +16,11 @@ __all__ = [
     "ForestRow",
     "countries",
     "course",
+    "cumulative_onset",
     "forest",
     "onset",
     "sparkline",
     "sparkline_text",
     "weekly",
+    "yearly",
 ]

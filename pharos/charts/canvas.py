@@ -4,7 +4,7 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -43,10 +43,15 @@ class Chart:
     description: str
     height: float
     draw: Callable[["Figure"], None]
+    # A chart may go both into a PDF and into a file of its own.
+    _svgs: dict[bool, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def svg(self, *, narrow: bool = False) -> str:
         """A whole file, for an `<img>`. `narrow` lays it out for a phone."""
-        return self._save("svg", narrow, {"Date": None, "Creator": None, "Format": None, "Type": None}).decode()
+        if narrow not in self._svgs:
+            metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            self._svgs[narrow] = self._save("svg", narrow, metadata).decode()
+        return self._svgs[narrow]
 
     def png(self, *, narrow: bool = False) -> bytes:
         return self._save("png", narrow, {"Software": None})
@@ -129,5 +134,5 @@ def date_axis(axes: "Axes") -> None:
     axes.set_xticks(ticks[::step], labels[::step])
 
 
-def legend(figure: "Figure", *, reverse: bool = False) -> None:
-    figure.legend(loc="upper left", ncols=3, borderaxespad=0.2, columnspacing=1, reverse=reverse)
+def legend(figure: "Figure", *, reverse: bool = False, columns: int = 3) -> None:
+    figure.legend(loc="upper left", ncols=columns, borderaxespad=0.2, columnspacing=1, reverse=reverse)

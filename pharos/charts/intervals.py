@@ -21,6 +21,8 @@ class ForestRow(NamedTuple):
     low: float | None
     high: float | None
     cases: int | None = None
+    # It heads the rows below it, and its label is bold.
+    strong: bool = False
 
 
 class CoursePoint(NamedTuple):
@@ -50,6 +52,8 @@ def forest(rows: Sequence[ForestRow], measure: str = "PRR (95% interval)") -> Ch
         width = 17 if narrow else 32
         labels = [textwrap.fill(row.label, width, max_lines=2, placeholder="…") for row in rows]
         axes.set_yticks(range(len(rows)), labels, fontsize=8)
+        for row, label in zip(rows, axes.get_yticklabels(), strict=True):
+            label.set_fontweight("bold" if row.strong else "normal")
         axes.set_ylim(len(rows) - 0.4, -0.6)
         axes.set_xlabel(measure)
         figures = axes.secondary_yaxis("right")

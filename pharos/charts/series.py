@@ -1,10 +1,10 @@
-"""Cases over time: by week of receipt, and by days from the first dose."""
+"""Cases over time: by week or year of receipt, and by days from the first dose."""
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
-from math import nan
+from math import ceil, expm1, log1p, nan
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,11 @@ if TYPE_CHECKING:
 _WEEK = timedelta(weeks=1)
 # The last day of each band of onset.
 _ONSET_BANDS = {"0–1": 1, "2–7": 7, "8–30": 30, "31–90": 90, "91–180": 180, "181–365": 365, ">365": float("inf")}
+_BARS = ((BLUE, ""), (PALE, "////"), (GREY, "...."), (MID, "xxxx"), ("white", ""), (PALE, ""))
+_LINES = ((INK, "-"), (BLUE, "--"), (GREY, ":"), (MID, "-."), (MID, "-"), (INK, (0, (5, 1, 1, 1, 1, 1))))
+MOST_SERIES = len(_LINES)
+_DAY_TICKS = (0, 1, 3, 7, 14, 30, 90, 180, 365, 1000, 3650, 10_000)
+_LEGEND_LINE = 0.2  # Inches.
 
 
 def every_week(weeks: Sequence[Week]) -> list[Week | None]:
@@ -72,6 +77,68 @@ def weekly(weeks: Sequence[Week]) -> Chart:
         2.5,
         draw,
     )
+
+
+def yearly(years: Sequence[str], series: Mapping[str, Sequence[int | None]]) -> Chart:
+    """Bars side by side, for up to `MOST_SERIES`. None is a year without data."""
+    highest = max([1, *(count or 0 for counts in series.values() for count in counts)])
+    width, top = 0.8 / len(series), _legend_room(series)
+
+    def draw(figure: "Figure") -> None:
+        axes = framed(figure, highest, top=top)
+        for n, ((name, counts), (colour, hatch)) in enumerate(zip(series.items(), _BARS, strict=False)):
+            places = [place - 0.4 + (n + 0.5) * width for place in range(len(years))]
+            style: Any = {"color": colour, "hatch": hatch, "edgecolor": INK, "linewidth": 0.4, "label": _short(name)}
+            bars = axes.bar(places, [count or 0 for count in counts], width, **style)
+            if len(years) * len(series) <= 24:
+                axes.bar_label(bars, ["" if count is None else f"{count:,}" for count in counts], padding=2, size=8)
+        for place, counts in enumerate(zip(*series.values(), strict=True)):
+            if None in counts:
+                axes.text(place, 0.03 * highest, "no data", rotation=90, ha="center", color=GREY, size=8)
+        step, spare = ceil(len(years) / 13), max(4 - len(years), 0) / 2
+        axes.set_xticks(range(len(years))[::step], years[::step])
+        axes.set(xlim=(-0.6 - spare, len(years) - 0.4 + spare), ylim=(0, 1.15 * highest))
+        count_axis(axes, "Cases")
+        legend(figure, columns=2)
+
+    totals = "; ".join(f"{name} {sum(filter(None, counts)):,}" for name, counts in series.items())
+    return Chart(f"Cases by year of first receipt, from {years[0]} to {years[-1]}: {totals}.", 2 + top, draw)
+
+
+def cumulative_onset(series: Mapping[str, Sequence[int]], fitted: Callable[[float], float] | None = None) -> Chart:
+    """The share of cases that had begun by each day, for up to `MOST_SERIES`. `fitted` is a Weibull curve to add."""
+    last = 1.2 * max(7, *map(max, series.values()))
+    top = _legend_room(series)
+
+    def draw(figure: "Figure") -> None:
+        axes = framed(figure, 100, top=top, bottom=0.48)
+        # Onsets run from the same day to years, so the axis is logarithmic, and moved by a day to hold zero.
+        for (name, days), (colour, dashes) in zip(series.items(), _LINES, strict=False):
+            label = f"{_short(name)} (n={len(days):,})"
+            begun = {day: 100 * n / len(days) for n, day in enumerate(sorted(days), 1)}
+            places, shares = list(map(log1p, (0, *begun, last))), [0, *begun.values(), 100]
+            axes.step(places, shares, where="post", color=colour, linestyle=dashes, label=label)
+        if fitted:
+            places = [log1p(last) * n / 200 for n in range(201)]
+            shares = [100 * fitted(expm1(place)) for place in places]
+            axes.plot(places, shares, color=MID, linestyle="--", label="Weibull fit")
+        ticks = [tick for tick in _DAY_TICKS if tick <= last]
+        axes.set_xticks(list(map(log1p, ticks)), [f"{tick:,}" for tick in ticks])
+        axes.set_ylim(0, 104)
+        axes.set_xlabel("Days from first dose to event (logarithmic scale)", color=GREY)
+        count_axis(axes, "Cases begun (%)")
+        legend(figure, columns=2)
+
+    medians = "; ".join(f"{name} {median(days):g}" for name, days in series.items())
+    return Chart(f"Cumulative time to onset. The median in days: {medians}.", 2.3 + top, draw)
+
+
+def _legend_room(series: Mapping[str, object]) -> float:
+    return 0.12 + _LEGEND_LINE * ceil(len(series) / 2)
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 36 else f"{name[:35]}…"
 
 
 def onset(days: Sequence[float]) -> Chart:

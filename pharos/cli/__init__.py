@@ -20,7 +20,7 @@ _PANELS = {
     "Review": "waiting signals notices periodic serve literature:evidence articles narratives "
     "report:reports reports trail",
     "Duplicates": "duplicates reconcile:duplicates",
-    "Explore": "screen ask:evidence backtest",
+    "Explore": "screen study ask:evidence backtest",
     "Administer": "users:accounts tokens:accounts audit backup restore:backup migrate:backup kibana",
 }
 _COMMANDS = {

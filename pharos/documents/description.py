@@ -98,9 +98,13 @@ class Figure(Value):
     weekly: list[Week] | None = None
     countries: dict[str, int] | None = None
     onset: list[int] | None = None
+    # A `Chart` itself, for a document that is rendered at once and never stored.
+    drawn: object = Field(default=None, exclude=True)
 
     @property
     def chart(self) -> charts.Chart:
+        if isinstance(self.drawn, charts.Chart):
+            return self.drawn
         if self.weekly is not None:
             return charts.weekly(self.weekly)
         if self.countries is not None:

@@ -41,30 +41,11 @@ _NOT_REPORTED, _UNANSWERED = "Not reported", "Not reported, or does not apply"
 
 
 @dataclass(frozen=True)
-class CaseSeries:
-    signal: CurrentSignal
-    # One for each patient, in all sources and the most informative first: flat columns and the product's profile.
-    outlines: list[Row] = field(default_factory=list)
-    # For the first of them, one case, whole and `arranged`. Its outline is its `patient`.
-    cases: list[Row] = field(default_factory=list)
-    review: Series = field(default_factory=Series)
+class Outlines:
+    """What some cases have in common."""
 
-    def member(self, case: Row) -> Member:
-        """What reviewers made of its patient."""
-        member: Member = case["patient"]["member"]
-        return member
-
-    @property
-    def post_marketing_days(self) -> list[date | None]:
-        return [case["report_date"] for case in self.outlines if case["report_kind"] != "trial"]
-
-    @property
-    def serious(self) -> int:
-        return self.count("serious")
-
-    @property
-    def deaths(self) -> int:
-        return sum("DE" in case["outcomes"] for case in self.outlines)
+    # Of each, flat columns and the product's profile.
+    outlines: list[Row]
 
     def count(self, column: str, value: object = True) -> int:
         return sum(case[column] == value for case in self.outlines)
@@ -99,6 +80,33 @@ class CaseSeries:
         return {name: found[name] for name in (*names.values(), rest)}
 
 
+@dataclass(frozen=True)
+class CaseSeries(Outlines):
+    """It has one outline for each patient, in all sources and the most informative first."""
+
+    signal: CurrentSignal
+    # For the first of them, one case, whole and `arranged`. Its outline is its `patient`.
+    cases: list[Row] = field(default_factory=list)
+    review: Series = field(default_factory=Series)
+
+    def member(self, case: Row) -> Member:
+        """What reviewers made of its patient."""
+        member: Member = case["patient"]["member"]
+        return member
+
+    @property
+    def post_marketing_days(self) -> list[date | None]:
+        return [case["report_date"] for case in self.outlines if case["report_kind"] != "trial"]
+
+    @property
+    def serious(self) -> int:
+        return self.count("serious")
+
+    @property
+    def deaths(self) -> int:
+        return sum("DE" in case["outcomes"] for case in self.outlines)
+
+
 def read_series(home: Home, signal: CurrentSignal, most: int | None) -> CaseSeries:
     """Reads an outline of every case, and then the `most` informative patients' cases whole."""
     review, reader = reviewed_series(home, signal), _Reader(home, signal)
@@ -107,7 +115,7 @@ def read_series(home: Home, signal: CurrentSignal, most: int | None) -> CaseSeri
     outlines = sorted(filter(None, found), key=_worth, reverse=True)
     whole = reader.whole([outline["key"] for outline in outlines[:most]])
     cases = [whole[each["key"]] | {"patient": each} for each in outlines[:most] if each["key"] in whole]
-    return CaseSeries(signal, outlines, cases, review)
+    return CaseSeries(outlines, signal, cases, review)
 
 
 def read_excluded(home: Home, series: CaseSeries) -> list[Row]:
@@ -153,7 +161,9 @@ class _Reader:
                 dataset.product(self._product),
                 dataset.cases([id for of, id in keys if of == source], columns),
             )
-            rows = zip(table.select(kept).to_pylist(), profile.profile(table, product).to_pylist(), strict=True)
+            rows = zip(
+                table.select(kept).to_pylist(), profile.profile(table, product, dataset.source).to_pylist(), strict=True
+            )
             yield source, product, [case | {"source": source, "product": facts} for case, facts in rows]
 
 

@@ -12,6 +12,7 @@ DAY = timedelta(days=1)
 LONG_WEEKEND = timedelta(days=4)
 QUIET_SPELL = timedelta(days=45)
 """Between extracts that are dated only by their reports, this long without one is no gap in the data."""
+_LEGACY_ENDS, _PADDED_AGAIN = date(2012, 9, 30), date(2021, 10, 1)
 _PUBLIC_SOURCES = {"fda", "vaers", "eudravigilance"}
 PUBLIC_FORMATS = {"FAERS ASCII", "openFDA JSON", "FAERS dashboard export", "VAERS", "EudraVigilance listing"}
 
@@ -43,6 +44,19 @@ class Ingested(Value):
     # Its place in the source's change log, and the first place of the extracts that were ingested with it.
     position: int = 0
     first_position: int = 0
+
+    @property
+    def pads_start_dates(self) -> bool:
+        """It gives a date of which only the month or year is known as the first day of that. Legacy AERS does."""
+        return self._is_faers_up_to(date.min, _LEGACY_ENDS)
+
+    @property
+    def pads_event_dates(self) -> bool:
+        return self.pads_start_dates or self._is_faers_up_to(_PADDED_AGAIN, date.max)
+
+    def _is_faers_up_to(self, earliest: date, latest: date) -> bool:
+        ends = [period.end for period in self.periods]
+        return self.format == "FAERS ASCII" and bool(ends) and earliest <= max(ends) <= latest
 
 
 class Source(Audited):

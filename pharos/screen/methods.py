@@ -1,11 +1,14 @@
 """A methods paragraph for a paper: the data cut, the funnel, and how each figure was reached."""
 
 from importlib.metadata import version
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from pharos.common.countries import country_name
+from pharos.common.wording import counted
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
+from pharos.records.cases.names import tidy
 from pharos.screen.caveats import notes
 from pharos.screen.filtering import select
 from pharos.screen.names import BRAND_ALONE, Names, counted_as
@@ -15,11 +18,34 @@ from pharos.settings import Settings
 from pharos.statistics.prior import MAX_SHAPE
 from pharos.store.dataset import Dataset
 
+_DATABASES = {
+    "fda": "the FDA Adverse Event Reporting System (FAERS)",
+    "vaers": "the Vaccine Adverse Event Reporting System (VAERS)",
+}
 _ROLES = {
     "suspect": "a primary suspect, secondary suspect or interacting drug",
     "primary": "the primary suspect",
     "any": "reported in any role",
 }
+
+
+class Flow(NamedTuple):
+    """From all the reports that a source was given to the cases that are counted."""
+
+    reports: int
+    set_aside: int
+    # Earlier versions, and deleted cases.
+    superseded: int
+    cases: int
+    incomplete: int
+    complete: int
+
+
+def flow_of(dataset: Dataset) -> Flow:
+    source = dataset.source
+    reports, set_aside = (sum(getattr(each, name) for each in source.extracts) for name in ("reports", "set_aside"))
+    superseded, complete = reports - set_aside - source.cases, dataset.total(dataset.everything, keep=True)
+    return Flow(reports, set_aside, superseded, source.cases, source.incomplete_cases, complete)
 
 
 def methods(dataset: Dataset, settings: Settings, request: Request, table: pa.Table) -> str:
@@ -28,6 +54,7 @@ def methods(dataset: Dataset, settings: Settings, request: Request, table: pa.Ta
     names.drugs([*request.drugs, *request.comparators])
     sentences = [
         *_data(dataset, request),
+        *_studied(request),
         *map(counted_as, names.counted_as, names.counted_as.values()),
         *_counting(request, table),
         *(_measures(settings, request, table) if table["expected"].null_count < len(table) else ()),
@@ -40,15 +67,14 @@ def methods(dataset: Dataset, settings: Settings, request: Request, table: pa.Ta
 
 def _data(dataset: Dataset, request: Request) -> list[str]:
     source = dataset.source
-    reports, set_aside = (sum(getattr(each, name) for each in source.extracts) for name in ("reports", "set_aside"))
-    name = "the FDA Adverse Event Reporting System (FAERS)" if source.id == "fda" else f"the source “{source.id}”"
+    reports, set_aside, superseded, cases, incomplete, complete = flow_of(dataset)
+    name = _DATABASES.get(source.id, f"the source “{source.id}”")
     periods = " and ".join(f"{period.start} to {period.end}" for period in source.coverage) or "no stated period"
-    complete = dataset.total(dataset.everything, keep=True)
     found = [
         f"We analysed {reports:,} reports from {name}, covering {periods}.",
-        f"Of these, {set_aside:,} could not be read, and {reports - set_aside - source.cases:,} were earlier versions "
-        f"of a case or had been deleted, which left {source.cases:,} cases, each in its latest version.",
-        f"After {source.incomplete_cases:,} without a drug or a reaction were excluded, {complete:,} remained.",
+        f"Of these, {set_aside:,} could not be read, and {superseded:,} were earlier versions "
+        f"of a case or had been deleted, which left {cases:,} cases, each in its latest version.",
+        f"After {incomplete:,} without a drug or a reaction were excluded, {complete:,} remained.",
         "Cases that shared a case number, or matched probabilistically on patient, dates, drugs and reactions, were "
         "taken for one patient, of whom a fatal case or else the most complete one was kept."
         if request.deduplicate
@@ -58,6 +84,15 @@ def _data(dataset: Dataset, request: Request) -> list[str]:
         kept = dataset.total(select(dataset, request).cases, keep=True)
         found.append(f"The analysis, background included, was restricted to the {kept:,} cases {'; '.join(limits)}.")
     return found
+
+
+def _studied(request: Request) -> list[str]:
+    named = {"drug": request.drugs, "reaction": request.reactions}
+    return [
+        f"The {noun}{'s studied were' if names[1:] else ' studied was'} {'; '.join(map(tidy, names))}."
+        for noun, names in named.items()
+        if names
+    ]
 
 
 def _filters(request: Request) -> list[str]:
@@ -88,7 +123,7 @@ def _counting(request: Request, table: pa.Table) -> list[str]:
         f"A drug was counted where it was {_ROLES[request.role]}, and a case once for each drug and {unit}.",
         *["A brand was counted only where it was reported by name."] * request.brand_only,
         f"Each drug's cases were compared with {others} that lacked it.",
-        f"We report {len(table):,} combinations{least}.",
+        f"We report {counted(len(table), 'combination')}{least}.",
     ]
 
 

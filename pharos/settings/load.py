@@ -1,4 +1,4 @@
-"""Reading pharos.toml, and saying where it is wrong."""
+"""Reading pharos.toml and other TOML files of users, and saying where they are wrong."""
 
 import difflib
 import os
@@ -18,6 +18,8 @@ from pharos.settings.retired import take_retired
 FILE_NAME = "pharos.toml"
 _FROM_ENVIRONMENT = ("url", "cloud_id", "ca_file", "index_prefix")
 
+Location = tuple[int | str, ...]
+
 
 def load_settings(home: Path) -> Settings:
     return read_settings(home)[0]
@@ -26,13 +28,7 @@ def load_settings(home: Path) -> Settings:
 def read_settings(home: Path) -> tuple[Settings, list[tuple[str, str]]]:
     """With the section and key of each retired setting that was passed over."""
     path = home / FILE_NAME
-    try:
-        text = path.read_text("utf-8-sig") if path.exists() else ""
-        values = tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise InputError(path, "this is not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(path, f"this is not valid TOML: {error}") from None
+    text, values = read_toml(path) if path.exists() else ("", {})
     retired, variables = take_retired(values), dict[object, str]()
     for key in _FROM_ENVIRONMENT:
         value = os.environ.get(variable := f"PHAROS_ELASTICSEARCH_{key.upper()}")
@@ -42,18 +38,34 @@ def read_settings(home: Path) -> tuple[Settings, list[tuple[str, str]]]:
     try:
         return Settings.model_validate(values, context={"home": home}), retired
     except ValidationError as invalid:
-        # A mistyped key also makes the right one missing; the former is the cause.
-        first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        if first["loc"] in variables:
-            raise InputError(variables[first["loc"]], _explain(first)) from None
-        raise InputError(path, _explain(first), _line_of(first["loc"], text)) from None
+        location, cause = first_mistake(invalid, Settings)
+        if location in variables:
+            raise InputError(variables[location], cause) from None
+        raise InputError(path, cause, line_of(location, text)) from None
 
 
-def _explain(error: ErrorDetails) -> str:
+def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
+    """The file's text, and its values."""
+    try:
+        text = path.read_text("utf-8-sig")
+        return text, tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise InputError(path, "this is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(path, f"this is not valid TOML: {error}") from None
+
+
+def first_mistake(invalid: ValidationError, model: type[BaseModel]) -> tuple[Location, str]:
+    # A mistyped key also makes the right one missing; the former is the cause.
+    first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    return first["loc"], _explain(first, model)
+
+
+def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
     keys = [part for part in error["loc"] if isinstance(part, str)]
     name = ".".join(keys)
     if error["type"] == "extra_forbidden":
-        known = sorted(_keys_beside(keys))
+        known = sorted(_keys_beside(keys, model))
         nearest = difflib.get_close_matches(keys[-1].lower(), known, n=1)
         advice = f"did you mean `{nearest[0]}`?" if nearest else f"the settings here are {', '.join(known)}"
         return f"`{name}` is not a setting; {advice}"
@@ -63,11 +75,10 @@ def _explain(error: ErrorDetails) -> str:
         return f'give each product as [[products]], with name = "{error["input"]}" on the line below'
     if error["type"] == "missing":
         return f"`{name}` is missing"
-    return f"`{name}`: {error['msg'].removeprefix('Value error, ')}"
+    return f"`{name}`: " * bool(name) + error["msg"].removeprefix("Value error, ")
 
 
-def _keys_beside(keys: list[str]) -> Iterator[str]:
-    section: type[BaseModel] = Settings
+def _keys_beside(keys: list[str], section: type[BaseModel]) -> Iterator[str]:
     for key in keys[:-1]:
         if key in section.model_fields:
             section = next(_sections_in(section.model_fields[key].annotation), section)
@@ -81,7 +92,7 @@ def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield from _sections_in(argument)
 
 
-def _line_of(location: tuple[int | str, ...], text: str) -> int | None:
+def line_of(location: Location, text: str) -> int | None:
     """tomllib keeps no positions, so follow the keys down the text."""
     position, mentions = None, []
     for part in location:

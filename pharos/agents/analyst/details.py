@@ -13,6 +13,7 @@ from pharos.agents.sentinel.prompted import prompted
 from pharos.agents.sentinel.subjects import LOT_PREFIX, weights
 from pharos.records.cases.profile import is_product, lots_of, profile
 from pharos.records.cases.selection import AnyOf, Selection
+from pharos.records.source import Source
 from pharos.store.dataset import Dataset
 from pharos.vocabulary.reactions import Vocabulary
 
@@ -42,10 +43,10 @@ class Details(NamedTuple):
     prompted: str
 
 
-def details_of(cases: pa.Table, product: AnyOf) -> list[Details]:
+def details_of(cases: pa.Table, product: AnyOf, source: Source) -> list[Details]:
     """`cases` has `COLUMNS`."""
     kinds = prompted(cases)
-    columns = cases.select(_PLAIN).to_pydict() | profile(cases, product).to_pydict()
+    columns = cases.select(_PLAIN).to_pydict() | profile(cases, product, source).to_pydict()
     why = np.select(list(kinds.values()), list(kinds), "")
     return list(map(Details, *columns.values(), weights(cases).tolist(), why.tolist()))
 

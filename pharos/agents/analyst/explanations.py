@@ -38,7 +38,7 @@ def explain(cases: pa.Table, product: AnyOf, terms: Collection[str], vocabulary:
 
     `cases` has `COLUMNS`. A case is under the first explanation that fits it.
     """
-    found, indications = prompted(cases), profile.profile(cases, product)["indications"]
+    found, indications = prompted(cases), profile.indications(cases, product)
     treated = treated_for(terms, cases["terms"].to_pylist(), indications.to_pylist(), vocabulary)
     found["indication"] = treated & ~found["lawyers"] & ~found["late"]
     return {name: rows for name, rows in found.items() if rows.any()}

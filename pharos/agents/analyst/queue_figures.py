@@ -177,7 +177,7 @@ class SourceFigures:
         for each in alone:
             names = counts.names[each.drug]
             own = counts.selection.where(names, condition_of(each.level, terms[each], ()))
-            newest = details.details_of(dataset.find(own, details.COLUMNS, SAMPLE), names)
+            newest = details.details_of(dataset.find(own, details.COLUMNS, SAMPLE), names, dataset.source)
             score_cases(signals[each], newest, terms[each], dataset.vocabulary)
         for some in counts.cases(signals.keys() - alone, ["case_id", "terms"]):
             ids: dict[Subject, list[str]] = {}
@@ -188,7 +188,8 @@ class SourceFigures:
             for drug in some:
                 subjects = [each for each in ids if each.drug == drug]
                 own_ids = pa.array(set(chain(*(ids[each] for each in subjects))), pa.string())
-                read = details.details_of(cases.filter(pc.field("case_id").isin(own_ids)), counts.names[drug])
+                own_cases = cases.filter(pc.field("case_id").isin(own_ids))
+                read = details.details_of(own_cases, counts.names[drug], dataset.source)
                 by_id = {case.case_id: case for case in read}
                 for each in subjects:
                     newest = [by_id[id] for id in ids[each] if id in by_id]

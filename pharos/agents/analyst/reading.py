@@ -102,7 +102,7 @@ def read(
     outline, own = [*_OUTLINE, *_SUBGROUPS], exposed.where(condition)
     cases = dataset.find(own, list(dict.fromkeys([*outline, *details.COLUMNS])), _MOST_DETAILS)
     coded = _with_fatal(cases.select(outline) if len(cases) < _MOST_DETAILS else dataset.find(own, outline))
-    newest = details.details_of(cases, names)
+    newest = details.details_of(cases, names, dataset.source)
     alongside = companions(newest, names)[:_COMPANIONS]
     co_drugs = []
     if alongside and 2 * alongside[0][1] > len(newest) and terms and dataset.source.background:

@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SPELLING_SEPARATOR
 from pharos.records.cases.selection import AnyOf
+from pharos.records.source import Ingested, Source
 
 COLUMNS = (
+    "extract",
     "event_date",
     "drugs.seq",
     "drugs.name",
@@ -24,37 +26,72 @@ COLUMNS = (
 UNSTATED = "UNKNOWN INDICATION|^INDICATION UNKNOWN$|^UNKNOWN$|^NOT (AVAILABLE|REPORTED|SPECIFIED)$"
 
 
-def profile(cases: pa.Table, product: AnyOf) -> pa.Table:
-    """A row for each case, in order.
+def profile(cases: pa.Table, product: AnyOf, source: Source) -> pa.Table:
+    """A row for each of these cases of the source, in order.
 
     `indications`: those stated for the product. `dechallenge`, `rechallenge`: true, false or null.
     `onset_days`: from the product's first start to the event, where both dates are whole and in that order.
     """
-    size = len(cases)
-    rows, drugs = _items(cases["drugs"])
-    own = is_product(drugs, product)
-    rows, drugs = rows[own], drugs.filter(own)
+    rows, drugs = _own_drugs(cases, product)
     keys = _drug_keys(rows, drugs.field("seq"))
-
-    given_rows, given = _items(cases["indications"])
-    stated = pc.invert(pc.match_substring_regex(given.field("term"), UNSTATED)).fill_null(False)
-    kept = np.isin(_drug_keys(given_rows, given.field("drug_seq")), keys) & stated.to_numpy(zero_copy_only=False)
-    offsets = np.searchsorted(given_rows[kept], np.arange(size + 1)).astype(np.int32)
-
-    therapy_rows, therapies = _items(cases["therapies"])
-    started = np.isin(_drug_keys(therapy_rows, therapies.field("drug_seq")), keys)
-    first_start = np.full(size, np.nan)
-    np.fmin.at(first_start, therapy_rows[started], _days(therapies.field("start").filter(started)))
-    onset = _days(cases["event_date"]) - first_start
-
+    event = np.where(may_be_padded(cases, source), np.nan, _days(cases["event_date"]))
+    onset = event - _first_start(cases, keys, source)
     return pa.table(
         {
-            "indications": pa.ListArray.from_arrays(offsets, given.field("term").filter(kept)),
-            "dechallenge": _answer(rows, drugs.field("dechallenge"), size),
-            "rechallenge": _answer(rows, drugs.field("rechallenge"), size),
+            "indications": _indications(cases, keys),
+            "dechallenge": _answer(rows, drugs.field("dechallenge"), len(cases)),
+            "rechallenge": _answer(rows, drugs.field("rechallenge"), len(cases)),
             "onset_days": pa.array(np.nan_to_num(onset).astype(np.int32), mask=~(onset >= 0)),
         }
     )
+
+
+def indications(cases: pa.Table, product: AnyOf) -> pa.ListArray:
+    """That column of `profile` alone."""
+    rows, drugs = _own_drugs(cases, product)
+    return _indications(cases, _drug_keys(rows, drugs.field("seq")))
+
+
+def may_be_padded(cases: pa.Table, source: Source) -> NDArray[np.bool_]:
+    """The event date is the first of a month, in an extract that writes partial dates so. A true one looks the same."""
+    padding = [extract for extract in source.extracts if extract.pads_event_dates]
+    return _came_with(cases, padding) & _is_first_of_month(cases["event_date"])
+
+
+def _own_drugs(cases: pa.Table, product: AnyOf) -> tuple[NDArray[np.int64], pa.StructArray]:
+    rows, drugs = _items(cases["drugs"])
+    own = is_product(drugs, product)
+    return rows[own], drugs.filter(own)
+
+
+def _indications(cases: pa.Table, keys: NDArray[np.int64]) -> pa.ListArray:
+    rows, given = _items(cases["indications"])
+    stated = pc.invert(pc.match_substring_regex(given.field("term"), UNSTATED)).fill_null(False)
+    kept = np.isin(_drug_keys(rows, given.field("drug_seq")), keys) & stated.to_numpy(zero_copy_only=False)
+    offsets = np.searchsorted(rows[kept], np.arange(len(cases) + 1)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, given.field("term").filter(kept))
+
+
+def _first_start(cases: pa.Table, keys: NDArray[np.int64], source: Source) -> NDArray[np.float64]:
+    """Days since 1970. NaN where there is no whole start, or a partial one may be earlier."""
+    rows, therapies = _items(cases["therapies"])
+    own = np.isin(_drug_keys(rows, therapies.field("drug_seq")), keys)
+    rows, starts = rows[own], therapies.field("start").filter(own)
+    padding = _came_with(cases, [extract for extract in source.extracts if extract.pads_start_dates])
+    whole_days = np.where(padding[rows] & _is_first_of_month(starts), np.nan, _days(starts))
+    earliest_days = _days(pc.utf8_slice_codeunits(pc.binary_join_element_wise(starts, "01-01", "-"), 0, 10))
+    first_whole, first_possible = np.full((2, len(cases)), np.nan)
+    np.fmin.at(first_whole, rows, whole_days)
+    np.fmin.at(first_possible, rows, earliest_days)
+    return np.where(first_whole == first_possible, first_whole, np.nan)
+
+
+def _came_with(cases: pa.Table, extracts: list[Ingested]) -> NDArray[np.bool_]:
+    return np.asarray(pc.is_in(cases["extract"], pa.array([each.fingerprint for each in extracts], pa.string())))
+
+
+def _is_first_of_month(dates: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_like(dates, "____-__-01").fill_null(False))
 
 
 def _items(lists: pa.ChunkedArray) -> tuple[NDArray[np.int64], pa.StructArray]:

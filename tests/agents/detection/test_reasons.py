@@ -3,8 +3,9 @@
 import pyarrow as pa
 
 from pharos.records.cases.profile import profile
-from pharos.records.cases.schema import REPORT
+from pharos.records.cases.schema import CASE
 from pharos.records.cases.selection import AnyOf
+from pharos.records.source import Source
 from tests.support.cases import case
 from tests.support.world import HISTORY, QUARTER, planted, reason, run_on, signal, steady, story, watching
 
@@ -23,7 +24,7 @@ def test_a_profile_holds_only_what_is_said_of_the_product():
         case(3, "X", event_date="2026-01-01", therapies=starts),
     ]
     silent = {"indications": [], "dechallenge": None, "rechallenge": None, "onset_days": None}
-    assert profile(pa.Table.from_pylist(cases, REPORT), AnyOf("suspect_drugs", ["X"])).to_pylist() == [
+    assert profile(pa.Table.from_pylist(cases, CASE), AnyOf("suspect_drugs", ["X"]), Source(id="fda")).to_pylist() == [
         {"indications": ["PAIN"], "dechallenge": True, "rechallenge": None, "onset_days": 21},
         silent,
         silent,
