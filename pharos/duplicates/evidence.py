@@ -1,7 +1,7 @@
 """Whether two cases are one patient: by a number that they share, or by the weight of what they have in common.
 
 Weights are in bits, after Fellegi and Sunter. An agreement weighs as much as its value is rare. The fixed weights are
-estimates, and `docs/duplicates.md` has a worked example.
+estimates.
 """
 
 from typing import Any, NamedTuple

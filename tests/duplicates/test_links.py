@@ -58,7 +58,7 @@ def test_a_source_is_named_only_for_an_id_that_several_have(company):
     assert "No source has a live case 77" in pharos("duplicates", "reject", "77", "29000001", expect=2).err
 
 
-def test_reconciliation_lists_first_the_serious_cases_that_the_team_lacks(engine, company, tmp_path):
+def test_reconciliation_lists_first_the_serious_cases_that_the_team_lacks(company, tmp_path):
     more = [
         case("serious", "ADALIMUMAB", "Sepsis", serious=True),
         case("mild", "ADALIMUMAB", "Rash", serious=False),

@@ -64,7 +64,7 @@ def test_one_published_case_from_eight_companies_does_not_page_but_eight_patient
     assert len({each.case_id for each in watching.records.scan(NoticedCase, source="fda")}) == 8
 
 
-def test_the_owner_is_told_once_of_a_death_after_the_signature(engine, watching, paged):
+def test_the_owner_is_told_once_of_a_death_after_the_signature(watching, paged):
     watching.records.update(Signal, paged.id, lambda signal: setattr(signal, "owner", "bea@example.org"))
     work = Reports(watching, "ann")
     report = complete(work, work.draft("assessment", signal=paged.id))
