@@ -123,7 +123,7 @@ def broad_keys(prints: pa.Table) -> Keys:
     age, sex = whole_age(prints), column(prints, "sex")
     for drug in _key_drugs(prints):
         rows = np.flatnonzero((age > 0) & (drug > 0))
-        yield rows, key("drug", age[rows], sex[rows], drug[rows])
+        yield rows, _by_age(age[rows], key("drug", sex[rows], drug[rows]))
 
 
 def narrow_keys(prints: pa.Table) -> Keys:
@@ -132,9 +132,9 @@ def narrow_keys(prints: pa.Table) -> Keys:
     terms = _first(prints["terms"], _KEY_ITEMS)
     for drug, term in product(_key_drugs(prints), terms):
         rows = np.flatnonzero((age > 0) & (drug > 0) & (term > 0))
-        yield rows, key("drug and term", age[rows], sex[rows], drug[rows], term[rows])
+        yield rows, _by_age(age[rows], key("drug and term", sex[rows], drug[rows], term[rows]))
     rows = np.flatnonzero((day > 0) & (age > 0))
-    yield rows, key("day and age", day[rows], age[rows])
+    yield rows, _by_age(age[rows], key("day and age", day[rows]))
     for term in terms[:2]:
         rows = np.flatnonzero((day > 0) & (term > 0))
         yield rows, key("day and term", day[rows], sex[rows], term[rows])
@@ -157,6 +157,11 @@ def all_keys(prints: pa.Table) -> Keys:
     yield np.arange(len(prints)), id_keys(prints["case_id"].combine_chunks())
     for keys in (number_keys, broad_keys, narrow_keys, crowd_keys):
         yield from keys(prints)
+
+
+def _by_age(age: Ints, keys: Hashes) -> Hashes:
+    """With the age in the top byte, so that the keys of cases that are compared lie together in the index."""
+    return age.astype(np.uint64) << np.uint64(56) | keys >> np.uint64(8)
 
 
 def _key_drugs(prints: pa.Table) -> list[Hashes]:

@@ -27,7 +27,7 @@ from pharos.store.engines.base import Engine
 from pharos.store.engines.repository import Repository
 
 # Raise it with any change to fingerprints, keys or weights.
-_VERSION = 1
+_VERSION = 2
 _COUNTS = ("values", "brands")
 _CASES_AT_ONCE = 1 << 16
 # Larger segments are not merged, so that no night takes long.
