@@ -57,7 +57,8 @@ def print_summary(signal: CurrentSignal) -> None:
     rows = labelled_rows()
     expected = "" if m.expected is None else f" against {figure(m.expected)} expected"
     fatal = f"{signal.deaths:,}" + " or more" * (not signal.records_outcomes)
-    rows.add_row("Cases", f"{m.cases:,}{expected}; {signal.serious_cases:,} serious, {fatal} fatal")
+    serious = f"{signal.serious_cases:,} serious" if signal.states_seriousness else "seriousness not recorded"
+    rows.add_row("Cases", f"{m.cases:,}{expected}; {serious}, {fatal} fatal")
     intervals = (("PRR", m.prr, m.prr_low, m.prr_high), ("ROR", m.ror, m.ror_low, m.ror_high))
     ratios = [
         f"{name} {figure(v)} ({figure(low)} to {figure(high)})"
@@ -113,7 +114,8 @@ def _side_by_side(signal: CurrentSignal) -> Table:
     numbers = (Column(name, justify="right") for name in ("Cases", "Serious", "Fatal", "Expected", "PRR"))
     table = Table("Source", *numbers, "Tier", "Data to", box=None, pad_edge=False)
     for each in signal.by_source:
-        counts = (f"{value:,}" for value in (each.measures.cases, each.serious_cases, each.deaths))
+        serious = f"{each.serious_cases:,}" if each.states_seriousness else "-"
+        counts = (f"{each.measures.cases:,}", serious, f"{each.deaths:,}" + " or more" * (not each.records_outcomes))
         ratios = ("-" if value is None else figure(value) for value in (each.measures.expected, each.measures.prr))
         table.add_row(Text(each.source), *counts, *ratios, each.tier, str(each.cutoff))
     return table

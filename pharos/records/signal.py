@@ -66,6 +66,11 @@ class Figures(Value):
     case_points: dict[str, int] | None = None
 
     @property
+    def states_seriousness(self) -> bool:
+        """False if no case, deaths aside, says whether it is serious. `serious_cases` then counts them all."""
+        return all(reason.figures.get("stated", True) for reason in self.reasons if reason.code == "seriousness")
+
+    @property
     def recent_weeks(self) -> list[Week]:
         """`last_weeks`, for a chart."""
         weeks = zip(queue_weeks(self.cutoff), self.last_weeks, strict=False)

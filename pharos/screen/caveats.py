@@ -1,7 +1,7 @@
 """What a reader must know about a table travels with it, in its schema's metadata."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 
@@ -27,5 +27,19 @@ def with_notes(table: pa.Table, texts: Iterable[str]) -> pa.Table:
 
 
 def product_caveats(dataset: Dataset, *products: Product) -> list[str]:
-    """What must stand beside these products' counts over all of a source's time: its gaps, and unresolved brands."""
-    return [*dataset.source.caveats, *name_caveats(dataset, *products)]
+    """What must stand beside these products' counts over all of a source's time: its gaps, and what brands mean."""
+    return [*dataset.source.caveats, *_wider_than_the_brand(dataset, products), *name_caveats(dataset, *products)]
+
+
+def _wider_than_the_brand(dataset: Dataset, products: Sequence[Product]) -> Iterator[str]:
+    brands = dataset.drug_names.stands_for(products)
+    for product in (each for each in products if each.key in brands):
+        whole, alone = (
+            dataset.total(dataset.everything.where(dataset.product(each)), keep=True)
+            for each in (product, product.model_copy(update={"brand_only": True}))
+        )
+        if alone < whole:
+            yield (
+                f"{product.key} is counted as {brands[product.key]}, under any name: {alone:,} of its {whole:,} cases "
+                f"in source {dataset.source.id} name the brand. To count only those, set the product's `brand_only`."
+            )

@@ -6,6 +6,9 @@ from pharos import DataWarning, Pharos
 from pharos.accounts.rights import Principal, Role
 from pharos.ask import ask
 from pharos.console.app import create_app
+from pharos.operations.current import published
+from pharos.records.review import Origin
+from pharos.review.raising import Raise
 from pharos.screen import NotRecorded, Request, notes, screen
 from tests.support.cases import case, load
 from tests.support.command import pharos
@@ -118,6 +121,15 @@ def test_indication_and_seriousness_narrow_the_background_too(engine, make_home)
     reviewer = Person(create_app(home), "reviewer", "reviewer")
     assert reviewer.get("/api/v1/cases?drug=avax&indication=joints&serious=false").json()["total"] == 1
     assert reviewer.get("/api/v1/indications?q=o").json() == ["GOUT"]
+
+
+def test_a_signal_in_a_bare_table_is_not_all_serious_and_names_its_ingredient(make_home):
+    load(home := make_home(products=[{"name": "ozempic"}]), BRANDS)
+    signal = published(home, Raise("ozempic", "nausea", Origin.REGULATOR, "Asked.").record(home, "ann"))
+    page = Person(create_app(home), "viewer", "viewer").get(f"/signals/{signal.id}").text
+    assert "Seriousness is not given in 3 of 3 cases" in page and "<small>not recorded</small>" in page
+    assert "OZEMPIC is counted as SEMAGLUTIDE, under any name: 2 of its 3 cases" in page
+    assert "seriousness not recorded" in pharos("signals", "show", signal.id).out
 
 
 def test_a_table_that_says_only_who_died_has_no_other_outcome(home):

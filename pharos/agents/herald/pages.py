@@ -144,7 +144,7 @@ def _news(signal: Signal, page: Page, drugs: list[str]) -> list[Line]:
 
 def _figures(signal: Signal, page: Page, of_one: str) -> list[Line]:
     measures, rise = signal.measures, signal.rise
-    serious = f"{signal.serious_cases:,} serious, " * (signal.level != "lot")
+    serious = f"{signal.serious_cases:,} serious, " * (signal.level != "lot" and signal.states_seriousness)
     outcomes = f"; {serious}{signal.deaths:,} fatal" * (signal.level != "deaths")
     basis = " at the reaction's share of all cases" * (measures.expected is not None)
     in_all = cases_against(signal, measures.cases, measures.expected) + basis

@@ -38,6 +38,8 @@ def seriousness_reasons(evidence: Evidence, unstated: int) -> Iterator[Reason]:
         return
     text = f"Serious in {serious:,} of {counted(size, 'case')}"
     text += f" (counting {unstated:,} that do not say)" * bool(unstated)
+    if not (stated := not unstated or unstated + deaths < size):
+        text = f"Seriousness is not given in {unstated:,} of {counted(size, 'case')}"
     if deaths or (evidence.records_outcomes and not evidence.narrative_deaths):
         text += f", with {counted(deaths, 'death') if deaths else 'no death'}"
     if uncoded := evidence.narrative_deaths:
@@ -47,9 +49,9 @@ def seriousness_reasons(evidence: Evidence, unstated: int) -> Iterator[Reason]:
     counts = {"serious": serious, "deaths": deaths, "of": size, "unstated": unstated, "narrative_deaths": uncoded}
     yield Reason(
         code="seriousness",
-        bearing="for" if deaths or uncoded or 2 * serious >= size else "against",
+        bearing="for" if deaths or uncoded or (stated and 2 * serious >= size) else "against" if stated else "context",
         text=f"{text}.",
-        figures={**counts, "records_outcomes": int(evidence.records_outcomes)},
+        figures={**counts, "records_outcomes": int(evidence.records_outcomes), "stated": int(stated)},
     )
 
 
