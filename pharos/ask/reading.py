@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from pharos.common.countries import exact_country_code
+from pharos.evidence.narratives.drugs import NO_NAME
 from pharos.evidence.narratives.extraction import extractor
 from pharos.evidence.text.phrases import Phrases
 from pharos.settings import Settings
@@ -150,5 +151,7 @@ def _names(question: str, dataset: Dataset, settings: Settings) -> Iterator[Piec
     words = {word: settings.product(word[0]) for word in re.finditer(r"[^\W\d]\w+", question)}
     stored = dataset.drug_names.resolve_all(list(words.values()))
     for word, product in words.items():
-        if stored[product.key].values and dataset.drug_names.meanings(product)[0].source:
+        if stored[product.key].values and (
+            dataset.drug_names.meanings(product)[0].source or not NO_NAME.fullmatch(word[0])
+        ):
             yield Piece(*word.span(), {"drug": product.key})

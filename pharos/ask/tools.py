@@ -9,7 +9,7 @@ from pharos.agents.herald.health import overdue
 from pharos.ask import wording
 from pharos.ask.arguments import Arguments, Cases, Count, Listed, Screen, Series, Signals
 from pharos.common.errors import NotFound, UsageError
-from pharos.common.wording import counted, product_key
+from pharos.common.wording import counted, product_key, some
 from pharos.evidence import labels, literature
 from pharos.evidence.deidentify import outgoing
 from pharos.home import Home
@@ -19,7 +19,7 @@ from pharos.records.signal import Level, Signal, bulk
 from pharos.review.queue import in_source
 from pharos.screen import Filters, Names, Request, notes, screen, select
 from pharos.screen.display import strongest
-from pharos.screen.filtering import lacking, require
+from pharos.screen.filtering import is_recorded, lacking, require
 from pharos.screen.names import BRAND_ALONE
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
@@ -115,6 +115,8 @@ class Toolbox:
             | {"reasons": [reason.text for reason in signal.reasons] if len(signals) <= 2 else []}
             for signal in shown
         ]
+        if not is_recorded(self._dataset, "outcomes"):
+            rows = [row | {"deaths": row["deaths"] or None} for row in rows]
         doubts = [*self._dataset.source.caveats, *(problem.text for problem in overdue(self._home))]
         data = self._about(asked.drug, doubts) | {"signals": len(signals), "rows": rows}
         data["open_only"] = not (asked.id or asked.reaction)
@@ -125,7 +127,9 @@ class Toolbox:
         self.who.require(Right.READ_AGGREGATES, asked.drug)
         product, *others = self._products(asked.drug)
         if others:
-            raise UsageError("A class of drugs has no label. Name one of its drugs.")
+            raise UsageError(
+                f"Name one of these, since each has its own label: {some([product.key, *(p.key for p in others)])}."
+            )
         found = labels.listings(self._home, product, {0: [asked.reaction]}).get(0)
         return Result(wording.label(product.key, asked.reaction, found), found.model_dump() if found else None)
 
@@ -197,12 +201,14 @@ class Toolbox:
         return cases, [*caveats, *names.notes]
 
     def _products(self, drug: str) -> list[Product]:
-        """Under which signals and labels are stored: a class's drugs, and for a brand its watched ingredient."""
-        settings = self._home.settings
-        named = Names(self._dataset, settings, Filters()).products(drug)
-        brands = self._dataset.drug_names.stands_for([each for each in named if each not in settings.products])
-        meant = (settings.product(brands.get(each.key, each.name)) for each in named)
-        return [new if new in settings.products else old for old, new in zip(named, meant, strict=True)]
+        """Those under which its signals and labels are stored: the watched ones whose reports it shares."""
+        settings, found = self._home.settings, []
+        watched = self._dataset.drug_names.resolve_all(settings.products, "spellings")
+        for named in Names(self._dataset, settings, Filters()).products(drug):
+            own = set(self._dataset.product(named, "spellings").values)
+            sharing = [each for each in settings.products if not own.isdisjoint(watched[each.key].values)]
+            found += [named] if named in settings.products or not sharing else sharing
+        return [product for product in dict.fromkeys(found) if self.who.sees(product.key)] or [settings.product(drug)]
 
     def _signals(self, asked: Signals) -> list[Signal]:
         self.who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))

@@ -129,6 +129,7 @@ def test_a_signal_in_a_bare_table_is_not_all_serious_and_names_its_ingredient(ma
     page = Person(create_app(home), "viewer", "viewer").get(f"/signals/{signal.id}").text
     assert "Seriousness is not given in 3 of 3 cases" in page and "<small>not recorded</small>" in page
     assert "OZEMPIC is counted as SEMAGLUTIDE, under any name: 2 of its 3 cases" in page
+    assert signal.id in ask(home, ANALYST, "signals for semaglutide").text
     assert "seriousness not recorded" in pharos("signals", "show", signal.id).out
 
 
