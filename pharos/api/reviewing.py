@@ -14,12 +14,11 @@ from pharos.operations import waiting
 from pharos.operations.current import caveats, current_signal, published
 from pharos.operations.sweep import DecideMany
 from pharos.records.attachment import Attachment
-from pharos.records.case_review import Causality
 from pharos.records.notice import Handling
 from pharos.records.signal import CurrentSignal, Signal
 from pharos.review import attachments
 from pharos.review.actions import AddAction, DeclareEmerging, FinishAction, ReassignAction
-from pharos.review.causality import judge_case
+from pharos.review.causality import Judge
 from pharos.review.changes import Change, find_signal
 from pharos.review.decisions import Assign, Comment
 from pharos.review.notices import deal_with, listed, mark_read
@@ -103,9 +102,8 @@ class Reviewing:
         self, id: str, case_id: str, category: str | None = None, *, exclude: str | None = None, comment: str = ""
     ) -> None:
         """Give a case a WHO-UMC category, or else a reason to exclude it."""
-        given = choice(Causality, category, "category") if category else None
-        signal = current_signal(self.home, id)
-        judge_case(self.home, signal, case_id, local_user(), category=given, excluded=exclude, comment=comment)
+        judged = Judge.of(case_id=case_id, category=category or None, excluded=exclude, comment=comment)
+        judged.record(self.home, current_signal(self.home, id), local_user())
 
     def add_action(self, id: str, text: str, *, owner: str, due: date | str, kind: str = "other") -> Signal:
         return self._record(id, AddAction.of(text=text, owner=owner, due=due, kind=kind))

@@ -201,12 +201,12 @@ class Toolbox:
         return cases, [*caveats, *names.notes]
 
     def _products(self, drug: str) -> list[Product]:
-        """Those under which its signals and labels are stored: the watched ones whose reports it shares."""
+        """Those that hold its signals and labels: the watched products that include it, or that it includes."""
         settings, found = self._home.settings, []
-        watched = self._dataset.drug_names.resolve_all(settings.products, "spellings")
+        watched = {each: set(self._dataset.product(each, "spellings").values) for each in settings.products}
         for named in Names(self._dataset, settings, Filters()).products(drug):
             own = set(self._dataset.product(named, "spellings").values)
-            sharing = [each for each in settings.products if not own.isdisjoint(watched[each.key].values)]
+            sharing = [each for each, names in watched.items() if own and names and (own <= names or names <= own)]
             found += [named] if named in settings.products or not sharing else sharing
         return [product for product in dict.fromkeys(found) if self.who.sees(product.key)] or [settings.product(drug)]
 

@@ -7,7 +7,6 @@ import typer
 
 from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
 from pharos.common.wording import one_line, some
-from pharos.review.typed import choice
 
 if TYPE_CHECKING:
     from pharos.review.changes import Change
@@ -68,12 +67,11 @@ def judge(
 ) -> None:
     """Give one of a signal's cases a WHO-UMC category, or exclude it."""
     from pharos.operations.current import current_signal
-    from pharos.records.case_review import Causality
-    from pharos.review.causality import judge_case
+    from pharos.review.causality import Judge
 
-    home, given = open_home(), choice(Causality, category, "category") if category else None
-    signal = current_signal(home, id)
-    member = judge_case(home, signal, case, actor(), category=given, excluded=exclude, comment=comment, source=source)
+    judged = Judge.of(case_id=case, source=source, category=category or None, excluded=exclude, comment=comment)
+    signal = current_signal(home := open_home(), id)
+    member = judged.record(home, signal, actor())
     print_json(member.row) if json else print_plain(f"{signal.id}, case {member.case_id}: {member.status}")
 
 

@@ -3,25 +3,10 @@
 from datetime import date, datetime
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
-
 from pharos.console.schemas import Reply
-from pharos.records.case_review import Causality, Judgement
+from pharos.records.case_review import Judgement
 from pharos.records.periodic_review import Answer, Disposition, Extent, SignOff
 from pharos.review.periodic.reading import Line
-
-
-class Request(BaseModel):
-    # A misspelt field would otherwise be dropped without a word.
-    model_config = ConfigDict(extra="forbid")
-
-
-class Judged(Request):
-    case_id: str
-    source: str | None = None
-    category: Causality | None = None
-    excluded: str | None = Field(None, description="The reason, instead of a category.")
-    comment: str = ""
 
 
 class MemberRow(Reply):

@@ -20,7 +20,7 @@ from pharos.records.review import Conclusion, Origin, State
 from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.review import actions, decisions
-from pharos.review.causality import judge_case
+from pharos.review.causality import Judge
 from pharos.review.raising import Raise
 from pharos.screen import screen
 from pharos.screen.request import Request
@@ -159,8 +159,8 @@ def test_the_case_review_adds_and_excludes_cases(home, engine):
     (finding,) = narratives.read(home, dataset, dataset.case("TOLD")).findings
     narratives.decide(home, Principal("ann", Role.REVIEWER), "fda", "TOLD", finding.id, "accepted")
     for case_id in ("FULL", "P1", "TOLD"):
-        judge_case(home, signal, case_id, "ann", category=Causality.PROBABLE, comment=f"About {case_id}.")
-    judge_case(home, signal, "LAW", "ann", excluded="Duplicate of FULL")
+        Judge(case_id, category=Causality.PROBABLE, comment=f"About {case_id}.").record(home, signal, "ann")
+    Judge("LAW", excluded="Duplicate of FULL").record(home, signal, "ann")
     load(home, [case("P1", "CARDIVEX", "Blindness", version=2, outcomes=["DE"])])
     report = scribe.assessment(home, signal, "writer")
     assert "2 probable, 1 to be reassessed after follow-up and 9 not assessed" in text(report)

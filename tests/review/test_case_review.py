@@ -9,7 +9,7 @@ from pharos.evidence import narratives
 from pharos.operations.current import current_signal
 from pharos.records.audit import AuditEntry
 from pharos.records.case_review import Causality
-from pharos.review.causality import judge_case
+from pharos.review.causality import Judge
 from pharos.review.series import reviewed_series
 from tests.support.cases import case, load, tombstone
 from tests.support.command import pharos
@@ -59,17 +59,17 @@ def test_a_judgement_is_of_the_case_as_it_was_read(home, signal):
     seen = reviewed_series(home, signal, stamped=[("fda", "1")]).members[0].stamp
     load(home, [case(1, "CARDIVEX", "Pancreatitis", version=2, outcomes=["DE"])])
     with pytest.raises(Conflict, match="follow-up"):
-        judge_case(home, signal, "1", "a", category=Causality.UNLIKELY, seen=seen)
+        Judge("1", category=Causality.UNLIKELY, seen=seen).record(home, signal, "a")
 
 
 def test_what_is_no_judgement(home, signal):
     for given in ({}, {"excluded": " "}, {"excluded": "A copy.", "category": Causality.CERTAIN}):
         with pytest.raises(UsageError, match="a category, or else a reason"):
-            judge_case(home, signal, "1", "a", **given)
+            Judge("1", **given).record(home, signal, "a")
     load(home, [tombstone(3)])
     for case_id in "35":
         with pytest.raises(NotFound):
-            judge_case(home, signal, case_id, "a", category=Causality.CERTAIN)
+            Judge(case_id, category=Causality.CERTAIN).record(home, signal, "a")
 
 
 def test_an_accepted_suggestion_joins_the_series_of_its_own_product(engine, home, signal):
@@ -83,6 +83,6 @@ def test_an_accepted_suggestion_joins_the_series_of_its_own_product(engine, home
     settle("5", "accepted")
     series = reviewed_series(home, signal)
     assert ([(each.case_id, each.basis) for each in series.added], len(series.members)) == ([("4", "narrative")], 4)
-    assert judge_case(home, signal, "4", "a", category=Causality.POSSIBLE).status == "possible"
+    assert Judge("4", category=Causality.POSSIBLE).record(home, signal, "a").status == "possible"
     settle("4", "rejected")
     assert list(statuses(home, current_signal(home, signal.id))) == ["1", "2", "3"]

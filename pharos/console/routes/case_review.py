@@ -1,25 +1,22 @@
 """A signal's series of cases, and the judgement of each."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from pharos.console.context import LISTED, Case, CaseReader, Desk, Reviewer
 from pharos.console.forms import saved
 from pharos.console.pages import page, url
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.review_panels import place_of
-from pharos.console.review_schemas import Judged, MemberRow
+from pharos.console.review_panels import Posted, from_form, place_of
+from pharos.console.review_schemas import MemberRow
 from pharos.console.schemas import Paged, paged
-from pharos.records.case_review import Causality
 from pharos.records.link import CaseKey
-from pharos.review.causality import judge_case
+from pharos.review.causality import Judge
 from pharos.review.series import reviewed_series
 
 router = APIRouter(prefix="/signals/{signal_id}")
 api = APIRouter(prefix="/api/v1/signals/{signal_id}", tags=["v1"])
-Text = Annotated[str, Form()]
 
 
 @router.get("/cases")
@@ -38,20 +35,11 @@ def series_page(desk: CaseReader, signal_id: str, status: str = "", number: Page
 
 
 @router.post("/judgements")
-def judge(
-    desk: Reviewer,
-    signal_id: str,
-    source: Text,
-    id: Text,
-    category: Annotated[Causality | None, Form()] = None,
-    excluded: Text = "",
-    comment: Text = "",
-    seen: Text = "",
-) -> Response:
+def judge(desk: Reviewer, signal_id: str, form: Posted) -> Response:
     """Goes on to the next case that waits."""
-    signal, given = desk.current(signal_id), {"excluded": excluded, "comment": comment, "source": source, "seen": seen}
-    member = judge_case(desk.home, signal, id, desk.who.name, category=category, **given)
-    place = place_of(desk, signal, source, id)
+    signal = desk.current(signal_id)
+    member = from_form(Judge, form, case_id=form.get("id")).record(desk.home, signal, desk.who)
+    place = place_of(desk, signal, *member.key)
     if following := place and place.next_waiting:
         to = url("/case", source=following.source, id=following.case_id, signal=signal.id)
         return saved(desk.request, f"The last case is saved as {member.status}. This is the next that waits.", to)
@@ -69,8 +57,8 @@ def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) ->
 
 
 @api.post("/judgements", response_model=MemberRow)
-def judge_a_case(desk: Reviewer, signal_id: str, judged: Judged) -> object:
-    return judge_case(desk.home, desk.current(signal_id), actor=desk.who.name, **dict(judged))
+def judge_a_case(desk: Reviewer, signal_id: str, judged: Judge) -> object:
+    return judged.record(desk.home, desk.current(signal_id), desk.who)
 
 
 def listed_cases(desk: Desk, subject: str, keys: Sequence[CaseKey]) -> dict[CaseKey, Case]:

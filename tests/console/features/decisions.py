@@ -8,7 +8,7 @@ from pharos.operations.current import current_signal
 from pharos.records.case_review import Causality
 from pharos.records.review import State
 from pharos.review import actions, attachments, decisions
-from pharos.review.causality import judge_case
+from pharos.review.causality import Judge
 from tests.support.console import CASE_ID, DRUG, SCRIPT
 from tests.support.findings import make_signal
 from tests.support.routes import REVIEWER, Call
@@ -64,7 +64,7 @@ def _decisions(scene):
 
 def _cases(scene):
     def colleague(home):
-        judge_case(home, current_signal(home, scene.signal), CASE_ID, "assessor", category=Causality.UNLIKELY)
+        Judge(CASE_ID, category=Causality.UNLIKELY).record(home, current_signal(home, scene.signal), "assessor")
 
     judged = {"source": "fda", "id": CASE_ID, "category": "probable", "comment": SCRIPT}
     return {
