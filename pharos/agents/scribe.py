@@ -60,7 +60,7 @@ def assessment(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = Fa
 
 def line_listing(home: Home, signal: CurrentSignal, actor: str) -> pa.Table:
     """Each of the signal's patients, and last the cases that were excluded. Patient-level, and not stored."""
-    _holding_cases(home, signal)
+    _check_sources(home, signal)
     series = read_series(home, signal, None)
     cases = [*series.cases, *read_excluded(home, series)]
     _log_reading(home, actor, signal.id, [case["source"] for case in cases])
@@ -71,7 +71,7 @@ def signal_forms(
     home: Home, form: CaseForm, signal: CurrentSignal, actor: str, most: int = MOST_CASES, *, anew: bool = False
 ) -> Draft:
     """One report, with a form for each of the signal's most informative cases."""
-    _holding_cases(home, signal)
+    _check_sources(home, signal)
     series = read_series(home, signal, min(most, MOST_CASES))
     _log_reading(home, actor, signal.id, [case["source"] for case in series.cases])
     return keep(home, [Drafter(home).signal_forms(form, series)], actor, anew=anew)[0]
@@ -110,18 +110,19 @@ def case_form(
 
 
 def _assessment(home: Home, drafter: Drafter, signal: CurrentSignal, actor: str) -> Composed:
-    dataset = _holding_cases(home, signal) if signal.source else None
+    if signal.source:
+        _check_sources(home, signal)
     series = read_series(home, signal, MOST_CASES)
     _log_reading(home, actor, signal.id, [case["source"] for case in series.cases])
     positions = {each.source: each.position for each in signal.by_source if each.position is not None}
-    return replace(drafter.assessment(series, dataset), positions=positions)
+    return replace(drafter.assessment(series), positions=positions)
 
 
-def _holding_cases(home: Home, signal: CurrentSignal) -> Dataset:
+def _check_sources(home: Home, signal: CurrentSignal) -> None:
     if not signal.source:
         raise NotFound(f"{signal.id} has no cases: no source is loaded for it.")
-    datasets = [_settled(home, each.source) for each in signal.by_source]
-    return datasets[0]
+    for each in signal.by_source:
+        _settled(home, each.source)
 
 
 def _settled(home: Home, source: str | None) -> Dataset:

@@ -19,7 +19,6 @@ from pharos.records.draft import FORM_NAMES, CaseForm, Form
 from pharos.records.signal import CurrentSignal
 from pharos.records.source import Source
 from pharos.screen.unresolved import name_caveats
-from pharos.store.dataset import Dataset
 
 # A summary of fewer cases than this tells of single patients.
 _AGGREGATE_CASES = 5
@@ -36,10 +35,12 @@ class Drafter:
     def summary(self, signal: CurrentSignal) -> Composed:
         return _about(signal, "summary", self._composer.document("summary", signal=signal))
 
-    def assessment(self, series: CaseSeries, dataset: Dataset | None) -> Composed:
-        """A signal that a person raised may have no source."""
+    def assessment(self, series: CaseSeries) -> Composed:
         signal, narrative = series.signal, self._composer.text("series", series=series).strip()
-        source, product = dataset.source if dataset else None, self._home.settings.product(signal.drug)
+        product = self._home.settings.product(signal.drug)
+        datasets = [self._home.dataset(each.source) for each in signal.by_source]
+        # The reporting rate is for the days that the company's own cases cover, if there are any.
+        source = max((each.source for each in datasets), key=lambda each: each.own, default=None)
         evidence = signal.model_dump(include={"drug", "reaction", "tier", "measures", "rise", "reasons"})
         aggregate = len(series.outlines) >= _AGGREGATE_CASES
         document = self._composer.document(
@@ -50,9 +51,7 @@ class Drafter:
             prose=prose.write(self._home, "scribe", evidence, narrative, aggregate=aggregate, subject=signal.id),
             search=literature.for_signal(self._home, signal),
             exposed=source and exposed(product.exposure, source.coverage),
-            caveats=[
-                text for each in signal.by_source for text in name_caveats(self._home.dataset(each.source), product)
-            ],
+            caveats=[text for dataset in datasets for text in name_caveats(dataset, product)],
             substance=self._names.substances(product),
         )
         document.case_ids = [case_id for case in series.cases for _, case_id in case["patient"]["numbers"]]

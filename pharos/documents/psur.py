@@ -8,9 +8,8 @@ from pharos.common.errors import Busy, UsageError
 from pharos.documents import store
 from pharos.documents.compose import Composer
 from pharos.documents.rates import rates
-from pharos.documents.reported import read_reported
 from pharos.documents.series import read_series
-from pharos.documents.tabulation import tabulate, uncovered
+from pharos.documents.tabulation import read_reported, tabulate, uncovered
 from pharos.evidence.literature.log import screened
 from pharos.evidence.products import ProductNames
 from pharos.home import Home

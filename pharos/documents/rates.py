@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pharos.common.wording import figure, number
-from pharos.documents.reported import Kind, Reported, Seriousness, within
+from pharos.documents.tabulation import Kind, Reported, Seriousness, within
 from pharos.documents.wording import day
 from pharos.records.source import DAY, Period
 from pharos.settings.exposure import Exposure

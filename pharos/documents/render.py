@@ -8,8 +8,7 @@ from pharos.accounts.users import Staff
 from pharos.common.files import check_ending
 from pharos.common.resources import resource
 from pharos.documents.description import Document, Stamp
-from pharos.documents.filling import filled
-from pharos.documents.sections import sections
+from pharos.documents.sections import filled, sections
 from pharos.documents.store import document_of
 from pharos.documents.wording import day, listed
 from pharos.home import Home

@@ -1,4 +1,4 @@
-"""A document's sections: each of its gaps, with what people have written there.
+"""A document's sections: each of its gaps, what people have written there, and the document filled in with that.
 
 They are found in the description, so a gap in a team's own template is a section like any other.
 """
@@ -12,7 +12,19 @@ from itertools import count, takewhile
 
 from pharos.common.errors import NotFound
 from pharos.common.wording import some
-from pharos.documents.description import GAP, Band, Block, Boxes, Document, Heading, Item, Paragraph, Part, Table
+from pharos.documents.description import (
+    GAP,
+    TOO_LONG,
+    Band,
+    Block,
+    Boxes,
+    Document,
+    Heading,
+    Item,
+    Paragraph,
+    Part,
+    Table,
+)
 from pharos.records.draft import Edit
 
 Place = tuple[int, ...]
@@ -25,6 +37,7 @@ _ALTERNATIVES = (
     {"Initial", "Follow-up", "Follow-up #"},
     {"5-day", "7-day", "15-day", "30-day", "Non-expedited (periodic)"},
 )
+_CONFIRM = "confirm or rewrite this, as what it was written on has changed."
 _NUMBERED = re.compile(r"([A-Z]?\d[\w.+– ]*?)\. |(\d[\d.]*) ")
 
 
@@ -115,6 +128,34 @@ def alternatives(box: str) -> set[str]:
     return next((names - {box} for names in _ALTERNATIVES if box in names), set())
 
 
+def filled(document: Document, sections: Sequence[Section]) -> Document:
+    """The document as it is read and printed, with people's text in the place of its gaps."""
+    written = [(section, section.written) for section in sections if section.written]
+    if not written:
+        return document
+    document = document.model_copy(deep=True)
+    # From the end, since one gap can become several paragraphs.
+    for section, edit in reversed(written):
+        part, number, *inner = section.place
+        blocks = document.parts[part].blocks
+        match block := blocks[number]:
+            case Boxes():
+                _fill(block.items[inner[0]], edit, section)
+            case Table():
+                block.rows[inner[0]][inner[1]] = (
+                    f"[{GAP}: {_CONFIRM} {_answer(edit)}]" if section.moved else _answer(edit)
+                )
+            case Paragraph():
+                blocks[number : number + 1] = _paragraphs(edit, block.label, section.moved)
+    return document
+
+
+def account_of(edit: Edit) -> str:
+    """What an edit did, for a history."""
+    ticks = [f"{'Ticked' if on else 'Unticked'} “{name}”." for name, on in (edit.ticks or {}).items()]
+    return "\n".join(filter(None, [" ".join(ticks), _answer(edit)])) or "(emptied)"
+
+
 def _of_part(number: int, part: Part) -> Iterator[Section]:
     whole = _digest(part.running, *(block for block in part.blocks if not _is_gap(block)))
     is_form = any(isinstance(block, Band) for block in part.blocks)
@@ -173,3 +214,28 @@ def _slug(text: str) -> str:
 def _digest(*things: str | Block) -> str:
     texts = (each if isinstance(each, str) else each.model_dump_json(exclude_defaults=True) for each in things)
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
+
+
+def _answer(edit: Edit, wanted: str = "") -> str:
+    """`wanted` says what is unknown or does not apply, where the rest of a box is known."""
+    if edit.answer == "text":
+        return edit.text
+    return f"{edit.answer.capitalize()}{f' ({wanted})' if wanted else ''}: {edit.text}"
+
+
+def _paragraphs(edit: Edit, label: str, moved: bool) -> list[Block]:
+    texts = re.split(r"\n\s*\n", _answer(edit))
+    blocks: list[Block] = [Paragraph(text=text, label="" if n else label) for n, text in enumerate(texts)]
+    return [*blocks, Paragraph(text=_CONFIRM, style="gap")] if moved else blocks
+
+
+def _fill(item: Item, edit: Edit, section: Section) -> None:
+    """What the data gave stays, unless it was there to be shortened."""
+    added = _answer(edit, section.prompt if item.text or any(section.choices.values()) else "")
+    item.choices = list(section.boxes.items())
+    # Formats 1 and 2 have the ticks in the text.
+    if {each.strip().casefold() for each in added.split(";")} == {name.casefold() for name, on in item.choices if on}:
+        added = ""
+    kept = "" if item.gap.startswith(TOO_LONG) and edit.answer == "text" else item.text
+    item.text = "\n".join(filter(None, [kept, added]))
+    item.gap = f"{GAP}: {_CONFIRM}" if section.moved else ""

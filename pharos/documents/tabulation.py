@@ -1,14 +1,110 @@
-"""A product's reactions by kind of report and by each event's seriousness: a PSUR's sections 6.2 and 6.3."""
+"""A product's cases up to a data lock point, and their counts by kind of report and seriousness (PSUR 6.2 and 6.3)."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from enum import IntEnum
 from itertools import groupby
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pharos.documents.reported import Kind, Reported, Seriousness
+from pharos.records.cases.selection import AnyOf
 from pharos.records.source import DAY, Period, Source
+from pharos.store.dataset import Dataset
+from pharos.vocabulary.reactions import Vocabulary
+
+_COLUMNS = (
+    *("case_id", "report_date", "report_kind", "serious"),
+    *("reactions.term", "reactions.serious", "reactions.related", "reactions.organ_class"),
+)
+
+
+class Kind(IntEnum):
+    """A report of another kind, or of none that is stated, counts as spontaneous."""
+
+    SPONTANEOUS, SOLICITED, TRIAL = range(3)
+
+
+class Seriousness(IntEnum):
+    SERIOUS, NON_SERIOUS, UNSTATED = range(3)
+
+
+@dataclass(frozen=True)
+class Events:
+    """One for each case and preferred term."""
+
+    # Places in the arrays of `Reported`, and in its `terms`.
+    rows: NDArray[np.int64]
+    terms: NDArray[np.int64]
+    seriousness: NDArray[np.int64]
+    # The company does not rule out that its product caused it.
+    related: NDArray[np.bool_]
+
+    def filter(self, kept: NDArray[np.bool_]) -> "Events":
+        return Events(self.rows[kept], self.terms[kept], self.seriousness[kept], self.related[kept])
+
+
+@dataclass(frozen=True)
+class Reported:
+    case_ids: list[str]
+    days: NDArray[np.datetime64]
+    kinds: NDArray[np.int64]
+    seriousness: NDArray[np.int64]
+    events: Events
+    terms: list[str]
+    organ_classes: dict[str, str]
+    # The cases that do not say their kind, and the events that take their seriousness from a serious case.
+    kind_assumed: int
+    seriousness_assumed: int
+    # How many cases were left out as duplicates.
+    duplicates: int
+
+    def without(self, events: Collection[tuple[str, str]]) -> "Reported":
+        """Less these events, each a case's id and a preferred term."""
+        places = zip(self.events.rows.tolist(), self.events.terms.tolist(), strict=True)
+        kept = [(self.case_ids[row], self.terms[term]) not in events for row, term in places]
+        return replace(self, events=self.events.filter(np.array(kept, np.bool_)))
+
+    def within(self, periods: Sequence[Period]) -> NDArray[np.bool_]:
+        return within(self.days, periods)
+
+
+def within(days: NDArray[np.datetime64], periods: Sequence[Period]) -> NDArray[np.bool_]:
+    inside = np.zeros(len(days), np.bool_)
+    for period in periods:
+        inside |= (days >= np.datetime64(period.start)) & (days <= np.datetime64(period.end))
+    return inside
+
+
+def read_reported(dataset: Dataset, product: AnyOf, lock: date, duplicates: Collection[str]) -> Reported:
+    cases = dataset.find(dataset.everything.where(product), _COLUMNS)
+    # A case without a date is known to have come by the lock point only if all the source's cases have.
+    cases = cases.filter(pc.less_equal(cases["report_date"], lock).fill_null(lock >= (dataset.source.cutoff or lock)))
+    received = len(cases)
+    cases = cases.filter(pc.invert(pc.is_in(cases["case_id"], pa.array(duplicates, pa.string()))))
+    lists = cases["reactions"].combine_chunks()
+    named = lists.flatten().field("term").is_valid()
+    reactions, rows = lists.flatten().filter(named), pc.list_parent_indices(lists).filter(named)
+    terms, numbers = _preferred(reactions.field("term"), dataset.vocabulary)
+    own, of_case = reactions.field("serious"), cases["serious"].combine_chunks().take(rows)
+    events, taken = _each_once(np.asarray(rows), numbers, pc.coalesce(own, of_case), reactions.field("related"))
+    stated = pc.index_in(cases["report_kind"], pa.array([kind.name.lower() for kind in Kind]))
+    return Reported(
+        case_ids=cases["case_id"].to_pylist(),
+        days=cases["report_date"].to_numpy().astype("datetime64[D]"),
+        kinds=np.asarray(stated.fill_null(Kind.SPONTANEOUS.value), np.int64),
+        seriousness=_seriousness(cases["serious"]),
+        events=events,
+        terms=terms,
+        organ_classes=_recorded_classes(terms, numbers, reactions.field("organ_class"))
+        | {term: name for term in terms if (name := dataset.vocabulary.organ_classes.get(term))},
+        kind_assumed=stated.null_count,
+        seriousness_assumed=int(np.asarray(pc.and_(own.is_null(), of_case.fill_null(False)))[taken].sum()),
+        duplicates=received - len(cases),
+    )
 
 
 @dataclass(frozen=True)
@@ -92,6 +188,35 @@ def uncovered(source: Source, period: Period) -> list[Period]:
         start = max(start, covered.end + DAY)
     missing.append(Period(start=start, end=period.end))
     return [days for days in missing if days.start <= days.end]
+
+
+def _preferred(stored: pa.Array, vocabulary: Vocabulary) -> tuple[list[str], NDArray[np.int64]]:
+    coded = stored.dictionary_encode()
+    names, places = np.unique([vocabulary.preferred(t) for t in coded.dictionary.to_pylist()], return_inverse=True)
+    return names.tolist(), places[np.asarray(coded.indices)].astype(np.int64)
+
+
+def _each_once(
+    rows: NDArray[np.int64], terms: NDArray[np.int64], serious: pa.Array, related: pa.Array
+) -> tuple[Events, NDArray[np.int64]]:
+    """Of a case's reactions under one preferred term, the gravest stands for all. Also returns its place."""
+    seriousness, unrelated = _seriousness(serious), ~np.asarray(related.fill_null(True))
+    order = np.lexsort((unrelated, seriousness))
+    _, first = np.unique(((rows << 32) + terms)[order], return_index=True)
+    taken = order[first]
+    return Events(rows[taken], terms[taken], seriousness[taken], ~unrelated[taken]), taken
+
+
+def _seriousness(serious: pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
+    return np.asarray(pc.invert(serious).cast(pa.int64()).fill_null(Seriousness.UNSTATED.value))
+
+
+def _recorded_classes(terms: Sequence[str], numbers: NDArray[np.int64], classes: pa.Array) -> dict[str, str]:
+    """For each term, the organ class that its cases record most often."""
+    pairs = pa.table({"term": numbers, "name": pc.utf8_upper(classes)}).drop_null()
+    counts = pairs.group_by(["term", "name"]).aggregate([([], "count_all")])
+    rarest_first = counts.sort_by([("count_all", "ascending"), ("name", "descending")])
+    return {terms[row["term"]]: row["name"] for row in rarest_first.to_pylist()}
 
 
 def _count(

@@ -30,6 +30,7 @@ from pharos.records.draft import FORM_NAMES, Answer, Draft, DraftState, Form
 from pharos.records.signal import CurrentSignal
 from pharos.review.changes import signal_by_id
 from pharos.review.raising import find_product
+from pharos.review.typed import day
 
 
 class Reports:
@@ -60,23 +61,26 @@ class Reports:
         if form not in FORM_NAMES:
             raise UsageError(f"There is no document `{form}`. Choose from: {', '.join(FORM_NAMES)}.")
         if case and form not in ("medwatch", "cioms"):
-            raise UsageError("Only a MedWatch or CIOMS form is about a case.")
+            raise UsageError("Only a MedWatch or CIOMS form is about a case.", options="--case only for these")
         if (since or until) and form != "psur":
-            raise UsageError("Only a PSUR has an interval.")
+            raise UsageError("Only a PSUR has an interval.", options="--since and --until only for that")
         about = self._signal(signal) if signal else None
         if about and product_key(product or about.drug) != about.drug:
             raise UsageError(f"{about.id} is about {about.drug}.")
         if about and source:
             about = about.seen_in(self._home.dataset(source).source.id)
         if about:
-            product, source = about.drug, source or (None if case else about.source or None)
+            product = about.drug
         if form == "psur" and product:
-            return self._psur(product, source, _day(since), _day(until))
+            return self._psur(product, source, day(since) if since else None, day(until) if until else None)
         if case and (form == "medwatch" or form == "cioms"):
             return scribe.case_form(self._home, form, case, self._actor, source, product, signal=about)
         if not about:
-            needed = {"psur": "a product", "medwatch": "a case or a signal", "cioms": "a case or a signal"}
-            raise UsageError(f"A {FORM_NAMES[form]} needs {needed.get(form, 'a signal')}.")
+            needed = {"psur": "product", "medwatch": "case", "cioms": "case"}.get(form)
+            options = f"--{needed} or --signal" if needed else "--signal, with an id from `pharos signals list`"
+            raise UsageError(
+                f"A {FORM_NAMES[form]} needs {f'a {needed} or ' if needed else ''}a signal.", options=options
+            )
         return self._about(form, about, limit)
 
     def redraft(self, report: str) -> Draft:
@@ -227,10 +231,3 @@ def _right_to_read(report: Draft) -> Right:
 
 def _key(typed: str) -> str:
     return typed.strip().lower()
-
-
-def _day(value: date | str | None) -> date | None:
-    try:
-        return date.fromisoformat(value) if isinstance(value, str) else value
-    except ValueError:
-        raise UsageError(f"Write a date as 2026-06-30, not {value!r}.") from None

@@ -12,8 +12,8 @@ from pharos.common.files import replacing
 from pharos.common.wording import counted, moment, some
 from pharos.documents import store
 from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Stamp, Table
-from pharos.documents.filling import account_of
 from pharos.documents.render import Format, format_of, to_file
+from pharos.documents.sections import account_of
 from pharos.documents.wording import SourceNames
 from pharos.home import Home
 from pharos.operations.current import current_signal

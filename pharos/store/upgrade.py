@@ -7,6 +7,7 @@ the records that still need it, so one that was killed is simply run again. Add 
 import hashlib
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +26,7 @@ from pharos.store.checkpoints import watches_as_checkpoints
 from pharos.store.engines.base import Engine, check_format
 from pharos.store.engines.repository import Repository
 from pharos.store.merging import merge_signals, signals_as_facts
-from pharos.store.migration import Json, Migration, Read, apply
+from pharos.store.migration import Changes, Json, Migration, Read, apply
 from pharos.store.notice_rows import notices_as_rows
 
 _PATIENCE_SECONDS = 600
@@ -78,11 +79,27 @@ def _used_channels(read: Read) -> Iterator[tuple[str, Json]]:
         yield "used_channel", {"id": channel}
 
 
+def _reassignments(read: Read) -> Changes:
+    """The earlier owners and due dates of a signal's actions were only in the audit log."""
+    changes = defaultdict(list)
+    for entry in (each for each in read("audit") if each["action"] == "action reassigned"):
+        old, new = entry["old"], entry["new"]
+        change = {"old_owner": old["owner"], "old_due": old["due"], "owner": new["owner"], "due": new["due"]}
+        changes[entry["subject"], new["number"]].append(change | {"at": entry["at"], "actor": entry["actor"]})
+    for signal in read("signal") if changes else ():
+        actions = signal.get("actions", [])
+        if lacking := [a for a in actions if (signal["id"], a["number"]) in changes and "reassignments" not in a]:
+            for action in lacking:
+                action["reassignments"] = changes[signal["id"], action["number"]]
+            yield "signal", signal
+
+
 MIGRATIONS: tuple[tuple[int, Migration], ...] = (
     (2, _what_the_last_run_saw),
     (3, _positions_of_extracts),
     (3, _narrative_lookup_fields),
     (3, notices_as_rows),
+    (3, _reassignments),
     (3, signals_as_facts),
     (3, merge_signals),
     (3, watches_as_checkpoints),

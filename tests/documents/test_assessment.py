@@ -49,7 +49,7 @@ def test_the_case_series_counts_all_cases_and_tells_each(home):
     report = scribe.assessment(home, story(home), "writer")
     for words in (
         "has 12 patients: 1 female and 11 of unreported sex",
-        "5 were serious and 1 was reported as fatal; seriousness was not stated in 7.",
+        "serious in 5 of them, and fatal in 1; seriousness was not stated in 7.",
         "The time to onset was 8 days in the 1 patient in whom it is known.",
         "The event began 8 days after the first dose of CARDIVEX. It abated when CARDIVEX was stopped.",
     ):
@@ -165,7 +165,7 @@ def test_the_case_review_adds_and_excludes_cases(home, engine):
     report = scribe.assessment(home, signal, "writer")
     assert "2 probable, 1 to be reassessed after follow-up and 9 not assessed" in text(report)
     assert table(report, "Excluded case") == [["LAW", "Duplicate of FULL", "ann"]]
-    assert "13 cases, less 1 excluded, are 12 patients" in text(report) and "About TOLD." in text(report)
+    assert "total of 13 cases, this review covers 12 patients" in text(report) and "About TOLD." in text(report)
     listing = {row["case_id"]: row["review"] for row in scribe.line_listing(home, signal, "writer").to_pylist()}
     assert (listing["FULL"], listing["LAW"]) == ("probable", "excluded")
 

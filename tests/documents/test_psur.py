@@ -202,8 +202,8 @@ def test_it_covers_the_products_signals_of_every_source_and_origin(home):
     for section in ("15.", "16.2"):
         assert all(words in under(report, section) for words in ("HICCUPS", "BLINDNESS", "important identified risk"))
     assert sorted((row[4], row[7]) for row in table(report, "Signal term")) == [
-        ("Case reports in FAERS", "Label variation: Add to 4.8. (Done 04-Aug-2026)"),
-        ("Request from a regulatory authority (EPITT 1)", "None"),
+        ("Case reports in FAERS", "Variation of the product information: Add to 4.8. (Done 04-Aug-2026)"),
+        ("Request from a regulatory authority, reference EPITT 1", "None"),
     ]
     assert sorted((row[0], row[2], row[4]) for row in table(report, "Request")) == [
         ("EPITT 1", "HICCUPS", "Ongoing"),

@@ -144,11 +144,11 @@ def test_the_commands_draft_list_submit_and_export(home, tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("medwatch --product cardivex", "needs --case or --signal"),
+        ("medwatch --product cardivex", "Use --case or --signal"),
         ("medwatch --case 404404", "no live case 404404"),
         ("medwatch --case FULL --out a.txt", "must end in"),
         ("assessment --signal S-0", "no signal S-0"),
-        ("psur --product cardivex --case FULL", "--case is for"),
+        ("psur --product cardivex --case FULL", "Only a MedWatch or CIOMS form"),
     ],
 )
 def test_a_wrong_command_stores_nothing(home, words, cause):

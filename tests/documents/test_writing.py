@@ -12,9 +12,8 @@ from pharos.agents import scribe
 from pharos.common.errors import Conflict, EngineError, NotFound, UsageError
 from pharos.documents import approval, store, writing
 from pharos.documents.description import Boxes, Document, Item, Paragraph, Part
-from pharos.documents.filling import filled
 from pharos.documents.render import render
-from pharos.documents.sections import sections
+from pharos.documents.sections import filled, sections
 from pharos.documents.waiting import waiting_for
 from pharos.documents.writing import Changes, Entry
 from pharos.operations.reports import Reports

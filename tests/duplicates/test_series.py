@@ -78,7 +78,7 @@ def test_an_excluded_duplicate_is_out_of_the_assessment_and_the_psur(engine, hom
     api.decide(id, "validated", "Plausible.")
     assessment, psur = api.reports.draft("assessment", signal=id), api.reports.draft("psur", product="Humira")
     for words in (under(assessment, "1."), under(psur, "16.2")):
-        assert "covers 3 patients" in words and "4 cases, less 1 excluded, are 3 patients" in words
+        assert "covers 3 patients" in words and "1 case excluded on review from the total of 4 cases" in words
     for words in (under(assessment, "4."), under(assessment, "5."), under(psur, "16.2")):
         assert "3 of the 3" in words and "4 of" not in words
     assert "3 patients outside clinical trials" in under(assessment, "2.")

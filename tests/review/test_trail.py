@@ -1,5 +1,7 @@
 """The trail for an inspector."""
 
+import json
+
 import pypdfium2
 
 from pharos import Pharos
@@ -8,6 +10,8 @@ from pharos.documents import approval
 from pharos.records.delivery import DeliveryState
 from pharos.records.signal import Signal
 from pharos.review.history import history
+from pharos.store import upgrade
+from pharos.store.migration import apply
 from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.documents import word_text
@@ -95,3 +99,16 @@ def test_text_from_the_last_psur_is_shown_as_carried_over_when_the_draft_was_mad
     text = word_text((tmp_path / "trail.docx").read_bytes())
     assert f"Carried over “1. Introduction” from {first.id}, where assessor wrote it on 2026-08-04" in text
     assert "2026-08-04 06:00" not in text
+
+
+def test_the_upgrade_takes_an_actions_earlier_owner_and_date_from_the_audit_log(home):
+    api, id = Pharos(), page(home)
+    api.add_action(id, "Ask.", owner="ann", due="2026-08-05")
+    now = api.change_action(id, 1, owner="bob", due="2026-09-01")
+    row = home.records.store.read("signal", id)
+    older = json.loads(row.json)
+    del older["actions"][0]["reassignments"]
+    home.records.store.write("signal", [row._replace(json=json.dumps(older))])
+    for _ in range(2):
+        apply(home.records.store, upgrade._reassignments)
+    assert home.records.require(Signal, id).actions == now.actions

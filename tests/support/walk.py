@@ -73,7 +73,7 @@ def walk(home, person):
             on_the_page(api, page, export)
             behind_the_counts(api, page, export, person)
             in_the_message(api, record)
-            in_the_documents(api, export, drafter.summary(record), drafter.assessment(series, dataset))
+            in_the_documents(api, export, drafter.summary(record), drafter.assessment(series))
         except AssertionError as error:
             error.add_note(record.name)
             raise
@@ -205,6 +205,6 @@ def in_the_documents(api, export, summary, assessment):
             told = re.findall(r"time to onset was (-?[\d.]+) day", text.replace(",", ""))
             assert list(map(float, told)) == [api["median_onset"]] * bool(onsets(export))
             assert (
-                f"Of these, {number(api['serious_cases']) if api['serious_cases'] else 'none'} w" in text
+                f"serious in {number(api['serious_cases']) if api['serious_cases'] else 'none'} of them" in text
                 or "not stated" in text
             )

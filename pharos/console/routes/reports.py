@@ -16,10 +16,9 @@ from pharos.console.pages import download, page, redirect
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.passwords import confirm_password
 from pharos.documents import approval, store
-from pharos.documents.filling import account_of, filled
 from pharos.documents.outdated import outdated
 from pharos.documents.render import MEDIA_TYPES, Format
-from pharos.documents.sections import sections
+from pharos.documents.sections import account_of, filled, sections
 from pharos.documents.series import MOST_CASES
 from pharos.documents.waiting import waiting_for
 from pharos.documents.wording import SourceNames
