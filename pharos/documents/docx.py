@@ -67,6 +67,7 @@ _LOOKS = {
     "Gap": _Look(10),
     "Quoted": _Look(10),
     "Label": _Look(7, _GREY, True, 1, 0),
+    "Paragraph Label": _Look(8, _GREY, True, 1, 0, keep_with_next=True),
     "Band": _Look(9.5, _INK, True, 2, 2, True),
     "Spacer": _Look(4, after=2),
     "Cell": _CELL,
@@ -155,7 +156,7 @@ class _Writer:
                 self._contents()
             case Paragraph():
                 text = f"[To complete: {block.text}]" if block.style == "gap" else block.text
-                self._write([("Label", block.label), (_PARAGRAPH_STYLES[block.style], text)])
+                self._write([("Paragraph Label", block.label), (_PARAGRAPH_STYLES[block.style], text)])
             case Bullets():
                 self._write(("List Bullet", item) for item in block.items)
             case Table():

@@ -33,7 +33,8 @@ def history(signal: Signal, attached: Sequence[Attachment] = ()) -> list[Event]:
 
 def _of_review(signal: Signal) -> Iterator[Event]:
     if signal.opened_as != "raised":
-        yield Event(signal.opened_at, f"Opened for {WHY_OPENED[signal.opened_as]}")
+        opened = min([signal.opened_at, *(page.at for page in signal.pages)])
+        yield Event(opened, f"Opened for {WHY_OPENED[signal.opened_as]}")
     for page in signal.pages:
         yield Event(
             page.at,

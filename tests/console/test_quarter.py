@@ -126,7 +126,7 @@ def answer_the_page(ann):
     follow(ann, "Assessment, v1")
     expect(ann.get_by_text("the review has moved on by 5 steps")).to_be_visible()
     press(ann, "Draft again")
-    expect(ann.get_by_text("1 case was excluded, which leaves 3 cases")).to_be_visible()
+    expect(ann.get_by_text("this review covers 3 patients")).to_be_visible()
 
 
 def answer_a_regulator(ann):
