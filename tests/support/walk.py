@@ -58,7 +58,7 @@ def walk(home, person):
         }
 
     found = []
-    for record, series in zip(records, read_series(home, dataset, records, 100), strict=True):
+    for record in records:
         api = person.get(f"/api/v1/signals/{record.id}").json()
         row = listed[record.id]
         assert api["current"] and (row | {"reasons": api["reasons"]}).items() <= api.items(), record.name
@@ -73,12 +73,17 @@ def walk(home, person):
             on_the_page(api, page, export)
             behind_the_counts(api, page, export, person)
             in_the_message(api, record)
-            in_the_documents(api, export, drafter.summary(record), drafter.assessment(series))
+            in_the_documents(api, export, drafter.summary(record), drafter.assessment(read_series(home, record, 100)))
         except AssertionError as error:
             error.add_note(record.name)
             raise
         found.append(api)
     return found
+
+
+def case_ids(rows):
+    """The export has a row for each patient, with all of their case numbers."""
+    return {number.rpartition(" (")[0] for row in rows for number in row["case_numbers"].split("; ")}
 
 
 def onsets(export):
@@ -97,15 +102,17 @@ def agrees_with_screen(api, screened):
 def adds_up(api, export):
     """And each part is as many as the export has."""
     m = api["measures"]
-    assert len({row["case_id"] for row in export}) == len(export) == m["cases"]
+    assert len(export) <= m["cases"] <= len(case_ids(export))
     assert {row["data_cut"] for row in export} <= {api["data_cut"]}
-    countries = Counter({"" if code == "unknown" else country_name(code): n for code, n in api["countries"].items()})
-    assert countries == Counter(row["country"] for row in export)
     sexes = {"females": "F", "males": "M", "sex unknown": ""}
     for by_sex in (True, False):
         groups = [group for group in api["subgroups"] if (group["name"] in sexes) == by_sex]
         for name in ("cases", "drug_cases", "expected"):
             assert sum(group[name] or 0 for group in groups) == pytest.approx(m[name] or 0)
+    if len(export) < len(case_ids(export)):
+        return
+    countries = Counter({"" if code == "unknown" else country_name(code): n for code, n in api["countries"].items()})
+    assert countries == Counter(row["country"] for row in export)
     by_sex = Counter({sexes[group["name"]]: group["cases"] for group in api["subgroups"] if group["name"] in sexes})
     assert by_sex == Counter(row["sex"] for row in export)
     days = [row["report_date"] for row in export]
@@ -146,6 +153,8 @@ def on_the_page(api, page, export):
     assert sum(map(whole, re.findall(r"(\d[\d,]*)(?:, |\.$)", charts["countries"]))) == m["cases"]
     if api["course"]:
         assert f"{number(api['course'][-1]['prr'])} on {api['cutoff']}" in charts["course"]
+    if len(export) < len(case_ids(export)):
+        return
     if days := onsets(export):
         assert f"is {median(days):g} day" in charts["onset"] and counted(len(days), "case") in charts["onset"]
     assert {float(each) for each in re.findall(r"[Mm]edian (?:is|time to onset:) ([\d.]+)", text.replace(",", ""))} == (
@@ -161,9 +170,9 @@ def behind_the_counts(api, page, export, person):
         lists[count] = {words(each) for each in opened.xpath("//tbody/tr/th/a")}
         assert words(opened.xpath("//footer/small")[-1]).endswith(f"of {link.text}"), count
         assert len(lists[count]) == min(whole(link.text), 25), count
-    coded = {row["case_id"] for row in export}
-    fatal = {row["case_id"] for row in export if "Death" in row["outcomes"]}
-    assert len(fatal) == api["deaths"] and lists.get("fatal", set()) <= fatal
+    coded, died = case_ids(export), [row for row in export if "Death" in row["outcomes"]]
+    assert api["deaths"] <= len(case_ids(died)) and lists.get("fatal", set()) <= case_ids(died)
+    assert len(export) < len(coded) or len(died) == api["deaths"]
     assert lists.get("cases", set()) | lists.get("serious", set()) <= coded
     assert coded.isdisjoint(lists.get("narratives", ()))
 
@@ -203,8 +212,6 @@ def in_the_documents(api, export, summary, assessment):
         if draft is assessment:
             assert drawn.get("onset", []) == (onsets(export) if len(onsets(export)) >= 10 else [])
             told = re.findall(r"time to onset was (-?[\d.]+) day", text.replace(",", ""))
-            assert list(map(float, told)) == [api["median_onset"]] * bool(onsets(export))
-            assert (
-                f"serious in {number(api['serious_cases']) if api['serious_cases'] else 'none'} of them" in text
-                or "not stated" in text
-            )
+            assert list(map(float, told)) == ([median(onsets(export))] if onsets(export) else [])
+            serious = sum(row["serious"].lower() == "true" for row in export)
+            assert f"serious in {number(serious) if serious else 'none'} of them" in text
