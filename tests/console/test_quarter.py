@@ -175,7 +175,7 @@ def test_from_the_notice_of_a_death_to_an_approved_psur(home, clock, data):
     assert (form.drug, items(form)["24b"].text) == ("HUMIRA", "ACM-00605")
     assert [(each.state, each.gaps) for each in (assessment, psur)] == [("approved", 0)] * 2
     assert "To complete" not in printed and "DRAFT" not in printed
-    counted = company_tabulation(data / "company" / "own_export.csv", "2025-12-30", "2026-12-29")
+    counted = company_tabulation(data / "company" / "own_export.csv", "2025-12-30", "2026-12-29", ["ACM-00604"])
     assert {name: list(map(int, cells)) for name, *cells in table(psur, REACTIONS)} == counted
     assert {row[0]: row[2] for row in table(psur, "Signal term")} == {
         TEN: "Closed as an important potential risk (new)",

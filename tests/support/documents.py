@@ -151,13 +151,13 @@ def word_text(file):
     return " ".join(text for part in (document.element, *margins) for text in part.xpath(".//w:t/text()"))
 
 
-def company_tabulation(file, start, end):
+def company_tabulation(file, start, end, duplicates=()):
     """The seven columns of a PSUR's 6.3 for each class and term, counted from the export's rows."""
     expected = {}
     for row in csv.DictReader(file.read_text().splitlines()):
         kind, serious, received = row["Report Type"], row["Serious"] == "Yes", row["Initial Receipt Date"]
         own, asked = kind == "Spontaneous", kind == "Patient Support Programme" and serious
-        if received <= end and (own or asked):
+        if received <= end and (own or asked) and row["Case Number"] not in duplicates:
             now = received >= start
             cells = [own and serious and now, own and serious, own and not serious and now, own and not serious]
             for name in (row["Event SOC"].upper(), row["Event PT"].upper()):
