@@ -93,7 +93,7 @@ def yearly(years: Sequence[str], series: Mapping[str, Sequence[int | None]]) -> 
             if len(years) * len(series) <= 24:
                 axes.bar_label(bars, ["" if count is None else f"{count:,}" for count in counts], padding=2, size=8)
         for place, counts in enumerate(zip(*series.values(), strict=True)):
-            if None in counts:
+            if set(counts) == {None}:
                 axes.text(place, 0.03 * highest, "no data", rotation=90, ha="center", color=GREY, size=8)
         step, spare = ceil(len(years) / 13), max(4 - len(years), 0) / 2
         axes.set_xticks(range(len(years))[::step], years[::step])

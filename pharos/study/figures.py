@@ -42,7 +42,7 @@ def forests(design: Design, main: Analysis, others: Sequence[Analysis]) -> list[
         ]
         for pair in design.pairs(design.named)
     ]
-    blocks = [block for block in blocks if any(row.estimate is not None for row in block)]
+    blocks = [block for block in blocks if any(row.estimate is not None for row in block[1:])]
     parts = _parts(blocks, _FOREST_ROWS // (1 + len(others)))
     return [charts.forest([row for block in part for row in block], _ROR) for part in parts]
 
