@@ -105,6 +105,10 @@ def read_protocol(path: Path) -> ProtocolFile:
     if not path.is_file():
         raise InputError(path, "there is no such file")
     text, values = read_toml(path)
+    for table, key in (("classes", "drugs"), ("terms", "reactions")):
+        if not isinstance(values.get(table, {}), dict):
+            cause = f'give the names in `{key}`; to define one, write Name = ["...", "..."] under [{table}]'
+            raise InputError(path, cause, line_of((table,), text))
     # In TOML, whatever is written below a table's heading belongs to that table.
     for table in ("classes", "terms", "run"):
         keys = values[table] if isinstance(values.get(table), dict) else ()

@@ -147,6 +147,7 @@ def test_the_written_protocol_runs_again_without_the_homes_classes(make_home, tm
         ('drugs = "alpha"\nreactions = "rash"\nsource = "vaers"', "line 3: There is no source `vaers`."),
         ('drugs = "alpha"\nreactions = "rash"\nsexes = "F"', "p.toml: Source fda does not record the sex"),
         ('drugs = "A"\n[classes]\nA = ["alpha"]\nreactions = ["rash"]', "line 4: move `reactions` above [classes]"),
+        ('drugs = "alpha"\nclasses = ["statins"]', "line 2: give the names in `drugs`"),
         (f"drugs = {list(map(str, range(201)))}\nreactions = 'rash'", "a study takes 200 pairs"),
     ],
     ids=lambda value: value[-20:],
