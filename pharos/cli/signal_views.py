@@ -59,6 +59,8 @@ def print_summary(signal: CurrentSignal) -> None:
     fatal = f"{signal.deaths:,}" + " or more" * (not signal.records_outcomes)
     serious = f"{signal.serious_cases:,} serious" if signal.states_seriousness else "seriousness not recorded"
     rows.add_row("Cases", f"{m.cases:,}{expected}; {serious}, {fatal} fatal")
+    if signal.patients is not None and signal.patients < m.cases:
+        rows.add_row("Patients", f"{signal.patients:,}, without duplicates and excluded cases")
     intervals = (("PRR", m.prr, m.prr_low, m.prr_high), ("ROR", m.ror, m.ror_low, m.ror_high))
     ratios = [
         f"{name} {figure(v)} ({figure(low)} to {figure(high)})"

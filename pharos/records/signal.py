@@ -88,6 +88,8 @@ class Evidence(Figures):
     onset_days: list[int] = []
     # Newest first.
     case_ids: list[str] = []
+    # How many those are without duplicates, and without the cases that reviewers excluded.
+    patients: int | None = None
     rise_case_ids: list[str] = []
     # Which cases the rise counts, and how many more of its days went to another page.
     rise_counts: Literal["deaths", "serious cases", "cases"] = "cases"
@@ -146,6 +148,8 @@ class Page(Found):
     # In the source's change log.
     position: int | None = None
     figures: Figures | None = None
+    # As `Evidence.patients`.
+    patients: int | None = None
     weekly: list[Week] = []
     # What people had last decided, without their reason.
     earlier_decision: str | None = None

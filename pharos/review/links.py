@@ -98,7 +98,7 @@ def decide_link(
     id, (before, _) = link_id(one, other), link_between(home, one, other)
     review = home.records.get(LinkReview, id) or LinkReview(id=id, first=first, second=second)
     if seen is not None and seen != len(review.decisions):
-        raise Conflict(f"{review.decisions[-1].actor} has decided on these two cases since you opened them.")
+        raise Conflict("A colleague has decided on these two cases since you opened them.")
     if same_patient:
         _check_no_rejection(home, first, second)
     decision = LinkDecision(at=home.clock(), actor=actor, same_patient=same_patient, comment=checked(comment))

@@ -42,7 +42,7 @@ def test_every_command_option_and_link_exists(page):
     text = page.read_text()
     for line in re.findall(r"(?:^|`)pharos ([a-z][^`\n#>&;]*)", text, re.MULTILINE):
         command, words = get_command(application()), line.split()
-        while words and hasattr(command, "commands"):
+        while words and hasattr(command, "commands") and not words[0].startswith("--"):
             command = command.commands[re.split(r"\\?\|", words.pop(0))[0]]
         known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
         assert set(re.findall(r"--[a-z-]+", line)) <= known | {"--help"}, line

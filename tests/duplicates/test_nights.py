@@ -42,6 +42,7 @@ def paged(watching, data):
 
 
 def test_patients_that_faers_returns_neither_page_again_nor_agree_with_themselves(engine, watching, paged, data):
+    assert any("Patients: 3, without duplicates" in text for text in outbox(watching))
     decisions.decide(watching, paged.id, State.CLOSED, "ann", "Assessed.")
     ingest(watching, [data / "company/returned_by_faers"])
     assert pipeline.run(watching).paged == []

@@ -130,7 +130,7 @@ def _page(
     signal.paged, signal.pages, signal.changed_at = True, [*signal.pages, page], page.at
     evidence = weigh(home, signal, product, read, list(finding.cases))
     page.tier, page.weekly = max(evidence.tier, Tier.HIGH, key=lambda tier: tier.rank), evidence.weekly
-    page.figures = figures_only(evidence)
+    page.figures, page.patients = figures_only(evidence), evidence.patients
     outcome = set_published(home, signal, [(page.figures, read.grave)], opened=opened)
     page.figures.terms, page.figures.last_weeks = [], []
     log(home, signal, "page decided", None, {"why": page.why_now, "data_cut": evidence.data_cut, **headline(evidence)})

@@ -103,7 +103,8 @@ def weigh(
     _describe_rise(home, signal, evidence, cases, in_rise)
 
     explained = explanations_of(read.details, terms, vocabulary)
-    distinct = counted_cases(home, signal.id, [(source, case.case_id) for case in read.details])
+    distinct = counted_cases(home, signal.id, [(source, id) for id in read.coded["case_id"].to_pylist()])
+    evidence.patients = len(distinct)
     patients = [case for case in read.details if (source, case.case_id) in distinct]
     evidence.explained_cases, evidence.onset_days = sum(map(bool, explained)), onset_days(patients)
     score_cases(evidence, read.details, terms, vocabulary)

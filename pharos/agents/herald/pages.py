@@ -149,6 +149,8 @@ def _figures(signal: Signal, page: Page, of_one: str) -> list[Line]:
     basis = " at the reaction's share of all cases" * (measures.expected is not None)
     in_all = cases_against(signal, measures.cases, measures.expected) + basis
     lines = [Line(label="In all", text=f"{in_all}{outcomes}{of_one}")]
+    if page.patients is not None and page.patients < measures.cases:
+        lines.append(Line(label="Patients", text=f"{page.patients:,}, without duplicates and excluded cases{of_one}"))
     prr = "none: this source has too few cases of other products to compare with"
     if measures.prr is not None:
         prr = figure(measures.prr)
