@@ -167,4 +167,6 @@ def _duration(course: Row) -> str:
 
 def _dates(course: Row) -> str:
     start, end = day(course["start"]), day(course["end"])
+    if start and start == end:
+        return start
     return f"{start} to {end}" if start and end else f"from {start}" if start else end and f"until {end}"

@@ -23,7 +23,9 @@ class ProductNames:
 
     def substances(self, product: Product) -> list[str]:
         """Its active substances. Empty if nothing that is loaded tells whether its name is a brand."""
-        meanings = (names.meanings(product)[0] for names in self._sources)
+        # VAERS gives a code such as RV in the place of a vaccine's substance.
+        sources = (each for each in self._home.sources() if all(extract.format != "VAERS" for extract in each.extracts))
+        meanings = (self._home.dataset(each.id).drug_names.meanings(product)[0] for each in sources)
         return next((list(each.ingredients) for each in meanings if each.source not in (None, DISPUTED)), [])
 
     @cached_property

@@ -51,7 +51,7 @@ def test_the_case_series_counts_all_cases_and_tells_each(home):
         "has 12 patients: 1 female and 11 of unreported sex",
         "serious in 5 of them, and fatal in 1; seriousness was not stated in 7.",
         "The time to onset was 8 days in the 1 patient in whom it is known.",
-        "The event began 8 days after the first dose of CARDIVEX. It abated when CARDIVEX was stopped.",
+        "The event began 8 days after the first reported dose of CARDIVEX. It abated when CARDIVEX was stopped.",
     ):
         assert words in text(report)
     assert sum(heading.text.startswith("Case ") for heading in blocks(report, "heading")) == 12

@@ -52,6 +52,7 @@ def test_a_vaccines_signal_with_cases_in_its_narratives(make_home, monkeypatch, 
     signal = api.signal(id)
     assert "The median time to onset was" in under(worked_through(id, tmp_path), "4.")
     assert items(api.reports.draft("medwatch", signal=id, limit=1))["C1"].text.startswith("ROTAVIRUS")
+    assert items(api.reports.draft("psur", product="RV"))["Active substance"].gap
     told = signal.narrative_case_ids
     assert [each.case_id for each in reviewed_series(home, signal).suggested] == told
     api.judge(id, told[0], "possible")
