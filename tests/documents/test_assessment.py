@@ -4,6 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
+from pharos import Pharos
 from pharos.accounts.rights import Principal, Role
 from pharos.agents import pipeline, scribe
 from pharos.common.errors import Busy
@@ -49,7 +50,7 @@ def test_the_case_series_counts_all_cases_and_tells_each(home):
     report = scribe.assessment(home, story(home), "writer")
     for words in (
         "has 12 patients: 1 female and 11 of unreported sex",
-        "serious in 5 of them, and fatal in 1; seriousness was not stated in 7.",
+        "serious in 5 of them; seriousness was not stated in 7. Death was reported in 1 patient.",
         "The time to onset was 8 days in the 1 patient in whom it is known.",
         "The event began 8 days after the first reported dose of CARDIVEX. It abated when CARDIVEX was stopped.",
     ):
@@ -76,6 +77,13 @@ def test_it_is_in_a_readers_words_and_names_each_source(make_home, data):
         assert not re.search(r"(?i:source (own|fda)|\btier\b|\broot\b)|PHAROS|\bpaged?\b|\de-\d|For:|Against:", printed)
         assert "headache" not in " ".join(under(report, number) for number in ("1.", "5.", "16.2")).lower()
         assert not any(figure.countries for figure in blocks(report, "figure"))
+
+
+def test_a_source_without_seriousness_or_outcomes_is_not_given_as_having_no_deaths(home):
+    load(home, [case(n, "CARDIVEX", "Rash") for n in range(3)])
+    signal = Pharos().open_signal("cardivex", "Rash", origin="study", reason="Seen.")
+    said = under(Reports(home, "ann").draft("assessment", signal=signal.id), "1.")
+    assert said.count("(seriousness not recorded, outcome not recorded)") == 2 and "0 fatal" not in said
 
 
 def test_the_literature_is_quoted_or_marked_as_not_searched(home):

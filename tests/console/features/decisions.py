@@ -57,7 +57,7 @@ def _decisions(scene):
         "POST /api/v1/signals": Call(REVIEWER, raised, True, 200),
         "POST /api/v1/decisions": Call(REVIEWER, {"ids": [other], "state": "under review"}, True, 200),
         "POST /api/v1/signals/{signal_id}/decision": Call(REVIEWER, {"state": "validated", "reason": "So."}, True, 200),
-        "POST /api/v1/signals/{signal_id}/owner": Call(REVIEWER, {"owner": "assessor"}, True, 200),
+        "POST /api/v1/signals/{signal_id}/owner": Call(REVIEWER, {"owner": "person"}, True, 200),
         "POST /api/v1/signals/{signal_id}/comments": Call(REVIEWER, {"text": "Noted."}, True, 200),
     }
 
