@@ -1,4 +1,4 @@
-"""Who may do what. The console, its API and the tools of `ask` all put the question to a `Principal`."""
+"""Who may do what. The console, its API and the tools of `ask` all check rights through a `Principal`."""
 
 import getpass
 import os
@@ -45,7 +45,7 @@ _RIGHTS = {
     Role.ADMIN: frozenset(Right),
     Role.SCHEDULER: frozenset({Right.START_JOBS}),
 }
-# Whoever manages accounts could lift their own limit, and a job is about all products.
+# Rights that no limited account has: an admin could lift their own limit, and a job covers all products.
 _UNLIMITED_ONLY = (Right.MANAGE, Right.START_JOBS)
 
 
@@ -53,7 +53,7 @@ _UNLIMITED_ONLY = (Right.MANAGE, Right.START_JOBS)
 class Principal:
     name: str
     role: Role
-    # The products that the role holds for. With none named, it holds for every drug.
+    # The products to which the role is limited. If empty, it applies to every drug.
     products: tuple[str, ...] = ()
 
     def may(self, right: Right) -> bool:

@@ -14,7 +14,7 @@ PREFIX = "pharos_"
 TOKEN_DAYS = 90
 _MAX_TOKEN_DAYS = 730
 _MAX_KEYS = 50
-# Noting each use would make every page a write.
+# Recording every use would make every request a write.
 _NOTE_USE_AFTER = timedelta(minutes=1)
 _SECRET = re.compile(PREFIX + r"((?:[0-9a-f]{2})+)_[\w-]+", re.ASCII)
 
@@ -42,7 +42,7 @@ def revoke(home: Home, name: str, key_id: str, *, actor: str) -> None:
 
 
 def holder(home: Home, secret: str, kind: KeyKind) -> tuple[Account, Key] | None:
-    """Whose live session or token this is."""
+    """The account and key of this session or token, if it is valid."""
     match = _SECRET.fullmatch(secret)
     account = find_account(home, bytes.fromhex(match[1]).decode(errors="replace")) if match else None
     if account is None:

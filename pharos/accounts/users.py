@@ -61,7 +61,7 @@ def change_account(
     keep_tokens: bool = False,
     seen: str | None = None,
 ) -> Account:
-    """Change all that is given, or nothing. It holds from the person's next request.
+    """Make all the given changes, or none. They apply from the person's next request.
 
     A new password ends the account's sessions, and its tokens too: whoever had the old one could have made them.
     `seen` is the stamp of the `rights_of` that the admin was looking at.
@@ -143,7 +143,7 @@ def reviewers(home: Home, product: str) -> list[str]:
 
 
 def password_matches(account: Account | None, password: str) -> bool:
-    """Takes as long for a name that has no account, so that timing gives no names away."""
+    """Takes equally long for an unknown name, so that timing does not reveal which accounts exist."""
     stored = account.password_hash if account and not account.disabled else None
     with _HASHING:
         try:
@@ -173,12 +173,12 @@ def _check_limit(account: Account) -> None:
 
 
 def _products(home: Home, names: Sequence[str], held: Sequence[str] = ()) -> list[str]:
-    """A misspelt product would leave the person with nothing to see, and no word of why."""
+    """Refuses an unknown product, since a misspelt one would silently leave the person with nothing to see."""
     keys, watched = sorted(set(map(product_key, names)) - {""}), [product.key for product in home.settings.products]
     for key in (key for key in keys if key not in (*watched, *held)):
         datasets = [home.dataset(source.id) for source in home.sources()]
         near = get_close_matches(key, watched, cutoff=0.75)
-        # Before the first ingest, only the watched names can tell a slip.
+        # Before the first ingest, a misspelling can be detected only by its likeness to a watched name.
         if (near or datasets) and not any(each.product(home.settings.product(key)).values for each in datasets):
             near += [name for each in datasets for name in each.drug_names.nearest(key) if name not in near]
             raise UsageError(f"{key} is not watched, and no case names it.{nearest_names(near[:3])}")

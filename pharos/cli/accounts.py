@@ -1,4 +1,4 @@
-"""`pharos users` and `tokens`: what opens the console."""
+"""`pharos users` and `tokens`: the console's accounts and API tokens."""
 
 import sys
 from collections.abc import Mapping, Sequence

@@ -85,7 +85,7 @@ def _decide(same: bool, case: str, source: str | None, other: str, other_source:
 
 
 def _opened(out: Path | None) -> "Home":
-    """Refuses before the work, which may be long."""
+    """Open the home, and check the output path before the slow work begins."""
     from pharos.common.tables.write import writer_for
 
     if out:

@@ -1,4 +1,4 @@
-"""`pharos ingest`, and the funnel that ends every ingest."""
+"""`pharos ingest`, and the summary that it prints."""
 
 from collections.abc import Callable
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The commands that run unattended, and the one that says why they do not."""
+"""`pharos nightly`, `tick`, `schedule` and `doctor`."""
 
 from typing import TYPE_CHECKING, Annotated
 

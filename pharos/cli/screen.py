@@ -143,7 +143,7 @@ def _sized(parts: Iterable["pa.Table"], sizes: list[int]) -> Iterator["pa.Table"
 
 
 def _check_output(out: Path | None, forest: Path | None, top: int | None, omega: bool) -> None:
-    """Before the work, which may be long."""
+    """Check this first, since the screen may take long."""
     from pharos.common.tables.write import writer_for
 
     if out:

@@ -33,7 +33,7 @@ def demo(
     from pharos.operations.demo import play
 
     folder = folder or home_path() / "pharos-demo"
-    # Playing empties the folder, so whatever could stop this demo is found first.
+    # The demo empties its folder, so first check for anything that could stop it.
     _require_idle(folder)
     if serve and not (port := _free_port(wanted := port)):
         raise PharosError(f"Cannot listen on port {wanted}, so nothing was changed. Try another --port.")
@@ -102,7 +102,7 @@ def _show(played: "Demo") -> None:
 
 
 def _require_idle(folder: Path) -> None:
-    """A demo that was killed leaves its file behind, but not its port taken."""
+    """A killed demo leaves its file behind, so check whether its port is still in use."""
     port = (folder / _SERVING).read_text() if (folder / _SERVING).is_file() else ""
     if port.isdecimal() and not _free_port(int(port)):
         raise PharosError(
@@ -112,7 +112,7 @@ def _require_idle(folder: Path) -> None:
 
 
 def _free_port(wanted: int) -> int:
-    """That port or, for 0, any; 0 if it cannot be had."""
+    """Returns that port, or any free one if given 0. Returns 0 if it is not available."""
     import socket
 
     try:

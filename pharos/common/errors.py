@@ -55,7 +55,10 @@ class Busy(PharosError):
 
 
 def cause(error: BaseException) -> str:
-    """What may be said of an error in a message or a log. An unexpected one's text could hold a secret or a case."""
+    """The error's text as it may be sent or logged.
+
+    An unexpected error's is left out: it could hold a secret or a case.
+    """
     if isinstance(error, InputError):
         return error.unquoted
     if isinstance(error, PharosError) or (isinstance(error, OSError) and error.errno):

@@ -45,7 +45,7 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder(folder: Path) -> Iterator[Path]:
-    """Empty for the block and gone after it. Use it under a lease: what it holds is taken for a dead process's."""
+    """An empty folder that is deleted after the block. Hold a lease, since any existing contents are deleted too."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True, mode=0o700)
     try:

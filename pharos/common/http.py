@@ -48,11 +48,11 @@ class FetchError(PharosError):
 
 
 class Blocked(FetchError):
-    """The site takes us for an abusive robot. Asking again at once would only confirm that."""
+    """The site's abuse detection has blocked us. It is not retried, since that would prolong the block."""
 
 
 class Interrupted(FetchError):
-    """A fault that may pass."""
+    """A temporary fault, which is worth retrying."""
 
     retry_after: float = 0
 
@@ -141,7 +141,7 @@ class Http:
 
 
 def retried(attempt: Callable[[], T], patience: float = math.inf) -> T:
-    """After a fault that may pass, with growing pauses, or the longer one that the server asks for."""
+    """Retry after temporary faults, with growing pauses or the longer pause that the server asks for."""
     backoff = wait_exponential(multiplier=FIRST_PAUSE)
 
     def asked(state: RetryCallState) -> float:

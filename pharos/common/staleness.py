@@ -8,11 +8,11 @@ from pharos.common.errors import Conflict
 
 
 def stamp(*values: object) -> str:
-    """Stands for the stored values that a person was shown. A form sends it back as `seen`."""
+    """A hash of the stored values that a person was shown. A form sends it back as `seen`."""
     return hashlib.sha256(to_json(values)).hexdigest()[:16]
 
 
 def check_unchanged(seen: str | None, *values: object, what: str) -> None:
-    """Call it inside the record's update, so that nothing comes between. Without `seen`, nothing was shown."""
+    """Call it inside the record's update, so that no write can intervene. Without `seen`, nothing is checked."""
     if seen and seen != stamp(*values):
         raise Conflict(f"Someone changed {what} after you opened this page. Nothing was saved: check, and save again.")

@@ -13,7 +13,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def figure(value: float) -> str:
-    """As many digits as mean something."""
+    """Rounded for a sentence: the smaller the value, the more decimals."""
     if value >= 100:
         return f"{value:,.0f}"
     return f"{value:.1f}" if value >= 0.95 else f"{value:.2f}" if value >= 0.01 or not value else "under 0.01"
@@ -34,7 +34,7 @@ def commonest_names(names: list[str]) -> str:
 
 
 def without_names(message: str) -> str:
-    """Less what `nearest_names` and `commonest_names` added, which may be other people's products."""
+    """Remove what `nearest_names` and `commonest_names` added, which may name other people's products."""
     return _EXAMPLES.sub("", message)
 
 

@@ -1,4 +1,4 @@
-"""A signal as a person should be shown it."""
+"""A signal with its figures counted from the present cases, and the warnings to show with it."""
 
 from datetime import date
 
@@ -23,7 +23,7 @@ def published(home: Home, raised: Signal) -> CurrentSignal:
 
 
 def caveats(home: Home, signal: Signal) -> list[str]:
-    """What must stand beside a current signal's figures."""
+    """The warnings to show beside a current signal's figures."""
     product = home.settings.product(signal.drug)
     datasets = (home.dataset(each.id) for each in home.sources() if signal.figures_in(each.id))
     found = [text for dataset in datasets for text in product_caveats(dataset, product)]

@@ -90,7 +90,7 @@ def _engine(home: Home) -> str:
 
 
 def _products(home: Home) -> Iterator[Check]:
-    """A product that is only there under an unresolved brand is not watched at all."""
+    """Report products whose cases may be hidden under an unresolved brand."""
     try:
         for source in home.sources() if home.settings.products else ():
             hidden = hidden_products(home.dataset(source.id), home.settings.products)

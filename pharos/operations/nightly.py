@@ -31,7 +31,7 @@ def nightly(home: Home, progress: Progress = silent) -> NightlyResult:
         if "run" in steps:
             _run(home, night, progress)
         undelivered = herald.deliver(home).failed
-    # The heartbeat says that the night's work was done. Deliveries have their own, in `tick`.
+    # This heartbeat covers fetching and the run. Failed deliveries stop `tick`'s heartbeat instead.
     timeout = home.settings.alerts.timeout_seconds
     night.failed = (night.failed or heartbeat("NIGHTLY_HEARTBEAT_URL", timeout)) + undelivered
     return night

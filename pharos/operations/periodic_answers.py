@@ -140,7 +140,7 @@ def _record(
         stored.pending_audit.append(home.audit.event(actor, "periodic review answered", stored.id, old=old, new=new))
 
     _check_open(review)
-    # A page comes back whole, and what it leaves as it was keeps its author.
+    # A form sends back all its answers. Skip the unchanged ones, so that they keep their authors.
     replies = [(line, reply) for line, reply in replies if not _repeats(line.answer, reply)]
     # First, so that a crash cannot leave a pair that is called a signal without one.
     for line, reply in replies:

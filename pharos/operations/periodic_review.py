@@ -124,7 +124,7 @@ def _seen_now(dataset: Dataset, product: Product) -> Seen:
 
 
 def _events_seen(home: Home, last: PeriodicReview, datasets: Sequence[Dataset]) -> pa.Table:
-    """By the names that it used, so that the old cases of a synonym that was added since are new."""
+    """The events that the last review saw, under the names that it used. A synonym added since brings new cases."""
     (counts,) = home.records.scan(ReviewedCases, ["pairs"], id=last.counts)
     if counts.seen is None:
         return events.unpacked(counts.events)
@@ -158,7 +158,7 @@ def _extent(dataset: Dataset, product: Product, found: pa.Table, last: PeriodicR
 
 
 def _measure(home: Home, dataset: Dataset, product: Product, pairs: Sequence[Pair]) -> None:
-    """Through `screen`, so that a pair has one PRR."""
+    """Add the PRR and tier from `screen`, so that they agree with those shown elsewhere."""
     if pairs and dataset.source.background:
         table = screen.screen(dataset, home.settings, screen.Request.of(drugs=[product.name], min_cases=1))
         rows = {row["reaction"]: row for row in table.select(["reaction", "prr", "tier"]).to_pylist()}

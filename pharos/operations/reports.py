@@ -155,7 +155,7 @@ class Reports:
         return self.save(report, Changes(dict.fromkeys(map(_key, keys), entry), rest=None if keys else entry))
 
     def confirm(self, report: str, keys: Sequence[str] = ()) -> Draft:
-        """Say that text still holds, though its figures have moved. With no keys, all such, conclusions aside."""
+        """Confirm text whose figures have changed. With no keys, confirm all such text except conclusions."""
         return self.save(report, Changes({}, [_key(key) for key in keys], confirm_rest=not keys))
 
     def save(self, report: str, changes: Changes, seen: int | None = None) -> Draft:
@@ -207,7 +207,7 @@ class Reports:
         loaded = [] if source else [self._home.dataset(each.id) for each in self._home.sources()]
         datasets = loaded or [self._home.dataset(source)]
         covered = find_product(self._home, product, datasets)
-        # The name may be another for a watched product, under which the report is then filed.
+        # The name may be a synonym of a watched product, so check the right again under that product's name.
         self._who.require(Right.WRITE, covered.key)
         return draft_psur(
             self._home, datasets, covered, partial(current_signal, self._home), self._actor, since, until, anew=anew

@@ -18,7 +18,7 @@ from pharos.review.queue import signals
 
 
 def sweepable(signal: Signal) -> bool:
-    """An unanswered page, a death, an emerging issue or a validation must be picked by a person."""
+    """Whether "select all" may take it. Unanswered, fatal, emerging and validated ones must be picked singly."""
     deaths = signal.deaths or any(each.deaths for each in signal.other_sources)
     deaths = deaths or any(each.deaths for each in signal.unpaged_findings)
     return not (signal.unanswered_since or deaths or signal.notification_owed or signal.validated or signal.state.ended)

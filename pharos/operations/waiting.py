@@ -67,12 +67,12 @@ def _is_own(who: Principal, owner: str | None) -> bool:
 
 
 def _left_by(staff: Staff, owner: str | None, drug: str) -> str:
-    """Work whose owner was disabled, or lost the product, waits for everyone. This says so, and is else empty."""
+    """A note that the owner was disabled or lost the product, or else empty. Such work waits for everyone."""
     return f"{owner} can no longer work on it. " if owner and not staff.can_work(owner, drug) else ""
 
 
 def _actions(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
-    """An emerging issue waits for everyone who sees its product, since its days run whoever is away."""
+    """An emerging issue is listed for everyone who sees its product, in case its owner is away."""
     for signal, action in open_actions(home.records):
         path = f"/signals/{signal.id}#actions"
         if not who.sees(signal.drug):

@@ -25,7 +25,7 @@ class Key(Value):
 
 
 class Account(Audited):
-    """The id is the login name, in lower case. Keys live here, so that one write changes a password and ends them."""
+    """The id is the lower-case login name. Keys are stored here, so that one write sets a password and ends them."""
 
     kind: ClassVar[str] = "account"
     full_name: str = ""
@@ -33,7 +33,7 @@ class Account(Audited):
     products: list[str] = []
     # None for someone who comes through the reverse proxy, or has tokens only.
     password_hash: str | None = None
-    # Accounts are never deleted: a name in the audit log means one person for good.
+    # Accounts are disabled instead of deleted, so that a name in the audit log always means one person.
     disabled: bool = False
     keys: list[Key] = []
 

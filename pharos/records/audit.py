@@ -30,7 +30,7 @@ class AuditEntry(AuditEvent, Record):
 
 
 class Audited(Record):
-    """A record whose change and the events that describe it are one write."""
+    """A record that carries its audit events until they are logged, so that a crash cannot lose them."""
 
     pending_audit: list[AuditEvent] = []
 

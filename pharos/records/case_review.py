@@ -1,4 +1,4 @@
-"""What reviewers made of one case, as evidence for one signal."""
+"""Reviewers' judgements of one case, as evidence for one signal."""
 
 import re
 from enum import StrEnum
@@ -28,9 +28,9 @@ class Judgement(Step):
     category: Causality | None = None
     excluded: str | None = None
     comment: str = ""
-    # Names what the case said when it was read, so that a follow-up shows.
+    # A fingerprint of the case as it was judged, by which a later follow-up is detected.
     case_state: str
-    # The extract that had brought it. While that is the same, the case need not be read to know that it is.
+    # The extract that brought the judged version. While that is the same, the case is known to be unchanged.
     extract: str = ""
     # For an exclusion as a duplicate: the cases that its reason named, or else those that were linked to it.
     # None in a judgement from before cases were linked.
@@ -47,5 +47,5 @@ class CaseReview(Audited):
     signal_id: str
     source: str
     case_id: str
-    # The last one holds.
+    # The last one is in force.
     judgements: list[Judgement] = []

@@ -8,11 +8,11 @@ from pharos.records.base import Record
 
 class Cursor(Record):
     kind: ClassVar[str] = "cursor"
-    # The receipt date to go on from. That day is read again, since it may not have been whole.
+    # The receipt date to resume from. That day is read again, since it may have been incomplete.
     reached: date | None = None
-    # Where a walk through the API's pages began, until it ends.
+    # The first date of an unfinished pass through the API's pages.
     begun: date | None = None
-    # openFDA's own date of loading, as of the last whole walk.
+    # The date of openFDA's last update, as of our last complete pass.
     last_updated: str | None = None
     # The FAERS quarters that are stored; or openFDA's bulk partitions, each with its count and size at the time.
     partitions: list[str] = []

@@ -13,7 +13,7 @@ from pharos.records.base import Value
 from pharos.records.figures import Tier
 
 SharedChannel = Literal["slack", "jira"]
-"""A route names these as they are. For mail it names a role."""
+"""Channels that a route names directly. For mail, a route names a role instead."""
 ChannelName = Literal[SharedChannel, "email"]
 Role = Literal["safety_lead", "vp", "operator"]
 Purpose = Literal["page", "escalation", "update", "baseline", "notice", "bulletin"]
@@ -24,7 +24,7 @@ class DeliveryState(StrEnum):
     # Recorded before each attempt. Found later, it means that the sender died and the outcome is unknown.
     SENDING = "sending"
     DELIVERED = "delivered"
-    # Refused for a reason that a person must mend. It is still tried now and then.
+    # Refused for a reason that a person must fix. It is still retried.
     FAILED = "failed"
     # The channel is not set up: the message is in the home's outbox folder, and nobody was told.
     FILED = "filed"
@@ -49,10 +49,10 @@ class Delivery(Value):
     tier: Tier | None = None
     # Why now, or what changed.
     note: str = ""
-    # The channel was set up when this was planned, so the outbox folder will not do for it.
+    # The channel was set up when this was planned, so it must be sent and may not be filed in the outbox folder.
     live: bool = True
     planned_at: datetime
-    # An update that tells of cases. It is never given up, and never summarised outside its thread.
+    # An update about new cases. It never expires, and is never merged into a summary.
     lasting: bool = False
 
     state: DeliveryState = DeliveryState.PENDING
@@ -61,7 +61,7 @@ class Delivery(Value):
     attempts: int = 0
     attempted_at: datetime | None = None
     retry_at: datetime | None = None
-    # The service asked for a pause, which holds for its other messages too.
+    # The service asked for a pause, which applies to its other messages too.
     paused_until: datetime | None = None
     error: str | None = None
     # The last attempt that may have arrived. Whatever is sent after it is marked as a repeat.
@@ -94,12 +94,12 @@ class Delivery(Value):
 
 
 def _waits(until: datetime | None, now: datetime) -> bool:
-    """A wait longer than any that we set was set under a wrong clock."""
+    """A wait beyond the longest that we ever set must come from a wrong clock, and is ignored."""
     return until is not None and until > now and not is_ahead(until, now + LONGEST_WAIT)
 
 
 class Carrier(Audited):
-    """A record that is stored in one write with the deliveries that tell of it."""
+    """A record that carries its deliveries, so that a change and its messages are stored in one write."""
 
     deliveries: list[Delivery] = []
 

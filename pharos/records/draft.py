@@ -66,7 +66,7 @@ class Rejection(Value):
 
 
 class Edit(Value):
-    """One writing of a section. For `unknown` and `not applicable` the text is the reason."""
+    """One edit of a section. For `unknown` and `not applicable`, the text is the reason."""
 
     key: str
     title: str
@@ -74,7 +74,7 @@ class Edit(Value):
     text: str
     by: str
     at: datetime
-    # A digest of what stood under the section at the time, and its main figures in words.
+    # A hash of the section's evidence at the time, and its main figures in words.
     basis: str
     figures: str = ""
     # The boxes of a form that the writer ticked or unticked. In formats 1 and 2 their names are in the text instead.
@@ -82,7 +82,7 @@ class Edit(Value):
 
     @property
     def empty(self) -> bool:
-        """It makes the section a gap again."""
+        """Whether this edit clears the section."""
         return not (self.text or self.ticks)
 
 
@@ -123,7 +123,7 @@ class Draft(Audited):
     # Only those who may read cases may read such a report.
     patient_level: bool = False
 
-    # For lists: the sections that are empty, those whose figures have moved, and who wrote the others.
+    # For lists: how many sections are empty, how many have changed figures, and who wrote in the document.
     gaps: int = 0
     moved: int = 0
     writers: list[str] = []
@@ -134,7 +134,7 @@ class Draft(Audited):
 
     state: DraftState = DraftState.DRAFT
     submitted_at: datetime | None = None
-    # This and the sending back pass to the next version, so that the work stays with the same people.
+    # This and the `returned` fields are copied to the next version, so that it waits for the same people.
     submitted_by: str | None = None
     reminded: Reminder | None = None
     # Who replaced the submitted version before it was answered.
@@ -145,7 +145,7 @@ class Draft(Audited):
     returned_at: datetime | None = None
     # Its writers have yet to be told of that.
     return_untold: bool = False
-    # Every sending back on its way to this approval, oldest first.
+    # Each time that it was sent back since the last approval, oldest first.
     send_backs: list[Rejection] = []
     discarded: Rejection | None = None
     signatures: list[Signature] = []
@@ -173,7 +173,7 @@ class Draft(Audited):
 
     @property
     def sealed(self) -> bool:
-        """Others have been shown it as it is, so more writing begins the next version."""
+        """Whether this version is frozen, so that a further edit starts the next one."""
         return bool(self.submitted_at or self.signatures) or self.state != DraftState.DRAFT
 
     @property
@@ -183,7 +183,7 @@ class Draft(Audited):
 
 
 class LaterDeaths(Record):
-    """Fatal cases that came after the signed assessment with this id: those looked at, and those that were told."""
+    """Deaths after the signed assessment with this id: those that a run checked, and those reported to the owner."""
 
     kind: ClassVar[str] = "later_deaths"
     seen: list[CaseKey] = []
@@ -195,7 +195,7 @@ def content_hash(content: str, edits: Sequence[Edit] = ()) -> str:
 
 
 def _hashed(edit: Edit) -> str:
-    """The fields are named one by one, so that a field added later leaves old signatures true."""
+    """Only the listed fields are hashed, so that adding a field does not invalidate old signatures."""
     at = edit.at.astimezone(UTC).isoformat()
     fields = [edit.key, edit.title, edit.answer, edit.text, edit.by, at, edit.basis, edit.figures]
     return json.dumps(fields if edit.ticks is None else [*fields, sorted(edit.ticks.items())])

@@ -52,7 +52,7 @@ class Measures(Value):
 
 
 class Rise(Value):
-    """The window in which a pair stands out most, by the cases in it that no earlier page had told of."""
+    """The window in which a pair stands out most, counting only cases that were in no earlier page."""
 
     start: date
     end: date
@@ -62,7 +62,7 @@ class Rise(Value):
     # Only a rise that format 1 stored has the window's own PRR.
     prr: float | None = None
     basis: Basis = "history"
-    # False for one that is only worth watching.
+    # False if it opens a signal but is too weak to page.
     beyond_chance: bool = True
 
     @property
@@ -71,7 +71,7 @@ class Rise(Value):
         return BASES[self.basis]
 
 
-# A run holds up to a million, and a model would take six times the room.
+# A run holds up to a million of these, and a pydantic model would take six times the memory.
 @dataclass(slots=True)
 class Week:
     """A week from Monday. Weeks that the source does not cover are left out, never given as zero."""
@@ -106,7 +106,7 @@ class Stage(Value):
 
 
 class Reason(Value):
-    """One link in a signal's chain of reasons: a sentence, and the figures in it. Aggregates only."""
+    """One argument about a signal: a sentence, and the figures in it. It holds no patient-level data."""
 
     code: str
     bearing: Literal["for", "against", "context"]

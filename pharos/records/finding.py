@@ -19,10 +19,10 @@ class Finding(Value):
     level: SignalLevel
     reaction: str
     rise: Rise
-    # Its evidence: whether each case is fatal. `rise.cases` counts patients, so it may be fewer.
+    # Its case ids, and whether each is fatal. `rise.cases` counts patients, so it may be lower.
     cases: dict[str, bool]
     deaths: int
-    # The conditions that it names, commonest first, and how many cases only a narrative puts there.
+    # Its terms, commonest first, and how many of its cases have the reaction only in their narrative.
     terms: list[str]
     from_narratives: int = 0
     why_now: str
@@ -32,7 +32,7 @@ class Finding(Value):
     co_suspects: list[str] = []
     # Other names under which the same cases stand out.
     related: list[str] = []
-    # The signal whose page began the wave of reports that this is part of. It is told there, as an update.
+    # If this is part of a wave of reports, the signal whose page began it. This becomes an update to that page.
     wave: str | None = None
 
 
@@ -46,5 +46,5 @@ class PagedCase(Record):
     fatal: bool
     signal_id: str
     page: str
-    # In the source's change log. A page about an ingest that was taken back uses no case up.
+    # In the source's change log. If that ingest is undone, the case no longer counts as paged.
     position: int | None = None

@@ -1,4 +1,4 @@
-"""What an engine should hold of a source's cases. As a record, it lets records and cases check each other."""
+"""A record of the cases that an engine should hold, so that a mismatch between cases and records is detected."""
 
 from typing import ClassVar
 
@@ -18,5 +18,5 @@ class Holding(Record):
     stamps: dict[int, str] = {}
 
     def stamp_at(self, position: int) -> str | None:
-        """Tells the log up to this position from any other, such as one that went on from a restored snapshot."""
+        """Identifies the log up to this position. It differs if, say, a restored snapshot was continued differently."""
         return self.stamps.get(min((end for end in self.stamps if end >= position), default=-1))

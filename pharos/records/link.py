@@ -17,12 +17,12 @@ class LinkDecision(Step):
 
 
 class LinkReview(Audited):
-    """It holds in every signal. `first` sorts before `second`."""
+    """The decisions on one pair of cases, which apply in every signal. `first` sorts before `second`."""
 
     kind: ClassVar[str] = "link_review"
     first: CaseKey
     second: CaseKey
-    # The last one holds.
+    # The last one is in force.
     decisions: list[LinkDecision] = []
 
 

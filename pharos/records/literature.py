@@ -1,4 +1,4 @@
-"""What PubMed was asked, what it gave, and what people made of each product's new articles."""
+"""PubMed searches, their results, and reviewers' decisions on each product's new articles."""
 
 from datetime import date, datetime
 from enum import StrEnum
@@ -97,7 +97,7 @@ class LoggedArticle(Audited):
     pmid: str
     found_at: datetime
     article: Article
-    # Oldest first. The last one holds.
+    # Oldest first. The last one is in force.
     decisions: list[ArticleDecision] = []
 
     @computed_field  # type: ignore[prop-decorator]

@@ -41,24 +41,24 @@ class Message(Value):
 
     @property
     def pages(self) -> dict[str, int]:
-        """What an answer to it would answer."""
+        """The pages that acknowledging this message would answer."""
         return {self.signal: self.page, **self.co_suspects} if self.signal and self.page else {}
 
 
 class Bulletin(Carrier):
-    """A message that belongs to no one signal: a notice, a digest, a reminder, an alert for the operator."""
+    """A message that is not about one signal: a notice, a digest, a reminder or an alert for the operator."""
 
     kind: ClassVar[str] = "notice"
     topic: str
     message: Message
     # The product whose people it is for, if not the whole team's.
     drug: str | None = None
-    # For one that tells of cases: all their products, each of whose people must get it.
+    # For a notice or baseline: all its products. The people responsible for each must get it.
     drugs: list[str] = []
 
     @model_validator(mode="after")
     def _read_format_1(self) -> Self:
-        """There every bulletin's purpose was stored as `notice`."""
+        """Older stores gave every bulletin the purpose `notice`."""
         for delivery in self.deliveries:
             if delivery.purpose == "notice" != self.topic:
                 delivery.purpose = "bulletin"

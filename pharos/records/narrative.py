@@ -36,7 +36,7 @@ class Discrepancy(Value):
     coded: str | None = None
     # The rule that settled it or, while it is open, why it is left to a person.
     rule: str
-    # accepted: the narrative holds. rejected: the coded fields hold. settled: they hold by the rule.
+    # accepted: the narrative is right. rejected: the coded fields are. settled: a rule chose the coded fields.
     state: Literal["open", "settled"] | Verdict = "open"
     decided_by: str | None = None
     decided_at: datetime | None = None

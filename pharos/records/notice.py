@@ -1,4 +1,4 @@
-"""Cases that must be read whatever the statistics say, and the notices that tell of them."""
+"""Cases that must be read whatever the statistics say, and the notices that announce them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from pharos.records.base import Record, Value
 from pharos.records.review import Step
 
 Ground = Literal["fatal", "designated", "targeted", "unlisted", "listedness unknown", "followed up"]
-"""The gravest first. The two on listedness are of serious events. The last is news of a case that was noticed."""
+"""The gravest first. Those on listedness apply to serious events, and the last to a case noticed before."""
 GROUNDS: tuple[Ground, ...] = get_args(Ground)
 GROUND_WORDS: dict[Ground, str] = {
     "fatal": "fatal",
@@ -29,7 +29,7 @@ class NoticedEvent(NamedTuple):
     term: str | None
     # 0 non-serious, 1 serious, 2 fatal.
     gravity: int
-    # That of the ingest that brought it.
+    # The log position of the ingest that brought it.
     position: int
 
 
@@ -57,7 +57,7 @@ class Handled(Step):
 
 
 class NoticedCase(Audited):
-    """What one notice told of one case and product. It is patient-level. A notice's ids sort the gravest first."""
+    """One case and product in one notice. It is patient-level. Within a notice, ids sort the gravest first."""
 
     kind: ClassVar[str] = "noticed_case"
     notice_id: str
@@ -66,7 +66,7 @@ class NoticedCase(Audited):
     drug: str
     at: datetime
     grounds: list[Ground]
-    # The events that brought it here, the most telling first, and which of their terms are designated or targeted.
+    # The events for which it was noticed, the most important first, and their designated or targeted terms.
     events: list[NoticedEvent]
     marked: list[str] = []
     follow_up: bool = False
@@ -75,7 +75,7 @@ class NoticedCase(Audited):
     deadline: Deadline | None = None
     waiting: bool = False
     escalated: bool = False
-    # The last one holds.
+    # The last one is in force.
     handled: list[Handled] = []
 
     @property
@@ -123,7 +123,7 @@ class Shared(Value):
 
 
 class Covered(Value):
-    """The cases of a product that a baseline took in, without a page or a notice."""
+    """Counts of the cases of one product that a baseline took in."""
 
     drug: str
     cases: int
@@ -153,13 +153,13 @@ class Overview(Value):
 
     @property
     def status(self) -> str | None:
-        """The cases of a team's own source each have their own."""
+        """For a team's own source, each case has a status instead."""
         read = bool(self.products) and all(tally.read for tally in self.products)
         return "taken back" if self.taken_back else "unread" if self.unread else "read" if read else None
 
 
 class Notice(Audited):
-    """What one run has to tell of one source, besides its pages. Its cases are `NoticedCase`s. Ids sort by time."""
+    """One run's noticed cases and baseline for one source. The cases are `NoticedCase`s. Ids sort by time."""
 
     kind: ClassVar[str] = "case_notice"
     run: str
@@ -171,9 +171,9 @@ class Notice(Audited):
     tallies: list[Tally] = []
     shared: list[Shared] = []
     baseline: list[Covered] = []
-    # Those of the ingests that brought its events.
+    # The log positions of the ingests that brought its events.
     positions: list[int] = []
-    # HERALD has stored the messages that tell of it.
+    # HERALD has stored the messages that announce it.
     announced: bool = False
     # It is of a public source, and has a product that nobody has marked as read.
     waiting: bool = False
@@ -217,9 +217,9 @@ class NoticeProgress(Record):
     """How far one source's notices have come. Its id is the source's."""
 
     kind: ClassVar[str] = "notice_progress"
-    # The last notice that was begun. Its cases are stored before it is, and by this the next run finds them.
+    # The last notice that was begun. If the run died before storing it, the next run finds its cases by this id.
     notice_id: str = ""
-    # The source's position when its news was last gone through.
+    # The source's log position when its news was last checked for notices.
     position: int = 0
 
 

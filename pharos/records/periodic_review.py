@@ -1,4 +1,4 @@
-"""A product's periodic review: what was new since the last one, and what people made of it."""
+"""A product's periodic review: what was new since the last one, and the reviewers' answers."""
 
 import hashlib
 from collections.abc import Collection

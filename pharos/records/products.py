@@ -1,4 +1,4 @@
-"""The products that runs have watched, by which a rename is told from a removal."""
+"""The products that runs have watched, kept so that a rename can be distinguished from a removal."""
 
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ class KnownProduct(Value):
 
 
 class KnownProducts(Record):
-    """There is one. A product that leaves the settings stays here, as it was last defined."""
+    """A home has one such record. A product that leaves the settings stays here, as it was last defined."""
 
     kind: ClassVar[str] = "known_products"
     id: str = "all"

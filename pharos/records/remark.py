@@ -1,4 +1,4 @@
-"""A word for the operator about something that PHAROS did by itself, such as an upgrade."""
+"""A message for the operator about something that PHAROS did by itself, such as an upgrade."""
 
 from typing import ClassVar
 

@@ -68,7 +68,7 @@ class Step(Value):
 
 
 class Decision(Step):
-    """`old` equals `state` when someone answers a new page about a signal in hand."""
+    """`old` equals `state` when someone acknowledges a new page of a signal that is already being reviewed."""
 
     old: State
     state: State
@@ -131,7 +131,7 @@ class Reassignment(Step):
 
 
 class Action(Step):
-    """Something to be done about a signal. It outlives the signal's closing."""
+    """Something to be done about a signal. It stays open even if the signal is closed."""
 
     number: int
     kind: ActionKind

@@ -20,7 +20,7 @@ class Outcome(Value):
     # Its cases or its tier are not what they were.
     changed: bool = False
     page: Page | None = None
-    # A change that those who were paged should hear of without being woken, such as withdrawn cases.
+    # A change to send as an update to those who were paged, such as withdrawn cases.
     update: str | None = None
 
 

@@ -22,7 +22,7 @@ SignalLevel = Literal[Level, "deaths", "lot"]
 OpenedAs = Literal["rising", "standing", "designated", "targeted", "cluster", "raised"]
 
 MERGER = "PHAROS"
-"""The actor of the step that opens a signal whose merged parts disagreed."""
+"""The name under which a merged signal is reopened if its parts had different states."""
 
 _BULK = ("terms", "reasons", "annotations", "last_weeks", "comments", "assignments", "raisings", "pending_audit")
 # How long a rise stays on a signal after its last case.
@@ -61,7 +61,8 @@ class Figures(Value):
     priority_text: str = ""
     # Cases in each of the `queue_weeks`. None for a week that the source does not cover.
     last_weeks: list[int | None] = []
-    # From its newest cases: how much of them is this product's, and their points of priority. None until they are read.
+    # From its newest cases: their mean weight, which is lower for cases with many drugs and terms, and their priority
+    # points. `case_points` is None until they are read.
     own_share: float = 1
     case_points: dict[str, int] | None = None
 
@@ -123,7 +124,7 @@ class Found(Value):
     at: datetime
     source: str = ""
     rise: Rise | None = None
-    # The terms that it names, its deaths, and the cases that only a narrative puts there.
+    # Its terms, its deaths, and how many of its cases have the reaction only in their narrative.
     terms: list[str] = []
     deaths: int = 0
     from_narratives: int = 0
@@ -137,7 +138,7 @@ class UnpagedFinding(Found):
 
 
 class Page(Found):
-    """A decision to wake someone, with the figures that it was sent with."""
+    """An alert that someone must answer, with the figures that it was sent with."""
 
     tier: Tier
     why_now: str
@@ -174,7 +175,7 @@ class Merged(Value):
 
 
 class Signal(Carrier, Review, Figures):
-    """Its own figures are those that a run last published for the queue, of the source in which it is most urgent."""
+    """Its own figures are those that a run last published for one source, which `set_figures` chooses."""
 
     kind: ClassVar[str] = "signal"
     drug: str
@@ -188,7 +189,7 @@ class Signal(Carrier, Review, Figures):
     related: list[str] = []
     merged: list[Merged] = []
 
-    # The decisions to page, whatever became of the deliveries.
+    # Set when ANALYST decides to page, whether or not the messages arrive.
     paged: bool = False
     pages: list[Page] = []
     # The latest of each source.
@@ -198,7 +199,7 @@ class Signal(Carrier, Review, Figures):
     # The first page that nobody has answered, and when it is to be escalated.
     unanswered_since: datetime | None = None
     escalate_at: datetime | None = None
-    # Rises in the wave of reports that its page began: a sentence for each that waits, by its signal and source.
+    # Later rises in the wave that its page began, not yet sent: a sentence for each, by signal and source.
     wave_updates: dict[str, str] = {}
     wave_told_at: datetime | None = None
 
@@ -257,12 +258,12 @@ class Signal(Carrier, Review, Figures):
 
     @property
     def revision(self) -> int:
-        """Grows with each page and decision. A form keeps it, to learn that someone else got there first."""
+        """Grows with each page and decision. A form sends it back, so that a conflicting change is detected."""
         return len(self.pages) + len(self.history)
 
     @property
     def badge(self) -> Tier:
-        """The tier that people see. A pair that is too weak for one has that of its last page."""
+        """The tier that people see. If the pair's own tier is NONE, it is that of the last page."""
         return self.pages[-1].tier if self.pages and self.tier is Tier.NONE else self.tier
 
     @property
@@ -281,7 +282,7 @@ class Signal(Carrier, Review, Figures):
         return self.model_copy(update={**dict(figures), "other_sources": others})
 
     def finding_in(self, source: str, cutoff: date) -> Page | UnpagedFinding | None:
-        """The rise that it shows there: that of its last page or else its unpaged one, while it is recent."""
+        """The recent rise to show for this source: that of the last page, or else the unpaged one."""
         found: list[Page | UnpagedFinding] = [*reversed(self.pages), *self.unpaged_findings]
         return next((f for f in found if f.source == source and f.rise and cutoff - f.rise.end <= _RISE_LASTS), None)
 
@@ -321,7 +322,7 @@ def queue_weeks(cutoff: date) -> list[date]:
 
 
 def figures_only(evidence: Figures) -> Figures:
-    """The part of it that may be stored."""
+    """The part of the evidence that may be stored."""
     return Figures.model_construct(**_fields(Figures, evidence))
 
 

@@ -35,7 +35,7 @@ class Ingested(Value):
     periods: list[Period]
     # The periods come from the reports' dates, since the files do not state them.
     inferred: bool = False
-    # It holds only a share of its days' reports, and so covers them only in a source that has nothing fuller.
+    # It holds only some of its days' reports, so those days count as covered only if all extracts are partial.
     partial: bool = False
     # It has columns that only a company's safety database has.
     from_company: bool = False
@@ -47,7 +47,7 @@ class Ingested(Value):
 
     @property
     def pads_start_dates(self) -> bool:
-        """It gives a date of which only the month or year is known as the first day of that. Legacy AERS does."""
+        """Whether it writes a partial start date as the first day of its month or year, as legacy AERS does."""
         return self._is_faers_up_to(date.min, _LEGACY_ENDS)
 
     @property
@@ -67,7 +67,7 @@ class Source(Audited):
     unfinished: list[Ingested] = []
     cases: int = 0
     incomplete_cases: int = 0
-    # The cut-offs of the backups that it was restored from. A silence after one is lost data, not a quiet spell.
+    # The cut-offs of the backups that it was restored from. Days without reports after one of these are a gap.
     breaks: list[date] = []
     # Goes up by one with each extract that is stored, and with each undo.
     position: int = 0
@@ -89,7 +89,7 @@ class Source(Audited):
 
     @property
     def lost_positions(self) -> dict[str, int]:
-        """By fingerprint, those of extracts that were stored once and must be ingested again, after damage."""
+        """The positions, by fingerprint, of extracts that were lost to damage and must be ingested again."""
         lost = set(range(self.last_stored + 1, self.position + 1)) - set(self.undone)
         return {extract.fingerprint: extract.position for extract in self.unfinished if extract.position in lost}
 
@@ -119,11 +119,11 @@ class Source(Audited):
 
     @property
     def caveats(self) -> list[str]:
-        """What makes a count over all of its time doubtful."""
+        """Warnings to show beside a count of all the source's cases."""
         return self.caveats_between(None, None)
 
     def caveats_between(self, since: date | None, until: date | None) -> list[str]:
-        """What makes a count of the cases first received in these days doubtful."""
+        """Warnings to show beside a count of the cases first received in these days."""
         names = ", ".join(extract.name for extract in self.unfinished)
         unfinished = [f"The ingest of {names} is unfinished, so the counts may be incomplete."] if names else []
         coverage, first, last = self.coverage, since or date.min, until or date.max
@@ -146,7 +146,7 @@ class Source(Audited):
         return [(period.start, period.end, each.inferred) for each in extracts for period in each.periods]
 
     def _quiet(self, after: date, inferred: bool) -> timedelta:
-        """How long it may be without a report, and without a gap."""
+        """The longest time without reports after this day that is not a gap."""
         return QUIET_SPELL if inferred and after not in self.breaks else LONG_WEEKEND
 
     @property

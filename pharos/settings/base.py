@@ -24,7 +24,7 @@ HomePath = Annotated[Path, AfterValidator(_from_home)]
 """A path that is relative to the home, wherever the command was started."""
 
 Many = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-"""A list, for which a lone string will do."""
+"""A list, which may also be written as a single string."""
 
 
 def _url(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Settings that an older PHAROS had. They are passed over and commented out, so that an upgrade stops no night."""
+"""Settings that no longer exist. They are ignored and commented out, so that an upgrade does not stop the runs."""
 
 import re
 import shutil

@@ -29,7 +29,7 @@ def _time_of_day(value: object) -> str:
 
 
 def _zone(name: object) -> object:
-    """Listing the zones is slow, so it is done only for a name in other letter case than its own."""
+    """Listing the zones is slow, so it is done only if the name is not found as it was typed."""
     try:
         return ZoneInfo(str(name))
     except (KeyError, ValueError, OSError):

@@ -1,4 +1,4 @@
-"""Which deliveries travel together as one message, and what that message is."""
+"""Grouping deliveries into messages, and composing each message."""
 
 import hashlib
 from collections import defaultdict
@@ -25,7 +25,7 @@ class Item(NamedTuple):
 
     @property
     def story(self) -> object:
-        """Deliveries to one address that have the same story are one message: the page that co-suspects share."""
+        """A key that is equal for the deliveries of one page, which co-suspects may share."""
         record, delivery = self
         if isinstance(record, Signal) and delivery.purpose in ("page", "escalation"):
             # A comment can go to one ticket only.
@@ -79,10 +79,10 @@ class Batch:
 def batches(items: Iterable[Item], workflows: Workflows) -> list[Batch]:
     """The most urgent first, but what has failed before goes last, so that it cannot block the rest."""
     groups: dict[tuple[object, ...], list[Item]] = defaultdict(list)
-    # A shared page goes by its strongest signal.
+    # Strongest first, so that a shared page takes its tier and figures from its strongest signal.
     for item in sorted(items, key=_strength):
         each = item.delivery
-        # What may have arrived is sent again as it was, under the same id.
+        # Grouping by `message_id` resends a message that may have arrived unchanged, under the same id.
         groups[each.address, each.purpose, each.message_id, each.lasting, isinstance(item.record, Signal)].append(item)
     found: list[Batch] = []
     for group in groups.values():

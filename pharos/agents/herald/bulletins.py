@@ -1,4 +1,4 @@
-"""Messages that belong to no one signal. Each has a key, and is stored once however often it is raised."""
+"""Messages that are not about one signal. Each has a key, and is stored only once for that key."""
 
 import hashlib
 from collections.abc import Collection, Sequence
@@ -42,7 +42,7 @@ def compose(
 
 
 def store(home: Home, bulletins: Sequence[Bulletin]) -> None:
-    """For `deliver` to send. One whose topic and key are taken is dropped."""
+    """Store the bulletins for `deliver` to send. One whose topic and key already exist is dropped."""
     taken = {bulletin.id for bulletin in home.records.save_all(bulletins)}
     home.audit.settle([bulletin for bulletin in bulletins if bulletin.id not in taken])
 
@@ -55,7 +55,7 @@ def post(
 
 
 def is_posted(home: Home, topic: str, key: str) -> bool:
-    """One that was sent while the clock was ahead is forgotten, or it would silence the true one."""
+    """A bulletin that was sent while the clock was ahead is deleted, or it would block the real one."""
     if not (stored := home.records.get(Bulletin, bulletin_id(topic, key))):
         return False
     premature = any(is_ahead(each.planned_at, home.clock()) for each in stored.deliveries)
@@ -73,7 +73,7 @@ def alert_operator(home: Home, key: str, text: str) -> None:
 
 
 def raise_alerts(home: Home) -> None:
-    """Of data that is overdue, and of what an upgrade left to be said."""
+    """Alert the operator to overdue data, and to each stored `Remark`."""
     for remark in list(home.records.scan(Remark)):
         alert_operator(home, remark.id, remark.text)
         home.records.delete(remark)
@@ -82,7 +82,7 @@ def raise_alerts(home: Home) -> None:
 
 
 def raise_failures(home: Home, owed: Collection[Item]) -> bool:
-    """Tell of each address that keeps failing through the others, again on each day that it misses something new."""
+    """Report each failing address through the working ones, and again on each day that it misses more."""
     stuck = by_address(
         [
             Item(record, delivery)

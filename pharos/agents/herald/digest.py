@@ -1,4 +1,4 @@
-"""The weekly digest: everything that woke nobody, and how fresh the data is."""
+"""The weekly digest: the findings that did not page, any faults, and the age of the data."""
 
 from datetime import datetime
 
@@ -19,7 +19,7 @@ from pharos.records.signal import Signal, bulk
 from pharos.review.periodic.schedule import standings
 from pharos.review.queue import ranked
 
-# What was held back could have been a page, so it gets more room than the rest.
+# Held-back rises came closest to paging, so they get this many times the usual number of lines.
 _ROOM_FOR_HELD = 3
 
 
@@ -85,7 +85,7 @@ def _volume(wording: Wording, spikes: list[VolumeSpike]) -> list[Part]:
 
 
 def _articles(wording: Wording, searches: list[Search]) -> list[Part]:
-    """A search that failed comes first, so that no news is not taken for good news."""
+    """Failed searches come first, so that a failure is not mistaken for a week without articles."""
     lines = [Line(label=s.drug, text=s.summary) for s in searches if s.status == "not searched"]
     # Each product's best article, then each one's second.
     articles = sorted(((n, s.drug, a) for s in searches for n, a in enumerate(s.articles)), key=lambda each: each[0])
@@ -103,6 +103,6 @@ def _freshness(home: Home) -> str:
 
 
 def _faults(home: Home, runs: list[Run]) -> list[Line]:
-    """Whatever would make a quiet week look safer than it is."""
+    """The problems and run warnings that could be hiding a signal."""
     done = [run for run in runs if run.outcome == "done"]
     return [Line(text=text) for text in dict.fromkeys([*attention(home), *(done[-1].warnings if done else ())])]

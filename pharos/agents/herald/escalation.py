@@ -45,7 +45,7 @@ def escalate(router: Router, signal_id: str) -> None:
 
 
 def remind(router: Router, turn: Turn) -> None:
-    """One message for each recipient, with all that waits among their products."""
+    """Send each recipient one message that lists all the waiting work for their products."""
     home, policy, now = router.home, router.workflows.escalation.reminder, router.home.clock()
     signals = ranked(signal for signal in home.records.scan(Signal, omit=bulk()) if not signal.state.ended)
     old = now - timedelta(hours=policy.min_age_hours)
@@ -79,7 +79,7 @@ def periodic_reviews(wording: Wording, heading: str, reviews: Sequence[Standing]
 
 
 def _actions(router: Router, turn: Turn, old: datetime) -> list[Task]:
-    """Those that are due. An emerging safety issue is not left to a line among them, nor until its last day."""
+    """The actions that are due. An open emerging issue instead gets its own message, every day."""
     due = []
     for signal, action in open_actions(router.home.records):
         if not (issue := tasks.emerging(signal, action)):
@@ -90,7 +90,7 @@ def _actions(router: Router, turn: Turn, old: datetime) -> list[Task]:
 
 
 def _by_owner(router: Router, actions: Sequence[Task]) -> dict[Address, list[Task]]:
-    """The owners whom the product's reminder does not reach."""
+    """The actions of each owner who does not already get the product's reminder."""
     found = defaultdict(list)
     for signal, action in actions:
         reached = router.addresses(router.workflows.escalation.reminder.to, signal.drug)
@@ -100,7 +100,7 @@ def _by_owner(router: Router, actions: Sequence[Task]) -> dict[Address, list[Tas
 
 
 def _is_its_day(review: Standing, last: date, today: date) -> bool:
-    """The day on which it falls due, and each week after: a routine that nagged daily would get reminders muted."""
+    """Whether to remind today: on the due date and then weekly, since daily reminders would be muted."""
     return (
         review.due is not None
         and review.due <= today

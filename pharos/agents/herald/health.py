@@ -1,4 +1,4 @@
-"""What is wrong with the watch itself: messages that have not arrived, data that has stopped, runs that failed."""
+"""PHAROS's own problems: undelivered messages, overdue data and failed runs."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -31,7 +31,7 @@ class Problem(Value):
 
 
 def attention(home: Home) -> list[str]:
-    """All that keeps silence from meaning that all is well, for `status`, the console and the digest alike."""
+    """Every problem that could be hiding a signal. `status`, the console and the digest all show these."""
     sources, last_run = home.sources(), home.records.last(Run)
     found = [*home.damage(), *(problem.text for problem in problems(home))]
     found += [text for source in sources for text in _unwatched(home, source)]
@@ -53,7 +53,7 @@ def _unwatched(home: Home, source: Source) -> list[str]:
     watch = home.records.get(Watch, source.id)
     if source.unfinished or not watch or not watch.has_seen(source):
         return [*source.caveats, f"Source {source.id} has data that no run has looked at. Start `pharos run`."]
-    # A sentence each, so that a role limited to one of them is still told.
+    # One sentence for each product, so that an account that is limited to it still sees the warning.
     added = [product.key for product in home.settings.products if product.key not in watch.products]
     return watch.warnings + [
         f"No run has looked at {name} in source {source.id}. Start `pharos run`." for name in added
@@ -61,9 +61,9 @@ def _unwatched(home: Home, source: Source) -> list[str]:
 
 
 def problems(home: Home) -> list[Problem]:
-    """One for each recipient who is owed something, for each source that is overdue, and for missed escalations."""
+    """One for each recipient with undelivered messages, each overdue source, and missed escalations."""
     lately = home.clock() - _TICK_GRACE
-    # The note that a decision leaves for the signal's thread is meant to wait for the next tick.
+    # An update about a decision normally waits for the next tick, so a recent one is no problem.
     items = [i for i in owed(home) if (d := i.delivery).purpose != "update" or d.error or d.planned_at < lately]
     found = [undelivered(address, own) for address, own in by_address(items).items()] + overdue(home)
     if late := awaiting_escalation(home, lately):
@@ -83,12 +83,12 @@ def awaiting_escalation(home: Home, by: datetime) -> list[Signal]:
 
 
 def escalation_is_due(signal: Signal, by: datetime, now: datetime) -> bool:
-    """A page from the future was sent under a wrong clock, and its deadline would not come for as long."""
+    """A page dated in the future was sent under a wrong clock. It is escalated now rather than far too late."""
     return bool(signal.escalate_at and (signal.escalate_at <= by or is_ahead(signal.unanswered_since or now, now)))
 
 
 def owed(home: Home, whole: bool = False) -> list[Item]:
-    """Unless `whole`, the records are read without their bulk, and cannot be saved."""
+    """The undelivered items. Unless `whole`, signals are read without their large fields and cannot be saved."""
     signals = home.records.scan(Signal, omit=() if whole else bulk(), undelivered=True)
     records: list[Signal | Bulletin] = [*signals, *home.records.scan(Bulletin, undelivered=True)]
     return [Item(record, delivery) for record in records for delivery in record.deliveries if delivery.owed]

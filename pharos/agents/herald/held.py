@@ -11,7 +11,7 @@ _HELD = "Held since a restore. If this home is no trial, send them with `pharos 
 
 
 def hold_owed(record: Signal | Bulletin, backed_up_at: datetime) -> None:
-    """A page that awaits its escalation is marked too, though it has been sent, so that the escalation is held."""
+    """Hold the unsent deliveries. A sent page is marked too if its escalation is still to come."""
     escalating = isinstance(record, Signal) and record.escalating
     for delivery in record.deliveries:
         if delivery.owed:
@@ -22,7 +22,7 @@ def hold_owed(record: Signal | Bulletin, backed_up_at: datetime) -> None:
 
 
 def hold_escalation(signal: Signal, escalation: list[Delivery]) -> None:
-    """If it is of a page from before the restore."""
+    """Hold the escalation if its page dates from before the restore."""
     pages = [each for each in signal.deliveries if each.purpose == "page"]
     if pages and pages[-1].held:
         for delivery in escalation:
@@ -49,6 +49,6 @@ def _hold(delivery: Delivery) -> None:
 def _release(record: Signal | Bulletin) -> None:
     for delivery in record.deliveries:
         if delivery.held and delivery.owed:
-            # A message with an error expires if it is stale, as an old reminder is.
+            # Keep an error on it, so that the outbox drops it if it is too old to matter.
             delivery.error, delivery.retry_at = "It was held after a restore.", None
         delivery.held = False

@@ -13,7 +13,7 @@ from pharos.records.base import Record
 from pharos.settings.workflows import When
 from pharos.store.audit.log import entry_id
 
-# No job has a longer period. A wrong clock is reported for as long, so that a digest tells of it.
+# The longest period of any job. A wrong clock is reported for this long, so that a digest mentions it.
 _WEEK = timedelta(days=7)
 
 
@@ -21,17 +21,17 @@ class Duty(Record):
     kind: ClassVar[str] = "duty"
     done_at: datetime
     done_before: datetime | None = None
-    # When it was found to have been done in the future, and at what time that was.
+    # When PHAROS found that `done_at` lay in the future, and what `done_at` then was.
     put_right_at: datetime | None = None
     false_time: datetime | None = None
 
     def last_done(self, now: datetime) -> datetime:
-        """A time in the future counts for nothing."""
+        """Times in the future are ignored."""
         return next((at for at in (self.done_at, self.done_before) if at and not is_ahead(at, now)), now - _WEEK)
 
 
 class Turn(NamedTuple):
-    """A job's turn: when it was last done, and the time that has come since."""
+    """When a job was last done, and the scheduled time at which it is now due."""
 
     since: datetime
     slot: datetime
@@ -67,7 +67,7 @@ def doing(home: Home, name: str) -> Iterator[None]:
 
 
 def put_right(home: Home) -> bool:
-    """Take back what was done while the clock was ahead. True if there was any such thing."""
+    """Reset the jobs that were marked as done while the clock was ahead. True if there were any."""
     now = home.clock()
     wrong = [duty for duty in home.records.scan(Duty) if is_ahead(duty.done_at, now)]
     for duty in wrong:

@@ -28,7 +28,7 @@ class Wording:
 
     @staticmethod
     def part(heading: str, lines: list[Line], total: int) -> list[Part]:
-        """With a count of the lines left out; no part at all for no lines."""
+        """A part that ends by counting the lines left out. Without lines, there is no part."""
         more = [Line(text=f"and {total - len(lines):,} more")] * (total > len(lines))
         return [Part(heading=heading, lines=lines + more)] if lines else []
 

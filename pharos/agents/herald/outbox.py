@@ -1,4 +1,4 @@
-"""Sending what is owed, one sender at a time, after bringing it up to date."""
+"""Sending pending deliveries. A lease allows only one sender at a time."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -18,7 +18,7 @@ from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
 
 _TURN_SECONDS = 60
-# By then a digest or reminder has been overtaken, and an alert or update is stale. What tells of cases never expires.
+# Digests, reminders, alerts and updates are useless after this long. Pages and notices never expire.
 _SHELF_LIFE = timedelta(days=7)
 _PERISHABLE = ("bulletin", "update")
 
@@ -28,7 +28,7 @@ class DeliveryResult:
     # Messages that arrived, and those that went to the outbox folder because their channel is not set up.
     delivered: list[Sent] = field(default_factory=list)
     filed: list[Sent] = field(default_factory=list)
-    # A sentence for each recipient who is still owed something.
+    # A sentence for each recipient who still has undelivered messages.
     failed: list[str] = field(default_factory=list)
 
 
@@ -50,7 +50,7 @@ def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> Delivery
             sender = _take_turn(home, at_once, _TURN_SECONDS * wait)
             result.delivered, result.filed, items = sender.delivered, sender.filed, owed(home)
         except Busy:
-            # What the other sender has yet to try has not failed.
+            # Another sender is at work, so a delivery that it has not tried yet is no failure.
             items = [item for item in owed(home) if item.delivery.error or wait]
     result.failed = [undelivered(address, own).text for address, own in by_address(items).items()]
     return result
@@ -71,12 +71,12 @@ def _take_turn(home: Home, at_once: bool, patience: float) -> Sender:
 
 
 def _bring_up_to_date(router: Router, item: Item) -> bool:
-    """With what has happened since the delivery was last touched. True if anything changed."""
+    """Recover an interrupted delivery, expire a stale one, or follow a change of address. True if changed."""
     record, delivery = item
     if not delivery.owed:
         return False
     if delivery.state is DeliveryState.SENDING:
-        # We hold the lease, so whoever was sending this is gone.
+        # We hold the lease, so the process that was sending this has died.
         delivery.state, delivery.doubt_at = DeliveryState.PENDING, delivery.attempted_at
         delivery.error = "The sender stopped before it knew the outcome."
         return True
@@ -84,7 +84,7 @@ def _bring_up_to_date(router: Router, item: Item) -> bool:
     if perishable and delivery.error and router.home.clock() - delivery.planned_at > _SHELF_LIFE:
         delivery.cancel(f"Given up after {_SHELF_LIFE.days} days. {delivery.error}")
         return True
-    # A note in a thread stays with its thread, and a message to one person with that person.
+    # Only deliveries to a role or a channel follow the settings. Thread updates and personal mail do not.
     follows = delivery.role or (delivery.channel != "email" and delivery.purpose != "update")
     if follows and router.channels[delivery.channel].set_up:
         drugs = record.drugs if isinstance(record, Bulletin) and record.drugs else [record.drug or ""]
@@ -96,7 +96,7 @@ def _bring_up_to_date(router: Router, item: Item) -> bool:
 
 
 def _readdress(router: Router, item: Item, current: list[Address]) -> None:
-    """The settings no longer name this recipient, so it goes to those whom they name now and who have not had it."""
+    """Cancel a delivery whose recipient has left the settings, and plan it for the new recipients."""
     record, delivery = item
     cause = (delivery.purpose, delivery.planned_at, delivery.note)
     alike = [each for each in record.deliveries if (each.purpose, each.planned_at, each.note) == cause]

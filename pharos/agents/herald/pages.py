@@ -15,24 +15,24 @@ from pharos.settings.workflows import PagedTier
 Told = tuple[Signal, Delivery]
 
 _REASONS = 3
-# A page gives these as its figures.
+# Reasons that a page leaves out of its arguments, because its figures already show them.
 _IN_FIGURES = ("rise", "strength")
 
 
 def paged_tier(tier: Tier | None) -> PagedTier:
-    """Whatever ANALYST pages is routed as HIGH at least."""
+    """A page is routed as HIGH even if the pair's own tier is lower."""
     return "CRITICAL" if tier is Tier.CRITICAL else "HIGH"
 
 
 def page_of(signal: Signal, delivery: Delivery) -> Page:
-    """The page that a delivery tells of, or escalates."""
+    """The page that this delivery sends or escalates."""
     before = [page for page in signal.pages if page.at <= delivery.planned_at] or signal.pages
     own = [page for page in before if (page.at, page.why_now) == (delivery.planned_at, delivery.note)]
     return (own or before or [Page(at=delivery.planned_at, tier=signal.tier, why_now=delivery.note)])[-1]
 
 
 def _as_paged(signal: Signal, delivery: Delivery) -> Signal:
-    """With the figures of the page, so that a retry or an escalation says what the page said."""
+    """The signal with the page's figures, so that a retry or an escalation repeats the same numbers."""
     figures = page_of(signal, delivery).figures
     return signal.model_copy(update=dict(figures)) if figures and delivery.purpose != "update" else signal
 
@@ -109,7 +109,7 @@ def summary(wording: Wording, told: Sequence[Told]) -> Message:
     high = [signal for signal in signals if latest[signal.id].tier is not Tier.CRITICAL]
     high.sort(key=lambda signal: not pages[signal.id].deaths)
     room = max(wording.lines, sum(bool(pages[signal.id].deaths) for signal in high))
-    # A shared page counts once, in its highest tier.
+    # A page that co-suspects share counts once, under the highest of their tiers.
     tiers = Counter({pages[s.id].key or s.id: paged_tier(latest[s.id].tier) for s in (*high, *critical)}.values())
     adjective = "unanswered" if purpose == "escalation" else "new"
     return Message(

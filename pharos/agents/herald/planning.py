@@ -26,7 +26,7 @@ class Preview(NamedTuple):
 
 
 def plan(home: Home, outcomes: Sequence[Outcome]) -> None:
-    """Attach to each outcome's signal, in memory, what is to be sent about it and when it is to be chased."""
+    """Add the pending deliveries, escalation time and due date to each outcome's signal, in memory."""
     if not any(outcome.page or outcome.update for outcome in outcomes):
         return
     router = Router(home)
@@ -39,7 +39,7 @@ def plan(home: Home, outcomes: Sequence[Outcome]) -> None:
 
 
 def preview(home: Home, outcomes: Sequence[Outcome], notices: Sequence[Notice] = ()) -> list[Preview]:
-    """The messages that a run's outcomes and notices, not yet stored, would lead to. They are left as they are."""
+    """The messages that these unsaved outcomes and notices would cause. The arguments are not changed."""
     copies = [outcome.model_copy(update={"signal": outcome.signal.model_copy(deep=True)}) for outcome in outcomes]
     earlier = {delivery.id for outcome in outcomes for delivery in outcome.signal.deliveries}
     plan(home, copies)
@@ -71,7 +71,7 @@ def _page(router: Router, signal: Signal, page: Page) -> None:
 
 
 def _update(router: Router, signal: Signal, text: str) -> None:
-    """It goes to those who were paged."""
+    """Plan an update for the recipients of the signal's pages."""
     if any(each.owed and (each.purpose, each.note) == ("update", text) for each in signal.deliveries):
         return
     signal.deliveries += router.deliveries(paged_addresses(signal), "update", router.home.clock(), text)

@@ -22,16 +22,16 @@ ACTOR = "HERALD"
 
 
 def paged_addresses(signal: Signal) -> dict[Address, Role | None]:
-    """Those who had its pages, or are still to get one."""
+    """The addresses that have had one of the signal's pages, or have one pending."""
     pages = [each for each in signal.deliveries if each.purpose == "page" and each.state is not DeliveryState.CANCELLED]
     return {each.address: each.role for each in pages if each.channel != "jira" or each.owed or signal.ticket}
 
 
 class Audience(NamedTuple):
-    """Those who hear of the same products."""
+    """Recipients who are responsible for the same set of products."""
 
     addresses: dict[Address, Role | None]
-    # The empty name stands for whatever is no longer watched.
+    # An empty name stands for all the products that are no longer watched.
     products: tuple[str, ...]
     watched: frozenset[str]
 
@@ -49,7 +49,7 @@ class Audience(NamedTuple):
 
 
 class Directory:
-    """Who is where. It needs no store, so that the operator can be told of a damaged one."""
+    """Finds the addresses for a route. It needs no store, so that it can report a damaged one."""
 
     def __init__(self, settings: Settings, home: Path, clock: Clock) -> None:
         self.channels = open_channels(settings, home, clock)
@@ -115,7 +115,7 @@ class Directory:
         ]
 
     def _people(self, role: Role, product: Product | None) -> Sequence[str]:
-        """Mail for a role that nobody holds goes to the next best, and at last to the leads of other products."""
+        """An empty role falls back to the safety lead, the VP, the operator, and then other products' leads."""
         for each in (role, "safety_lead", "vp", "operator"):
             if named := getattr(product, each, ()) or getattr(self._team, each):
                 return tuple(named)
@@ -123,7 +123,7 @@ class Directory:
 
 
 class Router(Directory):
-    """What every step of HERALD works with: a home, its workflows, and who is where."""
+    """A `Directory` together with the home and its workflows, which every step of HERALD needs."""
 
     def __init__(self, home: Home, workflows: Workflows | None = None) -> None:
         super().__init__(home.settings, home.path, home.clock)

@@ -1,4 +1,4 @@
-"""One turn at the outbox. Each attempt is recorded before it is made, and its outcome after."""
+"""Sending the due deliveries. Each attempt is stored before it is made, and its outcome afterwards."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Sent:
 
 
 class Sender:
-    """`upkeep` sees each owed delivery before it is tried, and says whether it changed it."""
+    """`upkeep` is called on each pending delivery before it is tried, and returns whether it changed it."""
 
     def __init__(self, router: Router, upkeep: Callable[[Router, Item], bool], at_once: bool) -> None:
         self.home, self.router, self.at_once = router.home, router, at_once
@@ -71,7 +71,7 @@ class Sender:
         return changed
 
     def _note_pauses(self, items: Sequence[Item], now: datetime) -> None:
-        """A service's Retry-After holds for messages that were planned since, too."""
+        """Apply a service's Retry-After to all of its messages, including those planned later."""
         for _, each in items:
             if each.paused_until and each.is_paused(now) and not self.at_once:
                 self._down.setdefault(each.channel, (Undelivered(each.error or ""), each.paused_until))
@@ -157,7 +157,7 @@ class Sender:
             if isinstance(error, InDoubt):
                 delivery.doubt_at = now
             elif not delivery.doubt_at:
-                # It never arrived, so it is free to join a later summary.
+                # It certainly did not arrive, so it may be sent as part of a later summary.
                 delivery.message_id = None
             if delivery.attempts == 1 or delivery.state is not before[delivery.id]:
                 self._audit(item)
@@ -176,7 +176,7 @@ class Sender:
         return True
 
     def _write(self, items: Sequence[Item], change: Callable[[Item], bool]) -> list[Item]:
-        """Save the deliveries that `change` accepts, afresh where someone else's write came between; return them."""
+        """Save and return the deliveries for which `change` is true. After a conflict, reload and try again."""
         accepted: list[Item] = []
         while items:
             items = [_within(self._records.setdefault(item.record.id, item.record), item.delivery) for item in items]

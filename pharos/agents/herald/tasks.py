@@ -16,7 +16,7 @@ _DONE = "Mark it done on the signal's page."
 
 
 def chase_actions(router: Router) -> None:
-    """As with a page, its owner is told at once and it is escalated once. The daily reminder does the rest."""
+    """Tell the owner of each new action, and escalate each overdue one once. Reminders are sent elsewhere."""
     today = router.home.clock().date()
     for signal, action in open_actions(router.home.records):
         key = f"{signal.id} {action.number} {action.due}"
@@ -31,7 +31,7 @@ def chase_actions(router: Router) -> None:
 
 
 def emerging(signal: Signal, action: Action) -> EmergingIssue | None:
-    """The issue, if this action is its notification."""
+    """The emerging issue, if this is the action to notify the authorities of it."""
     return signal.emerging if signal.emerging and signal.emerging.action == action.number else None
 
 

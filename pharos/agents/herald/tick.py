@@ -1,4 +1,4 @@
-"""Whatever is due: answers from Jira, escalations, reminders, people's tasks, the digest, and retries."""
+"""`pharos tick`: reads Jira, and sends due escalations, reminders, tasks, the digest and retries."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -56,7 +56,7 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
 
 
 def _each(home: Home, steps: dict[str, Callable[[], None]]) -> list[str]:
-    """One step's failure must not hold up the others, nor the deliveries."""
+    """Run every step even if one fails, and return the failures."""
     faults = []
     for name, step in steps.items():
         try:

@@ -1,4 +1,4 @@
-"""What people do to Jira tickets: moving one is an answer, and deleting one is not."""
+"""Reading changes to Jira tickets. A moved ticket answers its page, and a deleted one is replaced."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -26,7 +26,7 @@ def read_moves(router: Router) -> None:
             _replace_stored(router, signal.id, key)
         elif (move := moves[key]) and (state := _meaning(home, signal, move)):
             reason = f"Moved {key} to {move.status}."
-            # Someone who decided meanwhile knew more; the next look weighs the move again.
+            # If someone has just decided on the signal, keep that. The next poll reads the move again.
             with suppress(Conflict):
                 decisions.decide(home, signal.id, state, f"{move.person} (Jira)", reason, seen=signal.revision)
 
@@ -40,7 +40,7 @@ def replace_ticket(router: Router, signal: Signal) -> None:
         each.thread = each.doubt_at = None
     if any(each.owed and each.purpose != "update" for each in own):
         return
-    # Once a page: a site that hides our own tickets from us would otherwise get a new one at every look.
+    # Replace it once for each page. Otherwise a site that hides our tickets would get one at every poll.
     if signal.state.ended or any(each.note.startswith(_AGAIN) and each.planned_at >= page.at for each in own):
         for each in own:
             if each.owed:
@@ -59,7 +59,7 @@ def _replace_stored(router: Router, signal_id: str, key: str) -> None:
 
 
 def _meaning(home: Home, signal: Signal, move: Move) -> State | None:
-    """A move takes a signal forward only, and only if it came after the last page or reopening."""
+    """The state that a move stands for. A move that goes backwards or predates the last page sets none."""
     if move.at < _asked_at(signal):
         return None
     named = {status.casefold(): state for status, state in home.settings.jira.statuses.items()}

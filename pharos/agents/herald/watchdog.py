@@ -1,4 +1,4 @@
-"""Being heard when PHAROS itself is in trouble. Nothing here needs the store, or settings that are valid."""
+"""Alerting the operator when PHAROS itself fails. Nothing here needs the store or valid settings."""
 
 import hashlib
 import json
@@ -31,7 +31,7 @@ _SECTIONS = {"people", "email", "slack", "alerts"}
 
 @contextmanager
 def last_resort(path: Path, command: str, home: Home | None = None) -> Iterator[None]:
-    """The outbox needs the settings, the store and the workflows. If any fails, the operator is told without it."""
+    """If the block fails, alert the operator directly: the outbox needs the settings, store and workflows."""
     try:
         yield
     except Busy:
@@ -52,7 +52,7 @@ def alert(text: str) -> Message:
 
 
 def alert_directly(settings: Settings, path: Path, clock: Clock, text: str) -> None:
-    """A file in the home keeps it to once a day."""
+    """Send an alert without the outbox. A marker file in the home limits it to one a day for each address."""
     directory, now = Directory(settings, path, clock), clock()
     for address in directory.addresses(workflows_or_shipped(path).routing.operator):
         id = hashlib.sha256(f"{now.date()} {address}".encode()).hexdigest()[:16]
@@ -69,7 +69,7 @@ def alert_directly(settings: Settings, path: Path, clock: Clock, text: str) -> N
 
 
 def workflows_or_shipped(path: Path) -> Workflows:
-    """A broken workflow file may be the very thing to report."""
+    """Fall back to the shipped workflows, since a broken file may be the fault that is being reported."""
     try:
         return load_workflows(path)
     except InputError:
@@ -77,7 +77,7 @@ def workflows_or_shipped(path: Path) -> Workflows:
 
 
 def keep_contacts(settings: Settings, path: Path) -> None:
-    """For the night when pharos.toml has a slip in the very lines that name the operator."""
+    """Save the operator's contact settings, for use if pharos.toml later has a mistake in them."""
     if not (settings.email.host or settings.slack.channel or (path / _CONTACTS).exists()):
         return
     contacts = settings.model_dump_json(include=_SECTIONS, exclude_defaults=True)
@@ -103,7 +103,7 @@ def heartbeat(name: str, timeout: float) -> list[str]:
 
 
 def _contacts(path: Path) -> Settings:
-    """Each section as pharos.toml has it if that is valid, and else as it last was."""
+    """The contact settings. A section that is invalid in pharos.toml is taken from the saved copy."""
     sections: dict[str, Any] = {}
     for found in _versions(path):
         for name in _SECTIONS.intersection(found):
@@ -118,7 +118,7 @@ def _versions(path: Path) -> Iterator[dict[str, Any]]:
         yield json.loads((path / _CONTACTS).read_bytes())
     with suppress(OSError):
         text = (path / FILE_NAME).read_text("utf-8-sig", errors="replace")
-        # Section by section, so that a slip in one spoils no other. A subsection stays with its section.
+        # Parse each section with its subsections separately, so that a mistake in one does not lose the rest.
         for piece in re.split(r"^(?=[ \t]*\[+[^.\]\n]*\])", text, flags=re.MULTILINE):
             with suppress(tomllib.TOMLDecodeError):
                 yield tomllib.loads(piece)

@@ -1,4 +1,4 @@
-"""The rises in a wave of reports, told in the thread and ticket of the page that began it."""
+"""Sending later rises in a wave of reports as updates, in the thread and ticket of its first page."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""Writing a table to a file. Text stays text: no spreadsheet takes a name or a narrative for a formula."""
+"""Writing a table to a file, in such a way that a spreadsheet does not run any text as a formula."""
 
 import json
 import os

@@ -35,7 +35,7 @@ from pharos.store.upgrade import Format, migrations_after
 CONTENTS = "contents.json"
 _FIRST_WITH_LOG = 3
 _ROWS_A_FILE = 4 * ROW_GROUP
-# These describe a running process, one engine's own files, or what one home has done.
+# Records that a backup leaves out, since they describe one process, engine or home.
 _OF_ONE_STORE = {Lease.kind, Holding.kind, Format.kind, Remark.kind}
 # Downloaded files that counts depend on, by their folder in the data folder.
 NAMES = "names"
@@ -85,7 +85,7 @@ def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, 
                     for row in engine.records.scan(kind, {}):
                         lines.write(row.json.encode() + b"\n")
                         contents.records[kind] += 1
-            # A read-only store gives no lease, and its owner may have been at work.
+            # We cannot take a lease on a read-only store, so check that its owner has not ingested meanwhile.
             if list(records.scan(Holding)) != held:
                 raise Busy("Cases were ingested during the backup, so none was written. Try again.")
             for name, file in files.items():

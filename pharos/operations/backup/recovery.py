@@ -1,4 +1,4 @@
-"""The way back when only cases are damaged: signals, decisions and the audit log stay as they are."""
+"""Restoring only the damaged cases. Signals, decisions and the audit log stay as they are."""
 
 from pathlib import Path
 

@@ -77,7 +77,7 @@ def _save(home: Home, engine: Engine, path: Path, purpose: str, progress: Progre
     with ExitStack() as holding:
         with suppress(ReadOnly):
             holding.enter_context(lease.hold(Repository(engine.records), "cases", purpose, home.clock))
-        # A backup of a damaged store would pass for a good one.
+        # Refuse a damaged store, since its backup would look like a good one.
         engine.check()
         return archive.write(engine, files, path, home.clock(), progress)
 
@@ -117,7 +117,7 @@ def _compare(what: str, found: int, expected: int) -> None:
 
 
 def _mark_breaks(folder: Path) -> None:
-    """Whatever came after the backup is lost, so the days after its cut-off must not pass for a quiet spell."""
+    """Record each source's cut-off as a break, so that days lost after the backup are reported as a gap."""
     changed = []
     for source in archive.sources(folder).values():
         if source.cutoff and source.cutoff not in source.breaks:
@@ -137,7 +137,7 @@ def _hold_messages(folder: Path, backed_up_at: datetime) -> None:
 
 
 def _restore_settings(saved: Path, path: Path) -> None:
-    """Settings that name a cluster would turn the home away from the store that was just filled."""
+    """Settings that name a cluster are saved aside, or the home would use that cluster and not the restored store."""
     if saved.exists() and not path.exists():
         names_cluster = "elasticsearch" in tomllib.loads(saved.read_text("utf-8-sig"))
         shutil.copy(saved, path.with_suffix(".toml.restored") if names_cluster else path)

@@ -18,7 +18,7 @@ _TERMS = (
     *("Seizure", "Vision blurred", "Pancreatitis", "Pulmonary embolism", "Angioedema", "Visual acuity reduced"),
 )
 _WEIGHTS = tuple(1 / rank**1.3 for rank in range(2, len(_TERMS) + 2))
-# What is long known of a product, and so is in the baseline but wakes nobody.
+# A product's well-known reactions, which are in the baseline and do not page.
 _KNOWN = {PRODUCT: "Hypotension", SUED: "Hypoglycaemia", "NEUROZAN": "Tremor"}
 _INDICATIONS = {PRODUCT: "Hypertension", SUED: "Type 2 diabetes mellitus", "NEUROZAN": "Neuralgia"}
 _VISION = ("Sudden visual loss", "Blindness", "Visual acuity reduced", "Vision blurred")

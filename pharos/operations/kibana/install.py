@@ -88,7 +88,7 @@ class Kibana:
         return f"Installed {len(tools(self._prefix))} tools and {len(agents(self._prefix))} agents in Agent Builder."
 
     def install_workflows(self, plan: WorkflowOptions) -> str:
-        """They were asked for, so a Kibana that cannot take them is an error: nothing would start the jobs."""
+        """Unlike the agents, these cannot be skipped if Kibana lacks them: nothing would start the jobs."""
         # Kibana checks neither of these, and a watchdog that cannot work would fail only when it is needed.
         self._check_connector(plan)
         self._check_watchdog_can_read(plan)

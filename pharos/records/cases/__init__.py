@@ -1,1 +1,1 @@
-"""The one case model that every source is read into, and the words for asking an engine about cases."""
+"""The case model that every source is read into, and the types that describe a query about cases."""

@@ -12,7 +12,7 @@ COUNTED = (
     *(name for name in get_args(Keyword) if name not in ("case_id", "indications.term")),
     *("withdrawn", "complete", "report_date", "age_years", "serious"),
 )
-"""All the columns that a count can depend on, but for ids, indications and narratives."""
+"""The columns that a count can depend on, except ids, indications and narratives."""
 
 
 def found_schema(columns: Sequence[str]) -> pa.Schema:

@@ -36,7 +36,7 @@ def _usual_letters(name: str) -> str:
 
 
 def american(term: str) -> str:
-    """The same for a tidied term in either spelling. It is only for comparing: it also shortens other words."""
+    """A key that is equal for a tidied term's British and US spellings. It is not a real spelling."""
     return re.sub("[AO]+E", "E", term).replace("OUR", "OR")
 
 

@@ -53,7 +53,7 @@ def indications(cases: pa.Table, product: AnyOf) -> pa.ListArray:
 
 
 def may_be_padded(cases: pa.Table, source: Source) -> NDArray[np.bool_]:
-    """The event date is the first of a month, in an extract that writes partial dates so. A true one looks the same."""
+    """Whether each event date is the 1st, in an extract that writes partial dates as the 1st."""
     padding = [extract for extract in source.extracts if extract.pads_event_dates]
     return _came_with(cases, padding) & _is_first_of_month(cases["event_date"])
 

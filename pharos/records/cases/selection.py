@@ -40,7 +40,7 @@ FATAL, SERIOUS, NON_SERIOUS = SERIOUSNESS = ("fatal", "serious", "non-serious")
 """A case is fatal if its outcomes hold DE, else non-serious if the source says so, else serious."""
 
 CURRENT = 2**31 - 1
-"""Stands for the position that replaced a version, while none has."""
+"""The value of `replaced_at` for a version that has not been replaced."""
 
 _QUOTES = '"“”„'
 _SOUGHT = re.compile(f"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]|([^\\s{_QUOTES}]+)")
@@ -125,7 +125,7 @@ class Sets:
 
     name: str
     members: Mapping[str, AnyOf]
-    # Names sets whose members change as cases arrive. A kept count then counts only those members afresh.
+    # A cache name for sets whose members change as cases arrive. Only the changed members are then recounted.
     kept_as: str | None = None
 
 

@@ -22,7 +22,7 @@ def entry_id(sequence: int) -> str:
 
 
 def entry_hash(entry: dict[str, Any]) -> str:
-    """Over the stored fields rather than the model's, so that a field added later leaves old hashes true."""
+    """Hashes the stored fields rather than the model's, so that adding a field does not invalidate old hashes."""
     content = {name: value for name, value in entry.items() if name != "hash"}
     return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
@@ -84,7 +84,7 @@ class AuditLog:
 
     def _append_batch(self, events: Sequence[AuditEvent]) -> None:
         while events:
-            # The head is read first: whatever is logged after it makes the append conflict, and we look again.
+            # Read the head first. If another process then logs anything, the append conflicts and we try again.
             head = self.head()
             logged = {e.event_id for e in self._records.scan(AuditEntry, event_id=[e.event_id for e in events])}
             events = [event for event in events if event.event_id not in logged]

@@ -1,4 +1,4 @@
-"""The audit log as an inspector wants it: verified, and exported."""
+"""Verifying and exporting the audit log."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -105,7 +105,7 @@ def export(found: Iterator[dict[str, Any]], path: Path) -> int:
 
 
 def _parsed(text: str) -> dict[str, Any]:
-    """What is no longer a JSON object is empty, and so matches no hash."""
+    """An entry that is no longer a JSON object is read as empty, and so matches no hash."""
     try:
         return dict(json.loads(text))
     except (ValueError, TypeError):

@@ -29,7 +29,7 @@ class Envelope:
     thread: str | None = None
     # When an earlier attempt, which may have arrived, was made.
     doubt_at: datetime | None = None
-    # The same, for any of the signal's pages that could have made its ticket.
+    # The same for any of the signal's pages, since such an attempt may have created its ticket.
     ticket_doubt_at: datetime | None = None
     priority: Literal["P1", "P2"] | None = None
 
@@ -43,18 +43,18 @@ class Envelope:
 
 
 class Undelivered(PharosError):
-    """It did not arrive, and may later. Its text holds no secret."""
+    """The message did not arrive, but a retry may work. The error's text holds no secret."""
 
     def __init__(self, cause: str, *, wait: timedelta | None = None, outage: bool = False) -> None:
         super().__init__(one_line(cause)[:500])
-        # How long the service asked us to stay away.
+        # How long the service asked us to wait.
         self.wait = wait
-        # The channel's other messages would fare no better.
+        # True if the channel's other messages would fail too.
         self.outage = outage
 
 
 class Refused(Undelivered):
-    """It did not arrive, and will not until someone mends something."""
+    """The message did not arrive, and retries will fail until someone fixes the cause."""
 
 
 class Missing(Refused):
@@ -66,11 +66,11 @@ class InDoubt(Undelivered):
 
 
 class ThreadGone(Undelivered):
-    """What it was to join has been deleted."""
+    """The thread or ticket that the message belongs in has been deleted."""
 
 
 class Channel:
-    # Of its files in the outbox folder.
+    # The extension of this channel's files in the outbox folder.
     suffix: ClassVar[str] = "txt"
     # Completes the sentence "To use it, ...".
     setting_up: ClassVar[str]
@@ -84,7 +84,7 @@ class Channel:
         raise NotImplementedError
 
     def recipient(self, product: Product | None, operator: bool) -> str:
-        """Where a route that names this channel leads. Mail has no such place: routes name its people by role."""
+        """The Slack channel or Jira project to send to. Mail has none, since routes name its people by role."""
         raise NotImplementedError
 
     def render(self, envelope: Envelope) -> bytes:
@@ -100,7 +100,7 @@ class Channel:
         raise NotImplementedError
 
     def fill(self, template: str, message: Message, **values: Any) -> str:
-        """A fault in the team's own template must not cost a page: the shipped one is used, and says so."""
+        """Render a template. If the team's own copy fails, use the shipped one and say so in the footer."""
         try:
             return self._templates.get_template(template).render(message=message, **values)
         except Exception as error:

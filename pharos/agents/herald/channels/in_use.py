@@ -1,4 +1,4 @@
-"""Which channels have delivered before. A job that lacks one of those is at fault, and must not file its messages."""
+"""Which channels have delivered before. If one is no longer set up, its messages fail instead of being filed."""
 
 from datetime import timedelta
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""Telling people of a run's notices: one message for its new cases, and one for what its baseline took in."""
+"""Announcing a run's notices: one message for the new cases, and one for the baseline."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,14 +15,14 @@ from pharos.records.signal import Signal, bulk
 from pharos.settings.workflows import Stop
 from pharos.store.lease import Lease
 
-# A guess at the longest that a sound run takes from its first source's notice to its last.
+# A guess at the longest time between a healthy run's first notice and its last.
 _LONGEST_RUN = timedelta(hours=1)
 
 
 def announce(home: Home, *, bystander: bool) -> None:
     """Store the messages for each notice that has none, and then mark it. After a crash the same ones are made again.
 
-    A `bystander` leaves a run that is still at work to announce all its sources together.
+    A `bystander`, such as a tick, skips a run that is still working, which announces its sources together.
     """
     runs: dict[str, list[Notice]] = defaultdict(list)
     for notice in home.records.scan(Notice, announced=False):
@@ -33,7 +33,7 @@ def announce(home: Home, *, bystander: bool) -> None:
         bulletins.store(home, bulletins_for(Router(home), notices))
         for notice in notices:
             notice.announced = True
-        # Whoever got there first has either marked it, or left it for the next call.
+        # A conflict is harmless: the other writer has marked the notice, or the next call will.
         home.records.save_all(notices)
 
 

@@ -1,4 +1,4 @@
-"""Chasing the team's own noticed cases: in the daily reminder when they are due, and once more when overdue."""
+"""Reminders about the team's own noticed cases: daily when they are due, and one escalation when overdue."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def due_soon(home: Home) -> list[Entry]:
 
 
 def escalate_overdue(router: Router) -> None:
-    """The messages are stored before the cases are marked. After a crash the same ones are made, and dropped."""
+    """Store the messages before marking the cases. After a crash they are made again and dropped as repeats."""
     late = [each for each in worklist(router.home) if each.overdue and not each.case.escalated]
     for audience in router.audiences(router.workflows.escalation.overdue_action) if late else ():
         if own := [each for each in late if audience.covers(each.case.drug)]:

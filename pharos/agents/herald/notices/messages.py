@@ -12,7 +12,7 @@ from pharos.records.notice import Covered, Ground, Notice, Overview, Tally, grou
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 
-# With more products than this, each gets only as many terms, or the message is a wall of them.
+# With more products than this, each lists only this many terms, to keep the message short.
 _FEW = 3
 
 

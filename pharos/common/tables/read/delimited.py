@@ -1,4 +1,4 @@
-"""CSV and its kin. Arrow parses each block whose lines are plain rows; the others are read row by row."""
+"""CSV and other delimited text. Arrow parses blocks of plain rows, and the others are read row by row."""
 
 import csv
 import io

@@ -29,7 +29,7 @@ class Header(NamedTuple):
     sample: Sequence[Sequence[str]] = ()
 
     def unread(self) -> dict[int, str]:
-        """The places and titles of the columns that nobody wants."""
+        """The places and titles of the columns that are not read."""
         read = set(self.places.values())
         return {at: title.strip() for at, title in enumerate(self.cells) if at not in read and title.strip()}
 
@@ -43,14 +43,14 @@ def header_key(text: str) -> str:
 
 
 class Columns:
-    """What is asked of one file."""
+    """The columns wanted from one file, and the headers found for them."""
 
     def __init__(self, file: str, wanted: Wanted, required: Collection[str], bare: str | None = None) -> None:
         self.file = file
         self.bare = bare
         # The required columns' headers, as the file spells them.
         self.titles: dict[str, str] = {}
-        # Those accepted so far, and failing any, the row that came closest.
+        # The headers accepted so far, and the row that came closest, for the error if there is none.
         self.headers: list[Header] = []
         self.closest: Header | None = None
         self._wanted = {name: list(headers) for name, headers in wanted.items()}

@@ -67,7 +67,7 @@ class JiraConnection:
 
     def search(self, jql: str, expand: str | None = None) -> list[Issue]:
         """Every page of it. Jira may give fewer than were asked for, and still have more."""
-        # An expired Cloud token searches as nobody and finds nothing, so first make sure that we are someone.
+        # With an expired token, a Cloud search succeeds but finds nothing. `is_cloud` checks the login first.
         cloud, issues = self.is_cloud, list[Issue]()
         search: Any = self.client.enhanced_search_issues if cloud else self.client.search_issues
         asked: list[dict[str, Any]] = [{}]
@@ -83,7 +83,7 @@ class JiraConnection:
                 asked.append(following)
 
     def issue(self, key: str, expand: str | None = None) -> Issue | None:
-        """None if it was deleted. Raises if the whole project is out of our sight, which looks the same."""
+        """None if it was deleted. Raises if we cannot see the project, which gives the same 404."""
         client = self.client
         with suppress(Missing), self.calling():
             return dict(client.issue(key, fields="status", expand=expand).raw)
@@ -134,7 +134,7 @@ class JiraConnection:
         )
 
     def _cloud_id(self) -> str:
-        """A Cloud site tells anyone its id."""
+        """Asking for it needs no login."""
         with suppress(requests.RequestException, LookupError, TypeError):
             return str(requests.get(f"{self._settings.url}/_edge/tenant_info", timeout=self._timeout).json()["cloudId"])
         return "<your site's cloud id>"

@@ -1,4 +1,4 @@
-"""One ticket a signal, comments after it, and the moves that people make."""
+"""Creating a ticket for each signal, commenting on it, and reading changes of its status."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -99,7 +99,7 @@ class Jira(Channel):
         last = max(changes, key=lambda change: datetime.fromisoformat(change["created"]))
         author, status = last.get("author"), issue["fields"]["status"]
         category = status["statusCategory"]["key"]
-        # Neither an automation's move is an answer, nor our own reopening of the ticket.
+        # Ignore moves by an automation, and our own reopening of the ticket.
         if not author or author.get("accountType") == "app" or (category == "new" and self._is_me(author)):
             return None
         return Move(author["displayName"], datetime.fromisoformat(last["created"]), status["name"], category)
@@ -119,7 +119,10 @@ class Jira(Channel):
             return str(client.create_issue(fields, prefetch=False).key)
 
     def _settled(self, envelope: Envelope, doubt_at: datetime) -> str | None:
-        """The ticket that an earlier attempt made. Search lags, so finding none proves nothing until later."""
+        """Find a ticket that an earlier attempt created.
+
+        Jira's search lags, so wait before concluding there is none.
+        """
         for issue in self._labelled(envelope.message.pages):
             return str(issue["key"])
         lag = timedelta(minutes=self.settings.jira.search_lag_minutes)

@@ -96,7 +96,7 @@ class Mail(Channel):
         return mail
 
     def _chart(self, message: Message) -> bytes | None:
-        """Drawn once for all of a signal's recipients. A page does not wait for a chart that cannot be drawn."""
+        """Drawn once for all of a signal's recipients. If drawing fails, the page is sent without it."""
         if message.signal and message.weekly and message.signal not in self._charts:
             from pharos import charts
 
