@@ -25,7 +25,7 @@ bench: $(UV)
 	$(RUN) python -m benchmarks $(ARGS)
 
 history: $(UV)
-	$(RUN) python -m benchmarks.history $(VAERS) $(ARGS)
+	$(RUN) python -m benchmarks.history $(VAERS) $(FAERS) $(ARGS)
 
 .tools/bin/uv:
 	python3 -m venv .tools

@@ -1,28 +1,24 @@
-"""What the rows of the table share: the world, the floor, and homes that hold the world. Each is made once."""
+"""What the rows of the table share: the world, the floor, and homes that hold the world."""
 
+import fcntl
 import json
 import os
 import secrets
 import shutil
 import subprocess
 import sys
-import threading
-import uuid
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from cachetools import cached
 
 from benchmarks.quarters import earlier
 from benchmarks.released import CLONE, COMMIT, check_out
 from benchmarks.table import Unmeasured
-from benchmarks.timing import Cost, Pharos, measure
+from benchmarks.timing import Pharos, measure
 
 TOOLS = CLONE / "benchmarks" / "tools"
-# The world is set back, so that a year of nights after it still lies in the past.
-YEARS_BACK = 2
 
 
 def uv() -> str:
@@ -35,19 +31,21 @@ def say(what: object) -> None:
     print(f"  {what}", flush=True)
 
 
-def _once(make: Callable[["Bench"], Any]) -> property:
-    """As `cached_property`, but a second thread waits for the first one's result."""
-    return property(cached({}, condition=threading.Condition())(make))
+def make_world(folder: Path, data: Path, seed: int, *options: object) -> None:
+    """Its maker needs pandas, which PHAROS does not, so uv gives it an environment of its own."""
+    words = (TOOLS / "make_faers.py", folder, "--seed", seed, "--data", data, *options)
+    measure(uv(), "run", "--quiet", "--script", *words, folder=folder.parent)
 
 
 @dataclass(eq=False)
 class Bench:
+    # What is here may be used again by a later call. What is in `scratch` goes when this call ends.
+    kept: Path
     scratch: Path
     data: Path
     given_world: Path | None
     reports: int
     years: int
-    nights: int
     cluster: str
 
     def sample(self, name: str) -> Path:
@@ -55,69 +53,96 @@ class Bench:
             raise Unmeasured(f"needs {name} in --data")
         return path
 
-    @_once
+    def prepared(self, name: str, make: Callable[[Path], object]) -> Path:
+        """The kept folder of this name, which `make` creates once. A second thread or process waits for the first."""
+        folder, done = self.kept / name, self.kept / name / ".prepared"
+        with (self.kept / f".{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                make(folder)
+                done.touch()
+        return folder
+
+    @property
     def world(self) -> Path:
         return self.given_world or self.new_world("world", 4, self.reports)
 
     def new_world(self, name: str, quarters: int, reports: int) -> Path:
-        """Its maker needs pandas, which PHAROS does not, so uv gives it an environment of its own."""
-        folder, seed = self.scratch / name, secrets.randbelow(1_000_000)
-        say(f"making {name} with the seed {seed}")
-        options = ("--seed", seed, "--quarters", quarters, "--reports", reports, "--data", self.data)
-        measure(uv(), "run", "--quiet", "--script", TOOLS / "make_faers.py", folder, *options, folder=self.scratch)
-        return folder
+        def make(folder: Path) -> None:
+            say(f"making {name} with the seed {(seed := secrets.randbelow(1_000_000))}")
+            make_world(folder, self.data, seed, "--quarters", quarters, "--reports", reports)
+
+        return self.prepared(name, make)
+
+    @property
+    def quarters(self) -> list[Path]:
+        return sorted(self.world.glob("*.zip"))
+
+    @property
+    def products(self) -> list[str]:
+        return [product["name"] for product in tomllib.loads((self.world / "pharos.toml").read_text())["products"]]
 
     def year(self, back: int, folder: Path) -> list[Path]:
-        """The quarters that the homes hold, so many years earlier."""
+        """Writes the world's quarters, so many years earlier."""
+        folder.mkdir(exist_ok=True)
         return [earlier(quarter, back, folder) for quarter in self.quarters]
 
-    @_once
-    def quarters(self) -> list[Path]:
-        return [earlier(quarter, YEARS_BACK, self.scratch) for quarter in sorted(self.world.glob("*.zip"))]
-
-    @_once
+    @cached_property
     def floor(self) -> dict[str, float]:
-        """The seconds of its `load` and its `count`."""
+        """The seconds of its `load` and its `count`. They are measured in each call, and never kept."""
         return json.loads(measure(sys.executable, TOOLS / "floor.py", self.world, folder=self.scratch).output)
 
-    @_once
+    @property
     def released_code(self) -> Path:
         try:
-            return check_out(self.scratch / "released-code")
+            return self.prepared(f"code-{COMMIT}", _compiled_release)
         except (FileNotFoundError, subprocess.CalledProcessError):
             raise Unmeasured(f"needs git and commit {COMMIT}") from None
 
-    def empty(self, name: str, code: Path = CLONE, cluster: str = "") -> Pharos:
-        """A home that watches the world's products, and never finds their data overdue."""
-        (home := self.scratch / name).mkdir()
+    def empty(self, pharos: Pharos) -> Pharos:
+        """Makes its home, which watches the world's products and never finds their data overdue."""
+        pharos.home.mkdir()
         queries = json.dumps(str(self.sample("vocab/fda_medical_queries.csv")))
+        products = "".join(f"[[products]]\nname = {json.dumps(name)}\n" for name in self.products)
         settings = f"[vocabulary]\nqueries = {queries}\n[alerts]\noverdue_days_by_source = {{ fda = 100000 }}\n"
-        (home / "pharos.toml").write_text((self.world / "pharos.toml").read_text() + settings)
-        return Pharos(home, code, cluster, cluster and f"benchmark-{uuid.uuid4().hex[:8]}")
+        (pharos.home / "pharos.toml").write_text(products + settings)
+        return pharos
 
-    def copy(self, of: Pharos, name: str) -> Pharos:
+    def copy(self, of: Pharos, home: Path) -> Pharos:
         """Its files are then looked at once, since PHAROS reads through a database that it finds moved."""
-        copy = replace(of, home=shutil.copytree(of.home, self.scratch / name))
+        copy = replace(of, home=shutil.copytree(of.home, home, ignore=shutil.ignore_patterns(".prepared")))
         copy("status")
         return copy
 
-    def baseline(self, pharos: Pharos) -> Pharos:
+    def kept_copy(self, of: Pharos, name: str) -> Pharos:
+        return replace(of, home=self.prepared(name, lambda home: self.copy(of, home)))
+
+    def baseline(self, pharos: Pharos) -> None:
+        self.empty(pharos)
         say(f"{pharos.home.name}: ingest {pharos('ingest', *self.quarters)}; baseline run {pharos('run')}")
-        return pharos
 
-    @_once
-    def loaded(self) -> tuple[Pharos, Cost]:
-        """A home that no run has looked at, and what its ingest cost."""
-        pharos = self.empty("loaded")
-        return pharos, pharos("ingest", *self.quarters)
+    @property
+    def loaded(self) -> Pharos:
+        """A home that no run has looked at. Whoever would change it, `ours` or `released` takes a copy."""
+        return Pharos(self.prepared("loaded", lambda home: self.empty(Pharos(home))("ingest", *self.quarters)))
 
-    @_once
+    @property
+    def lookups(self) -> Pharos:
+        """For the benchmark's own questions, which would leave caches in a home that is to be timed."""
+        return self.kept_copy(self.loaded, "lookups")
+
+    @property
     def ours(self) -> Pharos:
-        """Just after its baseline run. Whoever would change it takes a copy."""
-        pharos = self.copy(self.loaded[0], "ours")
-        say(f"ours: ingest {self.loaded[1]}; baseline run {pharos('run')}")
-        return pharos
+        """Just after its baseline run."""
+        return Pharos(self.prepared("ours", lambda home: say(f"baseline run {self.copy(self.loaded, home)('run')}")))
 
-    @_once
+    @property
     def released(self) -> Pharos:
-        return self.baseline(self.empty("released", self.released_code))
+        code = self.released_code
+        return Pharos(self.prepared("released", lambda home: self.baseline(Pharos(home, code))), code)
+
+
+def _compiled_release(folder: Path) -> None:
+    """With its bytecode, as today's code has."""
+    measure(sys.executable, "-m", "compileall", "-q", "pharos", folder=check_out(folder))

@@ -10,19 +10,25 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
-from benchmarks.table import at_most
+from benchmarks.table import AtMost
 
+SLOWEST = AtMost("Console, slowest page", 0.2, "released")
+EACH = AtMost("Console, each page", 1, "released")
 USERS, PAUSE, SIGNALS = 10, 1.0, 200
-# It stops sooner if the ingest does.
+# It stops sooner if the ingest does, but not before every user has begun and seen some pages.
 _SECONDS = 30
 
 
 def console(bench):
-    homes = [bench.copy(pharos, f"console-{pharos.home.name}") for pharos in (bench.ours, bench.released)]
-    more = bench.year(1, homes[0].home)
+    homes = [bench.copy(each, bench.scratch / f"console-{each.home.name}") for each in (bench.ours, bench.released)]
+    more = sorted(bench.prepared("earlier-year", lambda folder: bench.year(1, folder)).glob("*.zip"))
     yield None
     ours, released = (_under_load(pharos, more) for pharos in homes)
-    yield at_most("Slowest console page", 0.2, "released", max(ours.values()), max(released.values()))
+    slowest = max(ours, key=ours.get)
+    yield SLOWEST.row(ours[slowest], max(released.values()), note=f", {slowest}")
+    worst = max(ours, key=lambda page: ours[page] / released[page])
+    slower = sum(ours[page] > released[page] for page in ours)
+    yield EACH.row(ours[worst], released[worst], note=f" at worst, {worst}; {slower} of {len(ours)} slower")
 
 
 def pages(signal):
@@ -68,15 +74,20 @@ def _under_load(pharos, more):
             began = time.monotonic()
 
             def going():
-                """Long enough for the first user to see every page."""
                 passed = time.monotonic() - began
                 return passed < _SECONDS and (ingest.poll() is None or passed < 2 * PAUSE * USERS)
 
             def user(number):
                 time.sleep(PAUSE * number)
-                return _visit(get, random.Random(number).choices(signals, k=100), going, PAUSE)
+                first, *rest = random.Random(number).choices(signals, k=100)
+                # The first user sees every page, however slow they are.
+                seen = _visit(get, [first], going if number else lambda: True, PAUSE)
+                return seen + _visit(get, rest, going, PAUSE)
 
-            return _report(pharos.home.name, [each for seen in pool.map(user, range(USERS)) for each in seen])
+            seen = [each for pages_seen in pool.map(user, range(USERS)) for each in pages_seen]
+            if ingest.poll():
+                raise RuntimeError(f"The ingest failed in {pharos.home.name}.")
+            return _report(pharos.home.name, seen)
 
 
 def _visit(get, signals, going=lambda: True, pause=0.0):

@@ -11,17 +11,15 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.bench import TOOLS, uv
+from benchmarks.bench import make_world
 from benchmarks.released import CLONE
-from benchmarks.timing import measure, pharos
+from benchmarks.timing import pharos
 from benchmarks.tools.score_pages import score
 
 
 def scored(seed: int, data: Path, home: Path) -> dict:
     queries = data / "vocab/fda_medical_queries.csv"
-    measure(
-        uv(), "run", "--quiet", "--script", TOOLS / "make_faers.py", home, "--seed", seed, "--data", data, folder=home
-    )
+    make_world(home, data, seed)
     with (home / "pharos.toml").open("a") as settings:
         settings.write(f"\n[vocabulary]\nqueries = '{queries}'\n")
     *history, news = sorted(home.glob("*.zip"))

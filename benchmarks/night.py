@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchmarks.bench import say
+from benchmarks.bench import Bench, say
+from benchmarks.table import Unmeasured
 from benchmarks.timing import Pharos
 from pharos.home import Home
 from pharos.records.cases.schema import REPORT
@@ -24,21 +25,17 @@ from pharos.sources.faers.write import write_quarter
 CASES = 1000
 # A time is the median of so many nights.
 TIMED = 3
+# A kept home goes on from its last night, so these are enough for several calls.
+_DAYS = 30
 _PLANTED = 8
-# One for each night that pages, so that no night's deaths are background for the next one's.
+_FIRST_ID = 900_000_000
+# They take turns, so that one night's deaths are not background for the next one's.
 _GRAVE_TERMS = (
     *("Toxic epidermal necrolysis", "Aplastic anaemia", "Torsade de pointes", "Acute hepatic failure"),
     *("Agranulocytosis", "Ventricular fibrillation", "Hepatic necrosis"),
 )
-
-
-class Day(NamedTuple):
-    file: Path
-    date: date
-
-    @property
-    def ingest(self) -> tuple[object, ...]:
-        return "ingest", self.file, "--until", self.date
+# With its numbers or its event's date, a copy would be linked to the stored case as a duplicate.
+_NOT_COPIED = {"version", "latest_date", "event_date", "sender_case_id", "authority_case_id", "literature"}
 
 
 class Timed(NamedTuple):
@@ -53,64 +50,45 @@ def opened(pharos: Pharos) -> Home:
     return Home(pharos.home, settings.model_copy(update={"elasticsearch": ElasticsearchSettings()}))
 
 
-def quarter_of(day: date) -> str:
-    return f"{day.year}Q{(day.month + 2) // 3}"
+class Nights:
+    """The days after the world's last. Each home is given the next one that it has not had."""
 
+    def __init__(self, bench: Bench) -> None:
+        self._files = sorted(bench.prepared("days", lambda folder: _write_days(bench.lookups, folder)).glob("*.zip"))
+        self._products = bench.products
 
-class Days:
-    """The days after a home's cut-off. Their cases are stored ones, drawn at random and made other patients."""
+    def _next(self, pharos: Pharos) -> tuple[int, tuple[object, ...]]:
+        """The day's number, and the command that ingests it."""
+        counter = pharos.home / ".nights"
+        if (number := int(counter.read_text()) if counter.exists() else 0) >= len(self._files):
+            raise Unmeasured(f"`{pharos.home.name}` in --keep has had all its nights; delete it")
+        counter.write_text(str(number + 1))
+        return number, ("ingest", self._files[number], "--until", self._files[number].stem)
 
-    def __init__(self, pharos: Pharos, folder: Path) -> None:
-        home = opened(pharos)
-        self._dataset, self._products, self._folder = home.dataset(), home.settings.products, folder
-        self._random = np.random.default_rng()
-        folder.mkdir()
+    def one(self, pharos: Pharos) -> Timed:
+        """Up to the page about the planted deaths. The queue's figures and the drafts come after it."""
+        (number, command), began = self._next(pharos), time.time()
+        ingest, run, ended = pharos(*command), pharos("run", "--json"), time.time()
+        signals = json.loads(run.output)["paged"]
 
-    def drawn(self, number: int) -> pa.Table:
-        """In no order. No case is drawn twice unless the store has too few."""
-        ids = self._dataset.find(self._dataset.everything, ["case_id"])["case_id"]
-        ids = ids.take(self._random.choice(len(ids), number, replace=number > len(ids)))
-        cases = self._dataset.find(self._dataset.everything.where(AnyOf("case_id", ids.to_pylist())), REPORT.names)
-        return cases.take(pc.index_in(ids, cases["case_id"]))
+        def is_the_page(message: Path) -> bool:
+            text = message.read_text("utf-8").upper()
+            return self._products[number].upper() in text and any(signal in text for signal in signals)
 
-    def make(self, number: int, paging: Sequence[int], size: int = CASES) -> list[Day]:
-        """The days whose places are in `paging` each hold a few deaths of another product, which must page."""
-        drawn, days = self.drawn(number * size), []
-        for n in range(number):
-            cases = drawn.slice(n * size, size)
-            if n in paging:
-                cases = pa.concat_tables([self._planted(paging.index(n)), cases]).slice(0, size)
-            day = self._dataset.source.cutoff + timedelta(days=n + 1)
-            new = {
-                "case_id": pa.array(np.arange(size) + 90_000_000 + n * size).cast(pa.string()),
-                "report_date": pa.repeat(day, size),
-                "age_years": pc.add(cases["age_years"], 0.5),
-            }
-            dropped = {"version", "latest_date", "event_date"}
-            columns = {name: cases[name] for name in cases.column_names if name not in dropped} | new
-            days.append(Day(write_quarter(pa.table(columns), self._folder / f"{day}.zip", quarter_of(day)), day))
-        return days
+        new = [message for message in (pharos.home / "outbox").iterdir() if message.stat().st_mtime > began]
+        sent = [message.stat().st_mtime for message in new if is_the_page(message)]
+        afterwards, paged = ended - min(sent, default=ended), bool(sent)
+        page = f"{afterwards:.2f} s of it after the page" if paged else "the planted deaths were not paged"
+        say(f"{pharos.home.name}: ingest {ingest}; run {run}; {len(signals)} paged; {page}")
+        return Timed(ingest.seconds + run.seconds - afterwards, max(ingest.peak_mb, run.peak_mb), paged)
 
-    def _planted(self, product: int) -> pa.Table:
-        exposed = self._dataset.everything.where(self._dataset.product(self._products[product]))
-        cases = self._dataset.find(exposed, REPORT.names, _PLANTED).to_pylist()
-        grave = {"reactions": [{"term": _GRAVE_TERMS[product]}], "outcomes": ["DE"], "reporter": "MD"}
-        return pa.Table.from_pylist([case | grave for case in cases], REPORT)
+    def in_turn(self, homes: Sequence[Pharos]) -> list[Timed]:
+        """Each home's median night and highest memory. They take turns, so that a busy spell falls on all alike."""
+        nights = zip(*([self.one(pharos) for pharos in homes] for _ in range(TIMED)), strict=True)
+        return list(map(_median, nights))
 
-
-def night(pharos: Pharos, day: Day) -> Timed:
-    """Up to the run's last message. The drafts that follow it are not counted."""
-    ingest, run = pharos(*day.ingest), pharos("run", "--json")
-    afterwards = time.time() - max(message.stat().st_mtime for message in (pharos.home / "outbox").iterdir())
-    paged = json.loads(run.output)["paged"]
-    say(f"{pharos.home.name}: ingest {ingest}; run {run}; {afterwards:.2f} s of it after {len(paged)} pages")
-    return Timed(ingest.seconds + run.seconds - afterwards, max(ingest.peak_mb, run.peak_mb), bool(paged))
-
-
-def in_turn(homes: Sequence[Pharos], days: Sequence[Day]) -> list[Timed]:
-    """Each home's median night and highest memory. They take turns, so that a busy spell falls on all alike."""
-    nights = zip(*([night(pharos, day) for pharos in homes] for day in days), strict=True)
-    return list(map(_median, nights))
+    def profile(self, pharos: Pharos) -> str:
+        return f"{pharos.profile(*self._next(pharos)[1])}\n{pharos.profile('run')}"
 
 
 def _median(nights: Sequence[Timed]) -> Timed:
@@ -120,5 +98,27 @@ def _median(nights: Sequence[Timed]) -> Timed:
     return Timed(statistics.median(seconds), max(each.peak_mb for each in nights))
 
 
-def profile(pharos: Pharos, day: Day) -> str:
-    return f"{pharos.profile(*day.ingest)}\n{pharos.profile('run')}"
+def _write_days(pharos: Pharos, folder: Path) -> None:
+    """Stored cases, drawn at random and made other patients. Each day has a few deaths with another product."""
+    home = opened(pharos)
+    dataset, everything = home.dataset(), home.dataset().everything
+    ids = dataset.find(everything, ["case_id"])["case_id"]
+    ids = ids.take(np.random.default_rng().choice(len(ids), _DAYS * CASES, replace=len(ids) < _DAYS * CASES))
+    drawn = dataset.find(everything.where(AnyOf("case_id", ids.to_pylist())), REPORT.names)
+    drawn = drawn.take(pc.index_in(ids, drawn["case_id"]))
+    folder.mkdir()
+    for n, product in enumerate(home.settings.products[:_DAYS]):
+        exposed = dataset.find(everything.where(dataset.product(product)), REPORT.names, _PLANTED).to_pylist()
+        grave = {"reactions": [{"term": _GRAVE_TERMS[n % len(_GRAVE_TERMS)]}], "outcomes": ["DE"], "reporter": "MD"}
+        deaths = pa.Table.from_pylist([case | grave for case in exposed], REPORT)
+        cases = pa.concat_tables([deaths, drawn.slice(n * CASES, CASES - len(deaths))])
+        _write_day(cases, _FIRST_ID + n * CASES, dataset.source.cutoff + timedelta(days=n + 1), folder)
+
+
+def _write_day(cases: pa.Table, first_id: int, day: date, folder: Path) -> None:
+    new = {
+        "case_id": pa.array(np.arange(len(cases)) + first_id).cast(pa.string()),
+        "report_date": pa.repeat(day, len(cases)),
+    }
+    columns = {name: cases[name] for name in cases.column_names if name not in _NOT_COPIED} | new
+    write_quarter(pa.table(columns), folder / f"{day}.zip", f"{day.year}Q{(day.month + 2) // 3}")

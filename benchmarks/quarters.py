@@ -1,4 +1,4 @@
-"""Copies of a quarter in earlier years, with case ids of their own."""
+"""Copies of a quarter in earlier years. They have their own ids and numbers, so they are not linked as duplicates."""
 
 import re
 import zipfile
@@ -35,6 +35,8 @@ def _relabelled(text: bytes, years: int) -> bytes:
     )
     columns = {name: table[name] for name in names}
     columns["caseid"] = pc.utf8_replace_slice(columns["caseid"], 0, 0, str(years + 1))
+    for name in {"mfr_num", "auth_num"} & set(names):
+        columns[name] = pc.binary_join_element_wise(columns[name], f"Y{years}", "")
     for name in (name for name in names if name.endswith("_dt")):
         year = pc.subtract(pc.utf8_slice_codeunits(columns[name], 0, 4).cast(pa.int32()), years).cast(pa.string())
         columns[name] = pc.binary_join_element_wise(year, pc.utf8_slice_codeunits(columns[name], 4), "")

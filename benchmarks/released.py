@@ -5,7 +5,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-COMMIT = "3153b8d"
+COMMIT = "0dac166"
 CLONE = Path(__file__).parents[1]
 
 

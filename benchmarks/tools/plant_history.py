@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
 """Plant invented stories in real VAERS years, to measure what a detector finds amid real noise.
 
-    plant_history.py VAERS_FOLDER OUT_FOLDER --seed 1 --first 1992 --last 2002
+    plant_history.py VAERS_FOLDER OUT_FOLDER --seed 1 --first 1992 --last 2002 [--half]
 
 It copies each <year>VAERSData.zip with some reports added, and writes events.csv for score_history.py. An added
 report has the patient and vaccines of a real one, a hospital stay, and a rare, mostly serious term.
   launch    6 cases, spread over the first 300 reports of a product that has them in its first two years
   rise      8 cases in 90 days, in a product with at least three years of reports
   deaths    5 deaths in 30 days, in such a product
-A story is due seven days after its last case.
+With --half they have 3 cases, 4 cases and 3 deaths. A story is due seven days after its last case.
 """
 
 import argparse
@@ -68,9 +68,9 @@ class History:
         return sorted(term for term in fitting if not any(word in term for word in NOT_CONDITIONS))
 
 
-def stories(history: History, first: int, last: int, rng: random.Random):
+def stories(history: History, first: int, last: int, half: bool, rng: random.Random):
     """Each story's kind, product, and the real reports that its cases are modelled on."""
-    established = []
+    established, (launch, rise, deaths) = [], (3, 4, 3) if half else (6, 8, 5)
     for product, keys in sorted(history.by_product.items()):
         # Stray reports precede many a launch by years.
         start = next(
@@ -81,9 +81,13 @@ def stories(history: History, first: int, last: int, rng: random.Random):
         begun = history.day(keys[start])
         latest = min(date(last, 12, 20), begun + timedelta(days=730))
         if first <= begun.year and start < 100 and history.day(keys[start + 300]) < latest:
-            yield "launch", product, [rng.choice(keys[start + n : start + n + 50]) for n in range(0, 300, 50)]
+            yield (
+                "launch",
+                product,
+                [rng.choice(keys[start + n : start + n + 50]) for n in range(0, 300, 300 // launch)],
+            )
         established.append((product, [key for key in keys if (history.day(key) - begun).days > 3 * 365]))
-    for kind, count, days in [("rise", 8, 90)] * 10 + [("deaths", 5, 30)] * 4:
+    for kind, count, days in [("rise", rise, 90)] * 10 + [("deaths", deaths, 30)] * 4:
         for _ in range(1000):
             product, keys = rng.choice(established)
             start = date(first, 1, 1) + timedelta(days=rng.randrange((last - first + 1) * 365 - days - 14))
@@ -105,12 +109,13 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     for name, default in {"seed": 1, "first": 1992, "last": 2002}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--half", action="store_true", help="stories of half the size")
     args = parser.parse_args()
     history, rng = History(args.source), random.Random(args.seed)
     terms, added, events = history.rare_serious_terms(), defaultdict(list), []
     rng.shuffle(terms)
     ids = iter(rng.sample(range(900_000, 1_000_000), 2000))
-    for kind, product, models in stories(history, args.first, args.last, rng):
+    for kind, product, models in stories(history, args.first, args.last, args.half, rng):
         term = terms.pop()
         for model in models:
             key, day, other = {"VAERS_ID": next(ids)}, history.day(model), rng.choice(COMMON)
