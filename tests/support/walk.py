@@ -134,6 +134,7 @@ def on_the_page(api, page, export):
     tiles = {tile.findtext("dt").partition(",")[0]: tile.find("dd") for tile in page.find_class("figures")[0]}
     wanted = {"Cases": m["cases"], "Serious": api["serious_cases"], "Fatal": api["deaths"], "PRR": m["prr"]}
     wanted |= {"Rise": api["rise"] and api["rise"]["cases"], "Only in narratives": api["narrative_cases"] or None}
+    wanted["Patients"] = len(export) if len(export) < m["cases"] else None
     shown = {name: words(tile.find("b")) for name, tile in tiles.items()}
     assert shown == {name: number(value) for name, value in wanted.items() if value is not None}
     for name, figures in (("Cases", m), ("Rise", api["rise"])):
