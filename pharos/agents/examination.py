@@ -19,7 +19,7 @@ from pharos.agents.lookups import StoreLookups
 from pharos.agents.sentinel.calendar import QUARTER_DAYS, day_date
 from pharos.agents.sentinel.subjects import ANY_REACTION, Reaction
 from pharos.agents.sentinel.totals import Population, series_number
-from pharos.common.wording import nearest_names
+from pharos.common.wording import counted, nearest_names
 from pharos.home import Home
 from pharos.records.figures import Rise
 from pharos.records.finding import Finding
@@ -80,6 +80,8 @@ class Examination:
     def warnings(self) -> list[str]:
         """What makes the run's silence mean less than it seems to."""
         home, dataset, source = self._home, self.dataset, self.dataset.source
+        if source.taken_back:
+            return []
         hidden = hidden_products(dataset, home.settings.products)
         warnings, others = list(hidden.values()), [other.id for other in home.sources() if other.id != source.id]
         for name in (name for name, names in self.products.items() if not names.values and name not in hidden):
@@ -87,6 +89,11 @@ class Examination:
             if not any(home.dataset(other).product(home.settings.product(name)).values for other in others):
                 advice = nearest_names(dataset.drug_names.nearest(name))
                 warnings.append(f"The product {name} matches no case in source {source.id}.{advice}")
+        if too_long := self.changes.tracker.too_long:
+            warnings.append(
+                f"Source {source.id} has {counted(too_long, 'narrative')} too long to be read. "
+                "`pharos narratives check` names the cases."
+            )
         if source.cases and not source.cutoff:
             warnings.append(
                 f"Source {source.id} has no dates. Its grave cases are noticed, but no rise can be found in it."

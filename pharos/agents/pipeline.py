@@ -71,6 +71,8 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
         examinations.append(each := Examination(home, source.id, record.id))
         each.publish_pages()
     progress("SENTINEL", 1, 1)
+    if any(each.outcomes for each in examinations):
+        _deliver(home, record)
     # A baseline's summary lists its leading signals, so it must wait for them. Nothing else does.
     baselines = [each for each in examinations if each.changes.news.baseline]
     for each in (each for each in examinations if each not in baselines):

@@ -13,7 +13,7 @@ class DetectionSettings(Section):
     # The fewest cases that can page.
     min_cases: PositiveInt = 3
     # Each test's allowance of chance pages, for a quarter and all products together. Raise it for more pages.
-    alpha: PositiveFloat = 1.6
+    alpha: PositiveFloat = 0.8
     # No p-value above this pages, however few products and reactions share `alpha`.
     max_p: float = Field(1e-3, gt=0, lt=1)
     # How many shares of `alpha` a grave reaction gets.

@@ -112,3 +112,15 @@ def test_evidence_adds_up_over_nights_whether_or_not_the_totals_are_kept(company
     shutil.rmtree(company.home.data_folder / "cache")
     assert company.night(company.cases(3, "Hepatic failure")).paged == ["HEPATIC FAILURE"]
     assert pipeline.run(company.home).outcome == "idle"
+
+
+def test_a_first_run_notices_a_follow_up_that_has_no_date_of_its_own(company):
+    case = company.cases(1, "Aphasia", "mild", ago=200)
+    company.load(company.cases(50, "Rash", "mild", over=300) + case)
+    assert set(company.night(company.followed_up(case, latest_date=None)).noticed) == ids(case)
+
+
+def test_a_source_whose_only_ingest_was_taken_back_is_no_cause_for_a_warning(company):
+    company.load(company.usual(drug="Z"), "mistyped")
+    undo(company.home, company.home.path / "export-0.csv")
+    assert company.night(company.usual() + company.usual(drug="Y")).warnings == []

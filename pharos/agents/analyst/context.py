@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pharos.agents.sentinel.calendar import Mask
 from pharos.agents.sentinel.excess import ExcessTests
+from pharos.agents.sentinel.scan import Candidate
 from pharos.agents.sentinel.subjects import Subjects
 from pharos.records.cases.selection import AnyOf, Keyword
 from pharos.records.evidence import Listedness
@@ -53,3 +54,8 @@ class Context:
     # The terms that a case's narrative adds to its codes.
     narrated: Callable[[str], Sequence[str]]
     lookups: Lookups
+
+    def is_marked(self, candidate: Candidate) -> bool:
+        """Whether it is about a designated event, or one that is targeted for its product."""
+        is_term = self.subjects.first_term <= candidate.subject < len(self.subjects)
+        return is_term and self.subjects.all[candidate.subject].name in self.marked[candidate.product]

@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import bdtrc
 
 from pharos.agents.analyst.context import Context
 from pharos.agents.analyst.naming import LEVELS, named_terms, reaction_of
@@ -72,7 +73,7 @@ def _origins(context: Context, candidate: Candidate, cases: pa.Table, first: dat
             if number < MOST * len(cases):
                 continue
             usual = context.lookups.earlier_share(context.names[candidate.product], column, value, first)
-            if 2 * usual < number / len(cases):
+            if 2 * usual < number / len(cases) and bdtrc(number - 1, len(cases), usual) < context.tests.settings.max_p:
                 words = {
                     "reporter": f"one kind of reporter ({REPORTERS.get(value, value)})",
                     "country": f"one country ({value})",

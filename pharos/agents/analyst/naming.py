@@ -14,12 +14,12 @@ LEVELS = ("term", "group", "lot", "deaths")
 
 
 def can_head_a_page(context: Context, candidate: Candidate) -> bool:
-    """A procedure cannot, and a test only if it says which way its result went."""
+    """A test can if it says which way its result went. Other tests and procedures can only if they are grave."""
     subjects = context.subjects
     if not subjects.first_term <= candidate.subject < FIRST_LOT:
         return True
     term, vocabulary = subjects.all[candidate.subject].name, subjects.vocabulary
-    if term in context.marked[candidate.product] or vocabulary.is_finding(term):
+    if context.is_marked(candidate) or term in vocabulary.grave or vocabulary.is_finding(term):
         return True
     # A test that no pattern knows is given away by the terms for its results.
     normal, up, down = (
@@ -46,7 +46,7 @@ def best_name(context: Context, first: Candidate, pending: Sequence[Candidate]) 
 
     def merit(other: Candidate) -> tuple[object, ...]:
         level, name = ("lot", "") if other.subject >= FIRST_LOT else context.subjects.all[other.subject]
-        marked = name in context.marked[other.product]
+        marked = context.is_marked(other)
         return (
             level in ("lot", "deaths"),
             # A test's result gives way to a diagnosis.

@@ -115,10 +115,14 @@ def _explained(context: Context, candidate: Candidate, stories: Stories) -> tupl
         return candidate, f"The excess disappears without {' and '.join(causes)}."
     if candidate.population == Population.REPORTS:
         serious = int(np.asarray(cases["serious"].fill_null(True))[candidate.in_window].sum())
-        mild = serious < len(candidate.cases)
+        mild, few, are = (
+            serious < len(candidate.cases),
+            f"Only {serious:,}" if serious else "None",
+            "are" if serious > 1 else "is",
+        )
         return (
             candidate,
-            f"Only {serious:,} of its {len(candidate.cases):,} recent cases are serious." if mild else None,
+            f"{few} of its {len(candidate.cases):,} recent cases {are} serious." if mild else None,
         )
     return tested, _held_back(context, tested)
 
@@ -147,7 +151,7 @@ def _held_back(context: Context, candidate: Candidate) -> str | None:
     if candidate.population == Population.FATAL or candidate.subject >= FIRST_LOT:
         return None
     name, windows, best = context.subjects.all[candidate.subject].name, candidate.windows, candidate.best
-    if context.subjects.vocabulary.is_non_medical(name) and name not in context.marked[candidate.product]:
+    if context.subjects.vocabulary.is_non_medical(name) and not context.is_marked(candidate):
         return "It is not a medical event."
     listing = context.lookups.listing(context.keys[candidate.product], named_terms(context, candidate))
     if not listing or listing.status != "listed":

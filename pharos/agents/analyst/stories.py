@@ -9,7 +9,7 @@ import numpy as np
 from pharos.agents.analyst.context import CaseKey, Context
 from pharos.agents.sentinel import constants
 from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, Mask, day_number
-from pharos.agents.sentinel.excess import PRIOR_CASES, tail, widened
+from pharos.agents.sentinel.excess import BASES, PRIOR_CASES, tail, widened
 from pharos.agents.sentinel.scan import Candidate
 from pharos.agents.sentinel.subjects import ANY_REACTION, DEATHS, FIRST_LOT, Reaction
 from pharos.agents.sentinel.totals import DRAWN_FROM, FIRST_DAY, LAST_DAY, Population, series_number
@@ -17,6 +17,8 @@ from pharos.records.figures import Rise
 from pharos.statistics.arrays import Floats
 
 _WEEK = 7
+# A wave is judged by the quarter that ends this many days after a case, so that its first cases are part of it.
+_WAVE_AHEAD = 14
 _GRAVE_OUTCOMES = frozenset({"DE", "LT", "HO", "CA"})
 
 
@@ -59,10 +61,10 @@ class Stories:
         self._all.append(story)
 
     def rationed(self, candidate: Candidate) -> Candidate:
-        """Most of a product's allowance goes to its first page in a year, and less to each further one."""
-        year_ago = self._context.since - 4 * QUARTER_DAYS
-        pages = sum(story.end > year_ago for story in self._recent(candidate))
-        allowed = candidate.windows.allowed / (1 + pages) ** constants.SPEND
+        """After two pages of a product in a year, each further one needs a smaller p-value than the last."""
+        if self._context.is_marked(candidate) or candidate.population == Population.PROFESSIONAL:
+            return candidate
+        allowed = candidate.windows.allowed / constants.STRICTER ** max(self._pages_this_year(candidate) - 1, 0)
         return replace(candidate, windows=replace(candidate.windows, allowed=allowed))
 
     def unpaged(self, candidate: Candidate) -> Candidate:
@@ -87,30 +89,31 @@ class Stories:
 
     def stands_out(self, candidate: Candidate) -> bool:
         """Whether it pages by itself within a wave: a grave reaction far beyond what is expected, or a step up."""
-        stories, subjects = self._recent(candidate), self._context.subjects
-        if all(subjects.number(story.reaction) != candidate.subject for story in stories):
-            for story in filter(lambda story: self._is_as_grave(story, candidate), stories):
+        stories, marked = self._recent(candidate), self._context.is_marked(candidate)
+        if all(self._context.subjects.number(story.reaction) != candidate.subject for story in stories):
+            for story in (story for story in stories if self._is_as_grave(story, candidate)):
                 candidate = candidate.without(candidate.has(self._cases_like(story, candidate)))
-            if not (candidate.passes and candidate.grave and self._is_harm(candidate)):
+            if not (candidate.passes and (marked or self._is_harm(candidate))):
                 return False
-        far_beyond = (
-            candidate.observed >= constants.STANDS_OUT * len(stories) ** constants.POW * candidate.windows.expected
-        )
-        return candidate.within(far_beyond).passes
+        # Each page shows again how unlike other products' the wave's reports are. That says less of a rise within it.
+        windows, pages = candidate.windows, 1 if marked else max(self._pages_this_year(candidate), 1)
+        ratio = constants.STANDS_OUT * np.where(windows.basis == BASES.index("history"), min(pages, 2), pages)
+        return candidate.within(candidate.observed >= ratio * windows.expected).passes
+
+    def _pages_this_year(self, candidate: Candidate) -> int:
+        return sum(story.end > self._context.since - 4 * QUARTER_DAYS for story in self._recent(candidate))
 
     def _is_harm(self, candidate: Candidate) -> bool:
-        """A wave calls most of its reports serious. So the vocabulary must call the reaction grave, or its outcomes."""
-        context = self._context
-        if candidate.subject < FIRST_LOT and context.subjects.listed_grave[candidate.subject]:
-            return True
-        outcomes = context.lookups.read(sorted(candidate.cases), ["outcomes"])["outcomes"].to_pylist()
-        return 2 * sum(not _GRAVE_OUTCOMES.isdisjoint(each) for each in outcomes) > len(outcomes)
+        """A wave calls most of its reports serious, so a grave reaction's must be more than that."""
+        outcomes = self._context.lookups.read(sorted(candidate.cases), ["outcomes"])["outcomes"].to_pylist()
+        milder = sum(bool(each) and _GRAVE_OUTCOMES.isdisjoint(each) for each in outcomes)
+        return candidate.grave and 2 * milder < len(outcomes)
 
     def _used(self, story: Story, candidate: Candidate) -> Iterable[str]:
-        """A case can page again when it becomes fatal, or under a grave reaction after a mild one."""
+        """A case can page again when it becomes fatal, or under a graver reaction."""
         if candidate.population == Population.FATAL:
             return (id for id, fatal in story.cases.items() if fatal)
-        return story.cases if self._is_grave(story) or not candidate.grave or candidate.subject >= FIRST_LOT else ()
+        return story.cases if self._is_as_grave(story, candidate) or candidate.subject >= FIRST_LOT else ()
 
     def _is_grave(self, story: Story) -> bool:
         number = self._context.subjects.number(story.reaction)
@@ -128,8 +131,12 @@ class Stories:
         return [story for story in stories if 2 * len(cases & self._cases_like(story, candidate)) > len(cases)]
 
     def _is_as_grave(self, story: Story, candidate: Candidate) -> bool:
+        """The gravest are deaths. Then come designated and targeted events, other grave reactions, and the rest."""
         if candidate.population == Population.FATAL:
             return story.deaths >= candidate.min_cases
+        if self._context.is_marked(candidate):
+            listed = self._context.subjects.vocabulary.grave | self._context.marked[candidate.product]
+            return story.reaction.name in listed
         return self._is_grave(story) or not candidate.grave
 
     def _cases_like(self, story: Story, candidate: Candidate) -> Set[str]:
@@ -161,7 +168,7 @@ class Stories:
 
     def _in_wave(self, candidate: Candidate, story: Story) -> Mask:
         """By case: whether the product's other reports of those weeks far outnumber what it had before the story."""
-        tests, start, end = self._context.tests, candidate.day - constants.WAVE_DAYS, candidate.day + 2 * _WEEK
+        tests, start, end = self._context.tests, candidate.day + _WAVE_AHEAD - QUARTER_DAYS, candidate.day + _WAVE_AHEAD
         since = max(story.start - 7 * self._settings.history_weeks, tests.launched[candidate.product])
         days, before = tests.calendar.covered(start, end), max(int(tests.calendar.covered(since, story.start)), 1)
         usual = self._volume(candidate, since, story.start) * days / before

@@ -1,11 +1,13 @@
 """News: a case, product, term and gravity that the change log has not shown before. And the baseline, which is not."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pharos.agents.changes.events import Events
 from pharos.agents.changes.versions import FATAL, SERIOUS, Runs, Versions
@@ -26,16 +28,29 @@ NEWS = pa.schema(
 RECENT_DAYS = 30
 
 
+class Recent(NamedTuple):
+    """A team's own cases that were received or followed up lately. They are news even in a baseline."""
+
+    since: date
+    # The cases that an ingest since then has changed. A table may give no date for a follow-up.
+    followed_up: Collection[str]
+    # They are news even if they were shown before, since the settings have changed.
+    again: bool
+
+    def among(self, versions: Versions) -> Mask:
+        undated = versions.latest <= versions.received
+        changed = np.asarray(pc.is_in(versions.column("case_id"), pa.array(self.followed_up, pa.string())))
+        return np.asarray(
+            (np.maximum(versions.received, versions.latest) >= day_number(self.since)) | (undated & changed)
+        )
+
+
 class News:
     """Gathered from one batch of versions after another."""
 
-    def __init__(self, runs: Runs, marked: Mapping[str, frozenset[str]], today: date | None, again: bool) -> None:
-        """`marked` has each product's designated and targeted terms. `today` is given for a team's own source.
-
-        Its recent cases are news even in a baseline and, with `again`, even if they were shown before.
-        """
-        self._runs, self._marked, self._again = runs, marked, again
-        self._recent_from = day_number(today) - RECENT_DAYS if today else None
+    def __init__(self, runs: Runs, marked: Mapping[str, frozenset[str]], recent: Recent | None) -> None:
+        """`marked` has each product's designated and targeted terms."""
+        self._runs, self._marked, self._recent = runs, marked, recent
         self._tables = [NEWS.empty_table()]
         self._baseline: dict[str, Counter[str]] = defaultdict(Counter)
         # For each product, the preferred terms of its cases that changed, before and after.
@@ -59,9 +74,8 @@ class News:
         new = tonight & ~versions.baseline[row] & (shown == row)
         baseline = ~new & ((tonight & versions.baseline[row]) | (events.in_view == last))
         self._count_baseline(versions, events.where(baseline), subjects)
-        if self._recent_from is not None:
-            recent = np.maximum(versions.received, versions.latest)[row] >= self._recent_from
-            new |= recent & (baseline | self._again)
+        if self._recent:
+            new |= self._recent.among(versions)[row] & (baseline | self._recent.again)
         self._tables.append(self._rows(versions, events, new, subjects))
 
     def _note_touched(self, events: Events, subjects: Subjects) -> None:

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.agents.changes.news import News
+from pharos.agents.changes.news import RECENT_DAYS, News, Recent
 from pharos.agents.changes.tracker import Arrived, Tracker, needed_columns
 from pharos.agents.changes.versions import ProductNames, Runs, gravity_of
 from pharos.agents.changes.watching import advanced
@@ -55,7 +56,9 @@ def read_changes(home: Home, dataset: Dataset, seen: Watch, marked: Mapping[str,
     tracker = kept or Tracker.empty(
         dataset.vocabulary, home.settings.detection, watch.checkpoints[max(runs.last - 1, 0)].cutoff
     )
-    names, news = ProductNames(runs), News(runs, marked, today if source.own else None, again)
+    since = today - timedelta(days=RECENT_DAYS)
+    recent = Recent(since, [] if kept else _followed_up(dataset, since), again) if source.own else None
+    names, news = ProductNames(runs), News(runs, marked, recent)
     batches = _batches(dataset, runs, tracker.done, needed_columns(names))
     if told := home.records.get(ToldBeforeLog, source.id):
         batches = (_with_told_as_seen(batch, told) for batch in batches)
@@ -73,6 +76,16 @@ def _batches(dataset: Dataset, runs: Runs, done: int, columns: Sequence[str]) ->
     ids = pa.chunked_array((chunk for batch in changed for chunk in batch["case_id"].chunks), pa.string()).unique()
     for at in range(0, len(ids), _CASES_AT_ONCE):
         yield dataset.versions(ids[at : at + _CASES_AT_ONCE].to_pylist(), columns)
+
+
+def _followed_up(dataset: Dataset, since: date) -> list[str]:
+    """The cases of which an ingest since that day replaced what an earlier one had brought."""
+    positions = [extract.position for extract in dataset.source.extracts if extract.at.date() >= since]
+    found = []
+    for batch in dataset.batches(replace(dataset.everything, scope="log"), ["case_id", "position", "replaced_at"]):
+        brought, replaced = np.asarray(batch["position"]), np.asarray(batch["replaced_at"])
+        found += batch["case_id"].filter(np.isin(replaced, positions) & (replaced > brought)).to_pylist()
+    return found
 
 
 def _with_told_as_seen(batch: pa.Table, told: ToldBeforeLog) -> pa.Table:

@@ -48,6 +48,8 @@ class Tracker:
     narrated: dict[str, dict[int, list[str]]] = field(default_factory=dict)
     # The last run that is counted.
     done: int = -1
+    # How many narratives have been passed over for their length since it was loaded.
+    too_long: int = 0
 
     @classmethod
     def empty(cls, vocabulary: Vocabulary, settings: DetectionSettings, cutoff: date) -> "Tracker":
@@ -120,6 +122,7 @@ class Tracker:
         return self._add(counted(versions, events, runs, self.horizon, Flag.NARRATIVE.value))
 
     def _affirmed(self, cases: pa.Table) -> list[set[str]]:
+        self.too_long += sum(map(narratives.is_too_long, cases.select(["narrative", "tests"]).to_pylist()))
         subjects = self.subjects
         grave = np.flatnonzero(grave_subjects(self.totals, subjects))
         terms = frozenset(subjects.all[number].name for number in grave[grave >= subjects.first_term].tolist())

@@ -26,20 +26,15 @@ LEAST_HISTORY_DAYS = 28
 LULL_CASES = 3
 # `alpha` is shared among at least this many products, since a small team would not bear a large one's chance pages.
 LEAST_PRODUCTS = 10
+# The p-value must be this many times smaller for deaths and lots, and for each of a product's later pages in a year.
+STRICTER = 10
 # How much the lots of one product differ, as a squared coefficient of variation.
 LOT_OVERDISPERSION = 0.25
 
 # A product is in a wave while its reports come at this many times their rate before the first page.
 WAVE_RATIO = 2
-# That rate is taken over this many days about each case.
-WAVE_DAYS = 77
-POW = 1
-JEFF = 0.5
-SPEND = 3
-SECOND = 4
-UNSEEN = True
-# A reaction stands out within a wave at this many times its expected cases.
-STANDS_OUT = 10
+# A reaction stands out within a wave at this many times its expected cases. It grows with the product's pages.
+STANDS_OUT = 5
 
 # Two sets of cases are one story if they share this much.
 MOST = 2 / 3

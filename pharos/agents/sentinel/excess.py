@@ -132,10 +132,10 @@ class ExcessTests:
         products, settings = np.arange(len(self.watched_from)), self.settings
         reactions = 2 * np.sqrt(self._volume(products, Population.SERIOUS) + 1)
         share = settings.alpha / max(len(products) - 1, constants.LEAST_PRODUCTS) / reactions[series.product]
-        second_look = (series.population > Population.SERIOUS) & (series.subject != ANY_REACTION)
-        return np.asarray(
-            share / np.where(series.grave, 1, settings.grave_weight) / np.where(second_look, constants.SECOND, 1)
-        )
+        # The cases of deaths and of lots are tested under their reactions too.
+        second_look = (series.population == Population.FATAL) | (series.subject >= FIRST_LOT)
+        share /= np.where(second_look, constants.STRICTER, 1)
+        return np.asarray(share / np.where(series.grave, 1, settings.grave_weight))
 
     def _has_peers(self, series: Series) -> Mask:
         among = DRAWN_FROM[series.population]
@@ -161,9 +161,9 @@ class ExcessTests:
         before, now = self._patients(series, number, since, start), self._patients(series, number, start, end)
         by_time = np.maximum(self.calendar.covered(start, end), 1) / days
         growth = pace(by_time, before.sum(axis=1) - history, now.sum(axis=1) - windows.observed)
-        # A wave of other reports does not raise what is expected of a grave condition that the product has not had.
-        unseen = np.where(series.listed[number] & constants.UNSEEN, np.minimum(growth, np.maximum(by_time, 1)), growth)
-        prior = np.where(has_peers[number], constants.PAIRS.alpha1, constants.JEFF)
+        # A wave of other reports does not raise what is expected of a designated event that the product has not had.
+        unseen = np.where(series.designated[number], np.minimum(growth, np.maximum(by_time, 1)), growth)
+        prior = np.where(has_peers[number], constants.PAIRS.alpha1, PRIOR_CASES)
         level = history + prior
         shape = widened(level, self.settings.standing_overdispersion)
         windows = replace(

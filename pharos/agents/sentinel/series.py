@@ -19,8 +19,7 @@ class Series:
     subject: Ints
     population: Ints
     grave: Mask
-    # The vocabulary calls it grave.
-    listed: Mask
+    designated: Mask
     # The subjects whose cases each holds, laid end to end, and where those of each begin and end.
     held: Ints
     edges: Ints
@@ -68,8 +67,8 @@ def series_of(
     held, sizes = np.concatenate([subject, *rarer.values()]), [*[1] * len(subject), *map(len, rarer.values())]
     product, subject, population = (np.concatenate([each, each[again]]) for each in (product, subject, population))
     is_grave = grave.take(subject, mode="clip") | (subject >= FIRST_LOT)
-    listed = subjects.listed_grave.take(subject, mode="clip") & (subject < FIRST_LOT)
-    series = Series(product, subject, population, is_grave, listed, held, np.cumsum([0, *sizes]))
+    designated = np.isin(subject, subjects.designated)
+    series = Series(product, subject, population, is_grave, designated, held, np.cumsum([0, *sizes]))
     return series, number, np.concatenate([end, end[repeated]])
 
 

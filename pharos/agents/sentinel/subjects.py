@@ -56,6 +56,7 @@ class Subjects:
         self._tests = [False] * len(self.all)
         for term in terms or sorted(vocabulary.grave_terms | vocabulary.designated):
             self._term(term)
+        self.designated = [self._terms[term] for term in vocabulary.designated]
 
     def __len__(self) -> int:
         return len(self.all)

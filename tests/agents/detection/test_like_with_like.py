@@ -2,6 +2,7 @@
 
 import pytest
 
+from pharos.records.run import Run
 from pharos.records.signal import Signal
 from tests.support.world import HISTORY, QUARTER, planted, reason, run_on, signal, steady, story, watching
 
@@ -128,3 +129,9 @@ def test_three_cases_with_dozens_of_drugs_and_terms_are_not_hundreds_of_findings
     drugs, terms = (", ".join(f"{kind} {n}" for n in range(40)) for kind in ("DRUG", "Oddity"))
     assert story(home, planted(3, terms, drugs=f"X, {drugs}")) == []
     assert not [each for each in home.records.scan(Signal) if each.reaction.startswith("ODDITY")]
+
+
+def test_a_narrative_past_the_limit_is_passed_over_with_a_warning(home):
+    long = planted(1, "Rash", narrative="Admitted with hepatic failure. " * 40_000)
+    assert story(home, long + planted(8, "Aphasia")) == ["APHASIA"]
+    assert "1 narrative too long to be read" in home.records.last(Run).warnings[0]
