@@ -27,7 +27,7 @@ def mild(term, recent):
     ids=["a mild reaction needs more cases than a grave one", "no allowance pages a p-value above max_p"],
 )
 def test_near_the_threshold(make_home, detection, pages):
-    recent = {"Hepatic failure": 5, "Pancreatitis": 8, "Itch": 9, "Tinnitus": 12}
+    recent = {"Hepatic failure": 5, "Pancreatitis": 8, "Itch": 9, "Tinnitus": 14}
     others = [case for term in list(recent)[:2] for case in planted(30, term, HISTORY, "OTHER 1")]
     own = [case for term, number in recent.items() for case in mild(term, number)]
     assert paged(watching(make_home, detection=detection), others + own) == pages
