@@ -27,17 +27,19 @@ def judge(context: Context, candidates: Iterable[Candidate], stories: Stories, *
     for candidate in candidates:
         if not can_head_a_page(context, candidate):
             continue
-        candidate = stories.unpaged(stories.rationed(_without_rejected(context, candidate)))
+        candidate = stories.unpaged(_without_rejected(context, candidate))
         if not candidate.passes:
             near = candidate.strength <= context.tests.settings.opening_margin
             if quiet and near and candidate.population != Population.REPORTS:
                 untold.append(finding_of(context, candidate))
             continue
         tested, held_back = _explained(context, candidate, stories)
+        if not (held_back or tested.population == Population.REPORTS or stories.rationed(tested).passes):
+            held_back = "The product has paged several times within a year, and this falls short of a further page."
         if held_back and quiet and not suspicion(context, tested).elsewhere:
             untold.append(finding_of(context, tested).model_copy(update={"held_back": held_back}))
         elif not held_back and tested.population != Population.REPORTS:
-            pending.append(tested)
+            pending.append(stories.rationed(tested))
     return one_a_story(list(_told(context, pending, stories)), untold)
 
 

@@ -17,8 +17,6 @@ from pharos.records.figures import Rise
 from pharos.statistics.arrays import Floats
 
 _WEEK = 7
-# A wave is judged by the quarter that ends this many days after a case, so that its first cases are part of it.
-_WAVE_AHEAD = 14
 _GRAVE_OUTCOMES = frozenset({"DE", "LT", "HO", "CA"})
 
 
@@ -168,7 +166,8 @@ class Stories:
 
     def _in_wave(self, candidate: Candidate, story: Story) -> Mask:
         """By case: whether the product's other reports of those weeks far outnumber what it had before the story."""
-        tests, start, end = self._context.tests, candidate.day + _WAVE_AHEAD - QUARTER_DAYS, candidate.day + _WAVE_AHEAD
+        tests, end = self._context.tests, candidate.day + constants.WAVE_AHEAD_DAYS
+        start = end - QUARTER_DAYS
         since = max(story.start - 7 * self._settings.history_weeks, tests.launched[candidate.product])
         days, before = tests.calendar.covered(start, end), max(int(tests.calendar.covered(since, story.start)), 1)
         usual = self._volume(candidate, since, story.start) * days / before

@@ -1,12 +1,10 @@
-"""Every number of the method that is not a setting. docs/methods.md says where each is used.
-
-All are guesses that the replays bear out, and tests/agents/detection/test_constants.py fails if one moves.
-"""
+"""The numbers of the method that are not settings. They are judgement, checked by the replays in docs/methods.md."""
 
 from pharos.statistics.ebgm import Prior
 
 # A case stands for at most this many pairs of a suspect drug and a term, and is shared out among more.
-PAIRS_A_CASE = 60  # A report is late if it comes more than this many days after the event.
+PAIRS_A_CASE = 60
+# A report is late if it comes more than this many days after the event.
 LATE_DAYS = 365
 
 # A reaction is grave if this share of its cases are fatal, and that is three times the source's share.
@@ -33,6 +31,8 @@ LOT_OVERDISPERSION = 0.25
 
 # A product is in a wave while its reports come at this many times their rate before the first page.
 WAVE_RATIO = 2
+# That is judged by the quarter that ends this many days after a case, so that its first cases are part of it.
+WAVE_AHEAD_DAYS = 14
 # A reaction stands out within a wave at this many times its expected cases. It grows with the product's pages.
 STANDS_OUT = 5
 
