@@ -57,17 +57,17 @@ class Detection:
             lookups=lookups,
         )
 
-    def findings(self, new: Ints, stories: Iterable[Story], *, quiet: bool = True) -> list[Finding]:
-        """`new` is as in `Counted`. Without `quiet`, only those that page or join a wave."""
+    def findings(self, new: Ints, stories: Iterable[Story], *, told_only: bool = False) -> list[Finding]:
+        """`new` is as in `Counted`. `told_only` keeps to those that page or join a wave."""
         context = self._context
-        new = new if quiet else new[:, new[2] != Population.REPORTS]
+        new = _serious(new) if told_only else new
         candidates = scan(context.tests, context.subjects, context.grave, new, self._last_day)
-        return judge(context, candidates, Stories(context, stories), quiet=quiet)
+        return judge(context, candidates, Stories(context, stories), told_only=told_only)
 
     def looking_back(self, recent: Ints) -> list[Finding]:
         """What the last quarter of a baseline would have given as news. `recent` is `Counted.looked_back`."""
         tests = replace(self._context.tests, watched_from=self._context.tests.watched_from - QUARTER_DAYS)
-        context, serious = replace(self._context, tests=tests), recent[:, recent[2] != Population.REPORTS]
+        context, serious = replace(self._context, tests=tests), _serious(recent)
         candidates = scan(tests, context.subjects, context.grave, serious, tests.calendar.cutoff, history=True)
         return judge(context, candidates, Stories(context, ()))
 
@@ -76,3 +76,9 @@ class Detection:
         found = self.findings(new, stories)
         earlier = [each.model_copy(update={"pages": False, "wave": None}) for each in self.looking_back(recent)]
         return one_a_story(found, earlier)
+
+
+def _serious(arrived: Ints) -> Ints:
+    """Without the series of all reports, which never page."""
+    _, _, population, _ = arrived
+    return np.asarray(arrived[:, population != Population.REPORTS])

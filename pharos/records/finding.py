@@ -46,5 +46,5 @@ class PagedCase(Record):
     fatal: bool
     signal_id: str
     page: str
-    # In the source's change log. If that ingest is undone, the case no longer counts as paged.
+    # That of the ingest that brought the case. If that is taken back, the case is no longer used up.
     position: int | None = None

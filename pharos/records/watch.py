@@ -17,6 +17,8 @@ class Checkpoint(Value):
     position: int
     cutoff: date
     coverage: list[Period]
+    # It brought the reports of days before the source's first, or of a gap. They are a baseline.
+    older_history: bool = False
     # It stands for runs of an older PHAROS, which kept no earlier versions of its cases.
     before_log: bool = False
 

@@ -124,3 +124,27 @@ def test_a_source_whose_only_ingest_was_taken_back_is_no_cause_for_a_warning(com
     company.load(company.usual(drug="Z"), "mistyped")
     undo(company.home, company.home.path / "export-0.csv")
     assert company.night(company.usual() + company.usual(drug="Y")).warnings == []
+
+
+def test_a_few_late_cases_from_before_the_first_day_are_no_older_history(company):
+    mild = company.cases(200, "Headache", "mild", over=35)
+    company.night(mild)
+    grave = company.cases(8, "Hepatic failure", ago=45, over=40) + company.cases(4, "Hepatic failure", "fatal", ago=47)
+    assert set(company.night(mild + grave).noticed) == ids(grave)
+
+
+def test_data_that_lags_pages_after_the_first_ingest_was_taken_back(company):
+    company.night(company.usual(drug="Z"))
+    undo(company.home, company.home.path / "export-0.csv")
+    company.night()
+    company.night(company.usual(ago=120))
+    news = company.usual(90, ago=37) + company.cases(12, "Hepatic failure", "fatal", ago=40, over=20)
+    assert company.night(news).paged == ["HEPATIC FAILURE"]
+
+
+def test_taking_back_another_file_of_that_night_repeats_no_page(company):
+    company.night(company.usual())
+    company.load(company.cases(9, "Hepatic failure"))
+    assert company.night(company.cases(2, "Rash", "mild", drug="Z")).paged == ["HEPATIC FAILURE"]
+    undo(company.home, company.home.path / "export-2.csv")
+    assert company.night(company.cases(1, "Hepatic failure")).paged == []

@@ -21,8 +21,10 @@ from pharos.records.finding import Finding
 from pharos.records.signal import signal_id
 
 
-def judge(context: Context, candidates: Iterable[Candidate], stories: Stories, *, quiet: bool = True) -> list[Finding]:
-    """One finding for each story. Without `quiet`, only those that page or join a wave."""
+def judge(
+    context: Context, candidates: Iterable[Candidate], stories: Stories, *, told_only: bool = False
+) -> list[Finding]:
+    """One finding for each story. `told_only` keeps to those that page or join a wave."""
     pending, untold = [], []
     for candidate in candidates:
         if not can_head_a_page(context, candidate):
@@ -30,13 +32,13 @@ def judge(context: Context, candidates: Iterable[Candidate], stories: Stories, *
         candidate = stories.unpaged(_without_rejected(context, candidate))
         if not candidate.passes:
             near = candidate.strength <= context.tests.settings.opening_margin
-            if quiet and near and candidate.population != Population.REPORTS:
+            if not told_only and near and candidate.population != Population.REPORTS:
                 untold.append(finding_of(context, candidate))
             continue
         tested, held_back = _explained(context, candidate, stories)
         if not (held_back or tested.population == Population.REPORTS or stories.rationed(tested).passes):
             held_back = "The product has paged several times within a year, and this falls short of a further page."
-        if held_back and quiet and not suspicion(context, tested).elsewhere:
+        if held_back and not told_only and not suspicion(context, tested).elsewhere:
             untold.append(finding_of(context, tested).model_copy(update={"held_back": held_back}))
         elif not held_back and tested.population != Population.REPORTS:
             pending.append(stories.rationed(tested))

@@ -59,7 +59,7 @@ def publish(
         if subject in paging:
             outcome = _page(home, dataset, signal, finding, kept, readings[subject], opened)
             if store and outcome.page:
-                home.records.save_all(_rows(signal, finding, outcome.page))
+                home.records.save_all(_rows(dataset, signal, finding, outcome.page))
             return outcome
         held_back = finding.held_back
         if subject in waves:
@@ -154,11 +154,15 @@ def _earlier_decision(signal: Signal) -> str | None:
     return f"Earlier it was {step.verdict} by {step.actor} on {step.at.date()}." if step else None
 
 
-def _rows(signal: Signal, finding: Finding, page: Page) -> list[PagedCase]:
-    row = partial(
-        PagedCase, source=finding.source, drug=signal.drug, signal_id=signal.id, page=page.key, position=page.position
+def _rows(dataset: Dataset, signal: Signal, finding: Finding, page: Page) -> list[PagedCase]:
+    row = partial(PagedCase, source=finding.source, drug=signal.drug, signal_id=signal.id, page=page.key)
+    positions = dict(
+        zip(*dataset.cases(list(finding.cases), ["case_id", "position"]).to_pydict().values(), strict=True)
     )
-    return [row(id=f"{signal.id}/{page.key}/{id}", case_id=id, fatal=fatal) for id, fatal in finding.cases.items()]
+    return [
+        row(id=f"{signal.id}/{page.key}/{id}", case_id=id, fatal=fatal, position=positions.get(id))
+        for id, fatal in finding.cases.items()
+    ]
 
 
 def _keep_cases(home: Home, signal: Signal, finding: Finding) -> None:

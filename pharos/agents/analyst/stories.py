@@ -72,7 +72,8 @@ class Stories:
         candidate = candidate.without(candidate.has(used))
         if candidate.strength > self._settings.opening_margin or not (stories := self._continued(candidate)):
             return candidate
-        return candidate.within(self._step_up(candidate, stories[-1]) | self._more_deaths(candidate, stories))
+        steps_up = np.all([self._step_up(candidate, story) for story in stories], axis=0)
+        return candidate.within(steps_up | self._more_deaths(candidate, stories))
 
     def used_cases(self, candidate: Candidate) -> list[CaseKey]:
         """Those in any source that a page has used up, as far as this candidate goes."""
@@ -131,7 +132,7 @@ class Stories:
     def _is_as_grave(self, story: Story, candidate: Candidate) -> bool:
         """The gravest are deaths. Then come designated and targeted events, other grave reactions, and the rest."""
         if candidate.population == Population.FATAL:
-            return story.deaths >= candidate.min_cases
+            return story.deaths > 0
         if self._context.is_marked(candidate):
             listed = self._context.subjects.vocabulary.grave | self._context.marked[candidate.product]
             return story.reaction.name in listed
@@ -147,7 +148,7 @@ class Stories:
         return self._totals.cases(series, since, LAST_DAY).keys()
 
     def _step_up(self, candidate: Candidate, story: Story) -> Mask:
-        """By window: whether it is beyond the series' own rate since the story began."""
+        """By window: whether it is beyond the series' own rate since the story began, and its most so far."""
         windows = candidate.windows
         first, start = np.maximum(windows.start, story.start), np.maximum(windows.start, story.end)
         observed = candidate.evidence(first, np.maximum(windows.end, first))
@@ -157,7 +158,12 @@ class Stories:
         before, now = self._volume(candidate, story.start, start), self._volume(candidate, start, windows.end)
         growth = np.maximum(by_time, (now - observed) / np.maximum(before - earlier, constants.LULL_CASES))
         shape = widened(earlier + PRIOR_CASES, self._settings.standing_overdispersion)
-        return np.asarray(tail(observed, (earlier + PRIOR_CASES) * growth, shape) <= self._settings.max_p)
+        # Cases that come in batches have a low mean rate, and each batch is no step up.
+        begins = np.arange(story.start, start.max(), _WEEK)[:, None]
+        ends = np.maximum(np.minimum(begins + np.maximum(windows.end - start, _WEEK), start), begins)
+        most = self._totals.count(candidate.series[:, None, None], begins, ends).sum(axis=0).max(axis=0)
+        expected = np.maximum((earlier + PRIOR_CASES) * growth, np.minimum(most, earlier))
+        return np.asarray(tail(observed, expected, shape) <= self._settings.max_p)
 
     def _more_deaths(self, candidate: Candidate, stories: list[Story]) -> Mask:
         """One page cannot say whether deaths were a cluster or will go on, so half as many again page once more."""

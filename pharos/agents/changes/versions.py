@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.agents.sentinel.calendar import UNDATED, Calendar, Ints, Mask, day_number, day_numbers
-from pharos.agents.sentinel.constants import LEAST_HISTORY_DAYS
 from pharos.agents.sentinel.prompted import PROMPTED_COLUMNS, prompted
 from pharos.agents.sentinel.subjects import weights
 from pharos.agents.sentinel.totals import ONE_CASE, spread
@@ -41,8 +40,10 @@ class Runs:
         self.until = np.maximum(cutoffs, self.since)
         self.keys = sorted(watch.products)
         self.products = [watch.products[key] for key in self.keys]
-        # By product: the first day that no baseline covers.
-        self.watched_from = cutoffs[[0, *(max(each.since - 1, 0) for each in self.products)]] + 1
+        # By product: the first day that no baseline covers. A cut-off can move back, as when dates first come.
+        self.watched_from = (
+            np.minimum.accumulate(cutoffs[::-1])[::-1][[0, *(max(each.since - 1, 0) for each in self.products)]] + 1
+        )
 
     def up_to(self, run: int) -> "Runs":
         earlier = copy(self)
@@ -143,7 +144,10 @@ class Versions:
         return np.asarray(np.ceil(ONE_CASE * weights(self.table)), np.int64)
 
     def _dated(self) -> tuple[Ints, Mask, Mask]:
-        """The day of each version's news; whether it is history, and so no evidence; and whether it is a baseline.
+        """The day of each version's news, whether it is history, and whether it is in a baseline.
+
+        History is never evidence for a page: a baseline, or a case from days that the source does not cover. A baseline
+        is not noticed either.
 
         News is dated by its receipt. If an earlier run had covered that day, it is dated by the run that saw it.
         """
@@ -156,8 +160,7 @@ class Versions:
             rows = np.flatnonzero(past & (self.run == run))
             calendars = runs.calendar(run - 1), runs.calendar(run)
             was, now = (each.covered(received[rows], received[rows] + 1) > 0 for each in calendars)
-            days_before, days_now = (each.covered(UNDATED, runs.since[run]) for each in calendars)
-            baseline[rows] = ~was & now & (days_now - days_before >= LEAST_HISTORY_DAYS)
+            baseline[rows] = ~was & now & runs.checkpoints[run].older_history
             history[rows] = baseline[rows] | (~was & ~now) | runs.checkpoints[run].before_log
         timely = (stated >= since) & (stated <= until)
         return np.where(history, np.minimum(received, until), np.where(timely, stated, until)), history, baseline

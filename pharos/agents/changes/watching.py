@@ -5,6 +5,10 @@ from dataclasses import replace
 from datetime import date
 from typing import cast
 
+import numpy as np
+
+from pharos.agents.sentinel.calendar import UNDATED, Calendar, day_numbers
+from pharos.agents.sentinel.constants import LEAST_HISTORY_CASES, LEAST_HISTORY_DAYS
 from pharos.records.cases.selection import AnyOf, DrugColumn, Selection
 from pharos.records.source import Source
 from pharos.records.watch import Checkpoint, Watch, WatchedProduct
@@ -15,10 +19,15 @@ def advanced(watch: Watch, dataset: Dataset, products: Mapping[str, AnyOf], run:
     """A copy with this run's checkpoint and products. A source without dates is taken as of today."""
     source = dataset.source
     watch = _without_undone(watch.model_copy(), source, today)
+    if not any(extract.position <= each.position for extract in source.extracts for each in watch.checkpoints[:1]):
+        # The baseline was taken back, so the next cases are the baseline.
+        watch.checkpoints, watch.products = [], {}
     watched = {key: _watched(watch, dataset, names, watch.products.get(key)) for key, names in products.items()}
     if any(_view_changed(watched[key], watch.products.get(key), len(watch.checkpoints)) for key in products):
         watch.generation += 1
-    watch.products, watch.checkpoints = watched, [*watch.checkpoints, checkpoint(source, run, today)]
+    now = checkpoint(source, run, today)
+    now.older_history = bool(watch.checkpoints) and _brings_older_history(dataset, watch.checkpoints[-1], now)
+    watch.products, watch.checkpoints = watched, [*watch.checkpoints, now]
     return watch
 
 
@@ -31,21 +40,36 @@ def names_of(product: WatchedProduct) -> AnyOf:
 
 
 def _without_undone(watch: Watch, source: Source, today: date) -> Watch:
-    """The days that an ingest covered are taken back with it. So is the baseline, if nothing else was in it."""
+    """The days that an ingest covered are taken back with it."""
     if not (undone := set(source.undone) - set(watch.undone)):
         return watch
     watch.undone, watch.generation, checkpoints = list(source.undone), watch.generation + 1, []
     for each in watch.checkpoints:
         if each.position >= min(undone):
             extracts = [extract for extract in source.extracts if extract.position <= each.position]
-            if not extracts:
-                watch.products = {}
-                break
-            then = source.model_copy(update={"extracts": extracts, "position": each.position})
-            each = checkpoint(then, each.run, min(each.cutoff, today))
+            then = source.model_copy(update={"extracts": extracts})
+            each = each.model_copy(update={"cutoff": then.cutoff or min(each.cutoff, today), "coverage": then.coverage})
         checkpoints.append(each)
     watch.checkpoints = checkpoints
     return watch
+
+
+def _brings_older_history(dataset: Dataset, before: Checkpoint, now: Checkpoint) -> bool:
+    """A table's days are inferred from its reports, so a few late ones could pass for the history of those days.
+
+    They do only if they are about as many as the source usually has.
+    """
+    was, covered = Calendar(before.coverage, before.cutoff), Calendar(now.coverage, before.cutoff)
+    days_before, days_now = (int(each.covered(UNDATED, was.cutoff + 1)) for each in (was, covered))
+    if (days := days_now - days_before) < LEAST_HISTORY_DAYS:
+        return False
+    if not any(extract.inferred for extract in dataset.source.extracts if extract.position > before.position):
+        return True
+    counts = dataset.count(replace(dataset.everything, until=before.cutoff), "day")
+    day, cases = day_numbers(counts["day"]), np.asarray(counts["cases"])
+    known, within = (each.covered(day, day + 1) > 0 for each in (was, covered))
+    usual = cases[known].sum() * days / max(days_before, 1)
+    return bool(cases[within & ~known].sum() >= max(usual / 2, LEAST_HISTORY_CASES))
 
 
 def _watched(watch: Watch, dataset: Dataset, names: AnyOf, earlier: WatchedProduct | None) -> WatchedProduct:

@@ -20,6 +20,8 @@ BAND_PRIOR_CASES = 20
 LEAST_PEERS = 100
 # Fewer covered days than this are no history, and a gap this short is a late file.
 LEAST_HISTORY_DAYS = 28
+# Fewer cases of days that a table had not covered are late reports, and not older history.
+LEAST_HISTORY_CASES = 20
 # A product may by chance have this many fewer other cases in a window than usual.
 LULL_CASES = 3
 # `alpha` is shared among at least this many products, since a small team would not bear a large one's chance pages.

@@ -150,10 +150,10 @@ class ExcessTests:
         return windows[observed >= self.settings.min_cases]
 
     def _against_history(self, series: Series, windows: Windows, has_peers: Mask) -> Windows:
-        since = np.maximum(
-            windows.start - 7 * self.settings.history_weeks, self.launched[series.product[windows.series]]
-        )
-        days = self.calendar.covered(since, windows.start)
+        first = windows.start - 7 * self.settings.history_weeks
+        since = np.maximum(first, self.launched[series.product[windows.series]])
+        # Without peers, a launch has nothing else to be compared with than the days in which it had no case.
+        days = self.calendar.covered(np.where(has_peers[windows.series], since, first), windows.start)
         long_enough = days >= constants.LEAST_HISTORY_DAYS
         windows, since, days = windows[long_enough], since[long_enough], days[long_enough]
         number, start, end = windows.series, windows.start, windows.end

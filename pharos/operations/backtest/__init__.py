@@ -100,7 +100,7 @@ def pages(home: Home, dataset: Dataset, cutoffs: Sequence[date], progress: Progr
         arrived = tracker.take(timeline.move_to(number), runs, names)
         detection = Detection(tracker, runs, settings, source.background, marked, timeline)
         listed = set()
-        for found in detection.findings(arrived.new, stories, quiet=False):
+        for found in detection.findings(arrived.new, stories, told_only=True):
             if found.pages:
                 id, reaction = signal_id(found.drug, found.level, found.reaction), Reaction(found.level, found.reaction)
                 stories.append(Story(id, source.id, found.drug, reaction, found.rise, found.cases))

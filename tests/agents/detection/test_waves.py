@@ -23,6 +23,21 @@ def test_a_steady_ten_a_week_pages_at_most_twice(home, state, pages):
     assert sum(len(company.night(company.cases(10, "Aphasia", state, over=7)).paged) for _ in range(12)) == pages
 
 
+def test_nor_does_it_with_some_deaths_or_in_batches(make_home):
+    company = Company(watching(make_home, "X", "Y"))
+    company.night(company.usual() + company.usual(drug="Y"))
+    for week in range(10):
+        mixed = company.cases(8, "Pancreatitis", over=7) + company.cases(2, "Pancreatitis", "fatal", over=7)
+        company.night(mixed + company.cases(0 if week % 4 else 40, "Aphasia", drug="Y"))
+    assert [len(signal(company.home, name).pages) for name in ("Pancreatitis", "Aphasia")] == [2, 1]
+
+
+def test_a_launch_in_a_source_without_background_pages_in_its_first_week(make_home):
+    company = Company(make_home(products=[{"name": "X"}, {"name": "NEW", "launched": "2026-08-01"}]))
+    company.night(company.usual())
+    assert company.night(company.cases(8, "Hepatic failure", over=6, drug="NEW")).paged == ["HEPATIC FAILURE"]
+
+
 @pytest.mark.parametrize(("number", "state"), [(60, "serious"), (4, "fatal")])
 def test_a_step_up_or_a_run_of_deaths_pages_again(home, number, state):
     company = Company(home)
