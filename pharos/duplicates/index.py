@@ -204,11 +204,21 @@ def updated_index(home: Store, earlier: Index | None) -> Index:
         index = known.get(source.id)
         if not (index and index.fits(source) and index.position == source.position):
             # Another process may have done the work.
-            stored = SourceIndex.load(home.data_folder / "cache" / source.id / "duplicates")
+            stored = _stored(home, source)
             index = (stored if stored.fits(source) or not index else index).updated(home, source)
         sources[source.id] = index
     unchanged = sources.keys() == known.keys() and all(sources[name] is known[name] for name in sources)
     return earlier if earlier and unchanged else Index(sources)
+
+
+def index_ahead(home: Store, source: Source) -> None:
+    """Bring an existing index up to a source's record that is about to be saved, so that no reader waits for that."""
+    if (stored := _stored(home, source)).segments:
+        stored.updated(home, source)
+
+
+def _stored(home: Store, source: Source) -> SourceIndex:
+    return SourceIndex.load(home.data_folder / "cache" / source.id / "duplicates")
 
 
 def _history(source: Source, position: int) -> str:

@@ -26,6 +26,9 @@ from pharos.sources.staging import receive, stage
 from pharos.sources.vaers.copies import corrections
 from pharos.store.log import Change
 
+# Fewer reports than this are indexed for duplicates in a fraction of a second, by whoever asks first.
+_MANY_REPORTS = 20_000
+
 
 class Batch:
     def __init__(self, home: Home, source: Source, actor: str) -> None:
@@ -91,6 +94,8 @@ class Batch:
                 raise EngineError(f"{error}\n{advice}") from error
             source.unfinished, source.extracts = others, source.extracts + self._staged
             source.position = max(source.position, source.last_stored)
+            if self._funnel.reports >= _MANY_REPORTS:
+                self._index_duplicates()
             self._save("ingest finished", self._staged)
         return self._result()
 
@@ -142,6 +147,15 @@ class Batch:
         for read in self._funnel.extracts:
             entry = self._known[read.fingerprint]
             read.position, read.first_position = entry.position, entry.first_position
+
+    def _index_duplicates(self) -> None:
+        """Otherwise the first page about a signal would wait seconds for it, and every other one behind that."""
+        # It is slow to import, and a small ingest does not need it.
+        from pharos.duplicates.index import index_ahead
+
+        # The index needs their memory.
+        self._change, self._case_ids = None, []
+        index_ahead(self._home, self._source)
 
     def _alert_of_dropped_deaths(self) -> None:
         if dropped := self._funnel.deaths_dropped:

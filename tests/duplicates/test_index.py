@@ -8,6 +8,7 @@ import pytest
 
 from pharos import duplicates
 from pharos.duplicates import index
+from pharos.sources import batch
 from pharos.sources.ingest import ingest, undo
 from tests.support.cases import case, load, tombstone
 
@@ -52,6 +53,24 @@ def test_a_night_reads_only_its_own_cases(make_home, monkeypatch):
     assert list(duplicates.patients(make_home(), cases).values()) == [("fda", "7"), *cases[1:]]
     assert duplicates.patients(home, cases[:1], certain=True) == {cases[0]: cases[0]}
     assert read == [1]
+
+
+def test_a_large_ingest_leaves_no_indexing_to_the_next_reader(make_home, tmp_path, monkeypatch):
+    def send(*ids):
+        rows = (f"{id},DRUG,Rash,2026-03-01" for id in ids)
+        (path := tmp_path / f"{ids[0]}.csv").write_text("\n".join(["case_id,drug,reaction,report_date", *rows]))
+        ingest(home, [path], source="own")
+
+    monkeypatch.setattr(batch, "_MANY_REPORTS", 2)
+    home, read, real = make_home(), [], index.fingerprints
+    monkeypatch.setattr(index, "fingerprints", lambda cases, source: read.append(len(cases)) or real(cases, source))
+    send("A", "B")
+    assert read == []
+    duplicates.update(home)
+    send("C", "D", "E")
+    assert read == [2, 3]
+    assert len(duplicates.update(home).index.rows_of([("own", id) for id in "ABCDE"])) == 5
+    assert read == [2, 3]
 
 
 @pytest.mark.parametrize("harm", [lambda content: content[:-9], lambda content: bytes(len(content)), lambda _: b""])
