@@ -69,9 +69,9 @@ class Desk:
             raise NotFound(f"There is no signal {signal_id} among your products.")
         return signal
 
-    def current(self, signal_id: str) -> CurrentSignal:
-        """With the evidence of the cases as they are now."""
-        return current(self.home, self.signal(signal_id), dataset_of=self.dataset, read=self.datasets.read)
+    def current(self, signal_id: str, *, brief: bool = False) -> CurrentSignal:
+        """With the evidence of the cases as they are now. `brief` is for a page that shows no reasons or onset."""
+        return current(self.home, self.signal(signal_id), dataset_of=self.dataset, read=self.datasets.read, brief=brief)
 
     def is_current(self, signal: Signal) -> bool:
         """Whether its figures are of its source as that is now."""

@@ -51,8 +51,13 @@ def current(
     until: date | None = None,
     dataset_of: Callable[[str], Dataset] | None = None,
     read: Read | None = None,
+    brief: bool = False,
 ) -> CurrentSignal:
-    """`until` keeps to the cases first received by that day. A removed product's signal is given as it stood."""
+    """`until` keeps to the cases first received by that day. A removed product's signal is given as it stood.
+
+    A `brief` one has its counts, series, case ids, tier and priority. It lacks what needs duplicates to be found: the
+    patients, the times to onset, and the reasons that come from the cases and from other sources.
+    """
     removed, read = removed_products(home)(signal), read or partial(reading.read, home)
     product, datasets, found = removed or home.settings.product(signal.drug), {}, []
     for source in home.sources():
@@ -61,7 +66,8 @@ def current(
             if removed and published:
                 dataset = _as_it_stood(dataset, published.position)
             among = replace(dataset.everything, until=until)
-            evidence = weigh(home, signal, product, read(dataset, product, signal.level, signal.reaction, among))
+            own = read(dataset, product, signal.level, signal.reaction, among)
+            evidence = weigh(home, signal, product, own, brief=brief)
             if removed and published and not until:
                 evidence = evidence.model_copy(update={name: getattr(published, name) for name in _AS_IT_STOOD})
             datasets[source.id] = dataset
@@ -70,7 +76,8 @@ def current(
     shown.other_sources = []
     if found:
         shown.set_figures(found)
-        shown.reasons = [*shown.reasons, *across_sources(home, shown, product, datasets), *signal.annotations]
+        elsewhere = () if brief else across_sources(home, shown, product, datasets)
+        shown.reasons = [*shown.reasons, *elsewhere, *signal.annotations]
     return shown
 
 
@@ -83,9 +90,15 @@ def _as_it_stood(dataset: Dataset, position: int | None) -> Dataset:
 
 
 def weigh(
-    home: Home, signal: Signal, product: Product, read: Reading, rise_ids: Sequence[str] | None = None
+    home: Home,
+    signal: Signal,
+    product: Product,
+    read: Reading,
+    rise_ids: Sequence[str] | None = None,
+    *,
+    brief: bool = False,
 ) -> Evidence:
-    """`rise_ids` are the cases of a page that is not stored yet."""
+    """`rise_ids` are the cases of a page that is not stored yet. `brief` is as in `current`."""
     evidence, vocabulary = read.evidence.model_copy(), home.vocabulary
     source, terms = evidence.source, evidence.terms
     narrated = _unrejected(home, source, read)
@@ -101,14 +114,16 @@ def weigh(
     cases = pa.concat_tables([read.coded.select(narrated.column_names), narrated])
     in_rise = set(_rise_ids(home, signal, evidence, paged) if rise_ids is None else rise_ids)
     _describe_rise(home, signal, evidence, cases, in_rise)
+    score_cases(evidence, read.details, terms, vocabulary)
+    rate(home, signal, evidence, read.grave)
+    if brief:
+        return evidence
 
     explained = explanations_of(read.details, terms, vocabulary)
     distinct = counted_cases(home, signal.id, [(source, id) for id in read.coded["case_id"].to_pylist()])
     evidence.patients = len(distinct)
     patients = [case for case in read.details if (source, case.case_id) in distinct]
     evidence.explained_cases, evidence.onset_days = sum(map(bool, explained)), onset_days(patients)
-    score_cases(evidence, read.details, terms, vocabulary)
-    rate(home, signal, evidence, read.grave)
     only_newest = len(read.details) < len(read.coded)
     unstated = read.coded["serious"].null_count
     evidence.reasons += [

@@ -52,7 +52,7 @@ def list_signal_cases(
     desk: CaseReader, signal_id: str, count: counts.Count = "cases", number: PageNumber = 1
 ) -> object:
     """The cases behind one of the signal's counts."""
-    signal = desk.current(signal_id)
+    signal = desk.current(signal_id, brief=True)
     return paged(*counts.cases(desk, signal, count, number, _SIZE), notes=desk.caveats(signal))
 
 

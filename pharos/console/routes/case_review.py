@@ -21,7 +21,7 @@ api = APIRouter(prefix="/api/v1/signals/{signal_id}", tags=["v1"])
 
 @router.get("/cases")
 def series_page(desk: CaseReader, signal_id: str, status: str = "", number: PageNumber = 1) -> Response:
-    signal = desk.current(signal_id)
+    signal = desk.current(signal_id, brief=True)
     series = reviewed_series(desk.home, signal)
     members = [member for member in series.members if status in ("", member.status)]
     paging = Paging(len(members), number)
@@ -49,7 +49,7 @@ def judge(desk: Reviewer, signal_id: str, form: Posted) -> Response:
 @api.get("/judgements", response_model=Paged[MemberRow])
 def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) -> object:
     """The reviewed series: the cases that people added, and then the signal's own, each with its judgement."""
-    signal = desk.current(signal_id)
+    signal = desk.current(signal_id, brief=True)
     members = reviewed_series(desk.home, signal).members
     paging = Paging(len(members), number, 200)
     desk.log("cases listed", signal.id, source=signal.source, cases=len(paging.of(members)))

@@ -40,7 +40,7 @@ def case_page(desk: CaseReader, id: str, source: str = "", signal: str = "", sea
     """`search` is the query of the list in Explore from which the case was opened."""
     dataset = desk.dataset_with(id, source)
     case = desk.case(dataset, id)
-    own = desk.current(signal) if signal else None
+    own = desk.current(signal, brief=True) if signal else None
     return page(
         desk.request,
         "case",

@@ -37,14 +37,15 @@ def signal_page(desk: Viewer, signal_id: str, source: str = "") -> Response:
 
 @router.get("/signals/{signal_id}/charts/{name}.svg")
 def signal_chart(desk: Viewer, signal_id: str, name: SignalChart, narrow: bool = False, source: str = "") -> Response:
-    return signal_picture(desk.current(signal_id).seen_in(source), name).response(narrow)
+    signal = desk.current(signal_id, brief=name != "onset").seen_in(source)
+    return signal_picture(signal, name).response(narrow)
 
 
 @router.get("/signals/{signal_id}/counts/{count}")
 def counted_cases(
     desk: CaseReader, signal_id: str, count: counts.Count, number: PageNumber = 1, source: str = ""
 ) -> Response:
-    signal = desk.current(signal_id).seen_in(source)
+    signal = desk.current(signal_id, brief=True).seen_in(source)
     paging, cases = counts.cases(desk, signal, count, number)
     return page(
         desk.request, "counted", signal=signal, count=count, paging=paging, cases=cases, caveats=desk.caveats(signal)
@@ -53,7 +54,7 @@ def counted_cases(
 
 @router.get("/signals/{signal_id}/similar")
 def similar(desk: Viewer, signal_id: str) -> Response:
-    signal = desk.current(signal_id)
+    signal = desk.current(signal_id, brief=True)
     found = similar_signals(desk.home, [signal], sees=desk.who.sees)
     return page(desk.request, "similar", signal=signal, similar=found[signal.id])
 
