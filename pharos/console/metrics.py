@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharos.agents.herald.health import overdue, owed
 from pharos.console.context import Desk
-from pharos.console.queue import Filters, roster
+from pharos.console.queue import roster
 from pharos.records.run import Run
 
 
@@ -51,7 +51,7 @@ class _Pipeline:
         self._desk = desk
 
     def collect(self) -> Iterator[Metric]:
-        home, signals = self._desk.home, roster(self._desk, Filters())
+        home, signals = self._desk.home, roster(self._desk)
         sources, run = home.sources(), home.records.last(Run)
         cutoffs = {
             (s.id,): datetime.combine(s.cutoff, datetime.min.time(), UTC).timestamp() for s in sources if s.cutoff

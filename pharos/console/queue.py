@@ -22,12 +22,14 @@ Order = Literal["priority", "newest", "oldest", "cases", "prr"]
 
 
 _NOT_IN_A_ROW = bulk(but=["last_weeks", "reasons"])
-# Every signal is read for each page of the queue, so only with what it takes to filter, count and rank them.
+# Every signal is kept in memory, so only with what it takes to filter, count and rank them.
 _RANKED_BY = (
     *("id", "drug", "level", "reaction", "source", "cutoff", "opened_at", "opened_as", "changed_at", "merged"),
     *("tier", "priority", "deaths", "held_back", "other_sources", "unpaged_findings"),
     *("state", "history", "owner", "due", "origin", "actions", "emerging", "unanswered_since"),
+    *("pages", "measures", "rise"),
 )
+_NOT_RANKED_BY = all_but(_RANKED_BY)
 # The entries come in order of priority, which breaks the ties.
 _ORDERS: dict[Order, Callable[[Signal], float]] = {
     "priority": lambda entry: 0,
@@ -90,17 +92,15 @@ class Queue:
         return {entry.id for entry in self.entries}
 
 
-def roster(desk: Desk, filters: Filters) -> list[Signal]:
-    """All that the person may see, in order of priority, with the fields that these filters need."""
-    fields = [*_RANKED_BY, *(["pages"] if filters.tier else [])]
-    if filters.source or filters.order in ("cases", "prr"):
-        fields += ["measures", "rise"]
-    where = {"drug": [product_key(name) for name in desk.who.products]} if desk.who.products else {}
-    return ranked(desk.home.records.scan(Signal, all_but(fields), **where))
+def roster(desk: Desk) -> list[Signal]:
+    """All that the person may see, in order of priority, with only the fields that the queue needs."""
+    signals = desk.home.records.remembered(Signal, _NOT_RANKED_BY)
+    products = set(filter(desk.who.sees, {signal.drug for signal in signals}))
+    return ranked(signal for signal in signals if signal.drug in products)
 
 
 def read_queue(desk: Desk, filters: Filters) -> Queue:
-    entries, run = roster(desk, filters), desk.home.records.last(Run)
+    entries, run = roster(desk), desk.home.records.last(Run)
     changed = {*run.opened, *run.changed, *run.paged} if run else set()
     ends = {state for state in State if state.ended}
     matching = filters.apply(entries)

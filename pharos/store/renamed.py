@@ -37,6 +37,7 @@ class RenamedRecords:
     def __init__(self, stored: RecordStore, names: Mapping[str, str]) -> None:
         self.stored, self.names = stored, names
         self.kinds, self.write, self.append, self.delete = stored.kinds, stored.write, stored.append, stored.delete
+        self.tokens = stored.tokens
 
     def read(self, kind: str, id: str) -> Row | None:
         row = self.stored.read(kind, id)

@@ -32,7 +32,7 @@ class _Past(Record):
 
 class InMemory:
     def __init__(self, records: Repository, groups: Groups, reviewed: bool) -> None:
-        past = records.scan(_Past, all_but(_Past.model_fields))
+        past = records.remembered(_Past, all_but(_Past.model_fields))
         self._past = [each for each in past if each.history or not reviewed]
         self._reactions = sorted({each.reaction for each in self._past})
         self._groups = {name: frozenset(terms) for name, terms in groups.items()}

@@ -86,6 +86,9 @@ class RecordStore(Protocol):
     def scan(self, kind: str, where: Where, omit: Sequence[str] = ()) -> Iterator[Row]:
         """All that match, in the order of their ids, less the top-level fields in `omit`."""
 
+    def tokens(self, kind: str) -> dict[str, str]:
+        """Each record's token, by id. It costs a small part of a scan."""
+
     def last(self, kind: str) -> Row | None:
         """The one with the highest id."""
 

@@ -1,7 +1,8 @@
 """Typed records on top of an engine's record store."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pharos.common.errors import Conflict, NotFound
 from pharos.records.base import Record
@@ -10,11 +11,15 @@ from pharos.store.engines.base import RecordStore, Row
 R = TypeVar("R", bound=Record)
 _ATTEMPTS = 50
 _BATCH_BYTES = 16 << 20
+# With more changed records than this, all are read again.
+_MOST_NAMED = 500
 
 
 class Repository:
     def __init__(self, store: RecordStore) -> None:
         self.store = store
+        self._remembered: dict[object, tuple[dict[str, str], tuple[Any, ...]]] = {}
+        self._remembering = threading.Lock()
 
     def get(self, model: type[R], id: str) -> R | None:
         row = self.store.read(model.kind, id)
@@ -33,6 +38,23 @@ class Repository:
         """In the order of their ids. One read without the fields in `omit` cannot be saved."""
         for row in self.store.scan(model.kind, where, omit):
             yield _parse(model, row._replace(token=None) if omit else row)
+
+    def remembered(self, model: type[R], omit: Sequence[str] = ()) -> tuple[R, ...]:
+        """As a scan of all, for a process that asks often: only those whose token has changed are read again.
+
+        Callers share the records, and must not change them.
+        """
+        key = (model, *omit)
+        with self._remembering:
+            known, records = self._remembered.get(key, ({}, ()))
+            # The tokens come first, so a record that changes meanwhile is read again next time.
+            if (tokens := self.store.tokens(model.kind)) != known:
+                changed = [id for id, token in tokens.items() if known.get(id) != token]
+                fresh = self.scan(model, omit) if len(changed) > _MOST_NAMED else self.scan(model, omit, id=changed)
+                found = {each.id: each for each in (*records, *fresh) if each.id in tokens}
+                records = tuple(found[id] for id in sorted(found))
+                self._remembered[key] = tokens, records
+            return records
 
     def save(self, record: Record) -> None:
         if self.save_all([record]):

@@ -32,6 +32,22 @@ def test_a_stale_copy_cannot_be_saved(home):
     assert home.records.get(Source, "fda") is None
 
 
+@pytest.mark.parametrize("many", [3, 600])
+def test_remembered_records_follow_every_write_and_deletion(home, many):
+    def same_as_a_scan():
+        found = home.records.remembered(Source, ["extracts"])
+        assert list(found) == list(home.records.scan(Source, ["extracts"]))
+        return found
+
+    assert same_as_a_scan() == ()
+    home.records.save_all([Source(id=f"s{n}") for n in range(many)])
+    before = same_as_a_scan()
+    home.records.update(Source, "s1", lambda source: setattr(source, "cases", 7))
+    home.records.delete(home.records.get(Source, "s2"))
+    home.records.save(Source(id="t"))
+    assert same_as_a_scan()[0] is before[0]
+
+
 def test_scan_is_ordered_and_a_partial_record_cannot_be_saved(home):
     home.records.save_all([Source(id=name, cases=5) for name in "bca"])
     partial = list(home.records.scan(Source, omit=["cases"]))

@@ -44,13 +44,11 @@ class ElasticRecords:
             any_of("pharos.keys", [key(name, v) for v in ([wanted] if isinstance(wanted, str | bool) else wanted)])
             for name, wanted in where.items()
         ]
-        request: Json = {"size": _PAGE, "source_excludes": ["pharos.keys", *omit] if omit else None}
-        while True:
-            rows = [as_row(hit, whole=not omit) for hit in self._search(kind, "asc", tests, **request)]
-            yield from rows
-            if len(rows) < _PAGE:
-                return
-            request["search_after"] = [rows[-1].id]
+        hits = self._hits(kind, tests, source_excludes=["pharos.keys", *omit] if omit else None)
+        return (as_row(hit, whole=not omit) for hit in hits)
+
+    def tokens(self, kind: str) -> dict[str, str]:
+        return {hit["sort"][0]: documents.token_of(hit) for hit in self._hits(kind, source=False)}
 
     def last(self, kind: str) -> Row | None:
         return next(map(as_row, self._search(kind, "desc", size=1)), None)
@@ -142,6 +140,14 @@ class ElasticRecords:
         wanted = [documents.document_id(kind, id) for id in ids]
         found = index.cluster.call(lambda es: es.mget(index=index.name, ids=wanted))
         return [as_row(document) if document["found"] else None for document in found["docs"]]
+
+    def _hits(self, kind: str, tests: Sequence[Json] = (), **request: Any) -> Iterator[Json]:
+        while True:
+            hits = self._search(kind, "asc", tests, size=_PAGE, **request)
+            yield from hits
+            if len(hits) < _PAGE:
+                return
+            request["search_after"] = hits[-1]["sort"]
 
     def _search(self, kind: str, order: str, tests: Sequence[Json] = (), **request: Any) -> list[Json]:
         query = {"bool": {"filter": [of_kind(kind), *tests]}}

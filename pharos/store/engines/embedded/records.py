@@ -43,6 +43,12 @@ class SqliteRecords:
             yield from rows
             after = rows[-1].id if rows else after
 
+    def tokens(self, kind: str) -> dict[str, str]:
+        # As one row, since the thread gives up the interpreter for each.
+        with self.database.reading() as db:
+            (found,) = db.execute("SELECT json_group_object(id, token) FROM records WHERE kind = ?", [kind]).fetchone()
+        return dict(json.loads(found))
+
     def write(self, kind: str, rows: Sequence[Row]) -> list[str | None]:
         with self.database.writing() as db:
             return [_write(db, kind, row) for row in rows]
