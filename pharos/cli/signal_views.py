@@ -73,7 +73,8 @@ def print_summary(signal: CurrentSignal) -> None:
     if signal.weekly:
         weekly = [week.cases for week in signal.weekly]
         rows.add_row("Weekly", f"{sparkline_text(signal.weekly, len(weekly))} peak {max(weekly):,}")
-    rows.add_row("Data", f"{signal.source}, up to {signal.cutoff}" if signal.data_cut else "none yet")
+    extent = f"up to {signal.cutoff}" if signal.dated else "undated"
+    rows.add_row("Data", f"{signal.source}, {extent}" if signal.data_cut else "none yet")
     console.print(rows)
     if signal.other_sources:
         console.print(_side_by_side(signal))
@@ -119,7 +120,7 @@ def _side_by_side(signal: CurrentSignal) -> Table:
         serious = f"{each.serious_cases:,}" if each.states_seriousness else "-"
         counts = (f"{each.measures.cases:,}", serious, f"{each.deaths:,}" + " or more" * (not each.records_outcomes))
         ratios = ("-" if value is None else figure(value) for value in (each.measures.expected, each.measures.prr))
-        table.add_row(Text(each.source), *counts, *ratios, each.tier, str(each.cutoff))
+        table.add_row(Text(each.source), *counts, *ratios, each.tier, str(each.cutoff) if each.dated else "undated")
     return table
 
 

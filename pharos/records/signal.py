@@ -81,6 +81,8 @@ class Figures(Value):
 class Evidence(Figures):
     """All that one source's present cases say about a signal. It is computed when asked for, and never stored."""
 
+    # False for a source without dates. Its `cutoff` is then the day of the count.
+    dated: bool = True
     weekly: list[Week] = []
     countries: dict[str, int] = {}
     course: list[Stage] = []

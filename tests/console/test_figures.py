@@ -4,8 +4,10 @@ import pytest
 from lxml import html
 
 from pharos.agents import pipeline
+from pharos.cli.signal_views import print_summary
 from pharos.console.app import create_app
 from pharos.sources.ingest import ingest
+from tests.support.cases import case, load
 from tests.support.console import Person
 from tests.support.walk import walk
 from tests.support.world import HISTORY, planted, signal, story, watching
@@ -45,3 +47,13 @@ def test_deaths_a_lot_and_narratives(make_home, background):
     signals = {each["level"]: each for each in walk(home, Person(create_app(home), "reader", "reviewer"))}
     assert (signals["lot"]["measures"]["cases"], signals["deaths"]["deaths"]) == (9, 9)
     assert len(signal(home, "Intussusception").narrative_case_ids) == 5
+
+
+def test_a_source_without_dates_gives_its_signals_no_data_date(make_home, capsys):
+    cases = [case(n, "X", "Agranulocytosis", None, serious=True) for n in range(4)]
+    load(home := watching(make_home), cases, "own", background=False)
+    pipeline.run(home)
+    found = signal(home, "Agranulocytosis")
+    assert "source own, undated" in Person(create_app(home), "reader", "reviewer").get(f"/signals/{found.id}").text
+    print_summary(found)
+    assert "own, undated" in capsys.readouterr().out

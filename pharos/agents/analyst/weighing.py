@@ -68,6 +68,7 @@ def current(
             among = replace(dataset.everything, until=until)
             own = read(dataset, product, signal.level, signal.reaction, among)
             evidence = weigh(home, signal, product, own, brief=brief)
+            evidence.dated = source.cutoff is not None
             if removed and published and not until:
                 evidence = evidence.model_copy(update={name: getattr(published, name) for name in _AS_IT_STOOD})
             datasets[source.id] = dataset
