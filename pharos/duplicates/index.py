@@ -34,6 +34,8 @@ _CASES_AT_ONCE = 1 << 16
 _MERGED_ROWS = 1 << 16
 # Another process may have written a file that its state does not name yet.
 _ORPHAN_SECONDS = 6 * 3600
+# An index of up to about two million cases stays mapped. Mapping it again makes a small question six times slower.
+_MAPPED_BYTES = 512 << 20
 
 
 class Store(Protocol):
@@ -136,6 +138,10 @@ class Index:
         self._names = sorted(sources)
         self._segments = [(name, segment) for name in self._names for segment in sources[name].segments]
         self._starts = np.cumsum([0, *(len(segment.live) for _, segment in self._segments)])
+        tables = [table for _, segment in self._segments for table in (segment.prints, segment.entries)]
+        is_small = sum(table.size for table in tables) <= _MAPPED_BYTES
+        for table in tables:
+            table.stays_mapped = is_small
 
     @cached_property
     def frequencies(self) -> Frequencies:

@@ -26,6 +26,7 @@ class Table:
     def __init__(self, table: pa.Table, stored: dict[str, Any] | None, pages: mmap.mmap | None = None) -> None:
         self._table, self._pages = table, pages
         self.stored = stored
+        self.size, self.stays_mapped = len(pages or ()), False
 
     @classmethod
     def write(cls, folder: Path, table: pa.Table) -> "Table":
@@ -63,7 +64,7 @@ class Table:
 
     def _release(self) -> None:
         """The pages that were read would otherwise add up to the whole index in this process's memory."""
-        if self._pages and len(self._pages) > _LARGE_BYTES and hasattr(self._pages, "madvise"):
+        if self._pages and self.size > _LARGE_BYTES and not self.stays_mapped and hasattr(self._pages, "madvise"):
             self._pages.madvise(mmap.MADV_DONTNEED)
 
 
