@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from pharos.records.cases.selection import AnyOf, Selection, Sets
+from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.figures import UNKNOWN_COUNTRY, Measures
 from pharos.records.run import VolumeSpike
 from pharos.records.source import DAY, Period
@@ -106,11 +106,9 @@ def volume_spikes(
         answers = cluster.answers([windows.query(source, names) for names in products.values()])
     else:
         recent = replace(dataset.everything, since=windows.first, until=until)
-        counts = dataset.count(recent, Sets("drug", products), "day")
-        daily = {name: np.zeros(len(windows.covered), np.int64) for name in products}
-        for name, day, cases in zip(*counts.to_pydict().values(), strict=True):
-            daily[name][(day - windows.first).days] = cases
-        answers = [windows.sharpest(cases) for cases in daily.values()]
+        counts = (dataset.count(recent.where(names), "day") for names in products.values())
+        days = (np.repeat(np.asarray(each["day"]).astype(np.int64), each["cases"]) for each in counts)
+        answers = [windows.sharpest(windows.daily(each)) for each in days]
     return [
         VolumeSpike(source=source, drug=name, end=row.pop("last_day"), **row)
         for name, rows in zip(products, answers, strict=True)

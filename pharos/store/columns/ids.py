@@ -15,6 +15,8 @@ _FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 # The table has this many places for each id, so about one stranger in so many gets past it to the slower search.
 _ROOM = 256
 _MOST_BITS = 26
+# Searching for one id takes about as long as looking up this many in the table.
+_LOOKUPS_A_SEARCH = 16
 
 
 def hashes(ids: pa.Array | pa.ChunkedArray) -> Hashes:
@@ -47,6 +49,15 @@ class Ids:
         self._table = np.zeros(1 << bits, np.bool_)
         self._table[hashed >> self._shift] = True
         self._sorted = np.sort(hashed)
+
+    def __len__(self) -> int:
+        return len(self._sorted)
+
+    def may_meet(self, ordered: Hashes) -> bool:
+        """Whether any may be among these sorted hashes. Of a few ids, this tells much sooner than `may_hold`."""
+        if len(self._sorted) * _LOOKUPS_A_SEARCH >= len(ordered):
+            return True
+        return bool((ordered.take(ordered.searchsorted(self._sorted), mode="clip") == self._sorted).any())
 
     def may_hold(self, hashed: Hashes) -> Mask:
         held = self._table.take(hashed >> self._shift)

@@ -155,3 +155,19 @@ def test_drop_leaves_an_empty_store_that_works(home):
     assert (counts(home), home.engine.records.kinds()) == ({(): 0}, [])
     load(home, CASES[:1])
     assert ids(home) == ["1"]
+
+
+def test_questions_about_a_rare_drug_share_their_rows_only_while_those_are_the_same(home):
+    def asked(dataset, **options):
+        rare = Selection("fda", **options).where(AnyOf("suspect_drugs", ["RARE"]))
+        narrower = (rare, rare.where(AnyOf("terms", ["RASH"])), rare.without(AnyOf("sex", ["F"])))
+        return [sorted(dataset.find(each, ["case_id"])["case_id"].to_pylist()) for each in narrower]
+
+    common = [case(n, "COMMON", "RASH") for n in range(100, 200)]
+    first = load(home, [*common, case(1, "RARE", "RASH", sex="F"), case(2, "RARE", "COUGH"), case(3, "RARE", "")])
+    assert asked(first) == [["1", "2"], ["1"], ["2"]]
+    assert asked(first, scope="live") == [["1", "2", "3"], ["1"], ["2", "3"]]
+    second = load(home, [case(1, "COMMON", "RASH", version=2), case(4, "RARE", "RASH")])
+    assert asked(second) == [["2", "4"], ["4"], ["2", "4"]]
+    assert asked(second, at=first.source.position) == [["1", "2"], ["1"], ["2"]]
+    assert sorted(second.cases(["2", "150", "absent"], ["case_id"])["case_id"].to_pylist()) == ["150", "2"]

@@ -104,7 +104,8 @@ def test_each_file_removed_cut_and_flipped(home, files, tmp_path):
                 (target := copy / each.relative_to(home.path)).parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(kept)
         yield lambda: Home(copy, home.settings)
-        shutil.rmtree(copy)
+        # The collector may close the copy's database meanwhile, which removes its log.
+        shutil.rmtree(copy, ignore_errors=True)
 
     right = answers(lambda: home)
     assert not any(isinstance(answer, Damaged) for answer in right.values())

@@ -28,7 +28,7 @@ _LEAST_BYTES = 1 << 15
 
 
 def column(cache: Path, segment: Part, name: str) -> pa.Array:
-    """One of `FLAT`, `INDICATIONS`, `id_hash` or `narrated`. Text comes as dictionary codes, except ids.
+    """One of `FLAT`, `INDICATIONS`, `id_hash`, `sorted_id_hash` or `narrated`. Text comes as codes, except ids.
 
     Or a nested field such as `drugs.name`, for all cases' items in a row; `drugs.` is where each case's items begin.
     """
@@ -96,9 +96,10 @@ def _decoded(segment: Part, names: list[str]) -> dict[str, pa.Array]:
     if coded := sorted(FLAT.intersection(names) - {"case_id"}):
         batches = [group.read(coded, coded=True) for group in groups]
         columns = {name: _narrowed(pa.concat_arrays([batch[name] for batch in batches])) for name in coded}
-    if "case_id" in names or "id_hash" in names:
+    if not {"case_id", "id_hash", "sorted_id_hash"}.isdisjoint(names):
         columns["case_id"] = pa.concat_arrays([group.read(["case_id"], coded=False)["case_id"] for group in groups])
-        columns["id_hash"] = pa.array(hashes(columns["case_id"]))
+        hashed = hashes(columns["case_id"])
+        columns["id_hash"], columns["sorted_id_hash"] = pa.array(hashed), pa.array(np.sort(hashed))
     if "narrated" in names:
         columns["narrated"] = pa.concat_arrays(list(map(_narrated, groups)))
     return columns

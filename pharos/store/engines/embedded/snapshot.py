@@ -1,7 +1,8 @@
 """A source's cases as one manifest lists them: counted and found a segment at a time, so in bounded memory."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from pharos.records.cases.selection import CURRENT, Dimension, Selection, sought
 from pharos.store.columns.coded import Columns, Mask, Numbers
 from pharos.store.columns.counting import Counter, summed, with_values
 from pharos.store.columns.ids import Ids, hashes
-from pharos.store.columns.selecting import Selector, telling
+from pharos.store.columns.selecting import Selector, are_few, telling
 from pharos.store.engines.embedded import flat
 from pharos.store.engines.embedded.manifest import Manifest, Part, Runs
 from pharos.store.engines.embedded.segments import ROW_GROUP, RowGroup, each, row_groups
@@ -24,8 +25,7 @@ T = TypeVar("T")
 _NEWEST_FIRST = [("report_date", "descending"), ("case_id", "ascending")]
 # Whoever asks for more nested fields than this wants whole cases, and a cache of those would be a second store.
 _FEW_FIELDS = 12
-# Under one row in so many, it is quicker to take the rows out before testing them.
-_FEW_ROWS = 16
+_FEW_IDS = 2000
 
 
 class Snapshot:
@@ -67,7 +67,10 @@ class Snapshot:
         wanted = Ids(hashes(case_ids))
 
         def likely(segment: Part) -> tuple[Part, Numbers]:
-            rows = np.flatnonzero(wanted.may_hold(np.asarray(self.columns(segment)("id_hash"))))
+            column = self.columns(segment)
+            if not wanted.may_meet(np.asarray(column("sorted_id_hash"))):
+                return segment, np.empty(0, np.int64)
+            rows = np.flatnonzero(wanted.may_hold(np.asarray(column("id_hash"))))
             return segment, rows[self.replaced_at(segment)[rows] == CURRENT] if len(rows) else rows
 
         found = [(segment, rows) for segment, rows in each(likely, self.manifest.segments) if len(rows)]
@@ -128,17 +131,28 @@ class Snapshot:
 
     def _each(self, selection: Selection, work: Callable[[Part, Numbers], T]) -> Iterator[T]:
         """Do the work on each segment that holds any of the cases, with their rows in it."""
-        select, words = Selector(selection), sought(selection.text)
+        select, words, (brought, replaced) = Selector(selection), sought(selection.text), selection.log_ranges
+        first = selection.having[:1] if not select.ids else ()
+        lead = Selection(selection.source, first, scope=selection.scope)
+        known = _rows_of(self.manifest.folder, self.manifest.checksum, lead, brought, replaced) if first else {}
+        rest = Selector(replace(selection, having=selection.having[1:], scope="log")) if first else select
+        leading = Selector(lead) if first else select
+
+        def selected(segment: Part) -> Numbers:
+            column = self.columns(segment)
+            if segment.number not in known:
+                if not select.may_select(column) or (logged := self._logged(segment, brought, replaced)) is None:
+                    return np.empty(0, np.int64)
+                rows = leading(column, logged)
+                if not first:
+                    return rows
+                if not are_few(len(rows), len(logged)):
+                    return rest(column, np.bincount(rows, minlength=len(logged)) > 0)
+                known[segment.number] = rows
+            return rest.among(column, known[segment.number])
 
         def one(segment: Part) -> T | None:
-            if (logged := self._logged(segment, *selection.log_ranges)) is None:
-                return None
-            column = self.columns(segment)
-            if np.count_nonzero(logged) * _FEW_ROWS < len(logged):
-                few = np.flatnonzero(logged)
-                rows = few[select(lambda name: column(name).take(few))]
-            else:
-                rows = np.flatnonzero(select(column) & logged)
+            rows = selected(segment)
             if words and len(rows):
                 narratives = (
                     g.read(["narrative"], coded=False)["narrative"].take(p) for g, p in _by_group(segment, rows)
@@ -146,9 +160,10 @@ class Snapshot:
                 rows = rows[np.concatenate([telling(some, words) for some in narratives])]
             return work(segment, rows) if len(rows) else None
 
-        brought, _ = selection.log_ranges
         segments = [part for part in self.manifest.segments if any(run[0] in brought for run in self.runs(part))]
-        return (done for done in each(one, segments) if done is not None)
+        # Threads would only wait for each other where there is little to do in each segment.
+        is_light = not words and (2 * len(known) > len(segments) or any(len(ids) < _FEW_IDS for ids in select.ids))
+        return (done for done in (map if is_light else each)(one, segments) if done is not None)
 
     def _logged(self, segment: Part, brought: range, replaced: range) -> Mask | None:
         """The rows that were brought and replaced at these positions, if there are any. This reads no column."""
@@ -158,7 +173,7 @@ class Snapshot:
         if not (with_current or wanted.any()):
             return None
         runs = self.runs(segment)
-        logged = np.repeat([position in brought for position, _ in runs], [size for _, size in runs])
+        logged = np.concatenate([np.full(size, position in brought) for position, size in runs])
         wanted &= logged[rows]
         logged &= with_current
         logged[rows] = wanted
@@ -171,6 +186,12 @@ class Snapshot:
             days = np.asarray(column("report_date").take(rows).cast(pa.int32()).fill_null(np.iinfo(np.int32).min))
             rows = rows[days >= np.partition(days, -limit)[-limit]]
         return segment, rows, pa.table({name: column(name).take(rows) for name, _ in _NEWEST_FIRST})
+
+
+@lru_cache(maxsize=8)
+def _rows_of(*_: object) -> dict[int, Numbers]:
+    """By segment, the rows that meet a first condition, if they are few. A signal asks much about one product."""
+    return {}
 
 
 def _are_few_fields(columns: pa.Schema) -> bool:
