@@ -16,8 +16,9 @@ def grave_subjects(totals: Totals, subjects: Subjects) -> Mask:
     """By subject. Lawyers' and late reports do not count as serious here, so a lawsuit makes no term grave."""
     populations = np.array([Population.REPORTS, Population.SERIOUS, Population.FATAL])
     counts = totals.count(series_number(WHOLE_SOURCE, np.arange(len(subjects)), populations[:, None]))
+    grave, learned = subjects.listed_grave, np.flatnonzero(_learned(counts, counts[:, ANY_REACTION])).tolist()
     # Tests are made on the gravely ill, whatever their results.
-    grave = (_learned(counts, counts[:, ANY_REACTION]) & ~subjects.is_test) | subjects.listed_grave
+    grave[[number for number in learned if not subjects.is_test(number)]] = True
     grave[ANY_REACTION] = True
     return grave
 

@@ -53,7 +53,6 @@ class Subjects:
             for term in vocabulary.groups[name]:
                 self._groups_of.setdefault(term, []).append(number)
         self._listed = [False, *map(self._is_listed, self._groups)]
-        self._tests = [False] * len(self.all)
         for term in terms or sorted(vocabulary.grave_terms | vocabulary.designated):
             self._term(term)
         self.designated = [self._terms[term] for term in vocabulary.designated]
@@ -70,10 +69,9 @@ class Subjects:
         """By number: the vocabulary calls it grave, or a designated event."""
         return np.array(self._listed)
 
-    @property
-    def is_test(self) -> Mask:
-        """By number: a test, its result or a procedure."""
-        return np.array(self._tests)
+    def is_test(self, number: int) -> bool:
+        """A test, its result or a procedure."""
+        return number >= self.first_term and self.vocabulary.is_investigation(self.all[number].name)
 
     def number(self, reaction: Reaction) -> int | None:
         if reaction.level == "lot":
@@ -104,7 +102,6 @@ class Subjects:
             self._terms[name] = len(self.all)
             self.all.append(Reaction("term", name))
             self._listed.append(self._is_listed(name))
-            self._tests.append(self.vocabulary.is_investigation(name))
         return self._terms[name]
 
     def _is_listed(self, name: str) -> bool:

@@ -9,7 +9,6 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,10 +88,14 @@ class Entries(NamedTuple):
         """In the order of their keys, with those that name no case added up."""
         order = np.argsort(rank := self.key * 2 + np.asarray(self.case_id.is_valid()), kind="stable")
         rank = rank[order]
-        starts = np.flatnonzero((np.diff(rank, prepend=-1) != 0) | (rank & 1 == 1))
-        weight = np.add.reduceat(self.weight[order], starts)
-        kept = order[starts[weight != 0]]
-        return Entries(self.key[kept], weight[weight != 0], self.flags[kept], self.case_id.take(kept))
+        begins = rank & 1 == 1
+        begins[:1] = True
+        begins[1:] |= rank[1:] != rank[:-1]
+        # A first run merges tens of millions of rows, so each array goes as soon as it can.
+        del rank
+        weight = np.add.reduceat(self.weight[order], np.flatnonzero(begins))
+        order, weight = order[begins][weight != 0], weight[weight != 0]
+        return Entries(self.key[order], weight, self.flags[order], self.case_id.take(order))
 
 
 class CaseEntry(NamedTuple):
@@ -105,12 +108,21 @@ class CaseEntry(NamedTuple):
 class _Part:
     """It never changes, so a night writes only its own."""
 
-    entries: Entries
+    key: Ints
+    # The sum of the weights before each row, and then of all.
+    before: Ints
+    flags: Ints
+    case_id: pa.Array
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    @cached_property
-    def before(self) -> Ints:
-        return np.concatenate([[0], np.cumsum(self.entries.weight, dtype=np.int64)])
+    @classmethod
+    def of(cls, entries: Entries) -> "_Part":
+        key, weight, flags, ids = entries
+        return cls(key, np.concatenate([[0], np.cumsum(weight, dtype=np.int64)]), flags, ids)
+
+    @property
+    def entries(self) -> Entries:
+        return Entries(self.key, np.diff(self.before), self.flags, self.case_id)
 
 
 class Totals:
@@ -121,31 +133,35 @@ class Totals:
         if not len(entries.key):
             return
         waiting, size = [entries := entries.summed()], len(entries.key)
-        while self._parts and len(self._parts[-1].entries.key) < _GROWTH * size:
+        while self._parts and len(self._parts[-1].key) < _GROWTH * size:
             waiting.insert(0, self._parts.pop().entries)
             size += len(waiting[0].key)
-        if size:
-            self._parts.append(_Part(Entries.joined(waiting).summed() if len(waiting) > 1 else entries))
+        if len(waiting) > 1:
+            # The old parts are let go before the sort, which needs as much room again.
+            entries, waiting = Entries.joined(waiting), []
+            entries = entries.summed()
+        if len(entries.key):
+            self._parts.append(_Part.of(entries))
 
     def count(self, series: Ints, start: ArrayLike = FIRST_DAY, end: ArrayLike = LAST_DAY) -> Floats:
         """The cases of each series from `start` up to, but not, `end`."""
         keys = np.stack(np.broadcast_arrays(series + np.asarray(start), series + np.asarray(end)), axis=-1)
         found = np.zeros(keys.shape, np.int64)
         for part in self._parts:
-            found += part.before[part.entries.key.searchsorted(keys)]
+            found += part.before[part.key.searchsorted(keys)]
         return np.asarray((found[..., 1] - found[..., 0]) / ONE_CASE)
 
     def cases(self, series: ArrayLike, start: int, end: int) -> dict[str, CaseEntry]:
         """Those in any of the series between these days, by id."""
         numbers, net = np.atleast_1d(series), dict[tuple[str, int, int, int], int]()
         for part in self._parts:
-            key, weight, flags, ids = part.entries
+            key, before, flags, ids = part.key, part.before, part.flags, part.case_id
             first = key.searchsorted(numbers + start)
             owner, place = spread(key.searchsorted(numbers + end) - first)
             if len(rows := first[owner] + place):
                 columns = (owner, key[rows] - numbers[owner], flags[rows])
                 found = zip(ids.take(rows).to_pylist(), *(each.tolist() for each in columns), strict=True)
-                for entry, more in zip(found, weight[rows].tolist(), strict=True):
+                for entry, more in zip(found, (before[rows + 1] - before[rows]).tolist(), strict=True):
                     net[entry] = net.get(entry, 0) + more
         # The earliest comes last, and so stands for a case that is in several of the series.
         named = sorted((entry for entry, weight in net.items() if entry[0] and weight > 0), key=lambda each: -each[2])
@@ -156,7 +172,8 @@ class Totals:
         names = [part.name for part in self._parts]
         for part in self._parts:
             if not (folder / part.name).exists():
-                packs.write(folder / part.name, {}, {"entries": pa.table(part.entries._asdict())})
+                rows = pa.table({"key": part.key, "flags": part.flags, "case_id": part.case_id})
+                packs.write(folder / part.name, {}, {"rows": rows, "before": pa.table({"before": part.before})})
         for path in folder.glob("[!.]*"):
             if path.name not in names:
                 path.unlink(missing_ok=True)
@@ -167,8 +184,8 @@ class Totals:
         """None if a part is missing or spoilt."""
         totals = cls()
         for name in names:
-            if not (pack := packs.read(folder / name, "entries", mapped=True)):
+            if not (pack := packs.read(folder / name, "rows", "before", mapped=True)):
                 return None
-            key, weight, flags, ids = (column.chunk(0) for column in pack.tables["entries"].columns)
-            totals._parts.append(_Part(Entries(np.asarray(key), np.asarray(weight), np.asarray(flags), ids), name))
+            key, flags, ids, before = (column.chunk(0) for table in pack.tables.values() for column in table.columns)
+            totals._parts.append(_Part(np.asarray(key), np.asarray(before), np.asarray(flags), ids, name))
         return totals
