@@ -21,6 +21,8 @@ from pharos.vocabulary.drugs import DrugNames
 from pharos.vocabulary.name_files import NameFiles
 from pharos.vocabulary.reactions import Vocabulary
 
+_FEW_IDS = 1000
+
 
 class Dataset:
     def __init__(
@@ -101,7 +103,9 @@ class Dataset:
 
     def cases(self, case_ids: Sequence[str], columns: Sequence[str] = ()) -> pa.Table:
         """The current versions of those of these cases that are still live."""
-        return self.find(Selection(self.source.id, scope="live").where(AnyOf("case_id", case_ids)), columns)
+        # The limit saves a cluster from counting them first.
+        limit = len(case_ids) if len(case_ids) <= _FEW_IDS else None
+        return self.find(Selection(self.source.id, scope="live").where(AnyOf("case_id", case_ids)), columns, limit)
 
     def case(self, case_id: str) -> dict[str, Any]:
         for case in self.cases([case_id]).to_pylist():

@@ -46,8 +46,16 @@ def find(index: Index, query: Json, columns: Sequence[str], limit: int | None) -
 
 def first(index: Index, query: Json, columns: Sequence[str], limit: int, before: Sequence[str] = ()) -> pa.Table:
     """The newest, unless something comes `before` that in the order."""
-    found = index.search(query=query, sort=[*before, *_NEWEST_FIRST], size=limit, source=list(columns) or True)
-    return _table(found["hits"]["hits"], found_schema(columns))
+    return (
+        _page(index, query, columns, limit, [*before, *_NEWEST_FIRST]) if limit else _table([], found_schema(columns))
+    )
+
+
+def _page(index: Index, query: Json, columns: Sequence[str], size: int, sort: Sequence[Any] = ("_doc",)) -> pa.Table:
+    # Without `_score`, a hit that has none of the columns would be left out.
+    wanted = ["timed_out", "_shards", "hits.hits._source", "hits.hits._score"]
+    found = index.search(query=query, size=size, sort=list(sort), source=list(columns) or True, filter_path=wanted)
+    return _table(found.get("hits", {}).get("hits", []), found_schema(columns))
 
 
 def by_id(index: Index, source: str, case_ids: pa.ChunkedArray, columns: Sequence[str]) -> Iterator[pa.Table]:
@@ -55,9 +63,7 @@ def by_id(index: Index, source: str, case_ids: pa.ChunkedArray, columns: Sequenc
 
     def page(start: int) -> pa.Table:
         query = both({"term": {"source": source}}, any_of("case_id", case_ids.slice(start, _PAGE).to_pylist()))
-        wanted = ["timed_out", "_shards", "hits.hits._source"]
-        found = index.search(query=query, size=_PAGE, sort=["_doc"], source=list(columns), filter_path=wanted)
-        return _table(found.get("hits", {}).get("hits", []), found_schema(columns))
+        return _page(index, query, columns, _PAGE)
 
     with ThreadPoolExecutor(THREADS) as pool:
         for start in range(0, len(case_ids), _PAGE * THREADS):
@@ -68,7 +74,9 @@ def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterat
     """These columns of about `size` cases, in parts and in no order."""
     columns = list(dict.fromkeys(columns))
     if len(columns) > len(_SLOTS) or not _FLAT.issuperset(columns):
-        yield from documents(index, query, columns)
+        # One page needs no point in time. If it is full, cases have come since they were counted.
+        fits = size < _PAGE and len(page := _page(index, query, columns, _PAGE)) < _PAGE
+        yield from [page] if fits else documents(index, query, columns)
         return
     schema, slots = found_schema(columns), dict(zip_longest(_SLOTS, columns, fillvalue=columns[0]))
 
