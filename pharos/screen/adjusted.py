@@ -8,17 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.screen.counts import Crossing, places
-from pharos.screen.strata import STRATA, by_stratum, stratum_of
+from pharos.screen.strata import by_stratum, cases_by_stratum
 from pharos.statistics.adjusted import adjusted_odds_ratio
 from pharos.statistics.arrays import Floats
 from pharos.store.dataset import Dataset
-
-# Pairs share their look-ups, but the cases of many would not fit in memory.
-_AT_ONCE = 5
 
 
 class AdjustedOdds(NamedTuple):
@@ -28,32 +24,21 @@ class AdjustedOdds(NamedTuple):
 
 
 def adjusted_odds(dataset: Dataset, pairs: Sequence[Sequence[AnyOf]]) -> Iterator[AdjustedOdds | None]:
-    """For each drug, reaction and co-reported drugs, likeliest confounder first. None where no stratum compares.
-
-    The cases with none of the names are never read.
-    """
-    if not dataset.source.background:
-        yield from [None] * len(pairs)
-        return
-    for start in range(0, len(pairs), _AT_ONCE):
-        some = pairs[start : start + _AT_ONCE]
-        names = [name for pair in some for name in pair]
-        found = dict(dataset.find_each(dataset.everything, names, ["case_id", "age_group", "sex"]))
-        yield from (_odds(dataset, [found[name] for name in pair]) for pair in some)
+    """For each drug, reaction and co-reported drugs, likeliest confounder first. None where no stratum compares."""
+    for drug, reaction, *co_drugs in pairs:
+        yield _odds(dataset, drug, reaction, co_drugs) if dataset.source.background else None
 
 
-def _odds(dataset: Dataset, found: Sequence[pa.Table]) -> AdjustedOdds | None:
-    cases = pa.concat_tables(found).group_by(["case_id", "age_group", "sex"]).aggregate([])
-    with_drug, with_reaction, *with_co_drug = (np.asarray(pc.is_in(cases["case_id"], f["case_id"])) for f in found)
-    layer = np.argmax([*with_co_drug, np.ones(len(cases), bool)], axis=0)
-    stratum, size = layer * STRATA + stratum_of(cases), (len(with_co_drug) + 1) * STRATA
-    both, exposed, reacted, total = (
-        np.bincount(stratum[rows], minlength=size).astype(np.float64)
-        for rows in (with_drug & with_reaction, with_drug, with_reaction, slice(None))
+def _odds(dataset: Dataset, drug: AnyOf, reaction: AnyOf, co_drugs: Sequence[AnyOf]) -> AdjustedOdds | None:
+    """From counts, since a common drug has too many cases to read."""
+    everything = dataset.everything
+    both, exposed, reacted = (
+        [cases_by_stratum(dataset, layer) for layer in _layers(everything.where(*names), co_drugs)]
+        for names in ((drug, reaction), (drug,), (reaction,))
     )
-    everyone = by_stratum(Crossing(dataset, dataset.everything), Crossing.totals, {})
-    total[-STRATA:] = everyone - total[:-STRATA].reshape(-1, STRATA).sum(axis=0)
-    ratio, low, high = map(float, adjusted_odds_ratio(both, exposed, reacted, total))
+    total = [cases_by_stratum(dataset, layer) for layer in list(_layers(everything, co_drugs))[:-1]]
+    total.append(cases_by_stratum(dataset, everything, keep=True) - sum(total))
+    ratio, low, high = map(float, adjusted_odds_ratio(*map(np.concatenate, (both, exposed, reacted, total))))
     return None if np.isnan(ratio) else AdjustedOdds(ratio, low, high)
 
 

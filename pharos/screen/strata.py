@@ -8,12 +8,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pharos.records.cases.codes import AGE_GROUPS, SEXES
-from pharos.records.cases.selection import AnyOf
+from pharos.records.cases.selection import AnyOf, Selection
 from pharos.screen.counts import Crossing, places
 from pharos.screen.priors import Table, cached_prior
 from pharos.settings.statistics import StatisticsSettings
 from pharos.statistics.arrays import Floats
 from pharos.statistics.ebgm import Prior
+from pharos.store.dataset import Dataset
 
 _AGES, _SEXES = pa.array(AGE_GROUPS), pa.array(SEXES)
 STRATA = (len(_SEXES) + 1) * (len(_AGES) + 1)
@@ -32,9 +33,16 @@ def by_stratum(crossing: Crossing, count: Callable[..., pa.Table], axes: Mapping
     return np.concatenate(parts, axis=-1)
 
 
-def stratum_of(cases: pa.Table) -> NDArray[np.intp]:
-    """Each case's place on the last axis of `by_stratum`."""
-    return places(cases["sex"], _SEXES) * (len(_AGES) + 1) + places(cases["age_group"], _AGES)
+def cases_by_stratum(dataset: Dataset, selection: Selection, *, keep: bool = False) -> Floats:
+    """As `by_stratum` of the totals, in fewer questions."""
+    if not (total := dataset.total(selection, keep=keep)):
+        return np.zeros(STRATA)
+    both, sexes, ages = (
+        _dense(dataset.count(selection, *axes, keep=keep), axes)
+        for axes in ({"sex": _SEXES, "age_group": _AGES}, {"sex": _SEXES}, {"age_group": _AGES})
+    )
+    known_sex = np.column_stack([both, sexes - both.sum(axis=1)])
+    return np.concatenate([known_sex.ravel(), np.append(ages, total - ages.sum()) - known_sex.sum(axis=0)])
 
 
 def _dense(counts: pa.Table, axes: Mapping[str, pa.Array]) -> Floats:
