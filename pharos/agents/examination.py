@@ -1,7 +1,7 @@
 """One source at one run: what changed, what stands out, and then who is told."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date
 
@@ -51,7 +51,7 @@ class Examination:
             self.findings = (
                 detection.looking_back(recent) if as_of else detection.all_findings(new, recent, self._stories())
             )
-        self.spikes = self._spikes()
+        self.spikes: list[VolumeSpike] = []
         self.outcomes: list[Outcome] = []
         self.notice: Notice | None = None
 
@@ -62,6 +62,7 @@ class Examination:
 
     def publish_pages(self) -> None:
         told = [each for each in self.findings if each.pages or each.wave]
+        self.spikes = self._spikes(self._told_products)
         self.outcomes += publish(self._home, self.dataset, told, spikes=self.spikes, store=self._store)
 
     def publish_notice(self) -> None:
@@ -71,6 +72,8 @@ class Examination:
     def publish_the_rest(self) -> None:
         """The findings that wake nobody, the signals that open without one, and the queue's figures."""
         home, dataset, store = self._home, self.dataset, self._store
+        self.spikes += self._spikes(self.products.keys() - self._told_products)
+        self.spikes.sort(key=lambda spike: list(self.products).index(spike.drug))
         quiet = [each for each in self.findings if not (each.pages or each.wave)]
         self.outcomes += publish(home, dataset, quiet, spikes=self.spikes, store=store)
         touched = None if self.changes.everything or self.changes.news.baseline else self.changes.news.touched
@@ -152,13 +155,17 @@ class Examination:
                     rise = page.rise or Rise(start=day, end=day, cases=len(own), expected=0, p_value=0)
                     yield Story(signal.id, page.source, signal.drug, Reaction(signal.level, signal.reaction), rise, own)
 
-    def _spikes(self) -> list[VolumeSpike]:
+    @property
+    def _told_products(self) -> set[str]:
+        return {each.drug for each in self.findings if each.pages or each.wave}
+
+    def _spikes(self, among: Collection[str]) -> list[VolumeSpike]:
         """The engine is asked about the products that page, and about those whose totals show a spike."""
         runs, settings, totals = self.changes.runs, self._home.settings.detection, self.changes.tracker.totals
         cutoff, paging = runs.calendar(runs.last).cutoff, {each.drug for each in self.findings if each.pages}
         since = min(int(runs.since[runs.last]), cutoff) if runs.last else cutoff - QUARTER_DAYS
         days, received = np.arange(since - settings.spike_days - settings.baseline_days, cutoff + 1), {}
-        busy = {key: names for key, names in self.products.items() if key in self.changes.news.touched}
+        busy = {key: names for key, names in self.products.items() if key in among and key in self.changes.news.touched}
         for number, key in enumerate(runs.keys, 1):
             if key in busy and key not in paging:
                 cases = totals.count(series_number(number, ANY_REACTION, Population.REPORTS), days, days + 1)

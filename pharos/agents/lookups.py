@@ -37,7 +37,8 @@ class StoreLookups:
         return cases.take(pc.index_in(pa.array(ids), cases["case_id"]))
 
     def patients(self, cases: Collection[CaseKey]) -> Mapping[CaseKey, object]:
-        return duplicates.patients(self._home, cases)
+        found = duplicates.update(self._home).patients(cases)
+        return {case: patient.key for patient in found.values() for case in patient.cases}
 
     def rejected(self) -> Collection[tuple[str, str]]:
         return self._rejected()

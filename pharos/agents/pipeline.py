@@ -19,6 +19,7 @@ from pharos.records.signal import Signal
 from pharos.records.source import Source
 from pharos.records.watch import Watch
 from pharos.review.renaming import follow_renames
+from pharos.sources.name_log import log_names
 
 _ID_TIME = "%Y%m%dT%H%M%S%f"
 
@@ -55,11 +56,7 @@ def run(home: Home, progress: Progress = silent) -> Run:
 
 
 def _work(home: Home, record: Run, progress: Progress) -> None:
-    from pharos import duplicates
-    from pharos.agents.after_pages import after_pages
     from pharos.agents.examination import Examination
-    from pharos.agents.later_deaths import tell_of_later_deaths
-    from pharos.sources.fetch.names import log_names
 
     sources, waiting = _ready(_sources(home))
     home.records.save(record)
@@ -78,6 +75,11 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
     for each in (each for each in examinations if each not in baselines):
         each.publish_notice()
     _deliver(home, record)
+
+    # No page waits for these to load.
+    from pharos import duplicates
+    from pharos.agents.after_pages import after_pages
+    from pharos.agents.later_deaths import tell_of_later_deaths
 
     progress("ANALYST", 0, 1)
     for each in examinations:

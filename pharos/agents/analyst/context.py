@@ -27,7 +27,7 @@ class Lookups(Protocol):
         """These cases, in this order."""
 
     def patients(self, cases: Collection[CaseKey]) -> Mapping[CaseKey, object]:
-        """For each, a value that is equal for the records of one patient."""
+        """For each of them and of their duplicates, a value that is equal for the records of one patient."""
 
     def rejected(self) -> Collection[tuple[str, str]]:
         """The cases and terms where a reviewer has rejected what was read in the narrative."""

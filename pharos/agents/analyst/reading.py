@@ -86,16 +86,19 @@ def read(
     *,
     paging: Collection[str] | None = None,
 ) -> Reading:
-    """`paging` has the cases of a page that is about to go out, which waits for no EBGM and no other narratives."""
+    """`paging` has the cases of a page that is about to go out, which waits for nothing that it does not keep.
+
+    That is EBGM, other cases' narratives, the countries and the course.
+    """
     names, terms, until = dataset.product(product), stored_terms(dataset, level, reaction), among.until
     lot = details.lot_cases(dataset, among, names, reaction) if level == "lot" else ()
     condition, exposed = condition_of(level, terms, lot), among.where(names)
-    cutoff, grave = cutoff_of(home, dataset, until), grave_reactions(dataset)
+    cutoff, grave, whole = cutoff_of(home, dataset, until), grave_reactions(dataset), paging is None
 
     found = questions.prr(dataset, names, condition, home.settings.tiers.min_background, until)
     if level == "lot":
         found = Measures(**found.model_dump(include=set(COUNTS)) | {"reaction_cases": found.cases})
-    elif paging is None and found.expected is not None:
+    elif whole and found.expected is not None:
         counts = pa.Table.from_pylist([{"drug": product.key, **found.model_dump(include=set(COUNTS))}])
         found = Measures.model_validate(score(dataset, home.settings, counts).to_pylist()[0])
 
@@ -125,8 +128,8 @@ def read(
         terms=list(terms),
         weekly=weekly,
         last_weeks=[{each.week: each.cases for each in weekly}.get(week) for week in queue_weeks(cutoff)],
-        countries=questions.countries(dataset, names, condition, until),
-        course=[] if found.expected is None else _course(home, dataset, among, names, condition, coded),
+        countries=questions.countries(dataset, names, condition, until) if whole else {},
+        course=_course(home, dataset, among, names, condition, coded) if whole and found.expected is not None else [],
         subgroups=_subgroups(dataset, exposed, coded, found),
         case_ids=coded["case_id"].to_pylist(),
         co_drugs=[name for name, _ in alongside],

@@ -102,4 +102,6 @@ def _strength(item: Item) -> tuple[bool, float]:
 
 def _order(batch: Batch) -> tuple[object, ...]:
     first, (lesser, priority) = batch.first, _strength(batch.items[0])
-    return first.attempts, _URGENCY.index(first.purpose), lesser, first.channel == "jira", first.planned_at, priority
+    # A mail waits for its chart to be drawn, and chat need not wait with it.
+    slowness = first.channel == "jira", first.channel == "email"
+    return first.attempts, _URGENCY.index(first.purpose), lesser, slowness, first.planned_at, priority

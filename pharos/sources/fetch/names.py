@@ -1,4 +1,4 @@
-"""FDA's name files: downloading them, and logging when the names in use change."""
+"""Downloading FDA's name files."""
 
 import re
 from collections.abc import Callable
@@ -6,16 +6,15 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
-from pharos.common.errors import Conflict, InputError, PharosError, cause
+from pharos.common.errors import InputError, PharosError, cause
 from pharos.common.files import move, scratch_folder
 from pharos.common.http import FetchError, Http
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.records.cursor import Cursor
 from pharos.sources.fetch.download import download, links
+from pharos.sources.name_log import log_names, names_cursor
 from pharos.vocabulary.fda_files import Kind, read_name_file
 
-_CURSOR = "names"
 # Drugs@FDA changes weekly, the others monthly.
 _FRESH_FOR = timedelta(days=7)
 # These lists only grow, so one that has lost this share of its rows was cut short. A guess.
@@ -41,7 +40,7 @@ def fetch_names(home: Home, *, progress: Progress = silent, actor: str = "fetch"
             except (PharosError, OSError) as error:
                 failures.append(f"FDA's name file {name} could not be fetched. {cause(error)}")
         if not failures:
-            cursor = _cursor(home)
+            cursor = names_cursor(home)
             cursor.reached = home.clock().date()
             home.records.save(cursor)
     # Compiled now, so that no question waits for it.
@@ -52,28 +51,11 @@ def fetch_names(home: Home, *, progress: Progress = silent, actor: str = "fetch"
 
 def refresh_names(home: Home, progress: Progress = silent) -> list[str]:
     """As `fetch_names`, if the downloaded files have aged, or are not those that the store's last run used."""
-    cursor, files = _cursor(home), home.name_files
+    cursor, files = names_cursor(home), home.name_files
     if not home.settings.fetch.names or home.settings.vocabulary.drug_names or not (files.paths or cursor.reached):
         return []
     is_fresh = cursor.reached and timedelta(0) <= home.clock().date() - cursor.reached < _FRESH_FOR
     return [] if is_fresh and files.digests == cursor.files else fetch_names(home, progress=progress)
-
-
-def log_names(home: Home, actor: str = "fetch") -> None:
-    """Write an audit entry if the name files are not those last logged."""
-    files, cursor = home.name_files, _cursor(home)
-    now = files.digests
-    if now == cursor.files:
-        return
-    home.audit.append(home.audit.event(actor, "drug names changed", old=dict(cursor.files), new=dict(now)))
-    cursor.files = now
-    # Another process has logged the same.
-    with suppress(Conflict):
-        home.records.save(cursor)
-
-
-def _cursor(home: Home) -> Cursor:
-    return home.records.get(Cursor, _CURSOR) or Cursor(id=_CURSOR)
 
 
 def _check(kind: Kind, new: Path, old: Path) -> None:

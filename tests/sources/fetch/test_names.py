@@ -6,7 +6,8 @@ from pharos.common.errors import EngineError
 from pharos.evidence.refresh import refresh
 from pharos.records.audit import AuditEntry
 from pharos.settings import Product
-from pharos.sources.fetch.names import fetch_names, log_names
+from pharos.sources.fetch.names import fetch_names
+from pharos.sources.name_log import log_names
 from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.fda import answer
