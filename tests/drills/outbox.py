@@ -34,7 +34,7 @@ from tests.support.clock import FakeClock
 from tests.support.services import LEAD, VP, Services
 
 FAULTS = ("kill", "kill while sending", "kill", "kill while sending", "500", "429", "hang", "expired", "refused")
-_WARM = ["tests.support.story", "pharos.agents.examination", "pharos.agents.after_pages", "jira", "slack_sdk", "duckdb"]
+_WARM = ["tests.support.story", "pharos.agents.examination", "pharos.agents.after_pages", "jira", "slack_sdk"]
 _WARM += ["matplotlib.figure", "matplotlib.backends.backend_agg", "elasticsearch", "tests.support.services"]
 
 
