@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -37,10 +38,12 @@ def cases_by_stratum(dataset: Dataset, selection: Selection, *, keep: bool = Fal
     """As `by_stratum` of the totals, in fewer questions."""
     if not (total := dataset.total(selection, keep=keep)):
         return np.zeros(STRATA)
-    both, sexes, ages = (
-        _dense(dataset.count(selection, *axes, keep=keep), axes)
-        for axes in ({"sex": _SEXES, "age_group": _AGES}, {"sex": _SEXES}, {"age_group": _AGES})
-    )
+
+    def by(*columns: Literal["sex", "age_group"]) -> Floats:
+        axes: dict[str, pa.Array] = {name: _SEXES if name == "sex" else _AGES for name in columns}
+        return _dense(dataset.count(selection, *columns, keep=keep), axes)
+
+    both, sexes, ages = by("sex", "age_group"), by("sex"), by("age_group")
     known_sex = np.column_stack([both, sexes - both.sum(axis=1)])
     return np.concatenate([known_sex.ravel(), np.append(ages, total - ages.sum()) - known_sex.sum(axis=0)])
 

@@ -44,7 +44,7 @@ class Selector:
     def __call__(self, columns: Columns, kept: Mask) -> Numbers:
         """Those of the `kept` rows that it selects."""
         for done, test in enumerate(self._tests):
-            if are_few(np.count_nonzero(kept), len(kept)):
+            if are_few(int(np.count_nonzero(kept)), len(kept)):
                 return self.among(columns, np.flatnonzero(kept), done)
             kept = kept & test(columns)
         return np.flatnonzero(kept)
