@@ -15,6 +15,7 @@ QUIET_SPELL = timedelta(days=45)
 _LEGACY_ENDS, _PADDED_AGAIN = date(2012, 9, 30), date(2021, 10, 1)
 _PUBLIC_SOURCES = {"fda", "vaers", "eudravigilance"}
 PUBLIC_FORMATS = {"FAERS ASCII", "openFDA JSON", "FAERS dashboard export", "VAERS", "EudraVigilance listing"}
+_FORMATS_WITH_TESTS = {"VAERS", "E2B(R2)", "E2B(R3)"}
 
 
 class Period(Value):
@@ -101,6 +102,11 @@ class Source(Audited):
     def own(self) -> bool:
         """The team's own cases, whose receipt starts a reporting clock, and not those of a public database."""
         return self.id not in _PUBLIC_SOURCES and any(each.format not in PUBLIC_FORMATS for each in self.extracts)
+
+    @property
+    def may_have_tests(self) -> bool:
+        """Whether any of its files is of a format that gives test results."""
+        return any(each.format in _FORMATS_WITH_TESTS for each in self.extracts)
 
     @property
     def coverage(self) -> list[Period]:

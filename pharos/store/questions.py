@@ -1,7 +1,8 @@
 """The agents' four questions. Elasticsearch runs the files of those names in `esql/`; the embedded engine counts.
 
 A product is its whole set of stored names, and a condition picks a signal's cases from the product's. `until` keeps to
-the cases first received by that day.
+the cases first received by that day. `pair` has the signal's cases with `report_date` and `country`, if the caller has
+read them. That spares the embedded engine a scan.
 """
 
 from collections import Counter
@@ -11,6 +12,7 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from pharos.records.cases.selection import AnyOf, Selection
@@ -40,7 +42,14 @@ class WeekCount(NamedTuple):
     drug_cases: int
 
 
-def prr(dataset: Dataset, product: AnyOf, condition: AnyOf, min_background: int, until: date | None = None) -> Measures:
+def prr(
+    dataset: Dataset,
+    product: AnyOf,
+    condition: AnyOf,
+    min_background: int,
+    until: date | None = None,
+    pair: pa.Table | None = None,
+) -> Measures:
     """The four counts and every measure that follows from them alone, which leaves out EBGM."""
     if cluster := _cluster(dataset, product, condition):
         query = of_pair("prr", dataset.source.id, product, condition, received_by(until), min_background=min_background)
@@ -48,10 +57,11 @@ def prr(dataset: Dataset, product: AnyOf, condition: AnyOf, min_background: int,
         counts = {name: row[name] for name in _COUNTS}
     else:
         among = replace(dataset.everything, until=until)
-        cells = (among.where(product, condition), among.where(product), among.where(condition), among)
         counts = {
-            name: dataset.total(cases, keep=not until and condition not in cases.having)
-            for name, cases in zip(_COUNTS, cells, strict=True)
+            "cases": dataset.total(among.where(product, condition)) if pair is None else len(pair),
+            "drug_cases": dataset.total(among.where(product), keep=not until),
+            "reaction_cases": dataset.total(among.where(condition)),
+            "total_cases": dataset.total(among, keep=not until),
         }
     if not dataset.source.background or counts["total_cases"] - counts["drug_cases"] < max(min_background, 1):
         return Measures(**counts)
@@ -60,26 +70,33 @@ def prr(dataset: Dataset, product: AnyOf, condition: AnyOf, min_background: int,
     return Measures(**counts, **{name: float(value) for name, (value,) in found.items() if np.isfinite(value)})
 
 
-def weekly(dataset: Dataset, product: AnyOf, condition: AnyOf, since: date, until: date) -> list[WeekCount]:
+def weekly(
+    dataset: Dataset, product: AnyOf, condition: AnyOf, since: date, until: date, pair: pa.Table | None = None
+) -> list[WeekCount]:
     """In order, each week in which the source covers one of these days. Only covered days are counted."""
     covered = clipped(dataset.source.coverage, since, until)
     days = {day: day - timedelta(days=day.weekday()) for day in _days(covered)}
     if cluster := _cluster(dataset, product, condition, periods=covered):
         (rows,) = cluster.answers([of_pair("weekly", dataset.source.id, product, condition, received_in(covered))])
-        pair, whole = (Counter({row["week"].date(): row[name] for row in rows}) for name in ("cases", "drug_cases"))
+        cases, whole = (Counter({row["week"].date(): row[name] for row in rows}) for name in ("cases", "drug_cases"))
     else:
         own = replace(dataset.everything, since=since, until=until).where(product)
-        pair, whole = (_by_week(dataset, cases, days) for cases in (own.where(condition), own))
-    return [WeekCount(week, pair[week], whole[week]) for week in dict.fromkeys(days.values())]
+        pair = dataset.find(own.where(condition), ["report_date"]) if pair is None else pair
+        cases = Counter(days[day] for day in pair["report_date"].to_pylist() if day in days)
+        whole = _by_week(dataset, own, days)
+    return [WeekCount(week, cases[week], whole[week]) for week in dict.fromkeys(days.values())]
 
 
-def countries(dataset: Dataset, product: AnyOf, condition: AnyOf, until: date | None = None) -> dict[str, int]:
+def countries(
+    dataset: Dataset, product: AnyOf, condition: AnyOf, until: date | None = None, pair: pa.Table | None = None
+) -> dict[str, int]:
     """The commonest first. With `UNKNOWN_COUNTRY`, they add up to the pair's cases."""
     if cluster := _cluster(dataset, product, condition):
         (rows,) = cluster.answers([of_pair("countries", dataset.source.id, product, condition, received_by(until))])
         return {row["country"]: row["cases"] for row in rows}
-    cases = dataset.find(replace(dataset.everything, until=until).where(product, condition), ["country"])
-    found = Counter(cases["country"].fill_null(UNKNOWN_COUNTRY).to_pylist())
+    if pair is None:
+        pair = dataset.find(replace(dataset.everything, until=until).where(product, condition), ["country"])
+    found = Counter(pair["country"].fill_null(UNKNOWN_COUNTRY).to_pylist())
     return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
 
 

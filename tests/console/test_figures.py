@@ -6,6 +6,7 @@ from lxml import html
 from pharos.agents import pipeline
 from pharos.cli.signal_views import print_summary
 from pharos.console.app import create_app
+from pharos.records.source import Source
 from pharos.sources.ingest import ingest
 from tests.support.cases import case, load
 from tests.support.console import Person
@@ -57,3 +58,10 @@ def test_a_source_without_dates_gives_its_signals_no_data_date(make_home, capsys
     assert "source own, undated" in Person(create_app(home), "reader", "reviewer").get(f"/signals/{found.id}").text
     print_summary(found)
     assert "own, undated" in capsys.readouterr().out
+
+
+def test_a_signal_has_the_cases_whose_test_results_alone_affirm_it(engine, make_home):
+    tested = planted(2, "Ailment 2", tests="Ultrasound confirmed intussusception.")
+    story(home := watching(make_home), [*planted(4, "Intussusception"), *tested])
+    home.records.update(Source, "fda", lambda source: setattr(source.extracts[-1], "format", "VAERS"))
+    assert set(signal(home, "Intussusception").narrative_case_ids) == {each["case_id"] for each in tested}

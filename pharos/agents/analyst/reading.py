@@ -95,16 +95,16 @@ def read(
     condition, exposed = condition_of(level, terms, lot), among.where(names)
     cutoff, grave, whole = cutoff_of(home, dataset, until), grave_reactions(dataset), paging is None
 
-    found = questions.prr(dataset, names, condition, home.settings.tiers.min_background, until)
+    outline, own = [*_OUTLINE, *_SUBGROUPS, "country"], exposed.where(condition)
+    cases = dataset.find(own, list(dict.fromkeys([*outline, *details.COLUMNS])), _MOST_DETAILS)
+    coded = _with_fatal(cases.select(outline) if len(cases) < _MOST_DETAILS else dataset.find(own, outline))
+    found = questions.prr(dataset, names, condition, home.settings.tiers.min_background, until, coded)
     if level == "lot":
         found = Measures(**found.model_dump(include=set(COUNTS)) | {"reaction_cases": found.cases})
     elif whole and found.expected is not None:
         counts = pa.Table.from_pylist([{"drug": product.key, **found.model_dump(include=set(COUNTS))}])
         found = Measures.model_validate(score(dataset, home.settings, counts).to_pylist()[0])
 
-    outline, own = [*_OUTLINE, *_SUBGROUPS], exposed.where(condition)
-    cases = dataset.find(own, list(dict.fromkeys([*outline, *details.COLUMNS])), _MOST_DETAILS)
-    coded = _with_fatal(cases.select(outline) if len(cases) < _MOST_DETAILS else dataset.find(own, outline))
     newest = details.details_of(cases, names, dataset.source)
     alongside = companions(newest, names)[:_COMPANIONS]
     co_drugs = []
@@ -116,7 +116,7 @@ def read(
     )
     narrated, affirmed = _narrated(dataset, uncoded, [term for term in sought if ("term", term) in grave])
 
-    weekly = _weekly(dataset, names, condition, cutoff, found)
+    weekly = _weekly(dataset, names, condition, cutoff, found, coded)
     evidence = Evidence(
         source=dataset.source.id,
         cutoff=cutoff,
@@ -128,7 +128,7 @@ def read(
         terms=list(terms),
         weekly=weekly,
         last_weeks=[{each.week: each.cases for each in weekly}.get(week) for week in queue_weeks(cutoff)],
-        countries=questions.countries(dataset, names, condition, until) if whole else {},
+        countries=questions.countries(dataset, names, condition, until, coded) if whole else {},
         course=_course(home, dataset, among, names, condition, coded) if whole and found.expected is not None else [],
         subgroups=_subgroups(dataset, exposed, coded, found),
         case_ids=coded["case_id"].to_pylist(),
@@ -155,12 +155,14 @@ def _with_fatal(cases: pa.Table) -> pa.Table:
 
 
 def _narrated(dataset: Dataset, among: Selection, terms: Sequence[str]) -> tuple[pa.Table, list[set[str]]]:
-    """The serious cases whose narrative affirms any of the terms, and which."""
-    serious = replace(among, narrated=True).where(AnyOf("seriousness", [SERIOUS, FATAL]))
+    """The serious cases whose narrative or test results affirm any of the terms, and which."""
+    # No engine can select by test results, so where there may be some, every serious case is read.
+    has_tests = dataset.source.may_have_tests
+    serious = replace(among, narrated=not has_tests).where(AnyOf("seriousness", [SERIOUS, FATAL]))
     cases = dataset.find(
         serious,
         list(dict.fromkeys([*_OUTLINE, *narratives.COLUMNS])),
-        None if terms and is_recorded(dataset, "narrative") else 0,
+        None if terms and (has_tests or is_recorded(dataset, "narrative")) else 0,
     )
     affirmed = narratives.affirmed_terms(cases, terms, dataset.vocabulary) if len(cases) else []
     kept = cases.select(_OUTLINE).filter(pa.array(map(bool, affirmed), pa.bool_()))
@@ -177,9 +179,11 @@ def _counts(dataset: Dataset, selection: Selection, by: Dimension, *, keep: bool
     return Counter(dict(zip(*counts.to_pydict().values(), strict=True)))
 
 
-def _weekly(dataset: Dataset, product: AnyOf, condition: AnyOf, cutoff: date, found: Measures) -> list[Week]:
+def _weekly(
+    dataset: Dataset, product: AnyOf, condition: AnyOf, cutoff: date, found: Measures, coded: pa.Table
+) -> list[Week]:
     mondays = Calendar(dataset.source.coverage, cutoff).last_weeks(_WEEKS).tolist()
-    weeks = questions.weekly(dataset, product, condition, day_date(mondays[0]), cutoff) if mondays else []
+    weeks = questions.weekly(dataset, product, condition, day_date(mondays[0]), cutoff, coded) if mondays else []
     return [Week(each.week, each.cases, round(each.drug_cases * _share(found), 4)) for each in weeks]
 
 
