@@ -17,7 +17,7 @@ from pharos.store.engines.embedded import seal
 INDEXED = (
     *("event_id", "subject", "signal_id", "series", "unlogged", "undelivered", "escalating", "ticket_open"),
     *("announced", "actions_open", "adds_reactions", "rejects_reactions", "opened_as"),
-    *("wave_waiting", "has_merged", "case_id", "notice_id", "waiting"),
+    *("wave_waiting", "has_merged", "case_id", "notice_id", "waiting", "subject_key"),
 )
 """Asked about for a signal's page, or when there is nothing to do, which must not cost a read of every record."""
 # The first format with a ledger and a seal.
