@@ -145,8 +145,9 @@ def _presumed_late(context: Context, candidate: Candidate, undated: Mask) -> Mas
 def _patients(context: Context, candidate: Candidate, stories: Stories) -> Candidate:
     """A patient counts once, and not at all if a page has told of them from any source."""
     keys, used = [(context.lookups.source, id) for id in candidate.ids.tolist()], stories.used_cases(candidate)
-    patients = context.lookups.patients([*keys, *used])
-    paged, first = {patients[key] for key in used}, {patients[key]: key for key in reversed(keys)}
+    patients = context.lookups.patients(keys)
+    paged = {patients[key] for key in used if key in patients}
+    first = {patients[key]: key for key in reversed(keys)}
     counted = replace(candidate, weight=candidate.weight * [first[patients[key]] == key for key in keys])
     return counted.without(np.array([patients[key] in paged for key in keys], np.bool_))
 
