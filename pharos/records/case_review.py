@@ -8,7 +8,12 @@ from pharos.records.audit import Audited
 from pharos.records.link import CaseKey
 from pharos.records.review import Step
 
-_DUPLICATE = re.compile(r"\b(dup(li\w+|e)?|cop(y|ies)|twice|same (patient|case|report|as))\b", re.IGNORECASE)
+# The reason must open with the claim: "dosed twice" and "not a duplicate" must not take a case out of a PSUR's tables.
+_DUPLICATE = re.compile(
+    r"^\W*((an?|the|it|this|is|likely|probabl[ey])\s+)*"
+    r"(dup(li\w+|e)?|copy|same (patient|case|report)|(reported|entered|sent) twice)\b",
+    re.IGNORECASE,
+)
 
 
 class Causality(StrEnum):

@@ -8,7 +8,7 @@ from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.evidence import narratives
 from pharos.operations.current import current_signal
 from pharos.records.audit import AuditEntry
-from pharos.records.case_review import Causality
+from pharos.records.case_review import Causality, Judgement
 from pharos.review.causality import Judge
 from pharos.review.series import reviewed_series
 from tests.support.cases import case, load, tombstone
@@ -86,3 +86,14 @@ def test_an_accepted_suggestion_joins_the_series_of_its_own_product(engine, home
     assert Judge("4", category=Causality.POSSIBLE).record(home, signal, "a").status == "possible"
     settle("4", "rejected")
     assert list(statuses(home, current_signal(home, signal.id))) == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "duplicate"),
+    [
+        *((each, True) for each in ("Duplicate of 7", "A copy.", "It is the same patient as 7", "reported twice")),
+        *((each, False) for each in ("Dosed twice", "Not a duplicate, but miscoded", "Onset the same as before use")),
+    ],
+)
+def test_only_a_reason_that_opens_with_the_claim_excludes_as_a_duplicate(reason, duplicate):
+    assert Judgement.model_construct(excluded=reason).is_duplicate is duplicate
