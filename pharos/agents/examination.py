@@ -99,7 +99,7 @@ class Examination:
             )
         if source.cases and not source.cutoff:
             warnings.append(
-                f"Source {source.id} has no dates. Its grave cases are noticed, but no rise can be found in it."
+                f"Source {source.id} has no dates. New grave cases are noticed, but no rise can be found in it."
             )
         return warnings + source.caveats
 

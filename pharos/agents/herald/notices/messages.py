@@ -71,8 +71,8 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
         subject=f"Baseline: {counted(len(signals), 'open signal')} for {_scope(drugs)}"
         + f", {counted(fatal, 'death')}" * bool(fatal),
         lead=f"This is what the data already held: {taken_in([each for _, each in rows])}"
-        f"{', counted under each product and source' * (len(rows) > 1)}. No page or notice tells of these cases. "
-        "From now on, a page means news.",
+        f"{', counted under each product and source' * (len(rows) > 1)}. These cases do not page, and only "
+        "your own recent ones are in a notice. From now on, a page means news.",
         parts=[
             *[Part(heading="Taken in, deaths first", lines=lines)] * (len(rows) > 1),
             *wording.listing(
