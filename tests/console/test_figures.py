@@ -41,12 +41,12 @@ def lot(name):
 def test_deaths_a_lot_and_narratives(make_home, background):
     home = watching(make_home)
     lots = [c for n in range(12) for c in planted(8, "Ailment 1", HISTORY, drugs=lot(f"L{n}"), serious=False)]
-    news = [c for n in range(9) for c in planted(1, f"Mishap {n}", drugs=lot("BAD1"), country=["JP", None][n % 2])]
+    news = [c for n in range(9) for c in planted(2, f"Mishap {n}", drugs=lot("BAD1"), country=["JP", None][n % 2])]
     news += [c for n in range(9) for c in planted(1, f"Ailment {n}", ("2026-05-01", "2026-05-02"), outcomes=["DE"])]
     news += planted(4, "Intussusception") + planted(5, "Ailment 2", narrative="He developed intussusception.")
     story(home, news, lots, background=background)
     signals = {each["level"]: each for each in walk(home, Person(create_app(home), "reader", "reviewer"))}
-    assert (signals["lot"]["measures"]["cases"], signals["deaths"]["deaths"]) == (9, 9)
+    assert (signals["lot"]["measures"]["cases"], signals["deaths"]["deaths"]) == (18, 9)
     assert len(signal(home, "Intussusception").narrative_case_ids) == 5
 
 

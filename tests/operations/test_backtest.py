@@ -54,5 +54,5 @@ def test_real_history_pages_the_known_harm_early_and_little_else(vaers, tmp_path
     pharos("backtest", *vaers(1990, 2002), "--from", "1992-01-01", "--out", tmp_path / "pages.csv")
     found = score(rows(tmp_path / "pages.csv"), rows(EVENTS), 1992, 2002)
     assert min(found["leads"].values()) >= 100
-    assert found["false"] <= 2
-    assert 4 <= found["a_year"] <= 5
+    assert found["false"] <= 1
+    assert found["a_year"] <= 4

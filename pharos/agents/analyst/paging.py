@@ -29,6 +29,9 @@ def judge(
     for candidate in candidates:
         if not can_head_a_page(context, candidate):
             continue
+        presumed = candidate.population == Population.PROFESSIONAL and not context.grave[candidate.subject]
+        if presumed and not stories.is_harm(candidate):
+            continue
         candidate = stories.unpaged(_without_rejected(context, candidate))
         if not candidate.passes:
             near = candidate.strength <= context.tests.settings.opening_margin

@@ -50,7 +50,7 @@ def series_of(
 
     `arrived` has the rows `product`, `subject`, `population` and `day`. Weeks are counted back from `last_day`.
     """
-    arrived = arrived[:, _is_tested(arrived, last_day, totals, grave)]
+    arrived = arrived[:, _is_tested(arrived, last_day, totals)]
     end = last_day + 1 - (last_day - arrived[3]).clip(0) // 7 * 7
     numbers = series_number(*arrived[:3])
     _, weeks = np.unique(numbers + end, return_index=True)
@@ -67,19 +67,21 @@ def series_of(
     held, sizes = np.concatenate([subject, *rarer.values()]), [*[1] * len(subject), *map(len, rarer.values())]
     product, subject, population = (np.concatenate([each, each[again]]) for each in (product, subject, population))
     is_grave = grave.take(subject, mode="clip") | (subject >= FIRST_LOT)
+    # ANALYST keeps those of a reaction that is not known as grave only if its patients were gravely ill.
+    is_grave |= population == Population.PROFESSIONAL
     designated = np.isin(subject, subjects.designated)
     series = Series(product, subject, population, is_grave, designated, held, np.cumsum([0, *sizes]))
     return series, number, np.concatenate([end, end[repeated]])
 
 
-def _is_tested(arrived: Ints, last_day: int, totals: Totals, grave: Mask) -> Mask:
-    """Professionals' reports of a grave reaction are tested apart where most of the product's come from others."""
+def _is_tested(arrived: Ints, last_day: int, totals: Totals) -> Mask:
+    """Professionals' reports are tested apart where most of the product's come from others."""
     product, subject, population, _ = arrived
     products, since = np.arange(product.max() + 1)[:, None], last_day + 1 - QUARTER_DAYS
     theirs, serious = totals.count(
         series_number(products, ANY_REACTION, [Population.PROFESSIONAL, Population.SERIOUS]), since
     ).T
-    apart = (2 * theirs < serious)[product] & grave.take(subject, mode="clip")
+    apart = (2 * theirs < serious)[product]
     is_reaction, is_lot = (subject != ANY_REACTION) & (subject < FIRST_LOT), subject >= FIRST_LOT
     return np.asarray(np.choose(population, [is_reaction, is_reaction | is_lot, True, is_reaction & apart]))
 

@@ -86,6 +86,15 @@ def test_a_wave_does_not_raise_what_is_expected_of_doctors_reports(home):
     ]
 
 
+@pytest.mark.parametrize(("outcome", "pages"), [("HO", ["ODDITY"]), ("OT", [])])
+def test_doctors_reports_of_a_term_not_known_as_grave_go_by_their_outcomes(home, outcome, pages):
+    """Others' mild reports of the term keep it from being learned as grave."""
+    others = planted(60, "Oddity", HISTORY, "OTHER 1", serious=False)
+    assert story(home, planted(700, "Complaint", **SCARE), others + planted(60, "Ailment 1", HISTORY, reporter="MD"))
+    more = planted(150, "Complaint", NEXT, **SCARE)
+    assert run_on(home, more + planted(7, "Oddity", NEXT, reporter="MD", outcomes=[outcome]), NEXT) == pages
+
+
 def test_when_a_wave_is_over_a_mild_reaction_pages_again(home):
     scare(home)
     later = ("2026-07-01", "2026-12-31")
