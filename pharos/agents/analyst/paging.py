@@ -27,10 +27,7 @@ def judge(
     """One finding for each story. `told_only` keeps to those that page or join a wave."""
     pending, untold = [], []
     for candidate in candidates:
-        if not can_head_a_page(context, candidate):
-            continue
-        presumed = candidate.population == Population.PROFESSIONAL and not context.grave[candidate.subject]
-        if presumed and not stories.is_harm(candidate):
+        if not can_head_a_page(context, candidate) or stories.wrongly_presumed_grave(candidate):
             continue
         candidate = stories.unpaged(_without_rejected(context, candidate))
         if not candidate.passes:

@@ -92,17 +92,23 @@ class Stories:
         if all(self._context.subjects.number(story.reaction) != candidate.subject for story in stories):
             for story in (story for story in stories if self._is_as_grave(story, candidate)):
                 candidate = candidate.without(candidate.has(self._cases_like(story, candidate)))
-            if not (candidate.passes and (marked or self.is_harm(candidate))):
+            if not (candidate.passes and (marked or self._is_harm(candidate))):
                 return False
         # Each page shows again how unlike other products' the wave's reports are. That says less of a rise within it.
         windows, pages = candidate.windows, 1 if marked else max(self._pages_this_year(candidate), 1)
         ratio = constants.STANDS_OUT * np.where(windows.basis == BASES.index("history"), min(pages, 2), pages)
         return candidate.within(candidate.observed >= ratio * windows.expected).passes
 
+    def wrongly_presumed_grave(self, candidate: Candidate) -> bool:
+        """Professionals' reports of any reaction count as grave only after a page, when a wave could hide them."""
+        if candidate.population != Population.PROFESSIONAL or self._context.grave[candidate.subject]:
+            return False
+        return not (self._pages_this_year(candidate) and self._is_harm(candidate))
+
     def _pages_this_year(self, candidate: Candidate) -> int:
         return sum(story.end > self._context.since - 4 * QUARTER_DAYS for story in self._recent(candidate))
 
-    def is_harm(self, candidate: Candidate) -> bool:
+    def _is_harm(self, candidate: Candidate) -> bool:
         """A wave calls most of its reports serious, so a grave reaction's must be more than that."""
         outcomes = self._context.lookups.read(sorted(candidate.cases), ["outcomes"])["outcomes"].to_pylist()
         milder = sum(bool(each) and _GRAVE_OUTCOMES.isdisjoint(each) for each in outcomes)

@@ -67,7 +67,7 @@ def series_of(
     held, sizes = np.concatenate([subject, *rarer.values()]), [*[1] * len(subject), *map(len, rarer.values())]
     product, subject, population = (np.concatenate([each, each[again]]) for each in (product, subject, population))
     is_grave = grave.take(subject, mode="clip") | (subject >= FIRST_LOT)
-    # ANALYST keeps those of a reaction that is not known as grave only if its patients were gravely ill.
+    # The totals hold no outcomes, so ANALYST checks this presumption in the cases.
     is_grave |= population == Population.PROFESSIONAL
     designated = np.isin(subject, subjects.designated)
     series = Series(product, subject, population, is_grave, designated, held, np.cumsum([0, *sizes]))
