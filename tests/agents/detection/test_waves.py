@@ -4,7 +4,7 @@ import pytest
 
 from pharos.records.signal import Signal
 from tests.support.company import Company
-from tests.support.world import HISTORY, QUARTER, planted, run_on, signal, steady, story, watching, week_after
+from tests.support.world import HISTORY, QUARTER, planted, reason, run_on, signal, steady, story, watching, week_after
 
 pytestmark = pytest.mark.usefixtures("no_drafts")
 NEXT = week_after(QUARTER)
@@ -93,6 +93,11 @@ def test_doctors_reports_of_a_term_not_known_as_grave_go_by_their_outcomes(home,
     assert story(home, planted(700, "Complaint", **SCARE), others + planted(60, "Ailment 1", HISTORY, reporter="MD"))
     more = planted(150, "Complaint", NEXT, **SCARE)
     assert run_on(home, more + planted(7, "Oddity", NEXT, reporter="MD", outcomes=[outcome]), NEXT) == pages
+
+
+def test_a_group_says_which_designated_events_its_cases_have(home):
+    assert story(home, planted(9, "Blindness") + planted(9, "Sudden visual loss")) == ["VISION LOSS"]
+    assert "BLINDNESS" in reason(signal(home, "Vision loss"), "designated").text
 
 
 def test_when_a_wave_is_over_a_mild_reaction_pages_again(home):

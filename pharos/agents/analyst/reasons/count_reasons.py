@@ -127,6 +127,8 @@ def _names(signal: Signal, vocabulary: Vocabulary, grave: Collection[tuple[Signa
         yield Reason(code="targeted", bearing="for", text="It is a targeted event for this product.")
     if name in vocabulary.designated:
         yield Reason(code="designated", bearing="for", text="It is a designated medical event.")
+    elif designated := [each for each in signal.related if each in vocabulary.designated]:
+        yield Reason(code="designated", bearing="for", text=f"Its cases have a designated event: {some(designated)}.")
     elif name in vocabulary.grave:
         yield Reason(code="grave", bearing="for", text="It is a grave condition.")
     elif signal.level != "deaths" and (signal.level, name) in grave:
