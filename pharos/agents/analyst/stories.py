@@ -103,7 +103,7 @@ class Stories:
         """Professionals' reports of any reaction count as grave only after a page, when a wave could hide them."""
         if candidate.population != Population.PROFESSIONAL or self._context.grave[candidate.subject]:
             return False
-        return not (self._pages_this_year(candidate) and self._is_harm(candidate))
+        return not (self._recent(candidate) and self._is_harm(candidate))
 
     def _pages_this_year(self, candidate: Candidate) -> int:
         return sum(story.end > self._context.since - 4 * QUARTER_DAYS for story in self._recent(candidate))
