@@ -12,11 +12,12 @@ from pharos.agents.analyst.stories import Stories, Story
 from pharos.agents.changes.tracker import Tracker
 from pharos.agents.changes.versions import Runs
 from pharos.agents.changes.watching import names_of
-from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, day_number
+from pharos.agents.sentinel.calendar import QUARTER_DAYS, day_number
 from pharos.agents.sentinel.excess import ExcessTests
 from pharos.agents.sentinel.grave import grave_subjects
 from pharos.agents.sentinel.scan import scan
 from pharos.agents.sentinel.totals import FIRST_DAY, Population
+from pharos.common.arrays import Ints
 from pharos.records.finding import Finding
 from pharos.settings import Settings
 from pharos.vocabulary.reactions import Vocabulary

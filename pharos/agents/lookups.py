@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos import duplicates
-from pharos.agents.analyst.context import CaseKey
 from pharos.evidence import narratives
 from pharos.evidence.labels import listings
 from pharos.home import Home
 from pharos.records.cases.columns import found_schema
 from pharos.records.cases.selection import AnyOf, Keyword
 from pharos.records.evidence import Listedness
+from pharos.records.link import CaseKey
 from pharos.records.source import DAY
 from pharos.store.dataset import Dataset
 

@@ -11,17 +11,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pharos.duplicates.fingerprints import (
-    NUMBERS,
-    TAILS,
-    Ints,
-    Mask,
-    column,
-    event_day,
-    items,
-    whole_age,
-)
-from pharos.duplicates.frequencies import MONTH, Floats, Frequencies
+from pharos.common.arrays import Ints, Mask
+from pharos.duplicates.fingerprints import NUMBERS, TAILS, column, event_day, items, whole_age
+from pharos.duplicates.frequencies import MONTH, Frequencies
+from pharos.statistics.arrays import Floats
 
 PLAUSIBLE = -4
 """A match needs 4 bits more than it takes to single out a case. Without those 4 a pair is still plausible."""

@@ -13,13 +13,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from pharos.common.arrays import Ints, unique
 from pharos.records.cases.derive import gathered
 from pharos.records.cases.schema import SPELLING_SEPARATOR
 from pharos.vocabulary.substances import forms, moieties, without_salt
 
-Ints = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
-Mask = NDArray[np.bool_]
 Keys = Iterator[tuple[Ints, Hashes]]
 """Rows, and a key of each."""
 
@@ -239,8 +238,7 @@ def _lowest(lists: pa.Array, values: NDArray[Any]) -> NDArray[Any]:
 
 def _sets(lists: pa.Array, codes: NDArray[np.uint32], size: int) -> pa.Array:
     """Each list's codes, sorted and without repeats."""
-    packed = np.sort((items(lists)[0] << 32 | codes)[codes > 0])
-    packed = packed[np.diff(packed, prepend=-1) != 0]
+    packed = unique((items(lists)[0] << 32 | codes)[codes > 0])
     return gathered(packed >> 32, pa.array(packed.astype(np.uint32)), size)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pharos.duplicates.fingerprints import Hashes, Ints, column, event_day, items, key, whole_age
+from pharos.common.arrays import Ints
+from pharos.duplicates.fingerprints import Hashes, column, event_day, items, key, whole_age
+from pharos.statistics.arrays import Floats
 
-Floats = NDArray[np.float64]
 MONTH = 30
 # A small store is read as if it also held this many cases that share nothing with it.
 _UNSEEN_CASES = 1000

@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_hexdigest
 
-from pharos.duplicates.fingerprints import COLUMNS, Hashes, Ints, column, fingerprints, id_keys
+from pharos.common.arrays import Ints, unique
+from pharos.duplicates.fingerprints import COLUMNS, Hashes, column, fingerprints, id_keys
 from pharos.duplicates.frequencies import Counts, Frequencies, counted
 from pharos.duplicates.segments import MOST_ROWS, Segment, Table, neighbourhood
 from pharos.records.cases.selection import Selection
@@ -164,8 +165,8 @@ class Index:
     def rows_of(self, cases: Iterable[CaseKey]) -> dict[CaseKey, int]:
         """Of those that are live."""
         wanted = set(cases)
-        _, rows = self.holders(np.unique(id_keys(pa.array([id for _, id in wanted], pa.string()))))
-        rows = np.unique(rows)
+        _, rows = self.holders(unique(id_keys(pa.array([id for _, id in wanted], pa.string()))))
+        rows = unique(rows)
         found = zip(self.cases(self.take(rows)), rows.tolist(), strict=True) if len(rows) else ()
         return {case: row for case, row in found if case in wanted}
 
@@ -255,10 +256,10 @@ def _added(counts: dict[str, Counts], new: Iterable[pa.Table], replaced: Iterabl
 def _retire(segments: Sequence[Segment], cases: pa.Table) -> Iterator[pa.Table]:
     """Mark these cases' rows as no longer live, and give their fingerprints."""
     case_ids = cases["case_id"].combine_chunks()
-    keys = np.unique(id_keys(case_ids)) if segments else np.empty(0, np.uint64)
+    keys = unique(id_keys(case_ids)) if segments else np.empty(0, np.uint64)
     for segment in segments:
         _, rows = segment.rows(*segment.spans(keys))
-        if len(rows := np.unique(rows)):
+        if len(rows := unique(rows)):
             prints = segment.take(rows)
             same = np.asarray(pc.is_in(prints["case_id"], case_ids))
             segment.live[rows[same]] = False

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
-from pharos.duplicates.fingerprints import Ints
+from pharos.common.arrays import Ints, unique
 from pharos.duplicates.grouping import CasePair, Patient, Person, group, people_of
 from pharos.duplicates.index import Index
 from pharos.duplicates.matching import Pairs, joined, plausible_pairs
@@ -82,7 +82,7 @@ class Linker:
         """Reviewers' confirmations count among `rows`."""
         a, b, margin = pairs
         confirmed = np.array([row for row in rows if row in self._confirmed], np.int64)
-        if not len(linked := np.unique(np.concatenate([a[margin >= 0], b[margin >= 0], confirmed]))):
+        if not len(linked := unique(np.concatenate([a[margin >= 0], b[margin >= 0], confirmed]))):
             return []
         people: dict[CaseKey, Person] = {}
         for prints in map(self.index.take, _batches(linked)):

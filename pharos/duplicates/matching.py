@@ -6,21 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from pharos.common.arrays import Ints, Mask, ranges, unique
 from pharos.duplicates.evidence import PLAUSIBLE, Evidence
-from pharos.duplicates.fingerprints import (
-    Hashes,
-    Ints,
-    Keys,
-    Mask,
-    broad_keys,
-    column,
-    crowd_keys,
-    narrow_keys,
-    number_keys,
-)
-from pharos.duplicates.frequencies import Floats
+from pharos.duplicates.fingerprints import Hashes, Keys, broad_keys, column, crowd_keys, narrow_keys, number_keys
 from pharos.duplicates.index import Index
-from pharos.duplicates.segments import spread
+from pharos.statistics.arrays import Floats
 
 BY_NUMBER = np.inf
 CROWD = 4
@@ -51,7 +41,7 @@ def plausible_pairs(index: Index, rows: Ints, *, later_only: bool = False) -> Pa
         _Blocks(index, rows, broad_keys(own), _MOST_BROAD),
         _Blocks(index, rows, narrow_keys(own), _MOST_NARROW),
     ]
-    everyone = _distinct(np.concatenate([rows, *(blocks.holders for blocks in (numbered, *alike))]))
+    everyone = unique(np.concatenate([rows, *(blocks.holders for blocks in (numbered, *alike))]))
     prints = index.take(everyone)
     evidence = Evidence(prints, index.frequencies)
     numbered.drop_crowds(column(prints, "sender")[np.searchsorted(everyone, numbered.holders)])
@@ -92,7 +82,7 @@ class _Blocks:
         askers, holders = np.searchsorted(everyone, self._askers[shared]), np.searchsorted(everyone, self.holders)
         cuts = np.searchsorted(np.cumsum(sizes), np.arange(_PAIRS_AT_ONCE, sizes.sum(), _PAIRS_AT_ONCE))
         for part in np.split(np.arange(len(sizes)), cuts):
-            spans, places = spread(first[part], sizes[part])
+            spans, places = ranges(first[part], sizes[part])
             a, b = askers[part][spans], holders[places]
             wanted = a < b if later_only else a != b
             yield a[wanted], b[wanted]
@@ -101,7 +91,7 @@ class _Blocks:
 def _in_crowd(index: Index, prints: pa.Table, places: Ints) -> Mask:
     if not len(places):
         return np.zeros(0, np.bool_)
-    distinct = _distinct(places)
+    distinct = unique(places)
     rows, hashes = _listed(crowd_keys(prints.take(distinct)))
     keys, asked = np.unique(hashes, return_inverse=True)
     # Each key has its own case at least, so one without holders has too many.
@@ -114,14 +104,8 @@ def _listed(keys: Keys) -> tuple[Ints, Hashes]:
     return np.concatenate(rows), np.concatenate(hashes)
 
 
-def _distinct(numbers: Ints) -> Ints:
-    """Several times quicker than `np.unique`."""
-    numbers = np.sort(numbers)
-    return numbers.compress(np.diff(numbers, prepend=-1) != 0)
-
-
 def _distinct_pairs(parts: Iterator[tuple[Ints, Ints]]) -> Iterator[tuple[Ints, Ints]]:
-    packed = _distinct(np.concatenate([a << 32 | b for a, b in parts]))
+    packed = unique(np.concatenate([a << 32 | b for a, b in parts]))
     for start in range(0, len(packed), _PAIRS_AT_ONCE):
         part = packed[start : start + _PAIRS_AT_ONCE]
         yield part >> 32, part & 0xFFFFFFFF

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_128_hexdigest
 
+from pharos.common.arrays import Ints, firsts, ranges
 from pharos.common.files import replacing, status_of
-from pharos.duplicates.fingerprints import Hashes, Ints, all_keys, column, event_day, whole_age
+from pharos.duplicates.fingerprints import Hashes, all_keys, column, event_day, whole_age
 
 # An entry is one number: the upper bits of a key, and then the row.
 _ROW_BITS = np.uint64(20)
@@ -78,7 +79,7 @@ class Segment:
         prints = prints.take(np.argsort(neighbourhood(prints), kind="stable"))
         entries = np.concatenate([keys & ~_ROW | rows.astype(np.uint64) for rows, keys in all_keys(prints)])
         entries.sort()
-        entries = entries[np.append(True, entries[1:] != entries[:-1])]
+        entries = entries[firsts(entries)]
         tables = (Table.write(folder, table) for table in (prints, pa.table({"entry": entries})))
         return cls(next(tables), next(tables), np.ones(len(prints), np.bool_))
 
@@ -98,16 +99,10 @@ class Segment:
 
     def rows(self, first: Ints, sizes: Ints) -> tuple[Ints, Ints]:
         """The live rows in these spans, each with the number of its span."""
-        spans, places = spread(first, sizes)
+        spans, places = ranges(first, sizes)
         with self.entries.reading() as table:
             rows = (column(table, "entry")[places] & _ROW).astype(np.int64)
         return spans[self.live[rows]], rows[self.live[rows]]
-
-
-def spread(first: Ints, sizes: Ints) -> tuple[Ints, Ints]:
-    """Every place in these spans, after the number of its span."""
-    spans = np.repeat(np.arange(len(sizes)), sizes)
-    return spans, np.arange(len(spans)) + (first - np.cumsum(sizes) + sizes)[spans]
 
 
 def neighbourhood(prints: pa.Table) -> np.ndarray:

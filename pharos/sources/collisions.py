@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Mask
 from pharos.common.errors import InputError
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.source import Ingested
-from pharos.store.columns.coded import Mask, true
+from pharos.store.columns.coded import true
 from pharos.store.held import HeldCases
 from pharos.store.log import Change
 

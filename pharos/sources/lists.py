@@ -7,14 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pharos.records.cases.derive import Rows, gathered
+from pharos.common.arrays import Ints
+from pharos.records.cases.derive import gathered
 from pharos.records.cases.names import tidy_all
 from pharos.records.cases.schema import REPORT
 
 Columns = dict[str, pa.Array]
 
 
-def nested(column: str, rows: Rows, fields: Mapping[str, pa.Array], size: int) -> pa.ListArray:
+def nested(column: str, rows: Ints, fields: Mapping[str, pa.Array], size: int) -> pa.ListArray:
     """`rows` has each item's report, in order. The item's other fields are null."""
     item = REPORT.field(column).type.value_type
     arrays = [fields[f.name] if f.name in fields else pa.nulls(len(rows), f.type) for f in item]
@@ -37,12 +38,12 @@ def tidied(names: pa.Array) -> pa.Array:
     return tidy_all(coded.dictionary).take(coded.indices)
 
 
-def places(rows: Rows) -> Rows:
+def places(rows: Ints) -> Ints:
     """Each item's place among those of its report, from 0."""
     return np.arange(len(rows)) - np.searchsorted(rows, rows)
 
 
-def ranked(rows: Rows, role: pa.Array, size: int) -> pa.Array:
+def ranked(rows: Ints, role: pa.Array, size: int) -> pa.Array:
     """For formats that list suspects by rank: a report's first is its primary suspect, unless it has one."""
     role = role.cast(pa.string())
     suspects = np.flatnonzero(holds(pc.equal(role, "S")))
@@ -52,7 +53,7 @@ def ranked(rows: Rows, role: pa.Array, size: int) -> pa.Array:
     return pc.if_else(primary, "PS", pc.if_else(pc.equal(role, "S"), "SS", role))
 
 
-def drug_lists(rows: Rows, drugs: Columns, size: int) -> Columns:
+def drug_lists(rows: Ints, drugs: Columns, size: int) -> Columns:
     """`drugs`, `indications` and `therapies`, from one array for each of their fields."""
     seq = pa.array(places(rows) + 1, pa.int32())
     lists = {"drugs": nested("drugs", rows, drugs | {"seq": seq}, size)}

@@ -1,9 +1,7 @@
 """Reading an extract to its end, into Parquet, before the store is touched."""
 
 import uuid
-from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from pharos.common.threads import in_threads
 from pharos.common.wording import counted
 from pharos.records.cases.derive import derive
 from pharos.records.cases.revision import DELETED
@@ -86,19 +85,8 @@ def _ahead(extract: Extract, reports: pa.Table, today: date) -> list[SetAside]:
 
 
 def stage(tables: Iterable[pa.Table], fingerprint: str, folder: Path) -> list[Path]:
-    files: list[Path] = []
-    writing: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(_WRITERS) as pool:
-        for table in filter(len, tables):
-            files.append(folder / f"{uuid.uuid4().hex}.parquet")
-            writing.append(pool.submit(_write, table, fingerprint, files[-1]))
-            # A reader may not run far ahead, or its tables would pile up in memory.
-            if len(writing) > _WRITERS:
-                writing.popleft().result()
-        for write in writing:
-            write.result()
-    return files
+    def write(table: pa.Table) -> Path:
+        write_cases(derive(table, fingerprint), file := folder / f"{uuid.uuid4().hex}.parquet")
+        return file
 
-
-def _write(table: pa.Table, fingerprint: str, file: Path) -> None:
-    write_cases(derive(table, fingerprint), file)
+    return list(in_threads(write, filter(len, tables), _WRITERS))

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from pharos.common.arrays import Mask, Numbers, lasts
 from pharos.records.cases.columns import found_schema
 from pharos.records.cases.revision import DELETED
 from pharos.records.cases.schema import REPORT
 from pharos.records.cases.selection import CURRENT
-from pharos.store.columns.coded import Mask, Numbers
 from pharos.store.columns.ids import hashes
 from pharos.store.engines.base import LEFT_OUT, CaseFile, CaseStore
 from pharos.store.engines.embedded.segments import ROW_GROUP, write_cases
@@ -104,7 +104,7 @@ class Change:
         repeats = follows[self._alike(rows, numbers, winners[follows], winners[follows + 1])] + 1
         logged = np.delete(winners, repeats)
 
-        is_final, following = _ends(ranking.cases[logged]), np.roll(logged, -1)
+        is_final, following = lasts(ranking.cases[logged]), np.roll(logged, -1)
         replaced_at = np.full(len(rows), LEFT_OUT, np.int32)
         replaced_at[logged] = np.where(is_final, CURRENT, positions[following])
         earlier = ranking.earlier_in_file(logged)
@@ -153,7 +153,7 @@ class _Ranking:
         cases, self._revisions = self.cases[self._order], revisions[self._order]
         # A case's ranks are above those of all the cases before it, so one running maximum serves for all.
         self._ranks = np.unique(self._revisions, return_inverse=True)[1] + cases.astype(np.int64) * len(ids)
-        self._is_last = _ends(cases) | _ends(positions[self._order])
+        self._is_last = lasts(cases, positions[self._order])
         self._lasts = np.flatnonzero(self._is_last)
         self._highest = np.maximum.accumulate(self._ranks[self._lasts])
         self.winners = self._order[self._lasts[self._ranks[self._lasts] == self._highest]]
@@ -161,7 +161,7 @@ class _Ranking:
 
     def earlier_in_file(self, logged: Numbers) -> Numbers:
         """The lower revisions in the entries of these winners, if they are new. They were never current."""
-        rows = np.flatnonzero(~self._is_last & _ends(self._ranks))
+        rows = np.flatnonzero(~self._is_last & lasts(self._ranks))
         entries = np.searchsorted(self._lasts, rows)
         is_new = self._ranks[rows] > np.append(-1, self._highest)[entries]
         return self._order[rows[is_new & np.isin(self._order[self._lasts[entries]], logged)]]
@@ -176,7 +176,7 @@ class _Ranking:
 def _tally(rows: pa.Table, new_rows: int, ranking: _Ranking, final: Numbers) -> Tally:
     """The new rows come before the stored ones. `final` has each case's current row."""
     live, complete = ~np.asarray(rows["withdrawn"]), np.asarray(rows["complete"])
-    best = ranking.winners[_ends(ranking.cases[ranking.winners])]
+    best = ranking.winners[lasts(ranking.cases[ranking.winners])]
     was_live = np.bincount(ranking.cases[new_rows:][live[new_rows:]], minlength=len(final)) > 0
     is_live, is_new, stands = live[final], final < new_rows, live[best] & (best < new_rows)
     return Tally(
@@ -187,11 +187,6 @@ def _tally(rows: pa.Table, new_rows: int, ranking: _Ranking, final: Numbers) -> 
         live=int(stands.sum()),
         incomplete=int((stands & ~complete[best]).sum()),
     )
-
-
-def _ends(values: Numbers) -> Mask:
-    """The last of each run of equal values."""
-    return np.append(values[1:] != values[:-1], True)[: len(values)]
 
 
 def _equal_rows(one: pa.Table, other: pa.Table, columns: Sequence[str]) -> Mask:

@@ -7,15 +7,13 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from pharos.agents.sentinel.calendar import Mask
 from pharos.agents.sentinel.excess import ExcessTests
 from pharos.agents.sentinel.scan import Candidate
 from pharos.agents.sentinel.subjects import Subjects
+from pharos.common.arrays import Mask
 from pharos.records.cases.selection import AnyOf, Keyword
 from pharos.records.evidence import Listedness
-
-CaseKey = tuple[str, str]
-"""A source and a case id."""
+from pharos.records.link import CaseKey
 
 
 class Lookups(Protocol):

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.agents.analyst.reading import stored_terms
-from pharos.agents.sentinel.calendar import Calendar, Ints, day_date
+from pharos.agents.sentinel.calendar import Calendar, day_date
+from pharos.common.arrays import Ints, unique
 from pharos.records.cases.selection import FATAL, NON_SERIOUS, AnyOf, Dimension, Sets
 from pharos.records.signal import Level, Subject, queue_weeks
 from pharos.settings import Product
@@ -164,7 +165,7 @@ def rows_holding(lists: pa.ChunkedArray, wanted: Mapping[Key, Collection[str]]) 
     grouped = items.group_by("value").aggregate([("row", "list")])
     rows = {value.as_py(): np.asarray(own.values) for value, own in zip(*grouped.columns, strict=True)}
     return {
-        key: np.unique(np.concatenate([np.empty(0, np.int64), *(rows[each] for each in values if each in rows)]))
+        key: unique(np.concatenate([np.empty(0, np.int64), *(rows[each] for each in values if each in rows)]))
         for key, values in wanted.items()
     }
 

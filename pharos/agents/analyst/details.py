@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pharos.agents.analyst import explanations
 from pharos.agents.sentinel.prompted import prompted
 from pharos.agents.sentinel.subjects import LOT_PREFIX, weights
+from pharos.common.arrays import unique
 from pharos.records.cases.profile import is_product, lots_of, profile
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.source import Source
@@ -63,4 +64,4 @@ def lot_cases(dataset: Dataset, among: Selection, product: AnyOf, reaction: str)
     cases = dataset.find(serious, ["case_id", *LOT_COLUMNS])
     rows, drugs, lots = lots_of(cases["drugs"].combine_chunks())
     named = np.asarray(pc.equal(lots, reaction.removeprefix(LOT_PREFIX))) & is_product(drugs, product)
-    return list(cases["case_id"].take(np.unique(rows[named])).to_pylist())
+    return list(cases["case_id"].take(unique(rows[named])).to_pylist())

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pharos.agents.sentinel.calendar import Mask
 from pharos.agents.sentinel.prompted import PROMPTED_COLUMNS, prompted
+from pharos.common.arrays import Mask
 from pharos.records.cases import profile
 from pharos.records.cases.selection import AnyOf
 from pharos.vocabulary.reactions import Vocabulary

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from pharos.agents.analyst.counts import Counts, rows_holding
 from pharos.agents.analyst.reading import stored_terms
-from pharos.agents.sentinel.calendar import Ints, Mask
 from pharos.agents.sentinel.subjects import weights
+from pharos.common.arrays import Ints, Mask
 from pharos.records.figures import Tier
 from pharos.records.signal import OpenedAs, SignalLevel, Subject
 from pharos.settings import Settings

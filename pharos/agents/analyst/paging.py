@@ -11,12 +11,12 @@ from pharos.agents.analyst.context import Context
 from pharos.agents.analyst.findings import finding_of, one_a_story
 from pharos.agents.analyst.naming import best_name, can_head_a_page, named_terms, reaction_of, terms_held
 from pharos.agents.analyst.stories import Stories, Story
-from pharos.agents.sentinel.calendar import Mask
 from pharos.agents.sentinel.excess import BASES
 from pharos.agents.sentinel.prompted import PROMPTED_COLUMNS, prompted
 from pharos.agents.sentinel.scan import Candidate
 from pharos.agents.sentinel.subjects import FIRST_LOT, Reaction
 from pharos.agents.sentinel.totals import Population, series_number
+from pharos.common.arrays import Mask
 from pharos.records.finding import Finding
 from pharos.records.signal import signal_id
 

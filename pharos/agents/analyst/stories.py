@@ -6,14 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from pharos.agents.analyst.context import CaseKey, Context
+from pharos.agents.analyst.context import Context
 from pharos.agents.sentinel import constants
-from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, Mask, day_number
+from pharos.agents.sentinel.calendar import QUARTER_DAYS, day_number
 from pharos.agents.sentinel.excess import BASES, PRIOR_CASES, tail, widened
 from pharos.agents.sentinel.scan import Candidate
 from pharos.agents.sentinel.subjects import ANY_REACTION, DEATHS, FIRST_LOT, Reaction
 from pharos.agents.sentinel.totals import DRAWN_FROM, FIRST_DAY, LAST_DAY, Population, series_number
+from pharos.common.arrays import Ints, Mask
 from pharos.records.figures import Rise
+from pharos.records.link import CaseKey
 from pharos.statistics.arrays import Floats
 
 _WEEK = 7

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.agents.changes.versions import FATAL, SERIOUS, Membership, ProductNames, Runs, Versions
-from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, Mask
+from pharos.agents.sentinel.calendar import QUARTER_DAYS
 from pharos.agents.sentinel.subjects import ANY_REACTION, FIRST_LOT, lot_number
 from pharos.agents.sentinel.totals import (
     FIRST_DAY,
@@ -20,8 +20,8 @@ from pharos.agents.sentinel.totals import (
     Flag,
     Population,
     series_number,
-    spread,
 )
+from pharos.common.arrays import Ints, Mask, firsts, list_items, unique
 from pharos.records.cases.codes import PROFESSIONALS
 from pharos.records.cases.profile import lots_of, names_in
 
@@ -53,8 +53,8 @@ def members_of(versions: Versions, names: ProductNames) -> Membership:
 def events_of(versions: Versions, members: Membership, subjects: Ints, lots: Ints | None = None) -> Events:
     """`subjects` is as from `Subjects.of_cases`, and `lots` as from `lot_subjects`."""
     sizes = np.bincount(subjects >> SUBJECT_BITS, minlength=len(versions))
-    member, place = spread(sizes[members.row])
-    subject = subjects[(np.cumsum(sizes) - sizes)[members.row[member]] + place] & _SUBJECT
+    member, places = list_items(sizes, members.row)
+    subject = subjects[places] & _SUBJECT
     if lots is not None:
         member, subject = np.concatenate([member, lots >> SUBJECT_BITS]), np.concatenate([subject, lots & _SUBJECT])
     row, product, in_view = (each[member] for each in members)
@@ -62,7 +62,7 @@ def events_of(versions: Versions, members: Membership, subjects: Ints, lots: Int
     if len(followed := np.flatnonzero(~(versions.is_first & versions.is_last)[row])):
         pair, case = series_number(product[followed], subject[followed], 0), versions.case[row[followed]]
         order = np.lexsort((pair, case))
-        begins = (np.diff(pair[order], prepend=-1) != 0) | (np.diff(case[order], prepend=-1) != 0)
+        begins = firsts(pair[order], case[order])
         earliest = np.minimum.reduceat(first[:, followed[order]], np.flatnonzero(begins), axis=1)
         first[:, followed[order]] = earliest[:, np.cumsum(begins) - 1]
     return Events(row, product, subject, in_view, first)
@@ -79,7 +79,7 @@ def lot_subjects(versions: Versions, members: Membership, names: ProductNames) -
     member = pc.index_in(rows[given.row] << 32 | given.product, pa.array(members.row << 32 | members.product))
     coded = lots.take(given.row).filter(member.is_valid()).dictionary_encode()
     numbers = np.array([lot_number(lot) for lot in coded.dictionary.to_pylist()], np.int64)
-    return np.unique(np.asarray(member.drop_null(), np.int64) << SUBJECT_BITS | numbers[np.asarray(coded.indices)])
+    return unique(np.asarray(member.drop_null(), np.int64) << SUBJECT_BITS | numbers[np.asarray(coded.indices)])
 
 
 class Counted(NamedTuple):

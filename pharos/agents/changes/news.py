@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from pharos.agents.changes.events import Events
 from pharos.agents.changes.versions import FATAL, SERIOUS, Runs, Versions
-from pharos.agents.sentinel.calendar import Mask, day_number
+from pharos.agents.sentinel.calendar import day_number
 from pharos.agents.sentinel.subjects import ANY_REACTION, FIRST_LOT, Reaction, Subjects
 from pharos.agents.sentinel.totals import WHOLE_SOURCE
+from pharos.common.arrays import Mask, unique
 from pharos.records.notice import Covered
 
 NEWS = pa.schema(
@@ -79,12 +80,12 @@ class News:
         self._tables.append(self._rows(versions, events, new, subjects))
 
     def _note_touched(self, events: Events, subjects: Subjects) -> None:
-        products, numbers = np.divmod(np.unique(events.product * FIRST_LOT + events.subject), FIRST_LOT)
+        products, numbers = np.divmod(unique(events.product * FIRST_LOT + events.subject), FIRST_LOT)
         for product, number in zip(products.tolist(), numbers.tolist(), strict=True):
             self.touched[self._runs.keys[product - 1]].update([subjects.all[number].name] if number else [])
 
     def _count_baseline(self, versions: Versions, events: Events, subjects: Subjects) -> None:
-        for product in np.unique(events.product[events.subject == ANY_REACTION]).tolist():
+        for product in unique(events.product[events.subject == ANY_REACTION]).tolist():
             key, own = self._runs.keys[product - 1], events.where(events.product == product)
             gravity = versions.gravity[own.row[own.subject == ANY_REACTION]]
             marked = [subjects.number(Reaction("term", term)) or -1 for term in self._marked[key]]
@@ -92,7 +93,7 @@ class News:
                 cases=len(gravity),
                 serious=int((gravity >= SERIOUS).sum()),
                 fatal=int((gravity == FATAL).sum()),
-                designated=len(np.unique(own.row[np.isin(own.subject, marked)])),
+                designated=len(unique(own.row[np.isin(own.subject, marked)])),
             )
 
     def _rows(self, versions: Versions, events: Events, new: Mask, subjects: Subjects) -> pa.Table:

@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from pharos.agents.changes.events import Counted, counted, events_of, lot_subjects, members_of, with_any_reaction
 from pharos.agents.changes.news import News
 from pharos.agents.changes.versions import COLUMNS, SERIOUS, ProductNames, Runs, Versions
-from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, Mask, day_number
+from pharos.agents.sentinel.calendar import QUARTER_DAYS, day_number
 from pharos.agents.sentinel.excess import reach
 from pharos.agents.sentinel.grave import grave_subjects
 from pharos.agents.sentinel.subjects import Subjects
 from pharos.agents.sentinel.totals import Entries, Flag, Totals
+from pharos.common.arrays import Ints, Mask
 from pharos.evidence import narratives
 from pharos.settings.detection import DetectionSettings
 from pharos.store.cache import packs

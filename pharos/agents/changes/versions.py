@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.agents.sentinel.calendar import UNDATED, Calendar, Ints, Mask, day_number, day_numbers
+from pharos.agents.sentinel.calendar import UNDATED, Calendar, day_number, day_numbers
 from pharos.agents.sentinel.prompted import PROMPTED_COLUMNS, prompted
 from pharos.agents.sentinel.subjects import weights
-from pharos.agents.sentinel.totals import ONE_CASE, spread
+from pharos.agents.sentinel.totals import ONE_CASE
+from pharos.common.arrays import Ints, Mask, firsts, lasts, list_items, unique
 from pharos.records.cases.categories import age_band, seriousness
 from pharos.records.watch import Watch
 
@@ -88,12 +89,11 @@ class ProductNames:
         for column, (names, sizes, facts) in self._columns.items():
             places = pc.index_in(lists[column].flatten(), names)
             rows = np.asarray(lists[column].value_parent_indices().filter(places.is_valid()))
-            known = np.asarray(places.drop_null())
-            item, place = spread(sizes[known])
-            found.append(np.vstack([rows[item], facts[:, (np.cumsum(sizes) - sizes)[known[item]] + place]]))
+            item, found_at = list_items(sizes, np.asarray(places.drop_null()))
+            found.append(np.vstack([rows[item], facts[:, found_at]]))
         together = np.hstack(found)
         row, product, run, counts = together[:, np.lexsort(together[2::-1])]
-        starts = np.flatnonzero((np.diff(row, prepend=-1) != 0) | (np.diff(product, prepend=-1) != 0))
+        starts = np.flatnonzero(firsts(row, product))
         starts = starts[np.maximum.reduceat(counts, starts) > 0]
         return Membership(row[starts], product[starts], run[starts])
 
@@ -112,9 +112,9 @@ class Versions:
         order = np.lexsort((position, case))
         run = runs.positions.searchsorted(position[order])
         order, run = order[run <= runs.last], run[run <= runs.last]
-        shown = (np.diff(case[order], append=-1) != 0) | (np.diff(run, append=-1) != 0)
+        shown = lasts(case[order], run)
         self.table, self.case, self.run = table.take(order[shown]).combine_chunks(), case[order[shown]], run[shown]
-        self.is_first, self.is_last = np.diff(self.case, prepend=-1) != 0, np.diff(self.case, append=-1) != 0
+        self.is_first, self.is_last = firsts(self.case), lasts(self.case)
         counted = (self.run <= done) & (self.is_last | (np.roll(self.run, -1) > done))
         # 1 for a version that enters the totals, and -1 for the one that it replaces there.
         self.sign: Ints = self.is_last.astype(np.int64) - counted
@@ -156,7 +156,7 @@ class Versions:
         stated = np.where(self.is_first, received, self.latest)
         history, baseline = self.run == 0, self.run == 0
         past = self.is_first & (received < since) & (received != UNDATED) & ~history
-        for run in np.unique(self.run[past]).tolist():
+        for run in unique(self.run[past]).tolist():
             rows = np.flatnonzero(past & (self.run == run))
             calendars = runs.calendar(run - 1), runs.calendar(run)
             was, now = (each.covered(received[rows], received[rows] + 1) > 0 for each in calendars)

@@ -5,12 +5,10 @@ from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pharos.common.arrays import Ints, unique
 from pharos.records.source import Period
-
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
 UNDATED = -(1 << 20)
 """Earlier than any window or history."""
@@ -30,10 +28,6 @@ def day_numbers(dates: pa.Array | pa.ChunkedArray) -> Ints:
     return np.asarray(dates.cast(pa.int32()).fill_null(UNDATED), np.int64)
 
 
-def quarter_numbers(days: ArrayLike) -> Ints:
-    return np.asarray(days, np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) // 3
-
-
 def mondays(days: ArrayLike) -> Ints:
     return np.asarray(days - (np.asarray(days) + _EPOCH.weekday()) % 7, np.int64)
 
@@ -44,10 +38,6 @@ class Calendar:
         spans = [(day_number(p.start), min(day_number(p.end), self.cutoff) + 1) for p in coverage if p.start <= cutoff]
         self._starts, self._ends = np.array(spans, np.int64).reshape(-1, 2).T
 
-    @property
-    def covers_any(self) -> bool:
-        return bool(len(self._starts))
-
     def covered(self, start: ArrayLike, end: ArrayLike) -> Ints:
         """How many days from `start` up to, but not, `end` the source covers."""
         first = np.maximum(np.asarray(start)[..., None], self._starts)
@@ -56,4 +46,4 @@ class Calendar:
     def last_weeks(self, most: int) -> Ints:
         """The Mondays of the latest weeks in which the source covers a day."""
         weeks = [np.arange(start, end, 7) for start, end in zip(mondays(self._starts), self._ends, strict=True)]
-        return np.unique(np.concatenate([self._starts[:0], *weeks]))[-most:]
+        return unique(np.concatenate([self._starts[:0], *weeks]))[-most:]

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc
 
 from pharos.agents.sentinel import constants
-from pharos.agents.sentinel.calendar import QUARTER_DAYS, Calendar, Ints, Mask
+from pharos.agents.sentinel.calendar import QUARTER_DAYS, Calendar
 from pharos.agents.sentinel.series import Series
 from pharos.agents.sentinel.subjects import ANY_REACTION, FIRST_LOT
 from pharos.agents.sentinel.totals import (
@@ -25,6 +25,7 @@ from pharos.agents.sentinel.totals import (
     Totals,
     series_number,
 )
+from pharos.common.arrays import Ints, Mask
 from pharos.records.figures import Basis
 from pharos.settings.detection import DetectionSettings
 from pharos.statistics.arrays import Floats

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pharos.agents.sentinel.calendar import Mask
 from pharos.agents.sentinel.constants import OFTEN_FATAL
 from pharos.agents.sentinel.subjects import ANY_REACTION, Subjects
 from pharos.agents.sentinel.totals import WHOLE_SOURCE, Population, Totals, series_number
+from pharos.common.arrays import Mask
 from pharos.records.cases.selection import FATAL, NON_SERIOUS
 from pharos.records.signal import Level, SignalLevel
 from pharos.statistics.arrays import Floats

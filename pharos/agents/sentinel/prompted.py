@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.agents.sentinel.calendar import UNDATED, Ints, Mask, day_numbers
+from pharos.agents.sentinel.calendar import UNDATED, day_numbers
 from pharos.agents.sentinel.constants import LATE_DAYS
+from pharos.common.arrays import Ints, Mask
 
 PROMPTED_COLUMNS = ("report_date", "reporter", "event_date", "therapies.end")
 

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pharos.agents.sentinel.calendar import Ints, Mask
 from pharos.agents.sentinel.excess import ExcessTests, Windows
 from pharos.agents.sentinel.series import series_of
 from pharos.agents.sentinel.subjects import Subjects
 from pharos.agents.sentinel.totals import Flag, Population, series_number
+from pharos.common.arrays import Ints, Mask
 from pharos.statistics.arrays import Floats
 
 # Each takes about 2 KB while it is tested.

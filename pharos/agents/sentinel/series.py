@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pharos.agents.sentinel.calendar import QUARTER_DAYS, Ints, Mask
+from pharos.agents.sentinel.calendar import QUARTER_DAYS
 from pharos.agents.sentinel.subjects import ANY_REACTION, FIRST_LOT, Subjects
-from pharos.agents.sentinel.totals import BANDS, WHOLE_SOURCE, Population, Totals, series_number, spread
+from pharos.agents.sentinel.totals import BANDS, WHOLE_SOURCE, Population, Totals, series_number
+from pharos.common.arrays import Ints, Mask, ranges
 from pharos.statistics.arrays import Floats
 
 
@@ -37,10 +38,10 @@ class Series:
         return np.array([np.bincount(owner, band, len(number)) for band in totals.count(numbers)], np.float64).T
 
     def _numbers(self, number: Ints, product: int | None, *band: ArrayLike) -> tuple[Ints, Ints]:
-        owner, place = spread(self.edges[number + 1] - self.edges[number])
+        owner, places = ranges(self.edges[number], self.edges[number + 1] - self.edges[number])
         number = number[owner]
         products = self.product[number] if product is None else product
-        return owner, series_number(products, self.held[self.edges[number] + place], self.population[number], *band)
+        return owner, series_number(products, self.held[places], self.population[number], *band)
 
 
 def series_of(

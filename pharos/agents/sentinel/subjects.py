@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from pharos.agents.sentinel.calendar import Ints, Mask
 from pharos.agents.sentinel.constants import PAIRS_A_CASE
-from pharos.agents.sentinel.totals import SUBJECT_BITS, spread
+from pharos.agents.sentinel.totals import SUBJECT_BITS
+from pharos.common.arrays import Ints, Mask, list_items, unique
 from pharos.records.signal import SignalLevel
 from pharos.statistics.arrays import Floats
 from pharos.vocabulary.reactions import Vocabulary
@@ -91,11 +91,10 @@ class Subjects:
         names = map(self.vocabulary.preferred, coded.dictionary.to_pylist())
         lists = [(self._term(name), *self._groups_of.get(name, ())) for name in names]
         sizes, codes = np.array([len(each) for each in lists], np.int64), np.asarray(coded.indices)
-        item, place = spread(sizes[codes])
+        item, places = list_items(sizes, codes)
         numbers = np.array([number for each in lists for number in each], np.int64)
         rows = np.asarray(terms.value_parent_indices())[item]
-        keys = np.sort(rows << SUBJECT_BITS | numbers[(np.cumsum(sizes) - sizes)[codes[item]] + place])
-        return np.asarray(keys[np.diff(keys, prepend=-1) != 0])
+        return unique(rows << SUBJECT_BITS | numbers[places])
 
     def _term(self, name: str) -> int:
         if name not in self._terms:

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from pharos.agents.sentinel.calendar import Ints
+from pharos.common.arrays import Ints, firsts, ranges
 from pharos.records.cases.selection import AGE_EDGES
 from pharos.statistics.arrays import Floats
 from pharos.store.cache import packs
@@ -64,12 +64,6 @@ def series_number(product: ArrayLike, subject: ArrayLike, population: ArrayLike,
     return np.asarray((number << _DAY_BITS) - FIRST_DAY)
 
 
-def spread(counts: Ints) -> tuple[Ints, Ints]:
-    """For lists of these lengths laid end to end: each item's list, and its place in that list."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
-
-
 class Entries(NamedTuple):
     """Cases in series. A negative weight takes one out again."""
 
@@ -88,9 +82,7 @@ class Entries(NamedTuple):
         """In the order of their keys, with those that name no case added up."""
         order = np.argsort(rank := self.key * 2 + np.asarray(self.case_id.is_valid()), kind="stable")
         rank = rank[order]
-        begins = rank & 1 == 1
-        begins[:1] = True
-        begins[1:] |= rank[1:] != rank[:-1]
+        begins = firsts(rank) | (rank & 1 == 1)
         # A first run merges tens of millions of rows, so each array goes as soon as it can.
         del rank
         weight = np.add.reduceat(self.weight[order], np.flatnonzero(begins))
@@ -157,8 +149,8 @@ class Totals:
         for part in self._parts:
             key, before, flags, ids = part.key, part.before, part.flags, part.case_id
             first = key.searchsorted(numbers + start)
-            owner, place = spread(key.searchsorted(numbers + end) - first)
-            if len(rows := first[owner] + place):
+            owner, rows = ranges(first, key.searchsorted(numbers + end) - first)
+            if len(rows):
                 columns = (owner, key[rows] - numbers[owner], flags[rows])
                 found = zip(ids.take(rows).to_pylist(), *(each.tolist() for each in columns), strict=True)
                 for entry, more in zip(found, (before[rows + 1] - before[rows]).tolist(), strict=True):

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from pharos.agents.analyst import explanations
 from pharos.agents.lookups import StoreLookups
-from pharos.agents.sentinel.calendar import UNDATED, Ints, day_number, day_numbers
+from pharos.agents.sentinel.calendar import UNDATED, day_number, day_numbers
+from pharos.common.arrays import Ints
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.source import Source

@@ -7,14 +7,12 @@ go, dictionary-encoded.
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from pharos.common.arrays import Ints, Mask, firsts, unique
 from pharos.records.cases.codes import DEATH_TERMS
 from pharos.records.cases.names import tidy_all
 from pharos.records.cases.schema import CASE, INGREDIENT_SEPARATOR, REPORT, SPELLING_SEPARATOR, SUSPECT_ROLES
 
-Rows = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 _WORTH_COMPACTING = 1000
 
 
@@ -89,26 +87,25 @@ def _with_tidy(lists: pa.ListArray, *names: str) -> pa.ListArray:
     return pa.ListArray.from_arrays(lists.offsets, pa.StructArray.from_arrays(fields.values(), list(fields)))
 
 
-def _parents(lists: pa.ListArray) -> Rows:
+def _parents(lists: pa.ListArray) -> Ints:
     return np.repeat(np.arange(len(lists)), pc.list_value_length(lists).fill_null(0).to_numpy())
 
 
-def gathered(rows: Rows, values: pa.Array, size: int) -> pa.ListArray:
+def gathered(rows: Ints, values: pa.Array, size: int) -> pa.ListArray:
     """Gather values, which are in the order of their rows, into a list for each row."""
     offsets = np.zeros(size + 1, np.int32)
     np.cumsum(np.bincount(rows, minlength=size), out=offsets[1:])
     return pa.ListArray.from_arrays(offsets, values)
 
 
-def _codes(values: pa.DictionaryArray) -> Rows:
+def _codes(values: pa.DictionaryArray) -> Ints:
     """Null is -1."""
     return np.asarray(values.indices.fill_null(-1), np.int64)
 
 
-def distinct_lists(rows: Rows, values: pa.DictionaryArray, size: int) -> pa.ListArray:
+def distinct_lists(rows: Ints, values: pa.DictionaryArray, size: int) -> pa.ListArray:
     codes = _codes(values)
-    keys = np.sort((rows << 32 | codes)[codes >= 0])
-    keys = keys[np.diff(keys, prepend=-1) != 0]
+    keys = unique((rows << 32 | codes)[codes >= 0])
     return gathered(keys >> 32, pa.DictionaryArray.from_arrays(keys.astype(np.int32), values.dictionary), size)
 
 
@@ -117,12 +114,12 @@ def _has_role(roles: pa.DictionaryArray, *wanted: str) -> Mask:
     return np.asarray(np.append(matches, False)[_codes(roles)])
 
 
-def _or_first(chosen: Mask, eligible: Mask, rows: Rows, size: int) -> Mask:
+def _or_first(chosen: Mask, eligible: Mask, rows: Ints, size: int) -> Mask:
     """The chosen drugs and, in a case with none, its first eligible one."""
     lacking = np.bincount(rows[chosen], minlength=size) == 0
     candidates = np.flatnonzero(eligible & lacking[rows])
     result = chosen.copy()
-    result[candidates[np.diff(rows[candidates], prepend=-1) != 0]] = True
+    result[candidates[firsts(rows[candidates])]] = True
     return result
 
 

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from lxml import etree
 
-from pharos.records.cases.derive import Rows, gathered
+from pharos.common.arrays import Ints, firsts
+from pharos.records.cases.derive import gathered
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources.icsr.elements import Element, elements
 from pharos.sources.icsr.shape import SHAPE
@@ -53,7 +54,7 @@ class _Batch:
 class _Flat:
     """Elements in document order. A report, drug or reaction owns those from its start to the next one's."""
 
-    def __init__(self, tags: list[str], texts: list[str | None], starts: Rows) -> None:
+    def __init__(self, tags: list[str], texts: list[str | None], starts: Ints) -> None:
         self.starts, self._texts = starts, pa.array(texts, pa.string())
         written = pa.array(tags, pa.string()).dictionary_encode()
         names = pc.utf8_lower(pc.replace_substring_regex(written.dictionary, r"^\{.*\}", "")).dictionary_encode()
@@ -61,7 +62,7 @@ class _Flat:
         places = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         self._places = dict(zip(names.dictionary.to_pylist(), places, strict=True))
 
-    def column(self, field: pa.Field, starts: Rows) -> pa.Array:
+    def column(self, field: pa.Field, starts: Ints) -> pa.Array:
         """A value for each of the blocks that begin at `starts`."""
         if pa.types.is_struct(field.type):
             return pa.StructArray.from_arrays([self.column(f, starts) for f in field.type], fields=list(field.type))
@@ -78,10 +79,10 @@ class _Flat:
             names = gathered(owners, self._texts.take(places).fill_null(""), len(starts))
             return pc.utf8_trim(pc.binary_join(names, INGREDIENT_SEPARATOR), INGREDIENT_SEPARATOR)
         # Of several, such as reporters, the first is the primary one.
-        first, is_first = np.full(len(starts), -1), np.diff(owners, prepend=-1) != 0
+        first, is_first = np.full(len(starts), -1), firsts(owners)
         first[owners[is_first]] = places[is_first]
         return self._texts.take(pa.array(first, mask=first < 0))
 
 
-def _owners(starts: Rows, places: Rows) -> Rows:
+def _owners(starts: Ints, places: Ints) -> Ints:
     return np.searchsorted(starts, places, "right") - 1

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Ints
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
-from pharos.records.cases.derive import Rows
 from pharos.records.cases.revision import DELETED, revision
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import layout
@@ -47,7 +47,7 @@ class _Block:
         days = pc.replace_substring_regex(coded.dictionary, r"^\s*(\d{8}|\d{4}-\d\d-\d\d)[\dT+-].*", r"\1")
         return pa.DictionaryArray.from_arrays(coded.indices, days)
 
-    def items(self, *path: str) -> tuple[Rows, "_Block"]:
+    def items(self, *path: str) -> tuple[Ints, "_Block"]:
         lists = self.raw(*path)
         return np.asarray(pc.list_parent_indices(lists), np.int64), _Block(lists.flatten())
 
@@ -149,7 +149,7 @@ def _patient(patient: _Block, onset: pa.Array) -> Columns:
     }
 
 
-def _drugs(patient: _Block, size: int) -> tuple[Rows, Columns]:
+def _drugs(patient: _Block, size: int) -> tuple[Ints, Columns]:
     rows, drug = patient.items("drug")
     # openFDA's `openfda.substance_name` is not used: it pools every product that shares the name.
     return rows, {

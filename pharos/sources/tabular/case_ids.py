@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Mask
 from pharos.common.tables.read import LINE
-from pharos.records.cases.derive import Mask
 from pharos.sources import words
 from pharos.sources.faers.table import too_many
 from pharos.sources.lists import holds

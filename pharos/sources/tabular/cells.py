@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Mask
 from pharos.common.errors import InputError
 from pharos.common.tables.read import LINE
-from pharos.records.cases.derive import Mask
 from pharos.sources import words
 from pharos.sources.extract import SetAside
 from pharos.sources.faers import values

@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.records.cases.derive import Rows
+from pharos.common.arrays import Ints
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
 from pharos.sources.faers import values
@@ -67,7 +67,7 @@ def _are_answers(text: str) -> bool:
     return all(words.word("yes_no", each) for each in re.split(r"[;|,\n]", text))
 
 
-def _in_case(cases: Rows, names: pa.Array) -> pa.Array:
+def _in_case(cases: Ints, names: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(pa.array(cases).cast(pa.string()), pc.utf8_upper(names), " ")
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.records.cases.derive import Mask, Rows, gathered
+from pharos.common.arrays import Ints, Mask
+from pharos.records.cases.derive import gathered
 from pharos.sources.lists import Columns, holds
 
 
@@ -19,13 +20,13 @@ class Groups:
         self.ids, self.size = coded.dictionary, len(coded.dictionary)
         self.of_row: Rows = np.asarray(coded.indices, np.int64)
 
-    def taking(self, rows: Rows) -> "Groups":
+    def taking(self, rows: Ints) -> "Groups":
         """The same cases, with these rows."""
         some = copy(self)
         some.of_row = self.of_row[rows]
         return some
 
-    def places(self, ids: pa.Array) -> Rows:
+    def places(self, ids: pa.Array) -> Ints:
         return np.asarray(pc.index_in(ids, self.ids), np.int64)
 
     def first(self, column: pa.Array) -> pa.Array:
@@ -39,7 +40,7 @@ class Groups:
     def any(self, test: Mask) -> Mask:
         return np.bincount(self.of_row[test], minlength=self.size) > 0
 
-    def highest(self, numbers: Rows) -> Rows:
+    def highest(self, numbers: Ints) -> Ints:
         highest = np.full(self.size, np.iinfo(np.int64).min)
         np.maximum.at(highest, self.of_row, numbers)
         return highest
@@ -64,7 +65,7 @@ class Groups:
         return pc.if_else(pc.equal(whole, ""), None, whole)
 
 
-def distinct(table: pa.Table, highest: Sequence[str] = ()) -> tuple[Rows, Columns]:
+def distinct(table: pa.Table, highest: Sequence[str] = ()) -> tuple[Ints, Columns]:
     """The rows without repeats, by their column `case` and then in order: each one's case, and its columns.
 
     Rows that differ only in the columns `highest` are one, with the highest value in each.

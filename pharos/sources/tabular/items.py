@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Ints
 from pharos.common.tables.read import LINE
 from pharos.common.tables.read.terms import BULLET, MARK
-from pharos.records.cases.derive import Rows
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
 from pharos.sources.faers import values
@@ -89,7 +89,7 @@ class ListSplitter:
             items = self._separator.split(lines.strip("\n").rstrip(";|"))
         return [_BULLET.sub("", item.strip()) for item in items]
 
-    def items(self, cells: Cells, column: str, beside: Sequence[str] = ()) -> tuple[Rows, Cells]:
+    def items(self, cells: Cells, column: str, beside: Sequence[str] = ()) -> tuple[Ints, Cells]:
         """Each item of a column's lists, its row, and the items in the same place in the cells beside it."""
         lists = self.split(cells.text(column))
         rows, items = np.asarray(pc.list_parent_indices(lists), np.int64), {column: lists.flatten()}

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Ints
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE, header
-from pharos.records.cases.derive import Rows
 from pharos.records.cases.revision import revision
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
@@ -54,7 +54,7 @@ class LineListing(TableExtract):
             | self._drugs(cells, size)
         )
 
-    def _items(self, cells: Cells, column: str, pattern: str) -> tuple[Rows, Cells]:
+    def _items(self, cells: Cells, column: str, pattern: str) -> tuple[Ints, Cells]:
         """Each item's row, and its parts. Of an item in another form, such as one cut short, only the name is kept."""
         if column != "concomitant":
             cut = cells.rows[LINE].filter(pc.ends_with(cells.text(column), "..."))

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from pharos.common.arrays import Mask, Numbers
 from pharos.records.cases.categories import WORKED_OUT
 
 Columns = Callable[[str], pa.Array]
 """Gives a stored column of some cases by its name."""
-Numbers = NDArray[np.signedinteger]
-Mask = NDArray[np.bool_]
 INDICATIONS = "indications.terms"
 """The column that lists each case's indications, without repeats."""
 # Up to so many are compared one by one, which is quicker than looking each item up.
@@ -72,15 +70,6 @@ def holding(items: pa.DictionaryArray, values: pa.Array) -> Mask:
     for code in wanted.tolist():
         found |= codes == code
     return found
-
-
-def matches(keys: Numbers, others: Numbers, size: int) -> tuple[Numbers, Numbers]:
-    """A join: each two places at which `keys` and the sorted `others` hold the same number, which is below `size`."""
-    lengths = np.bincount(others, minlength=size)
-    repeats = lengths[keys]
-    shifts = np.cumsum(lengths)[keys] - np.cumsum(repeats)
-    left = np.repeat(np.arange(len(keys)), repeats)
-    return left, shifts[left] + np.arange(len(left))
 
 
 def true(answers: pa.Array) -> Mask:

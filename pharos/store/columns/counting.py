@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Numbers, firsts, list_items, unique
 from pharos.records.cases.columns import count_schema
 from pharos.records.cases.selection import Dimension, Sets, dimension_name
-from pharos.store.columns.coded import Columns, Entries, Numbers, coded, entries, matches
+from pharos.store.columns.coded import Columns, Entries, coded, entries
 
 # Waiting parts are summed when they have this many cells, which bounds the memory.
 _CELLS_HELD = 3_000_000
@@ -31,7 +32,7 @@ class Counter:
         ]
         cases, codes = dimensions[0].rows, [dimensions[0].codes]
         for other in dimensions[1:]:
-            left, right = matches(cases, other.rows, len(rows))
+            left, right = list_items(np.bincount(other.rows, minlength=len(rows)), cases)
             cases, codes = cases[left], [*(each[left] for each in codes), other.codes[right]]
         return _tallied(codes, [each.values for each in dimensions], None, self._names)
 
@@ -57,10 +58,9 @@ class _Membership:
             stranger = len(members.dictionary)
             places = np.asarray(pc.index_in(values, members.dictionary).fill_null(stranger))[codes]
             known = np.flatnonzero(places != stranger)
-            left, right = matches(places[known], np.asarray(members.indices), stranger)
+            left, right = list_items(np.bincount(members.indices, minlength=stranger), places[known])
             found.append(cases[known[left]].astype(np.int64) * width + numbers[right])
-        both = np.sort(np.concatenate(found))
-        cases, sets = np.divmod(both[np.diff(both, prepend=-1) != 0], width)
+        cases, sets = np.divmod(unique(np.concatenate(found)), width)
         return Entries(cases, sets, self._names)
 
 
@@ -134,6 +134,6 @@ def _tally(codes: list[Numbers], sizes: list[int], weights: Numbers | None) -> t
         # A kept count is sorted already, which only the stable sort makes use of.
         order = np.argsort(keys, kind="stable")
         keys = keys[order]
-        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        starts = np.flatnonzero(firsts(keys))
         keys, sums = keys[starts], np.add.reduceat(weights[order], starts)
     return np.unravel_index(keys[sums != 0], sizes), sums[sums != 0]

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pharos.store.columns.coded import Mask
+from pharos.common.arrays import Mask
 
 Hashes = NDArray[np.uint32]
 

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Mask, Numbers
 from pharos.records.cases.selection import AnyOf, Selection, Sought
-from pharos.store.columns.coded import Columns, Mask, Numbers, coded, holding, true
+from pharos.store.columns.coded import Columns, coded, holding, true
 from pharos.store.columns.ids import Ids, hashes
 
 _BETWEEN_WORDS = r"[^\pL\pN]"

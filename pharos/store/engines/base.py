@@ -13,7 +13,7 @@ from pharos.records.source import Source
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from pharos.store.columns.coded import Numbers
+    from pharos.common.arrays import Numbers
     from pharos.store.held import HeldCases
 
 LEFT_OUT = 0

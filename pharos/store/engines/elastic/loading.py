@@ -1,9 +1,8 @@
 """Staged Parquet to bulk requests. They are made from whole columns, never case by case."""
 
 import json
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pharos.common.countries import CENTROIDS
+from pharos.common.threads import in_threads
 from pharos.records.cases.categories import WORKED_OUT, worked_out
 from pharos.records.cases.derive import primary_drugs
 from pharos.records.cases.revision import DELETED
@@ -18,7 +18,7 @@ from pharos.records.cases.schema import CASE
 from pharos.records.cases.selection import CURRENT, PERIODS
 from pharos.store.engines.base import LEFT_OUT, CaseFile
 from pharos.store.engines.elastic import reading
-from pharos.store.engines.elastic.cluster import THREADS, Json, Outcome
+from pharos.store.engines.elastic.cluster import THREADS, Json
 from pharos.store.engines.elastic.filters import SLICES
 from pharos.store.engines.elastic.indices import REPLACED, REQUEST_BYTES, Index
 
@@ -68,21 +68,18 @@ def _batches(tables: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
 
 def _send(index: Index, batches: Iterable[pa.Array], report: Callable[[int], None] = lambda done: None) -> None:
     index.prepare()
-    sending: deque[Future[list[Outcome]]] = deque()
     done = 0
-    with ThreadPoolExecutor(THREADS) as pool:
-        for batch in batches:
-            operations = batch.cast(pa.binary())
-            request = np.cumsum(pc.binary_length(operations).to_numpy()) // REQUEST_BYTES
-            for n in np.unique(request):
-                sending.append(pool.submit(index.cluster.bulk, index.name, operations.filter(request == n).to_pylist()))
-                if len(sending) > THREADS:
-                    done += len(sending.popleft().result())
-                    report(done)
-        for future in sending:
-            future.result()
-    if sending:
+    for outcomes in in_threads(partial(index.cluster.bulk, index.name), _requests(batches), THREADS):
+        report(done := done + len(outcomes))
+    if done:
         index.refresh()
+
+
+def _requests(batches: Iterable[pa.Array]) -> Iterator[list[bytes]]:
+    for batch in batches:
+        operations = batch.cast(pa.binary())
+        request = np.cumsum(pc.binary_length(operations).to_numpy()) // REQUEST_BYTES
+        yield from (operations.filter(request == n).to_pylist() for n in np.unique(request))
 
 
 def _operations(index: Index, source: str, cases: pa.RecordBatch) -> pa.Array:

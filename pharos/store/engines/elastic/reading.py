@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from pharos.common.errors import EngineError
+from pharos.common.threads import in_threads
 from pharos.records.cases.columns import found_schema
 from pharos.store.engines.elastic import esql
 from pharos.store.engines.elastic.cluster import THREADS, Json
@@ -65,9 +66,7 @@ def by_id(index: Index, source: str, case_ids: pa.ChunkedArray, columns: Sequenc
         query = both({"term": {"source": source}}, any_of("case_id", case_ids.slice(start, _PAGE).to_pylist()))
         return _page(index, query, columns, _PAGE)
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        for start in range(0, len(case_ids), _PAGE * THREADS):
-            yield from pool.map(page, range(start, len(case_ids), _PAGE)[:THREADS])
+    return in_threads(page, range(0, len(case_ids), _PAGE), THREADS)
 
 
 def flat(index: Index, query: Json, columns: Sequence[str], size: int) -> Iterator[pa.Table]:

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 from cachetools import LRUCache, cached
 
+from pharos.common.arrays import Numbers, ranges
 from pharos.common.files import Status, status_of
 from pharos.records.cases.columns import COUNTED
 from pharos.records.cases.derive import distinct_lists
 from pharos.records.cases.schema import CASE
 from pharos.store.cache import packs
-from pharos.store.columns.coded import INDICATIONS, Numbers
+from pharos.store.columns.coded import INDICATIONS
 from pharos.store.columns.ids import hashes
 from pharos.store.engines.base import LEFT_OUT
 from pharos.store.engines.embedded.manifest import Part
@@ -69,7 +70,7 @@ def nested(cache: Path, segment: Part, field: pa.Field, rows: Numbers) -> pa.Arr
     starts, parts = np.asarray(column(cache, segment, f"{field.name}.")), field.type.value_type
     lengths = starts[rows + 1] - starts[rows]
     offsets = np.append(0, np.cumsum(lengths))
-    items = pa.array(np.repeat(starts[rows] - offsets[:-1], lengths) + np.arange(offsets[-1]))
+    items = pa.array(ranges(starts[rows], lengths)[1])
     values = [column(cache, segment, f"{field.name}.{part.name}").take(items).cast(part.type) for part in parts]
     return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(values, fields=list(parts)), field.type)
 

@@ -1,12 +1,9 @@
 """Reading Parquet segments. They never change, so what is read from them can be kept."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,10 +15,6 @@ from pharos.store.engines.embedded.manifest import Part
 if TYPE_CHECKING:
     import pyarrow.parquet as pq
 
-A = TypeVar("A")
-T = TypeVar("T")
-# More would cost memory, and gain little: they share the interpreter.
-_THREADS = min(os.cpu_count() or 1, 4)
 # Showing one case costs a read of its row group.
 ROW_GROUP = 16_384
 
@@ -84,26 +77,6 @@ def read_whole(path: Path) -> pa.Table:
     return pa.Table.from_batches(
         [group.read((), coded=False).cast(CASE) for group in row_groups(Part.of(path, 0))], CASE
     )
-
-
-def each(work: Callable[[A], T], items: Sequence[A]) -> Iterator[T]:
-    """In order, and several at once. It does not run far ahead of its caller, or the results would pile up."""
-    if len(items) < 2:
-        yield from map(work, items)
-        return
-    pending: deque[Future[T]] = deque()
-    for item in items:
-        pending.append(_pool(os.getpid()).submit(work, item))
-        if len(pending) > 2 * _THREADS:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
-
-
-@cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork has none of its parent's threads."""
-    return ThreadPoolExecutor(_THREADS)
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """A source's cases as one manifest lists them: counted and found a segment at a time, so in bounded memory."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -10,18 +11,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import Mask, Numbers
+from pharos.common.threads import in_threads
 from pharos.records.cases.columns import found_schema
 from pharos.records.cases.schema import LOG
 from pharos.records.cases.selection import CURRENT, Dimension, Selection, sought
-from pharos.store.columns.coded import Columns, Mask, Numbers
+from pharos.store.columns.coded import Columns
 from pharos.store.columns.counting import Counter, summed, with_values
 from pharos.store.columns.ids import Ids, hashes
 from pharos.store.columns.selecting import Selector, are_few, telling
 from pharos.store.engines.embedded import flat
 from pharos.store.engines.embedded.manifest import Manifest, Part, Runs
-from pharos.store.engines.embedded.segments import ROW_GROUP, RowGroup, each, row_groups
+from pharos.store.engines.embedded.segments import ROW_GROUP, RowGroup, row_groups
 
+A = TypeVar("A")
 T = TypeVar("T")
+# More would cost memory, and gain little: they share the interpreter.
+_THREADS = min(os.cpu_count() or 1, 4)
 _NEWEST_FIRST = [("report_date", "descending"), ("case_id", "ascending")]
 # Whoever asks for more nested fields than this wants whole cases, and a cache of those would be a second store.
 _FEW_FIELDS = 12
@@ -73,7 +79,7 @@ class Snapshot:
             rows = np.flatnonzero(wanted.may_hold(np.asarray(column("id_hash"))))
             return segment, rows[self.replaced_at(segment)[rows] == CURRENT] if len(rows) else rows
 
-        found = [(segment, rows) for segment, rows in each(likely, self.manifest.segments) if len(rows)]
+        found = [(segment, rows) for segment, rows in _parallel(likely, self.manifest.segments) if len(rows)]
         ids = pa.chunked_array([self.columns(segment)("case_id").take(rows) for segment, rows in found], pa.string())
         exact, start = np.asarray(pc.is_in(ids, case_ids.combine_chunks())), 0
         for segment, rows in found:
@@ -110,7 +116,7 @@ class Snapshot:
             yield from (self.read(segment, some, columns) for some in np.split(rows, steps))
 
     def read_all(self, wanted: Sequence[tuple[Part, Numbers]], columns: Sequence[str]) -> pa.Table:
-        parts = list(each(lambda item: self.read(*item, columns), [item for item in wanted if len(item[1])]))
+        parts = list(_parallel(lambda item: self.read(*item, columns), [item for item in wanted if len(item[1])]))
         return pa.concat_tables(parts) if parts else found_schema(columns).empty_table()
 
     def read(self, segment: Part, rows: Numbers, columns: Sequence[str]) -> pa.Table:
@@ -163,7 +169,7 @@ class Snapshot:
         segments = [part for part in self.manifest.segments if any(run[0] in brought for run in self.runs(part))]
         # Threads would only wait for each other where there is little to do in each segment.
         is_light = not words and (2 * len(known) > len(segments) or any(len(ids) < _FEW_IDS for ids in select.ids))
-        return (done for done in (map if is_light else each)(one, segments) if done is not None)
+        return (done for done in (map if is_light else _parallel)(one, segments) if done is not None)
 
     def _logged(self, segment: Part, brought: range, replaced: range) -> Mask | None:
         """The rows that were brought and replaced at these positions, if there are any. This reads no column."""
@@ -186,6 +192,10 @@ class Snapshot:
             days = np.asarray(column("report_date").take(rows).cast(pa.int32()).fill_null(np.iinfo(np.int32).min))
             rows = rows[days >= np.partition(days, -limit)[-limit]]
         return segment, rows, pa.table({name: column(name).take(rows) for name, _ in _NEWEST_FIRST})
+
+
+def _parallel(work: Callable[[A], T], items: Sequence[A]) -> Iterator[T]:
+    return in_threads(work, items, _THREADS) if len(items) > 1 else map(work, items)
 
 
 @lru_cache(maxsize=8)

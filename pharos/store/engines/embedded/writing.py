@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from pharos.common.arrays import Numbers, firsts
 from pharos.common.files import move, replacing
 from pharos.records.cases.selection import CURRENT
-from pharos.store.columns.coded import Numbers
 from pharos.store.engines.base import LEFT_OUT, CaseFile
 from pharos.store.engines.embedded import flat
 from pharos.store.engines.embedded.manifest import Part, Runs
@@ -165,5 +165,5 @@ class Writer(Snapshot):
 
 
 def _runs(positions: Numbers) -> Runs:
-    starts = np.flatnonzero(np.diff(positions, prepend=-1))
+    starts = np.flatnonzero(firsts(positions))
     return list(zip(positions[starts].tolist(), np.diff(starts, append=len(positions)).tolist(), strict=True))

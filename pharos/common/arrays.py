@@ -1,0 +1,42 @@
+"""NumPy types, and operations on sorted rows and on lists that are laid end to end."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Numbers = NDArray[np.signedinteger]
+Mask = NDArray[np.bool_]
+_Number = TypeVar("_Number", bound=np.integer)
+
+
+def firsts(*columns: NDArray[Any]) -> Mask:
+    """True for the first of each run of equal rows."""
+    found = np.zeros(len(columns[0]), np.bool_)
+    found[:1] = True
+    for column in columns:
+        found[1:] |= column[1:] != column[:-1]
+    return found
+
+
+def lasts(*columns: NDArray[Any]) -> Mask:
+    """True for the last of each run of equal rows."""
+    return np.roll(firsts(*columns), -1)
+
+
+def unique(values: NDArray[_Number]) -> NDArray[_Number]:
+    """As `np.unique`, which hashes and is several times slower."""
+    values = np.sort(values)
+    return values.compress(firsts(values))
+
+
+def ranges(starts: Numbers, sizes: Numbers) -> tuple[Ints, Ints]:
+    """The numbers in these ranges, and which range each is from: ([5, 9], [2, 1]) gives ([0, 0, 1], [5, 6, 9])."""
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(sizes) + sizes)[owners]
+
+
+def list_items(sizes: Numbers, chosen: Numbers) -> tuple[Ints, Ints]:
+    """As `ranges`, for the items of the chosen lists, when lists of these sizes are laid end to end."""
+    return ranges((np.cumsum(sizes) - sizes)[chosen], sizes[chosen])
