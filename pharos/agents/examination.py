@@ -1,9 +1,10 @@
 """One source at one run: what changed, what stands out, and then who is told."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
+from itertools import chain
 
 import numpy as np
 from pydantic import JsonValue
@@ -25,7 +26,7 @@ from pharos.records.figures import Rise
 from pharos.records.finding import Finding
 from pharos.records.notice import Notice
 from pharos.records.run import Outcome, Run, VolumeSpike
-from pharos.records.signal import Signal, bulk
+from pharos.records.signal import Signal, bulk, signal_id
 from pharos.records.watch import Watch
 from pharos.screen.unresolved import hidden_products
 from pharos.store import questions
@@ -34,8 +35,20 @@ from pharos.store import questions
 class Examination:
     """Making one reads the log and finds what stands out. The other steps store, unless `store` is false."""
 
-    def __init__(self, home: Home, source: str, run: str, *, store: bool = True, as_of: date | None = None) -> None:
-        """`as_of` takes the cases first received by then as if none had been told, and their last quarter as news."""
+    def __init__(
+        self,
+        home: Home,
+        source: str,
+        run: str,
+        *,
+        store: bool = True,
+        as_of: date | None = None,
+        unsaved: Iterable[Story] = (),
+    ) -> None:
+        """`as_of` takes the cases first received by then as if none had been told, and their last quarter as news.
+
+        `unsaved` are the pages that a dry run has found in other sources.
+        """
         self._home, self._run, self._store = home, run, store
         self.dataset = dataset = home.dataset(source)
         dataset.everything = replace(dataset.everything, until=as_of)
@@ -48,9 +61,8 @@ class Examination:
         detection = Detection(changes.tracker, changes.runs, home.settings, dataset.source.background, marked, lookups)
         self.findings: list[Finding] = []
         if dataset.source.cutoff:
-            self.findings = (
-                detection.looking_back(recent) if as_of else detection.all_findings(new, recent, self._stories())
-            )
+            stories = chain(self._stories(), unsaved)
+            self.findings = detection.looking_back(recent) if as_of else detection.all_findings(new, recent, stories)
         self.spikes: list[VolumeSpike] = []
         self.outcomes: list[Outcome] = []
         self.notice: Notice | None = None
@@ -59,6 +71,16 @@ class Examination:
     def first_loads(self) -> list[str]:
         """The products that no run had watched in this source."""
         return [key for key, each in self.changes.watch.products.items() if each.since == self.changes.runs.last]
+
+    @property
+    def new_stories(self) -> list[Story]:
+        return [
+            Story(
+                signal_id(f.drug, f.level, f.reaction), f.source, f.drug, Reaction(f.level, f.reaction), f.rise, f.cases
+            )
+            for f in self.findings
+            if f.pages
+        ]
 
     def publish_pages(self) -> None:
         told = [each for each in self.findings if each.pages or each.wave]
@@ -146,7 +168,7 @@ class Examination:
         sources = {source.id: source for source in home.sources()}
         for row in (row for source in sources for row in paged_cases(home, source)):
             cases[row.signal_id, row.page][row.case_id] = row.fatal
-        ids = sorted({signal_id for signal_id, _ in cases})
+        ids = sorted({id for id, _ in cases})
         for signal in home.records.scan(Signal, [*bulk(), "deliveries", "history"], id=ids) if ids else ():
             for page in signal.pages:
                 if own := cases.get((signal.id, page.key)):

@@ -118,10 +118,12 @@ def look(home: Home, as_of: date | None = None, progress: Progress = silent) -> 
 
     `as_of` takes the cases first received by that date, in their present versions, as if no signal were known.
     """
+    from pharos.agents.analyst.stories import Story
     from pharos.agents.examination import Examination
 
     sources, waiting = _ready(_sources(home))
     found, run = Look([], [], waiting), _id_after(None, home.clock())
+    stories: list[Story] = []
     for done, source in enumerate(sources):
         progress("SENTINEL", done, len(sources))
         if not (as_of or is_new(home, source)):
@@ -129,7 +131,8 @@ def look(home: Home, as_of: date | None = None, progress: Progress = silent) -> 
         elif as_of and source.cutoff and as_of < (first := source.coverage[0].start):
             found.warnings.append(f"Source {source.id} was not looked at: its data begins on {first}.")
         else:
-            examination = Examination(home, source.id, run, store=False, as_of=as_of)
+            examination = Examination(home, source.id, run, store=False, as_of=as_of, unsaved=stories)
+            stories += examination.new_stories
             examination.publish_pages()
             examination.publish_the_rest()
             if not as_of:

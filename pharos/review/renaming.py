@@ -51,9 +51,17 @@ def removed_products(home: Home) -> Callable[[Signal], Product | None]:
     def removed(signal: Signal) -> Product | None:
         if signal.drug in watched or (signal.opened_as == "raised" and signal.drug not in known):
             return None
-        return Product(name=signal.drug, **known.get(signal.drug, KnownProduct()).model_dump())
+        return _product(known, signal.drug)
 
     return removed
+
+
+def last_defined(home: Home, drug: str) -> Product:
+    return _product(_known(home).known, drug)
+
+
+def _product(known: dict[str, KnownProduct], drug: str) -> Product:
+    return Product(name=drug, **known.get(drug, KnownProduct()).model_dump())
 
 
 def _known(home: Home) -> KnownProducts:

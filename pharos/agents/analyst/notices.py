@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache, partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -26,6 +27,7 @@ from pharos.records.notice import (
     noticed_case_id,
 )
 from pharos.review.notices import noticed_cases
+from pharos.review.renaming import last_defined
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
 from pharos.vocabulary.reactions import Vocabulary
@@ -125,8 +127,10 @@ def _noticed(home: Home, dataset: Dataset, news: pa.Table, notice: Notice, seen:
         return
     ids, own = sorted({case_id for _, case_id in candidates}), dataset.source.own
     held: dict[tuple[str, str], list[NoticedEvent]] = defaultdict(list)
+    successors = cache(partial(_successors, home, dataset))
     for row in noticed_cases(home.records, dataset.source.id, ids):
-        held[row.drug, row.case_id] += row.standing(dataset.source.undone)
+        for drug in successors(row.drug):
+            held[drug, row.case_id] += row.standing(dataset.source.undone)
     names = sorted({check.names.column for check in checks.values()})
     versions: dict[str, list[Version]] = defaultdict(list)
     for version in dataset.versions(ids, [*_COLUMNS, *names, *_OWN_COLUMNS * own]).to_pylist():
@@ -134,6 +138,14 @@ def _noticed(home: Home, dataset: Dataset, news: pa.Table, notice: Notice, seen:
     for drug, case_id in candidates:
         if found := checks[drug].case(notice, by_product[drug][case_id], versions[case_id], held[drug, case_id]):
             yield found
+
+
+def _successors(home: Home, dataset: Dataset, drug: str) -> list[str]:
+    """The product itself or, if it was removed, the watched ones that now count its drug under another name."""
+    if any(product.key == drug for product in home.settings.products):
+        return [drug]
+    old = set(dataset.product(last_defined(home, drug), "spellings").values)
+    return [each.key for each in home.settings.products if old.intersection(dataset.product(each, "spellings").values)]
 
 
 class _ProductCheck:

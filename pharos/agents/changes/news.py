@@ -33,14 +33,14 @@ class Recent(NamedTuple):
     """A team's own cases that were received or followed up lately. They are news even in a baseline."""
 
     since: date
-    # The cases that an ingest since then has changed. A table may give no date for a follow-up.
-    followed_up: Collection[str]
+    # Recent by the day of their ingest, which counts where a table gives no date for a case or its follow-up.
+    ingested: Collection[str]
     # They are news even if they were shown before, since the settings have changed.
     again: bool
 
     def among(self, versions: Versions) -> Mask:
         undated = versions.latest <= versions.received
-        changed = np.asarray(pc.is_in(versions.column("case_id"), pa.array(self.followed_up, pa.string())))
+        changed = np.asarray(pc.is_in(versions.column("case_id"), pa.array(self.ingested, pa.string())))
         return np.asarray(
             (np.maximum(versions.received, versions.latest) >= day_number(self.since)) | (undated & changed)
         )

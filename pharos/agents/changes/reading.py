@@ -57,7 +57,7 @@ def read_changes(home: Home, dataset: Dataset, seen: Watch, marked: Mapping[str,
         dataset.vocabulary, home.settings.detection, watch.checkpoints[max(runs.last - 1, 0)].cutoff
     )
     since = today - timedelta(days=RECENT_DAYS)
-    recent = Recent(since, [] if kept else _followed_up(dataset, since), again) if source.own else None
+    recent = Recent(since, [] if kept else _ingested_since(dataset, since), again) if source.own else None
     names, news = ProductNames(runs), News(runs, marked, recent)
     batches = _batches(dataset, runs, tracker.done, needed_columns(names))
     if told := home.records.get(ToldBeforeLog, source.id):
@@ -78,13 +78,15 @@ def _batches(dataset: Dataset, runs: Runs, done: int, columns: Sequence[str]) ->
         yield dataset.versions(ids[at : at + _CASES_AT_ONCE].to_pylist(), columns)
 
 
-def _followed_up(dataset: Dataset, since: date) -> list[str]:
-    """The cases of which an ingest since that day replaced what an earlier one had brought."""
+def _ingested_since(dataset: Dataset, since: date) -> list[str]:
+    """The cases that an ingest since that day has changed or, in a source without dates, has brought."""
     positions = [extract.position for extract in dataset.source.extracts if extract.at.date() >= since]
     found = []
     for batch in dataset.batches(replace(dataset.everything, scope="log"), ["case_id", "position", "replaced_at"]):
         brought, replaced = np.asarray(batch["position"]), np.asarray(batch["replaced_at"])
-        found += batch["case_id"].filter(np.isin(replaced, positions) & (replaced > brought)).to_pylist()
+        changed = np.isin(replaced, positions) & (replaced > brought)
+        undated = np.isin(brought, positions) & (dataset.source.cutoff is None)
+        found += batch["case_id"].filter(changed | undated).to_pylist()
     return found
 
 

@@ -18,7 +18,7 @@ class Groups:
     def __init__(self, ids: pa.Array) -> None:
         coded = ids.dictionary_encode()
         self.ids, self.size = coded.dictionary, len(coded.dictionary)
-        self.of_row: Rows = np.asarray(coded.indices, np.int64)
+        self.of_row: Ints = np.asarray(coded.indices, np.int64)
 
     def taking(self, rows: Ints) -> "Groups":
         """The same cases, with these rows."""
