@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pharos.agents.analyst.context import Context, Lookups
+from pharos.agents.analyst.context import Context
 from pharos.agents.analyst.findings import one_a_story
+from pharos.agents.analyst.lookups import Lookups
 from pharos.agents.analyst.paging import judge
 from pharos.agents.analyst.stories import Stories, Story
 from pharos.agents.changes.tracker import Tracker

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 from pydantic import JsonValue
 
+from pharos.agents.analyst.lookups import Lookups
 from pharos.agents.analyst.notices import write_notice
 from pharos.agents.analyst.queue_figures import update_queue
 from pharos.agents.analyst.signals import paged_cases, publish
@@ -16,7 +17,6 @@ from pharos.agents.analyst.stories import Story
 from pharos.agents.changes.reading import read_changes
 from pharos.agents.changes.watching import names_of
 from pharos.agents.detection import Detection, marked_terms
-from pharos.agents.lookups import StoreLookups
 from pharos.agents.sentinel.calendar import QUARTER_DAYS, day_date
 from pharos.agents.sentinel.subjects import ANY_REACTION, Reaction
 from pharos.agents.sentinel.totals import Population, series_number
@@ -57,7 +57,7 @@ class Examination:
         self.changes = changes = read_changes(home, dataset, seen, marked, run)
         self.products = {key: names_of(product) for key, product in changes.watch.products.items()}
 
-        lookups, (new, recent) = StoreLookups(home, dataset), changes.arrived
+        lookups, (new, recent) = Lookups(home, dataset), changes.arrived
         detection = Detection(changes.tracker, changes.runs, home.settings, dataset.source.background, marked, lookups)
         self.findings: list[Finding] = []
         if dataset.source.cutoff:

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from pharos.agents import herald
-from pharos.agents.new_data import is_new
+from pharos.agents.changes.new_data import is_new
 from pharos.common.errors import Busy, NotFound, PharosError, UsageError, cause
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
@@ -79,7 +79,7 @@ def _work(home: Home, record: Run, progress: Progress) -> None:
     # No page waits for these to load.
     from pharos import duplicates
     from pharos.agents.after_pages import after_pages
-    from pharos.agents.later_deaths import tell_of_later_deaths
+    from pharos.agents.analyst.later_deaths import tell_of_later_deaths
 
     progress("ANALYST", 0, 1)
     for each in examinations:

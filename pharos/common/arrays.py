@@ -3,12 +3,22 @@
 from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 Numbers = NDArray[np.signedinteger]
 Mask = NDArray[np.bool_]
 _Number = TypeVar("_Number", bound=np.integer)
+
+
+def holds(test: pa.Array | pa.ChunkedArray) -> Mask:
+    """Arrow's booleans as a mask, with false for null."""
+    if test.null_count or not len(test) or isinstance(test, pa.ChunkedArray):
+        return np.asarray(test.fill_null(False))
+    # Ten times quicker than Arrow's own conversion.
+    bits = np.unpackbits(np.frombuffer(test.buffers()[1], np.uint8), bitorder="little")
+    return bits[test.offset : test.offset + len(test)].view(np.bool_)
 
 
 def firsts(*columns: NDArray[Any]) -> Mask:

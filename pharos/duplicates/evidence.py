@@ -46,7 +46,7 @@ class _Lists:
         return _Overlap(shared, _discounted(bits, shared) - _UNSHARED * _discounted(unshared_bits, unshared))
 
 
-class Evidence:
+class Comparison:
     """Compares the rows `a` of some fingerprints with the rows `b`. The answer is the same either way round."""
 
     def __init__(self, prints: pa.Table, frequencies: Frequencies) -> None:

@@ -19,32 +19,32 @@ _UNSEEN_CASES = 1000
 
 
 @dataclass(frozen=True)
-class Counts:
+class ValueCounts:
     """`values` is sorted."""
 
     values: Hashes
     cases: Ints
 
     @classmethod
-    def of(cls, values: NDArray[Any]) -> "Counts":
+    def of(cls, values: NDArray[Any]) -> "ValueCounts":
         distinct, cases = np.unique(values.astype(np.uint64), return_counts=True)
         return cls(distinct, cases)
 
     @classmethod
-    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+    def total(cls, parts: Iterable["ValueCounts"]) -> "ValueCounts":
         every = [cls(np.empty(0, np.uint64), np.empty(0, np.int64)), *parts]
         values, places = np.unique(np.concatenate([part.values for part in every]), return_inverse=True)
         cases = np.bincount(places, np.concatenate([part.cases for part in every])).astype(np.int64)
         return cls(values[cases != 0], cases[cases != 0])
 
-    def __neg__(self) -> "Counts":
-        return Counts(self.values, -self.cases)
+    def __neg__(self) -> "ValueCounts":
+        return ValueCounts(self.values, -self.cases)
 
     def __getitem__(self, values: Hashes) -> Ints:
         return looked_up(self.values, self.cases, values, np.zeros(len(values), np.int64))
 
 
-def counted(prints: pa.Table) -> dict[str, Counts]:
+def counted(prints: pa.Table) -> dict[str, ValueCounts]:
     """What these cases add to the `Frequencies`."""
     brands = np.asarray(items(prints["brands"])[1], np.uint64)
     features = {
@@ -57,14 +57,14 @@ def counted(prints: pa.Table) -> dict[str, Counts]:
         "month": column(prints, "received") // MONTH,
     }
     values = np.concatenate([key(kind, each) for kind, each in features.items()])
-    return {"values": Counts.of(values), "brands": Counts.of(brands)}
+    return {"values": ValueCounts.of(values), "brands": ValueCounts.of(brands)}
 
 
 @dataclass(frozen=True)
 class Frequencies:
     cases: int
-    values: Counts
-    brands: Counts
+    values: ValueCounts
+    brands: ValueCounts
 
     @property
     def prior_bits(self) -> float:

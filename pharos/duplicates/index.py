@@ -18,8 +18,8 @@ from xxhash import xxh3_64_hexdigest
 
 from pharos.common.arrays import Ints, unique
 from pharos.duplicates.fingerprints import COLUMNS, Hashes, column, fingerprints, id_keys
-from pharos.duplicates.frequencies import Counts, Frequencies, counted
-from pharos.duplicates.segments import MOST_ROWS, Segment, Table, neighbourhood
+from pharos.duplicates.frequencies import Frequencies, ValueCounts, counted
+from pharos.duplicates.segments import MOST_ROWS, MappedTable, Segment, neighbourhood
 from pharos.records.cases.selection import Selection
 from pharos.records.link import CaseKey
 from pharos.records.source import Source
@@ -59,7 +59,7 @@ class SourceIndex:
     position: int = 0
     history: str = ""
     segments: Sequence[Segment] = ()
-    counts: dict[str, Counts] = field(default_factory=lambda: dict.fromkeys(_COUNTS, Counts.total([])))
+    counts: dict[str, ValueCounts] = field(default_factory=lambda: dict.fromkeys(_COUNTS, ValueCounts.total([])))
 
     @classmethod
     def load(cls, folder: Path) -> "SourceIndex":
@@ -69,10 +69,10 @@ class SourceIndex:
                 facts, tables = pack
                 live = np.split(column(tables["live"], "live"), np.cumsum([rows for *_, rows in facts["segments"]]))
                 segments = [
-                    Segment(Table.open(folder, prints), Table.open(folder, entries), own)
+                    Segment(MappedTable.open(folder, prints), MappedTable.open(folder, entries), own)
                     for (prints, entries, _), own in zip(facts["segments"], live, strict=False)
                 ]
-                counts = {name: Counts(*map(np.asarray, tables[name].columns)) for name in _COUNTS}
+                counts = {name: ValueCounts(*map(np.asarray, tables[name].columns)) for name in _COUNTS}
                 return cls(folder, facts["position"], facts["history"], segments, counts)
         return cls(folder)
 
@@ -131,7 +131,7 @@ class SourceIndex:
         return {table.stored["name"] for table in tables if table.stored}
 
 
-class Index:
+class FingerprintIndex:
     """All sources together. A row is a number across all their segments, and holds only for this object."""
 
     def __init__(self, sources: dict[str, SourceIndex]) -> None:
@@ -146,7 +146,7 @@ class Index:
 
     @cached_property
     def frequencies(self) -> Frequencies:
-        counts = (Counts.total(source.counts[name] for source in self.sources.values()) for name in _COUNTS)
+        counts = (ValueCounts.total(source.counts[name] for source in self.sources.values()) for name in _COUNTS)
         return Frequencies(sum(int(segment.live.sum()) for _, segment in self._segments), *counts)
 
     def take(self, rows: Ints) -> pa.Table:
@@ -204,7 +204,7 @@ class Index:
         return (np.sort(order[start : start + size]) for start in range(0, len(order), size))
 
 
-def updated_index(home: Store, earlier: Index | None) -> Index:
+def updated_index(home: Store, earlier: FingerprintIndex | None) -> FingerprintIndex:
     """`earlier` itself, if no source has changed."""
     known, sources = earlier.sources if earlier else {}, {}
     for source in home.sources():
@@ -215,7 +215,7 @@ def updated_index(home: Store, earlier: Index | None) -> Index:
             index = (stored if stored.fits(source) or not index else index).updated(home, source)
         sources[source.id] = index
     unchanged = sources.keys() == known.keys() and all(sources[name] is known[name] for name in sources)
-    return earlier if earlier and unchanged else Index(sources)
+    return earlier if earlier and unchanged else FingerprintIndex(sources)
 
 
 def index_ahead(home: Store, source: Source) -> None:
@@ -245,10 +245,12 @@ def _joined(parts: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
         yield pa.concat_tables(waiting)
 
 
-def _added(counts: dict[str, Counts], new: Iterable[pa.Table], replaced: Iterable[pa.Table]) -> dict[str, Counts]:
+def _added(
+    counts: dict[str, ValueCounts], new: Iterable[pa.Table], replaced: Iterable[pa.Table]
+) -> dict[str, ValueCounts]:
     plus, minus = list(map(counted, new)), list(map(counted, replaced))
     return {
-        name: Counts.total([before, *(each[name] for each in plus), *(-each[name] for each in minus)])
+        name: ValueCounts.total([before, *(each[name] for each in plus), *(-each[name] for each in minus)])
         for name, before in counts.items()
     }
 

@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from pharos.common.arrays import Ints, unique
 from pharos.duplicates.grouping import CasePair, Patient, Person, group, people_of
-from pharos.duplicates.index import Index
+from pharos.duplicates.index import FingerprintIndex
 from pharos.duplicates.matching import Pairs, joined, plausible_pairs
 from pharos.records.link import CaseKey
 
@@ -20,7 +20,7 @@ _CASES_AT_ONCE = 20_000
 class Linker:
     """Answers for one state of the cases and of the reviewers' decisions, and remembers its answers."""
 
-    def __init__(self, index: Index, decided: dict[CasePair, bool]) -> None:
+    def __init__(self, index: FingerprintIndex, decided: dict[CasePair, bool]) -> None:
         self.index, self.decided = index, decided
         self._known: dict[CaseKey, Patient] = {}
 

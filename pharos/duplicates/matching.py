@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from pharos.common.arrays import Ints, Mask, ranges, unique
-from pharos.duplicates.evidence import PLAUSIBLE, Evidence
+from pharos.duplicates.evidence import PLAUSIBLE, Comparison
 from pharos.duplicates.fingerprints import Hashes, Keys, broad_keys, column, crowd_keys, narrow_keys, number_keys
-from pharos.duplicates.index import Index
+from pharos.duplicates.index import FingerprintIndex
 from pharos.statistics.arrays import Floats
 
 BY_NUMBER = np.inf
@@ -21,7 +21,7 @@ _PAIRS_AT_ONCE = 1 << 18
 
 
 class Pairs(NamedTuple):
-    """Rows of the index. The margin is `BY_NUMBER`, or else as `Evidence.margin` gives it: a match from 0 upwards."""
+    """Rows of the index. The margin is `BY_NUMBER`, or else as `Comparison.margin` gives it: a match from 0 upwards."""
 
     a: Ints
     b: Ints
@@ -33,7 +33,7 @@ def joined(parts: list[Pairs]) -> Pairs:
     return Pairs(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
-def plausible_pairs(index: Index, rows: Ints, *, later_only: bool = False) -> Pairs:
+def plausible_pairs(index: FingerprintIndex, rows: Ints, *, later_only: bool = False) -> Pairs:
     """`rows` are sorted and not none. With `later_only`, a pair is given only for the first of its rows."""
     own = index.take(rows)
     numbered = _Blocks(index, rows, number_keys(own), _MOST_NUMBERED)
@@ -43,7 +43,7 @@ def plausible_pairs(index: Index, rows: Ints, *, later_only: bool = False) -> Pa
     ]
     everyone = unique(np.concatenate([rows, *(blocks.holders for blocks in (numbered, *alike))]))
     prints = index.take(everyone)
-    evidence = Evidence(prints, index.frequencies)
+    evidence = Comparison(prints, index.frequencies)
     numbered.drop_crowds(column(prints, "sender")[np.searchsorted(everyone, numbered.holders)])
     found = []
     for a, b in _distinct_pairs(numbered.pairs(everyone, later_only)):
@@ -62,7 +62,7 @@ def plausible_pairs(index: Index, rows: Ints, *, later_only: bool = False) -> Pa
 class _Blocks:
     """Some rows' keys, and for each key all the rows that hold it."""
 
-    def __init__(self, index: Index, rows: Ints, keys: Keys, most: int) -> None:
+    def __init__(self, index: FingerprintIndex, rows: Ints, keys: Keys, most: int) -> None:
         askers, hashes = _listed(keys)
         distinct, self._asked = np.unique(hashes, return_inverse=True)
         self._askers, self._keys = rows[askers], len(distinct)
@@ -88,7 +88,7 @@ class _Blocks:
             yield a[wanted], b[wanted]
 
 
-def _in_crowd(index: Index, prints: pa.Table, places: Ints) -> Mask:
+def _in_crowd(index: FingerprintIndex, prints: pa.Table, places: Ints) -> Mask:
     if not len(places):
         return np.zeros(0, np.bool_)
     distinct = unique(places)

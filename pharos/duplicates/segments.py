@@ -21,7 +21,7 @@ MOST_ROWS = 1 << 19
 _LARGE_BYTES = 8 << 20
 
 
-class Table:
+class MappedTable:
     """In a file that is named by its checksum. Where the file cannot be written, it is held in memory."""
 
     def __init__(self, table: pa.Table, stored: dict[str, Any] | None, pages: mmap.mmap | None = None) -> None:
@@ -30,7 +30,7 @@ class Table:
         self.size, self.stays_mapped = len(pages or ()), False
 
     @classmethod
-    def write(cls, folder: Path, table: pa.Table) -> "Table":
+    def write(cls, folder: Path, table: pa.Table) -> "MappedTable":
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, table.schema) as stream:
             stream.write_table(table.combine_chunks())
@@ -44,7 +44,7 @@ class Table:
         return cls(table.combine_chunks(), None)
 
     @classmethod
-    def open(cls, folder: Path, stored: dict[str, Any]) -> "Table":
+    def open(cls, folder: Path, stored: dict[str, Any]) -> "MappedTable":
         """Raises `OSError` unless the file is whole. One that nothing has touched is not read through again."""
         path = folder / stored["name"]
         status = status_of(path)
@@ -70,7 +70,7 @@ class Table:
 
 
 class Segment:
-    def __init__(self, prints: Table, entries: Table, live: np.ndarray) -> None:
+    def __init__(self, prints: MappedTable, entries: MappedTable, live: np.ndarray) -> None:
         """`live` is false for a row whose case has since been changed or withdrawn."""
         self.prints, self.entries, self.live = prints, entries, live
 
@@ -80,7 +80,7 @@ class Segment:
         entries = np.concatenate([keys & ~_ROW | rows.astype(np.uint64) for rows, keys in all_keys(prints)])
         entries.sort()
         entries = entries[firsts(entries)]
-        tables = (Table.write(folder, table) for table in (prints, pa.table({"entry": entries})))
+        tables = (MappedTable.write(folder, table) for table in (prints, pa.table({"entry": entries})))
         return cls(next(tables), next(tables), np.ones(len(prints), np.bool_))
 
     def take(self, rows: Ints) -> pa.Table:

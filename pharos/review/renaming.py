@@ -12,9 +12,9 @@ from pharos.records.products import KnownProduct, KnownProducts
 from pharos.records.signal import Signal
 from pharos.settings import Product
 from pharos.store.engines.repository import batches
-from pharos.store.merging import merge_signals
-from pharos.store.migration import apply
 from pharos.store.renamed import RenamedRecords, renames
+from pharos.store.upgrade.base import apply
+from pharos.store.upgrade.merging import merge_signals
 
 _ATTEMPTS = 20
 

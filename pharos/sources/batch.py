@@ -24,7 +24,7 @@ from pharos.sources.faers import legacy
 from pharos.sources.funnel import ExtractRead, Funnel, SourceHeld
 from pharos.sources.staging import receive, stage
 from pharos.sources.vaers.copies import corrections
-from pharos.store.log import Change
+from pharos.store.log import LogChange
 
 # Fewer reports than this are indexed for duplicates in a fraction of a second, by whoever asks first.
 _MANY_REPORTS = 20_000
@@ -44,7 +44,7 @@ class Batch:
         self._files: dict[str, list[Path]] = {}
         self._case_ids: list[pa.Array] = []
         self._legacy: list[pa.Table] = []
-        self._change: Change | None = None
+        self._change: LogChange | None = None
 
     def read(self, extract: Extract, scratch: Path, until: date | None) -> None:
         """Changes nothing in the store."""
@@ -167,7 +167,7 @@ class Batch:
             )
             self._home.records.save_all([Remark(id=f"dropped {self._staged[0].fingerprint}", text=text)])
 
-    def _tally(self, change: Change) -> None:
+    def _tally(self, change: LogChange) -> None:
         funnel, tally, ids = self._funnel, change.tally, pa.chunked_array(self._case_ids, pa.string())
         funnel.deleted = len(ids.filter(pc.is_in(ids, change.withdrawn_ids)).unique())
         funnel.reports = sum(entry.reports for entry in self._staged)

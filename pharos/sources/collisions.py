@@ -6,13 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Mask
+from pharos.common.arrays import Mask, holds
 from pharos.common.errors import InputError
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.source import Ingested
-from pharos.store.columns.coded import true
 from pharos.store.held import HeldCases
-from pharos.store.log import Change
+from pharos.store.log import LogChange
 
 _FACTS = ("version", "report_date", "sex", "age_years", "country", "all_drugs", "terms")
 # A follow-up may correct any one fact. A file is refused when at least so many of the cases that it replaces, and at
@@ -21,7 +20,7 @@ _MANY, _SHARE = 3, 0.5
 _SAMPLE = 5000
 
 
-def refuse_unrelated(change: Change, extracts: Sequence[Ingested]) -> None:
+def refuse_unrelated(change: LogChange, extracts: Sequence[Ingested]) -> None:
     before, after = change.replacements
     sample = np.random.default_rng(0).permutation(len(after))[:_SAMPLE]
     old, new = (change.read(rows[sample], _FACTS) for rows in (before, after))
@@ -47,11 +46,11 @@ def _are_unrelated(old: pa.Table, new: pa.Table) -> Mask:
     old, new = (pa.record_batch([c.combine_chunks() for c in each.columns], each.schema) for each in (old, new))
     years_apart = pc.abs(pc.subtract(old["age_years"], new["age_years"]))
     differences = [
-        *(true(pc.not_equal(old[name], new[name])) for name in ("report_date", "sex", "country")),
-        true(pc.greater(years_apart, 2)),
+        *(holds(pc.not_equal(old[name], new[name])) for name in ("report_date", "sex", "country")),
+        holds(pc.greater(years_apart, 2)),
         *(_share_nothing(old[name], new[name]) for name in ("all_drugs", "terms")),
     ]
-    likenesses = [true(pc.greater(new["version"], old["version"])), true(pc.equal(years_apart, 0))]
+    likenesses = [holds(pc.greater(new["version"], old["version"])), holds(pc.equal(years_apart, 0))]
     return np.asarray(np.sum(differences, axis=0) - np.sum(likenesses, axis=0) >= 2)
 
 
@@ -60,7 +59,7 @@ def _share_nothing(one: pa.ListArray, other: pa.ListArray) -> Mask:
     return np.array([bool(a and b and set(a).isdisjoint(b)) for a, b in pairs], np.bool_)
 
 
-def deaths_dropped(store: HeldCases, change: Change) -> int:
+def deaths_dropped(store: HeldCases, change: LogChange) -> int:
     """Cases with a fatal row that is dropped for its withdrawn id. A row that the log has already is no loss."""
 
     def fatal(rows: pa.Table) -> set[tuple[object, ...]]:

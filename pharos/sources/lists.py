@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pharos.common.arrays import Ints
+from pharos.common.arrays import Ints, holds
 from pharos.records.cases.derive import gathered
 from pharos.records.cases.names import tidy_all
 from pharos.records.cases.schema import REPORT
@@ -26,10 +26,6 @@ def flagged(flags: Mapping[str, NDArray[np.bool_]], size: int) -> pa.ListArray:
     """For each report, the codes whose flag is set."""
     rows, codes = np.nonzero(np.column_stack(list(flags.values())))
     return gathered(rows, pa.array(list(flags)).take(codes), size)
-
-
-def holds(test: pa.Array) -> NDArray[np.bool_]:
-    return np.asarray(test.fill_null(False).to_numpy(zero_copy_only=False))
 
 
 def tidied(names: pa.Array) -> pa.Array:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from pharos.store.cache.kept import Kept
-    from pharos.store.log import Change
+    from pharos.store.log import LogChange
 
 # A count that nobody has asked for in so many ingests is made afresh.
 _STAMPS_KEPT = 64
@@ -63,14 +63,14 @@ class HeldCases:
         self._checked.add(source)
         return holding
 
-    def plan(self, source: str, files: Mapping[int, Sequence[Path]]) -> "Change":
+    def plan(self, source: str, files: Mapping[int, Sequence[Path]]) -> "LogChange":
         """What Parquet files of `CASE` rows would do to the log at these positions, which are beyond its last."""
-        from pharos.store.log import Change
+        from pharos.store.log import LogChange
 
         self.holding(source)
-        return Change(self.stored, source, files)
+        return LogChange(self.stored, source, files)
 
-    def add(self, change: "Change", progress: Progress = silent) -> None:
+    def add(self, change: "LogChange", progress: Progress = silent) -> None:
         """It may move the files."""
         with self._changing(change.source, change.first_position - 1, change.last_position):
             self.stored.add(change.source, change.files, change.replaced, progress)
@@ -91,7 +91,7 @@ class HeldCases:
                 self.stored.rewind(source, position)
 
     def upgrade(self, source: Source) -> None:
-        from pharos.store.old_cases import mend_deaths
+        from pharos.store.upgrade.old_cases import mend_deaths
 
         with self._changing(source.id, -1, source.position):
             self.stored.upgrade(source)

@@ -42,7 +42,7 @@ class Tally(NamedTuple):
     incomplete: int
 
 
-class Change:
+class LogChange:
     """Worked out without changing the store. A row's number counts through the files, and then the stored rows."""
 
     def __init__(self, store: CaseStore, source: str, files: Mapping[int, Sequence[Path]]) -> None:

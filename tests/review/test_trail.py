@@ -10,8 +10,8 @@ from pharos.documents import approval
 from pharos.records.delivery import DeliveryState
 from pharos.records.signal import Signal
 from pharos.review.history import history
-from pharos.store import upgrade
-from pharos.store.migration import apply
+from pharos.store.upgrade import migrations
+from pharos.store.upgrade.base import apply
 from tests.support.cases import case, load
 from tests.support.command import pharos
 from tests.support.documents import word_text
@@ -110,5 +110,5 @@ def test_the_upgrade_takes_an_actions_earlier_owner_and_date_from_the_audit_log(
     del older["actions"][0]["reassignments"]
     home.records.store.write("signal", [row._replace(json=json.dumps(older))])
     for _ in range(2):
-        apply(home.records.store, upgrade._reassignments)
+        apply(home.records.store, migrations._reassignments)
     assert home.records.require(Signal, id).actions == now.actions

@@ -14,8 +14,8 @@ from pharos.records.case_review import CaseReview
 from pharos.records.review import State
 from pharos.records.signal import Signal
 from pharos.store.engines.embedded.records import SqliteRecords
-from pharos.store.merging import merge_signals
-from pharos.store.migration import apply
+from pharos.store.upgrade.base import apply
+from pharos.store.upgrade.merging import merge_signals
 from tests.support.command import pharos
 from tests.support.documents import word_text
 from tests.support.findings import make_signal

@@ -1,40 +1,14 @@
 """What ANALYST has at hand when it decides which candidates page."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Protocol
 
-import pyarrow as pa
-
+from pharos.agents.analyst.lookups import Lookups
 from pharos.agents.sentinel.excess import ExcessTests
 from pharos.agents.sentinel.scan import Candidate
 from pharos.agents.sentinel.subjects import Subjects
 from pharos.common.arrays import Mask
-from pharos.records.cases.selection import AnyOf, Keyword
-from pharos.records.evidence import Listedness
-from pharos.records.link import CaseKey
-
-
-class Lookups(Protocol):
-    """The questions that totals cannot answer. They are asked only about the few candidates that are beyond chance."""
-
-    source: str
-
-    def read(self, ids: Sequence[str], columns: Sequence[str]) -> pa.Table:
-        """These cases, in this order."""
-
-    def patients(self, cases: Collection[CaseKey]) -> Mapping[CaseKey, object]:
-        """For each of them and of their duplicates, a value that is equal for the records of one patient."""
-
-    def rejected(self) -> Collection[tuple[str, str]]:
-        """The cases and terms where a reviewer has rejected what was read in the narrative."""
-
-    def listing(self, product: str, terms: Sequence[str]) -> Listedness | None:
-        """Whether the product's label lists all of these terms."""
-
-    def earlier_share(self, product: AnyOf, column: Keyword, value: str, before: date) -> float:
-        """The share of the product's earlier cases that have this value."""
+from pharos.records.cases.selection import AnyOf
 
 
 @dataclass(frozen=True)

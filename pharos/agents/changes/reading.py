@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.agents.changes.new_data import rules_fingerprint, vocabulary_fingerprint
 from pharos.agents.changes.news import RECENT_DAYS, News, Recent
 from pharos.agents.changes.tracker import Arrived, Tracker, needed_columns
 from pharos.agents.changes.versions import ProductNames, Runs, gravity_of
 from pharos.agents.changes.watching import advanced
-from pharos.agents.new_data import rules_fingerprint, vocabulary_fingerprint
 from pharos.agents.sentinel.excess import reach
 from pharos.evidence import narratives
 from pharos.home import Home

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pharos.agents.analyst import explanations
-from pharos.agents.lookups import StoreLookups
+from pharos.agents.analyst.lookups import Lookups
 from pharos.agents.sentinel.calendar import UNDATED, day_number, day_numbers
-from pharos.common.arrays import Ints
+from pharos.common.arrays import Ints, ranges
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.source import Source
@@ -21,7 +21,7 @@ _READ_BY_ANALYST = (*explanations.COLUMNS, "sender", "country")
 _BATCH = 100_000
 
 
-class Timeline(StoreLookups):
+class Timeline(Lookups):
     """Its positions are the places of the cut-offs. It answers as of the last one that it was moved to."""
 
     def __init__(self, home: Home, dataset: Dataset, columns: Sequence[str], cutoffs: Sequence[date]) -> None:
@@ -63,7 +63,7 @@ class Timeline(StoreLookups):
 
     def _versions_of(self, cases: Ints) -> Ints:
         first, end = self._case.searchsorted(cases), self._case.searchsorted(cases, "right")
-        return np.repeat(end - np.cumsum(end - first), end - first) + np.arange((end - first).sum())
+        return ranges(first, end - first)[1]
 
 
 def _arrival_days(table: pa.Table, source: Source) -> Ints:

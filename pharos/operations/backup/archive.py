@@ -28,9 +28,9 @@ from pharos.store.engines.embedded.segments import ROW_GROUP, read_whole
 from pharos.store.engines.repository import Repository
 from pharos.store.held import HeldCases
 from pharos.store.lease import Lease
-from pharos.store.migration import Json
-from pharos.store.old_cases import with_deaths
 from pharos.store.upgrade import Format, migrations_after
+from pharos.store.upgrade.base import Json
+from pharos.store.upgrade.old_cases import with_deaths
 
 CONTENTS = "contents.json"
 _FIRST_WITH_LOG = 3

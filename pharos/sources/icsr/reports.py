@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Ints
+from pharos.common.arrays import Ints, holds
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
 from pharos.records.cases.revision import DELETED, revision
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import layout
-from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested, ranked
+from pharos.sources.lists import Columns, drug_lists, flagged, nested, ranked
 
 # All that FDA's public files have in the narrative.
 _EVENT_DATE = r"^CASE EVENT DATE:? *(?P<date>\d*)$"

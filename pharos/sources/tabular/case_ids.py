@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Mask
+from pharos.common.arrays import Mask, holds
 from pharos.common.tables.read import LINE
 from pharos.sources import words
 from pharos.sources.faers.table import too_many
-from pharos.sources.lists import holds
 from pharos.sources.tabular.cells import Cells
 
 _TOTAL = r"(?i)^((grand |sub-?)?totals?|sum)\b\D*$"

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import holds
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE
 from pharos.records.cases.names import tidy_all
 from pharos.records.cases.revision import DELETED, revision
 from pharos.sources import words
-from pharos.sources.lists import Columns, flagged, holds, nested
+from pharos.sources.lists import Columns, flagged, nested
 from pharos.sources.tabular.cells import Cells, kilograms, version, years
 from pharos.sources.tabular.columns import BETWEEN_COLUMNS, OF_A_REACTION
 from pharos.sources.tabular.conventions import CRITERIA

@@ -9,14 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Mask
+from pharos.common.arrays import Mask, holds
 from pharos.common.errors import InputError
 from pharos.common.tables.read import LINE
 from pharos.sources import words
 from pharos.sources.extract import SetAside
 from pharos.sources.faers import values
 from pharos.sources.faers.layout import layout
-from pharos.sources.lists import holds
 from pharos.sources.refusal import Causes
 from pharos.sources.tabular.dates import Dates
 

@@ -5,11 +5,11 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Ints
+from pharos.common.arrays import Ints, holds
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
 from pharos.sources.faers import values
-from pharos.sources.lists import Columns, drug_lists, holds, tidied
+from pharos.sources.lists import Columns, drug_lists, tidied
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import OF_A_DRUG
 from pharos.sources.tabular.groups import Groups, distinct

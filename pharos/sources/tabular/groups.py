@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Ints, Mask
+from pharos.common.arrays import Ints, Mask, firsts, holds
 from pharos.records.cases.derive import gathered
-from pharos.sources.lists import Columns, holds
+from pharos.sources.lists import Columns
 
 
 class Groups:
@@ -80,7 +80,7 @@ def distinct(table: pa.Table, highest: Sequence[str] = ()) -> tuple[Ints, Column
             keys = np.unique(keys, return_inverse=True)[1]
         keys = keys * width + np.asarray(coded.indices.fill_null(width - 1))
     order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    starts = np.flatnonzero(firsts(keys[order]))
     in_order = np.argsort(cases[order[starts]] << 32 | order[starts], kind="stable")
     kept = order[starts[in_order]]
     columns = {field.name: pa.nulls(len(kept), field.type) for field in table.schema}

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Ints
+from pharos.common.arrays import Ints, holds
 from pharos.common.tables.read import LINE
 from pharos.common.tables.read.terms import BULLET, MARK
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
 from pharos.sources.faers import values
-from pharos.sources.lists import holds, places
+from pharos.sources.lists import places
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import BETWEEN_COLUMNS
 from pharos.sources.tabular.conventions import any_match

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Ints
+from pharos.common.arrays import Ints, holds
 from pharos.common.countries import country_code
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE, header
@@ -12,7 +12,7 @@ from pharos.records.cases.revision import revision
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.sources import words
 from pharos.sources.faers import values
-from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested
+from pharos.sources.lists import Columns, drug_lists, flagged, nested
 from pharos.sources.tabular.cells import Cells
 from pharos.sources.tabular.columns import REQUIRED
 from pharos.sources.tabular.table import TableExtract

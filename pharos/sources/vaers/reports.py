@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pharos.common.arrays import holds
 from pharos.common.resources import ingest_data
 from pharos.records.cases.revision import revision
 from pharos.sources import words
-from pharos.sources.lists import Columns, drug_lists, flagged, holds, nested
+from pharos.sources.lists import Columns, drug_lists, flagged, nested
 from pharos.sources.tabular.cells import Cells, years
 from pharos.sources.tabular.groups import Groups, distinct
 

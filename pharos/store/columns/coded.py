@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Mask, Numbers
+from pharos.common.arrays import Mask, Numbers, holds
 from pharos.records.cases.categories import WORKED_OUT
 
 Columns = Callable[[str], pa.Array]
@@ -18,7 +18,7 @@ INDICATIONS = "indications.terms"
 _FEW_CODES = 8
 
 
-class Entries(NamedTuple):
+class CaseValues(NamedTuple):
     """Each value of each case, in the order of the cases."""
 
     rows: Numbers
@@ -42,20 +42,20 @@ def encoded(column: pa.Array) -> pa.Array:
     return column.dictionary_encode() if pa.types.is_string(column.type) else column
 
 
-def entries(column: pa.Array) -> Entries:
+def entries(column: pa.Array) -> CaseValues:
     rows = np.arange(len(column), dtype=np.int32)
     if pa.types.is_list(column.type):
         rows, column = np.repeat(rows, np.diff(np.asarray(column.offsets))), column.flatten()
     codes = column.indices
     if codes.null_count:
         rows, codes = rows[np.asarray(codes.is_valid())], codes.drop_null()
-    return Entries(rows, np.asarray(codes), column.dictionary)
+    return CaseValues(rows, np.asarray(codes), column.dictionary)
 
 
 def _places(dictionary: pa.Array, values: pa.Array) -> Numbers:
     """Those of its entries that are among the values."""
     # Comparing with one value is much quicker than hashing.
-    return np.flatnonzero(true(pc.equal(dictionary, values[0]) if len(values) == 1 else pc.is_in(dictionary, values)))
+    return np.flatnonzero(holds(pc.equal(dictionary, values[0]) if len(values) == 1 else pc.is_in(dictionary, values)))
 
 
 def holding(items: pa.DictionaryArray, values: pa.Array) -> Mask:
@@ -70,11 +70,3 @@ def holding(items: pa.DictionaryArray, values: pa.Array) -> Mask:
     for code in wanted.tolist():
         found |= codes == code
     return found
-
-
-def true(answers: pa.Array) -> Mask:
-    if answers.null_count or not len(answers):
-        return np.asarray(answers.fill_null(False))
-    # Ten times quicker than Arrow's own conversion.
-    bits = np.unpackbits(np.frombuffer(answers.buffers()[1], np.uint8), bitorder="little")
-    return bits[answers.offset : answers.offset + len(answers)].view(np.bool_)

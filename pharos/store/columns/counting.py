@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 from pharos.common.arrays import Numbers, firsts, list_items, unique
 from pharos.records.cases.columns import count_schema
 from pharos.records.cases.selection import Dimension, Sets, dimension_name
-from pharos.store.columns.coded import Columns, Entries, coded, entries
+from pharos.store.columns.coded import CaseValues, Columns, coded, entries
 
 # Waiting parts are summed when they have this many cells, which bounds the memory.
 _CELLS_HELD = 3_000_000
 
 
-class Counter:
+class CaseCounter:
     """Made once for a question, and then asked of each part of the cases. Its counts have their keys as codes."""
 
     def __init__(self, by: Sequence[Dimension]) -> None:
@@ -50,7 +50,7 @@ class _Membership:
             values = pa.array([value for value, _ in pairs], pa.string()).dictionary_encode()
             self._columns[column] = (values, np.array([number for _, number in pairs], np.int64))
 
-    def entries(self, columns: Columns, rows: Numbers) -> Entries:
+    def entries(self, columns: Columns, rows: Numbers) -> CaseValues:
         """A case is once in a set, however many of its values are."""
         width, found = max(len(self._names), 1), [np.empty(0, np.int64)]
         for column, (members, numbers) in self._columns.items():
@@ -61,7 +61,7 @@ class _Membership:
             left, right = list_items(np.bincount(members.indices, minlength=stranger), places[known])
             found.append(cases[known[left]].astype(np.int64) * width + numbers[right])
         cases, sets = np.divmod(unique(np.concatenate(found)), width)
-        return Entries(cases, sets, self._names)
+        return CaseValues(cases, sets, self._names)
 
 
 def summed(parts: Iterable[pa.Table]) -> pa.Table | None:
@@ -79,13 +79,13 @@ def negated(counts: pa.Table) -> pa.Table:
 
 
 def with_codes(counts: pa.Table) -> pa.Table:
-    """From the shape of `CaseStore.count` to that of `Counter`."""
+    """From the shape of `CaseStore.count` to that of `CaseCounter`."""
     *keys, cases = (column.combine_chunks() for column in counts.columns)
     return pa.table([*(key.dictionary_encode() for key in keys), cases], counts.column_names)
 
 
 def with_values(counts: pa.Table | None, by: Sequence[Dimension]) -> pa.Table:
-    """From the shape of `Counter` to that of `CaseStore.count`."""
+    """From the shape of `CaseCounter` to that of `CaseStore.count`."""
     schema = count_schema(by)
     return pa.Table.from_pylist([] if by else [{"cases": 0}], schema) if counts is None else counts.cast(schema)
 

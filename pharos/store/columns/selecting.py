@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pharos.common.arrays import Mask, Numbers
+from pharos.common.arrays import Mask, Numbers, holds
 from pharos.records.cases.selection import AnyOf, Selection, Sought
-from pharos.store.columns.coded import Columns, coded, holding, true
+from pharos.store.columns.coded import Columns, coded, holding
 from pharos.store.columns.ids import Ids, hashes
 
 _BETWEEN_WORDS = r"[^\pL\pN]"
@@ -72,11 +72,11 @@ def _fails(test: Callable[[Columns], Mask], columns: Columns) -> Mask:
 
 
 def _is_set(name: str, columns: Columns) -> Mask:
-    return true(columns(name))
+    return holds(columns(name))
 
 
 def _is_within(name: str, within: Callable[..., pa.Array], bound: pa.Scalar, columns: Columns) -> Mask:
-    return true(within(columns(name), bound))
+    return holds(within(columns(name), bound))
 
 
 class _Test:
@@ -89,7 +89,7 @@ class _Test:
         if self.ids is not None:
             held = self.ids.may_hold(np.asarray(columns("id_hash")))
             if len(rows := np.flatnonzero(held)):
-                held[rows] = true(pc.is_in(columns("case_id").take(rows), self._values))
+                held[rows] = holds(pc.is_in(columns("case_id").take(rows), self._values))
             return held
         column = coded(columns, self._name)
         if not pa.types.is_list(column.type):
@@ -101,7 +101,7 @@ class _Test:
 
 def telling(narratives: pa.Array, wanted: Sequence[Sought]) -> Mask:
     lowered = pc.utf8_lower(narratives)
-    return np.asarray(np.all([true(_holding(lowered, each)) for each in wanted], axis=0))
+    return np.asarray(np.all([holds(_holding(lowered, each)) for each in wanted], axis=0))
 
 
 def _holding(narratives: pa.Array, wanted: Sought) -> pa.Array:

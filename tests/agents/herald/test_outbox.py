@@ -9,7 +9,7 @@ from pharos.agents.herald.tick import tick
 from pharos.home import Home
 from pharos.operations.backup import transfer
 from pharos.operations.doctor import examine
-from pharos.store import migration, upgrade
+from pharos.store.upgrade import base, migrations
 from tests.support.findings import CRITICAL, page, told
 from tests.support.services import LEAD, OPERATOR, VP, free_port
 
@@ -84,7 +84,7 @@ def test_an_upgrade_finds_the_channels_that_have_delivered(home, services):
     told(home, services)
     for used in list(home.records.scan(UsedChannel)):
         home.records.delete(used)
-    migration.apply(home.engine.records, upgrade._used_channels)
+    base.apply(home.engine.records, migrations._used_channels)
     assert [used.id for used in home.records.scan(UsedChannel)] == ["email", "jira", "slack"]
 
 

@@ -57,7 +57,7 @@ class _Passing(Exception):
     """Holds a failure that another attempt may not meet."""
 
 
-class Outcome(NamedTuple):
+class BulkResult(NamedTuple):
     """What became of one item of a bulk request."""
 
     item: Json
@@ -102,9 +102,9 @@ class Cluster:
 
         return _repeated(attempt, WAITS if self._answered else _FIRST_WAITS + (0,) * len(self.settings.nodes[1:]))
 
-    def bulk(self, index: str, operations: Sequence[bytes], *, refresh: bool = False) -> list[Outcome]:
+    def bulk(self, index: str, operations: Sequence[bytes], *, refresh: bool = False) -> list[BulkResult]:
         """Send each operation until it is done or conflicts. A bulk reply is 200 even when its items fail."""
-        outcomes: dict[int, Outcome] = {}
+        outcomes: dict[int, BulkResult] = {}
         left, sent = list(range(len(operations))), 0
 
         def send(es: Elasticsearch) -> ApiResponse[Any]:
@@ -116,7 +116,7 @@ class Cluster:
 
         def attempt() -> None:
             for n, reply in zip(left, self.call(send)["items"], strict=True):
-                outcomes[n] = Outcome(next(iter(reply.values())), sent > 1)
+                outcomes[n] = BulkResult(next(iter(reply.values())), sent > 1)
             left[:] = [n for n in left if "error" in outcomes[n].item and outcomes[n].item["status"] != 409]
             if left:
                 worst = min((outcomes[n].item for n in left), key=lambda item: item["status"] in _BUSY)

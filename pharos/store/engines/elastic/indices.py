@@ -10,7 +10,7 @@ from typing import Any
 from pharos.common.errors import EngineError
 from pharos.common.resources import resource
 from pharos.records.base import FORMAT
-from pharos.store.engines.elastic.cluster import MISSING, Cluster, Json, Outcome, Refused
+from pharos.store.engines.elastic.cluster import MISSING, BulkResult, Cluster, Json, Refused
 
 CASES = "adverse-events"
 # The versions that have been replaced. It has the mapping of `CASES`.
@@ -71,7 +71,7 @@ class Index:
         found = self.search(query=query, size=0, aggs=values).get("aggregations")
         return {bucket["key"]: bucket["doc_count"] for bucket in found["values"]["buckets"]} if found else {}
 
-    def write(self, operations: Sequence[bytes], *, searched: bool = True, urgent: bool = True) -> list[Outcome]:
+    def write(self, operations: Sequence[bytes], *, searched: bool = True, urgent: bool = True) -> list[BulkResult]:
         """Documents that are only ever read by id are not `searched`, and need no refresh.
 
         If they are not `urgent`, other processes find them only after the cluster's own refresh, in a second or so.

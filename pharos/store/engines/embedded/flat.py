@@ -18,7 +18,7 @@ from pharos.store.cache import packs
 from pharos.store.columns.coded import INDICATIONS
 from pharos.store.columns.ids import hashes
 from pharos.store.engines.base import LEFT_OUT
-from pharos.store.engines.embedded.manifest import Part
+from pharos.store.engines.embedded.manifest import StoredFile
 from pharos.store.engines.embedded.segments import RowGroup, has_no, row_groups
 
 FLAT = frozenset([*COUNTED, "case_id", "latest_date", "event_date", "version", "revision", "age_in_decades"])
@@ -28,7 +28,7 @@ _KEPT_BYTES = 320 << 20
 _LEAST_BYTES = 1 << 15
 
 
-def column(cache: Path, segment: Part, name: str) -> pa.Array:
+def column(cache: Path, segment: StoredFile, name: str) -> pa.Array:
     """One of `FLAT`, `INDICATIONS`, `id_hash`, `sorted_id_hash` or `narrated`. Text comes as codes, except ids.
 
     Or a nested field such as `drugs.name`, for all cases' items in a row; `drugs.` is where each case's items begin.
@@ -38,7 +38,7 @@ def column(cache: Path, segment: Part, name: str) -> pa.Array:
 
 
 @lru_cache(maxsize=8192)
-def _path(cache: Path, segment: Part, field: str) -> Path:
+def _path(cache: Path, segment: StoredFile, field: str) -> Path:
     return (cache / segment.path.name).with_suffix(field and f".{field.replace('.', '-')}")
 
 
@@ -46,7 +46,7 @@ def _path(cache: Path, segment: Part, field: str) -> Path:
     LRUCache(_KEPT_BYTES, getsizeof=lambda array: max(array.get_total_buffer_size(), _LEAST_BYTES)),
     condition=threading.Condition(),
 )
-def _column(path: Path, _: Status | None, segment: Part, name: str) -> pa.Array:
+def _column(path: Path, _: Status | None, segment: StoredFile, name: str) -> pa.Array:
     """A file that has changed since it was checked is checked again."""
     if pack := packs.read(path, name, mapped=True):
         # An empty column has no chunk.
@@ -65,7 +65,7 @@ def _column(path: Path, _: Status | None, segment: Part, name: str) -> pa.Array:
     return columns[name]
 
 
-def nested(cache: Path, segment: Part, field: pa.Field, rows: Numbers) -> pa.Array:
+def nested(cache: Path, segment: StoredFile, field: pa.Field, rows: Numbers) -> pa.Array:
     """These rows of a list column, with the fields that `field` gives its items."""
     starts, parts = np.asarray(column(cache, segment, f"{field.name}.")), field.type.value_type
     lengths = starts[rows + 1] - starts[rows]
@@ -76,7 +76,7 @@ def nested(cache: Path, segment: Part, field: pa.Field, rows: Numbers) -> pa.Arr
 
 
 @lru_cache(maxsize=32)
-def superseded(cache: Path, listed: Part) -> tuple[Numbers, Numbers]:
+def superseded(cache: Path, listed: StoredFile) -> tuple[Numbers, Numbers]:
     """A list's sorted row keys, and the position that replaced each row."""
     path = cache / listed.path.stem
     if pack := packs.read(path, "rows"):
@@ -92,7 +92,7 @@ def superseded(cache: Path, listed: Part) -> tuple[Numbers, Numbers]:
     return np.asarray(rows["row_key"]), np.asarray(replaced_at)
 
 
-def _decoded(segment: Part, names: list[str]) -> dict[str, pa.Array]:
+def _decoded(segment: StoredFile, names: list[str]) -> dict[str, pa.Array]:
     groups, columns = row_groups(segment), {}
     if coded := sorted(FLAT.intersection(names) - {"case_id"}):
         batches = [group.read(coded, coded=True) for group in groups]
@@ -106,7 +106,7 @@ def _decoded(segment: Part, names: list[str]) -> dict[str, pa.Array]:
     return columns
 
 
-def _field(segment: Part, name: str) -> pa.Array:
+def _field(segment: StoredFile, name: str) -> pa.Array:
     of, _, part = name.partition(".")
     leaf = f"{of}.{part or CASE.field(of).type.value_type[0].name}"
     lists = [group.read([leaf], coded=True)[of] for group in row_groups(segment)]

@@ -15,7 +15,7 @@ from pharos.store.engines.base import check_format
 
 FILE_NAME = "manifest.json"
 _CHUNK = 1 << 20
-Runs = Sequence[Sequence[int]]
+PositionRuns = Sequence[Sequence[int]]
 """The positions of a segment's rows, in their order: a position, and how many rows in a row have it."""
 
 
@@ -28,7 +28,7 @@ class DamagedCases(Damaged):
         super().__init__(part, fault, way_back)
 
 
-class Part(NamedTuple):
+class StoredFile(NamedTuple):
     path: Path
     # A row's key is its segment's number, times 2^32, plus its place in the segment. No number is used twice.
     # For a list of superseded rows, it is the highest position in the list.
@@ -38,7 +38,7 @@ class Part(NamedTuple):
     checksum: str | None = None
 
     @classmethod
-    def of(cls, path: Path, number: int) -> "Part":
+    def of(cls, path: Path, number: int) -> "StoredFile":
         status = status_of(path)
         return cls(path, number, status and status.size, _checksum(path, status))
 
@@ -60,17 +60,17 @@ class Part(NamedTuple):
 class Manifest(NamedTuple):
     folder: Path
     # Case versions.
-    segments: tuple[Part, ...] = ()
+    segments: tuple[StoredFile, ...] = ()
     # Lists of the keys of rows that are not current, each with the position that replaced it.
-    superseded: tuple[Part, ...] = ()
+    superseded: tuple[StoredFile, ...] = ()
     next_number: int = 0
     # Of the file, which is empty if there is none.
     checksum: str = ""
     # By segment number. Formats 1 and 2 had none.
-    positions: Mapping[int, Runs] = {}
+    positions: Mapping[int, PositionRuns] = {}
 
     @property
-    def parts(self) -> tuple[Part, ...]:
+    def parts(self) -> tuple[StoredFile, ...]:
         return self.segments + self.superseded
 
     @classmethod
@@ -107,7 +107,7 @@ def _parsed(path: Path, _: Status) -> Manifest:
         raise DamagedCases(path, "has been cut or altered") from None
     check_format(path, content["format"])
     segments, superseded = (
-        tuple(Part(folder / name, *facts) for name, *facts in content[key]) for key in ("segments", "superseded")
+        tuple(StoredFile(folder / name, *facts) for name, *facts in content[key]) for key in ("segments", "superseded")
     )
     positions = {int(number): runs for number, runs in content.get("positions", {}).items()}
     return Manifest(folder, segments, superseded, content["next_number"], checksum, positions)
@@ -115,7 +115,7 @@ def _parsed(path: Path, _: Status) -> Manifest:
 
 def _of_format_1(folder: Path, content: dict[str, list[str]]) -> Manifest:
     segments, superseded = (
-        tuple(Part(folder / name, number) for number, name in enumerate(content[key]))
+        tuple(StoredFile(folder / name, number) for number, name in enumerate(content[key]))
         for key in ("segments", "superseded")
     )
     return Manifest(folder, segments, superseded, len(segments), _digest(content))

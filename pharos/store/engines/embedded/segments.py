@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from pharos.records.cases.columns import found_schema
 from pharos.records.cases.schema import CASE
-from pharos.store.engines.embedded.manifest import Part
+from pharos.store.engines.embedded.manifest import StoredFile
 
 if TYPE_CHECKING:
     import pyarrow.parquet as pq
@@ -20,7 +20,7 @@ ROW_GROUP = 16_384
 
 
 class RowGroup(NamedTuple):
-    segment: Part
+    segment: StoredFile
     number: int
     # The place in the segment of its first row.
     start: int
@@ -38,7 +38,7 @@ class RowGroup(NamedTuple):
         return pa.record_batch({field.name: _filled(found, field, coded) for field in found_schema(columns)})
 
 
-def row_groups(segment: Part) -> list[RowGroup]:
+def row_groups(segment: StoredFile) -> list[RowGroup]:
     known, groups, start = _metadata(segment), [], 0
     for number in range(known.num_row_groups):
         if size := known.row_group(number).num_rows:
@@ -75,19 +75,19 @@ def _without_empty_fields(lists: pa.ChunkedArray) -> pa.ChunkedArray:
 def read_whole(path: Path) -> pa.Table:
     """A file of cases that is no part of a store. Columns that `CASE` has gained since it was written are null."""
     return pa.Table.from_batches(
-        [group.read((), coded=False).cast(CASE) for group in row_groups(Part.of(path, 0))], CASE
+        [group.read((), coded=False).cast(CASE) for group in row_groups(StoredFile.of(path, 0))], CASE
     )
 
 
 @lru_cache(maxsize=1024)
-def _metadata(segment: Part) -> "pq.FileMetaData":
+def _metadata(segment: StoredFile) -> "pq.FileMetaData":
     import pyarrow.parquet as pq
 
     return pq.read_metadata(segment.verified())
 
 
 @lru_cache(maxsize=1024)
-def _leaves(segment: Part) -> frozenset[str]:
+def _leaves(segment: StoredFile) -> frozenset[str]:
     """The columns and fields that it has, named as `find` names them."""
     paths = [column.path.replace(".list.element", "") for column in _metadata(segment).schema]
     return frozenset([*paths, *(path.partition(".")[0] for path in paths)])

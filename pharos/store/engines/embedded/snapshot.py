@@ -17,11 +17,11 @@ from pharos.records.cases.columns import found_schema
 from pharos.records.cases.schema import LOG
 from pharos.records.cases.selection import CURRENT, Dimension, Selection, sought
 from pharos.store.columns.coded import Columns
-from pharos.store.columns.counting import Counter, summed, with_values
+from pharos.store.columns.counting import CaseCounter, summed, with_values
 from pharos.store.columns.ids import Ids, hashes
 from pharos.store.columns.selecting import Selector, are_few, telling
 from pharos.store.engines.embedded import flat
-from pharos.store.engines.embedded.manifest import Manifest, Part, Runs
+from pharos.store.engines.embedded.manifest import Manifest, PositionRuns, StoredFile
 from pharos.store.engines.embedded.segments import ROW_GROUP, RowGroup, row_groups
 
 A = TypeVar("A")
@@ -39,17 +39,17 @@ class Snapshot:
         self.manifest = manifest
         self.cache = cache
 
-    def columns(self, segment: Part) -> Columns:
+    def columns(self, segment: StoredFile) -> Columns:
         return partial(flat.column, self.cache, segment)
 
-    def runs(self, segment: Part) -> Runs:
+    def runs(self, segment: StoredFile) -> PositionRuns:
         """An older store that cannot be written to has not been upgraded, and all its rows are at position 0."""
         return self.manifest.positions.get(segment.number) or [(0, sum(group.size for group in row_groups(segment)))]
 
-    def positions(self, segment: Part) -> Numbers:
+    def positions(self, segment: StoredFile) -> Numbers:
         return np.repeat(*np.array(self.runs(segment), np.int32).T)
 
-    def superseded(self, segment: Part, since: int = 0) -> tuple[Numbers, Numbers]:
+    def superseded(self, segment: StoredFile, since: int = 0) -> tuple[Numbers, Numbers]:
         """Its rows that are not current, and what replaced each. It may omit those replaced before `since`."""
         first, rows, replaced_at = segment.number << 32, [np.empty(0, np.int64)], [np.empty(0, np.int32)]
         for listed in self.manifest.superseded:
@@ -60,19 +60,19 @@ class Snapshot:
                 replaced_at.append(positions[start:end])
         return np.concatenate(rows), np.concatenate(replaced_at)
 
-    def replaced_at(self, segment: Part) -> Numbers:
+    def replaced_at(self, segment: StoredFile) -> Numbers:
         """For each of its rows."""
         replaced_at = np.full(sum(size for _, size in self.runs(segment)), CURRENT, np.int32)
         np.put(replaced_at, *self.superseded(segment))
         return replaced_at
 
-    def current(self, case_ids: pa.ChunkedArray) -> Iterator[tuple[Part, Numbers]]:
+    def current(self, case_ids: pa.ChunkedArray) -> Iterator[tuple[StoredFile, Numbers]]:
         """The current rows of these cases."""
         if not self.manifest.segments:
             return
         wanted = Ids(hashes(case_ids))
 
-        def likely(segment: Part) -> tuple[Part, Numbers]:
+        def likely(segment: StoredFile) -> tuple[StoredFile, Numbers]:
             column = self.columns(segment)
             if not wanted.may_meet(np.asarray(column("sorted_id_hash"))):
                 return segment, np.empty(0, np.int64)
@@ -88,7 +88,7 @@ class Snapshot:
             start += len(rows)
 
     def count(self, selection: Selection, by: Sequence[Dimension]) -> pa.Table:
-        count = Counter(by)
+        count = CaseCounter(by)
         return with_values(summed(self._each(selection, lambda segment, rows: count(self.columns(segment), rows))), by)
 
     def find(self, selection: Selection, columns: Sequence[str], limit: int | None) -> pa.Table:
@@ -115,11 +115,11 @@ class Snapshot:
             steps = rows[:0] if small else np.flatnonzero(np.diff(rows // ROW_GROUP)) + 1
             yield from (self.read(segment, some, columns) for some in np.split(rows, steps))
 
-    def read_all(self, wanted: Sequence[tuple[Part, Numbers]], columns: Sequence[str]) -> pa.Table:
+    def read_all(self, wanted: Sequence[tuple[StoredFile, Numbers]], columns: Sequence[str]) -> pa.Table:
         parts = list(_parallel(lambda item: self.read(*item, columns), [item for item in wanted if len(item[1])]))
         return pa.concat_tables(parts) if parts else found_schema(columns).empty_table()
 
-    def read(self, segment: Part, rows: Numbers, columns: Sequence[str]) -> pa.Table:
+    def read(self, segment: StoredFile, rows: Numbers, columns: Sequence[str]) -> pa.Table:
         """These rows, which are sorted and not none, as `find` gives them."""
         schema, column = found_schema(columns), self.columns(segment)
         found = {name: _plain(column(name).take(rows), schema.field(name).type) for name in flat.FLAT & set(columns)}
@@ -135,7 +135,7 @@ class Snapshot:
             found |= zip(read.column_names, read.columns, strict=True)
         return pa.table(found, schema=schema)
 
-    def _each(self, selection: Selection, work: Callable[[Part, Numbers], T]) -> Iterator[T]:
+    def _each(self, selection: Selection, work: Callable[[StoredFile, Numbers], T]) -> Iterator[T]:
         """Do the work on each segment that holds any of the cases, with their rows in it."""
         select, words, (brought, replaced) = Selector(selection), sought(selection.text), selection.log_ranges
         first = selection.having[:1] if not select.ids else ()
@@ -144,7 +144,7 @@ class Snapshot:
         rest = Selector(replace(selection, having=selection.having[1:], scope="log")) if first else select
         leading = Selector(lead) if first else select
 
-        def selected(segment: Part) -> Numbers:
+        def selected(segment: StoredFile) -> Numbers:
             column = self.columns(segment)
             if segment.number not in known:
                 if not select.may_select(column) or (logged := self._logged(segment, brought, replaced)) is None:
@@ -157,7 +157,7 @@ class Snapshot:
                 known[segment.number] = rows
             return rest.among(column, known[segment.number])
 
-        def one(segment: Part) -> T | None:
+        def one(segment: StoredFile) -> T | None:
             rows = selected(segment)
             if words and len(rows):
                 narratives = (
@@ -171,7 +171,7 @@ class Snapshot:
         is_light = not words and (2 * len(known) > len(segments) or any(len(ids) < _FEW_IDS for ids in select.ids))
         return (done for done in (map if is_light else _parallel)(one, segments) if done is not None)
 
-    def _logged(self, segment: Part, brought: range, replaced: range) -> Mask | None:
+    def _logged(self, segment: StoredFile, brought: range, replaced: range) -> Mask | None:
         """The rows that were brought and replaced at these positions, if there are any. This reads no column."""
         with_current = CURRENT in replaced
         rows, replaced_at = self.superseded(segment, 0 if with_current else replaced.start)
@@ -185,7 +185,7 @@ class Snapshot:
         logged[rows] = wanted
         return logged if logged.any() else None
 
-    def _newest(self, limit: int | None, segment: Part, rows: Numbers) -> tuple[Part, Numbers, pa.Table]:
+    def _newest(self, limit: int | None, segment: StoredFile, rows: Numbers) -> tuple[StoredFile, Numbers, pa.Table]:
         """At least those rows that are among the first `limit`, and the columns to sort them by."""
         column = self.columns(segment)
         if limit and len(rows) > limit:
@@ -209,7 +209,7 @@ def _are_few_fields(columns: pa.Schema) -> bool:
     return all(map(pa.types.is_struct, items)) and sum(map(len, items)) <= _FEW_FIELDS
 
 
-def _by_group(segment: Part, rows: Numbers) -> Iterator[tuple[RowGroup, Numbers]]:
+def _by_group(segment: StoredFile, rows: Numbers) -> Iterator[tuple[RowGroup, Numbers]]:
     """The row groups that hold any of these sorted rows, with their places in it."""
     for group in row_groups(segment):
         start, end = np.searchsorted(rows, (group.start, group.start + group.size))

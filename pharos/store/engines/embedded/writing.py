@@ -16,7 +16,7 @@ from pharos.common.files import move, replacing
 from pharos.records.cases.selection import CURRENT
 from pharos.store.engines.base import LEFT_OUT, CaseFile
 from pharos.store.engines.embedded import flat
-from pharos.store.engines.embedded.manifest import Part, Runs
+from pharos.store.engines.embedded.manifest import PositionRuns, StoredFile
 from pharos.store.engines.embedded.segments import row_groups, write_cases
 from pharos.store.engines.embedded.snapshot import Snapshot
 
@@ -57,11 +57,11 @@ class Writer(Snapshot):
         for part in self.manifest.parts:
             part.present()
         segments, superseded = (
-            tuple(part if part.checksum else Part.of(part.path, part.number) for part in parts)
+            tuple(part if part.checksum else StoredFile.of(part.path, part.number) for part in parts)
             for parts in (self.manifest.segments, self.manifest.superseded)
         )
 
-        def runs(segment: Part) -> Runs:
+        def runs(segment: StoredFile) -> PositionRuns:
             names = pa.concat_arrays([group.read(["extract"], coded=True)["extract"] for group in row_groups(segment)])
             numbers = np.array([positions.get(name, 0) for name in names.dictionary.to_pylist()])
             return _runs(numbers[np.asarray(names.indices)])
@@ -82,7 +82,7 @@ class Writer(Snapshot):
         """Returns the keys of its rows that are not current."""
         manifest, number = self.manifest, self.manifest.next_number
         self.manifest = manifest._replace(
-            segments=(*manifest.segments, Part.of(file.path, number)),
+            segments=(*manifest.segments, StoredFile.of(file.path, number)),
             positions={**manifest.positions, number: _runs(file.positions)},
             next_number=number + 1,
         )
@@ -95,13 +95,13 @@ class Writer(Snapshot):
         with replacing(path := self._new_path("superseded")) as scratch:
             options = {"compression": "zstd", "use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
             pq.write_table(rows.sort_by("row_key"), scratch, **options)
-        listed = Part.of(path, pc.max(rows["replaced_at"]).as_py())
+        listed = StoredFile.of(path, pc.max(rows["replaced_at"]).as_py())
         self.manifest = self.manifest._replace(superseded=(*self.manifest.superseded, listed))
 
-    def _to_merge(self) -> Iterator[list[Part]]:
+    def _to_merge(self) -> Iterator[list[StoredFile]]:
         """Segments that are mostly left out of the log, and small ones of which there are many alike."""
-        sizes: dict[Part, int] = {}
-        classes: dict[int, list[Part]] = {}
+        sizes: dict[StoredFile, int] = {}
+        classes: dict[int, list[StoredFile]] = {}
         for segment in self.manifest.segments:
             rows = sum(size for _, size in self.runs(segment))
             size = sizes[segment] = rows - int(np.count_nonzero(self.superseded(segment)[1] == LEFT_OUT))
@@ -111,7 +111,7 @@ class Writer(Snapshot):
                 classes.setdefault(int(log(max(size / _SMALLEST_CLASS, 1), _MERGED_AT_ONCE)), []).append(segment)
         for size_class, alike in classes.items():
             if size_class < 0 or len(alike) >= _MERGED_AT_ONCE:
-                run: list[Part] = []
+                run: list[StoredFile] = []
                 for segment in alike:
                     run.append(segment)
                     if sum(map(sizes.__getitem__, run)) >= _FULL:
@@ -120,7 +120,7 @@ class Writer(Snapshot):
                 if len(run) > (size_class >= 0):
                     yield run
 
-    def _merge(self, run: Sequence[Part], last: int = CURRENT) -> None:
+    def _merge(self, run: Sequence[StoredFile], last: int = CURRENT) -> None:
         """Put one segment in place of these, with those of their rows that are in the log up to position `last`."""
         kept = []
         for segment in run:
@@ -135,7 +135,7 @@ class Writer(Snapshot):
             file = CaseFile(path, *map(np.concatenate, logged))
             self._add_list([self._add_segment(file)], [file.replaced_at[file.replaced_at != CURRENT]])
 
-    def _merge_lists(self, lists: Sequence[Part], last: int = CURRENT) -> None:
+    def _merge_lists(self, lists: Sequence[StoredFile], last: int = CURRENT) -> None:
         """Put one list in place of these, with the rows that are still stored and were replaced by position `last`."""
         numbers, keys, replaced_at = [segment.number for segment in self.manifest.segments], [], []
         for listed in lists:
@@ -164,6 +164,6 @@ class Writer(Snapshot):
         return self.manifest.folder / f"{kind}-{uuid.uuid4().hex}.parquet"
 
 
-def _runs(positions: Numbers) -> Runs:
+def _runs(positions: Numbers) -> PositionRuns:
     starts = np.flatnonzero(firsts(positions))
     return list(zip(positions[starts].tolist(), np.diff(starts, append=len(positions)).tolist(), strict=True))

@@ -5,7 +5,7 @@ from datetime import date
 
 from pharos.records.source import DAY, Source
 from pharos.records.watch import Checkpoint, ToldBeforeLog, Watch, WatchedProduct
-from pharos.store.migration import Changes, Json, Read
+from pharos.store.upgrade.base import Changes, Json, Read
 
 _GRAVITY = {"non-serious": 0, "serious": 1, "fatal": 2}
 

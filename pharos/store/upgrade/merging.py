@@ -18,7 +18,7 @@ from pharos.records.signal import (
     figures_only,
     queue_weeks,
 )
-from pharos.store.migration import Changes, Json, Read
+from pharos.store.upgrade.base import Changes, Json, Read
 
 _ANNOTATIONS = ("adjusted_odds", "similar", "commentary", "assessment")
 _IN_ORDER = ("history", "comments", "assignments", "raisings", "pages")

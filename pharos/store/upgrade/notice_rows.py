@@ -13,7 +13,7 @@ from pharos.records.notice import (
     noticed_case_id,
 )
 from pharos.records.source import Source
-from pharos.store.migration import Changes, Json, Read
+from pharos.store.upgrade.base import Changes, Json, Read
 
 # Format 2 did not record what was done with a case. Older notices do not wait, or years of them would be overdue.
 _RECENT = timedelta(days=30)
