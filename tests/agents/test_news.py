@@ -159,19 +159,19 @@ def test_a_first_run_notices_the_grave_cases_of_a_table_without_dates(company):
 def test_a_product_that_comes_back_under_another_name_notices_no_case_twice(company, make_home):
     death = company.cases(1, "Aphasia", "fatal", drug="Imatinib")
     company.home = make_home(products=[{"name": "X"}, {"name": "Imatinib"}])
-    assert set(company.night(company.usual() + death).noticed) == ids(death)
+    assert set(company.night(company.cases(20, "Rash", "mild") + death).noticed) == ids(death)
     company.home = make_home(products=[{"name": "X"}])
     company.night()
-    company.home = make_home(products=[{"name": "X"}, {"name": "Glivec", "synonyms": ["Imatinib free base"]}])
+    company.home = make_home(products=[{"name": "X"}, {"name": "Imatinib tablets"}])
     assert company.night().noticed == {}
+    assert company.home.records.last(Run).baseline_products == ["IMATINIB TABLETS"]
 
 
 def test_a_dry_run_pages_the_same_patients_in_two_sources_once(company):
     company.load(company.usual(), "partner")
     company.night(company.usual())
-    grave = company.cases(9, "Hepatic failure")
-    grave = [case | {"case_id": f"GB-ACME-7700{n}"} for n, case in enumerate(grave)]
-    company.load(grave, "partner")
+    grave = [case | {"case_id": f"7700{n}"} for n, case in enumerate(company.cases(9, "Hepatic failure"))]
+    company.load([case | {"case_id": f"GB-ACME-{case['case_id']}"} for case in grave], "partner")
     company.load(grave)
     assert sum(bool(outcome.page) for outcome in pipeline.look(company.home).outcomes) == 1
     assert company.night().paged == ["HEPATIC FAILURE"]
