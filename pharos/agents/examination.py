@@ -131,7 +131,7 @@ class Examination:
         opened = [outcome.signal.id for outcome in self.outcomes if outcome.opened]
         paged = [outcome.signal.id for outcome in self.outcomes if outcome.page]
         noticed = sum(tally.cases for tally in self.notice.tallies) if self.notice else 0
-        pairs, cutoff = sum(map(len, news.touched.values())), self.changes.watch.checkpoints[-1].cutoff
+        pairs, cutoff = sum(map(len, news.touched.values())), source.cutoff
         record.cutoffs[source.id] = cutoff
         record.pairs_weighed += pairs
         record.spikes += self.spikes

@@ -151,6 +151,7 @@ class Pharos(Reviewing):
             | dict(signal.measures)
             | {
                 "reasons": [reason.text for reason in signal.reasons],
+                "cutoff": signal.cutoff if signal.dated else None,
                 "outcome": signal.outcome,
                 "important": signal.important,
             }

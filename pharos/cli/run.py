@@ -57,7 +57,7 @@ def show_run(home: "Home", done: "Run") -> None:
     if done.outcome == "idle":
         print("Nothing is new since the last run.")
     elif done.cutoffs:
-        cutoffs = ", ".join(f"{source} up to {cutoff}" for source, cutoff in done.cutoffs.items())
+        cutoffs = ", ".join(f"{source} up to {day}" if day else source for source, day in done.cutoffs.items())
         print(f"Weighed {counted(done.pairs_weighed, 'pair')} in {cutoffs}.")
         print(f"Opened {counted(len(done.opened), 'signal')}, paged {len(done.paged):,}.")
     if done.baseline_products:

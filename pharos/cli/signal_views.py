@@ -35,7 +35,7 @@ def print_queue(signals: Sequence[Signal], sources: Sequence[Source] = (), today
     cuts = {source.id: source.data_cut for source in sources}
     for signal in signals:
         why = "paged" if signal.paged else "held back" if signal.held_back else "rising" if signal.rise else ""
-        dated = signal.data_cut and cuts.get(signal.source, signal.data_cut) != signal.data_cut
+        dated = signal.dated and signal.data_cut and cuts.get(signal.source, signal.data_cut) != signal.data_cut
         table.add_row(
             signal.id,
             Text(signal.badge, TIER_STYLES[signal.badge]),
@@ -73,7 +73,7 @@ def print_summary(signal: CurrentSignal) -> None:
     if signal.weekly:
         weekly = [week.cases for week in signal.weekly]
         rows.add_row("Weekly", f"{sparkline_text(signal.weekly, len(weekly))} peak {max(weekly):,}")
-    extent = f"up to {signal.cutoff}" if signal.dated else "undated"
+    extent = signal.extent
     rows.add_row("Data", f"{signal.source}, {extent}" if signal.data_cut else "none yet")
     console.print(rows)
     if signal.other_sources:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from pharos.accounts.rights import Right
 from pharos.console.context import Desk
@@ -44,9 +44,13 @@ def paged(paging: Paging, items: object, **more: object) -> dict[str, object]:
     return {"total": paging.total, "page": paging.number, "pages": paging.pages, "items": items, **more}
 
 
+# Null for a source without dates.
+_DATA_TO = AliasChoices("data_to", "cutoff")
+
+
 class SourceFigures(Reply):
     source: str
-    cutoff: date
+    cutoff: date | None = Field(validation_alias=_DATA_TO)
     tier: Tier
     measures: Measures
     serious_cases: int
@@ -71,7 +75,7 @@ class SignalRow(Reply):
     due: date | None
     opened_at: datetime
     unanswered_since: datetime | None
-    cutoff: date
+    cutoff: date | None = Field(validation_alias=_DATA_TO)
     data_cut: str
     measures: Measures
     rise: Rise | None

@@ -33,7 +33,7 @@ def waiting_for(home: Home, who: Principal, among: Iterable[Draft] | None = None
     for report in reports(home) if among is None else among:
         if not (report.state.live and who.sees(report.drug or "")):
             continue
-        task, note = _next_step(home, staff, report)
+        task, note = next_step(home, staff, report)
         if task == "approve":
             own = who.may(Right.SIGN) and _may_approve(home, who.name, report)
         elif not report.authors or any(staff.can_work(name, report.drug or "") for name in report.authors):
@@ -47,7 +47,8 @@ def waiting_for(home: Home, who: Principal, among: Iterable[Draft] | None = None
     return sorted(found, key=lambda each: each.since)
 
 
-def _next_step(home: Home, staff: Staff, report: Draft) -> tuple[Task, str]:
+def next_step(home: Home, staff: Staff, report: Draft) -> tuple[Task, str]:
+    """What must be done next with a live report, and a note that says why."""
     if report.returned:
         return "revise", f"Sent back by {report.returned_by or 'an approver'}: {report.returned}"
     note = "It is submitted, but cannot be approved. " if report.state.waiting else ""

@@ -33,4 +33,5 @@ def caveats(home: Home, signal: Signal) -> list[str]:
 def frozen(home: Home, signal: Signal) -> list[str]:
     if not removed_products(home)(signal):
         return []
-    return [f"{signal.drug} is no longer watched. This signal stands as it did on the data to {signal.cutoff}."]
+    then = f"on the data to {signal.cutoff}" if signal.data_to else "at the last run"
+    return [f"{signal.drug} is no longer watched. This signal stands as it did {then}."]

@@ -75,7 +75,7 @@ def signal_trail(home: Home, signal: CurrentSignal, format: Format, actor: str) 
     about = f"The status of this signal is: {standing}. {owner}"
     for each in signal.by_source:
         cases = counted(each.measures.cases, "case")
-        about += f" It has {cases} in {name(each.source)}, up to {each.cutoff}."
+        about += f" It has {cases} in {name(each.source)}, {each.extent}."
     names = "".join(f" Source “{each.source}” is {name(each.source)}." for each in signal.by_source)
     blocks: list[Block] = [Paragraph(text=about), Paragraph(text=_TERMS + names, style="note")]
     blocks += [*_durations(_signal_spans(signal), home.clock()), *_steps(events)]

@@ -25,7 +25,7 @@ class Outcome(Value):
 
 
 class VolumeSpike(Value):
-    """A product's reports of all kinds in seven days, against its 90-day baseline."""
+    """A sudden rise in a product's reports of all kinds: those of `spike_days`, against the days before."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -44,7 +44,8 @@ class Run(Record):
     finished_at: datetime | None = None
     outcome: Literal["running", "done", "failed", "idle"] = "running"
     error: str | None = None
-    cutoffs: dict[str, date] = {}
+    # By source. None for one without dates.
+    cutoffs: dict[str, date | None] = {}
     pairs_weighed: int = 0
     # Signal ids.
     opened: list[str] = []

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from statistics import median
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, computed_field
+from pydantic import Field, computed_field, field_serializer
 
 from pharos.records.base import Record, Value
 from pharos.records.cases.selection import AnyOf
@@ -42,7 +42,9 @@ class Figures(Value):
     """A signal's figures in one source, as of `cutoff`. Without a `data_cut`, nothing has been counted yet."""
 
     source: str
+    # For a source without dates, `dated` is False and `cutoff` is the day of the count. Show `data_to` instead.
     cutoff: date
+    dated: bool = True
     data_cut: str = ""
     # In the source's change log.
     position: int | None = None
@@ -67,6 +69,16 @@ class Figures(Value):
     case_points: dict[str, int] | None = None
 
     @property
+    def data_to(self) -> date | None:
+        """The last day that the data covers. None if the source has no dates, or the signal has no source."""
+        return self.cutoff if self.dated and self.source else None
+
+    @property
+    def extent(self) -> str:
+        """`data_to` in words, to follow the source's name."""
+        return f"up to {self.cutoff}" if self.data_to else "undated"
+
+    @property
     def states_seriousness(self) -> bool:
         """False if no case, deaths aside, says whether it is serious. `serious_cases` then counts them all."""
         return all(reason.figures.get("stated", True) for reason in self.reasons if reason.code == "seriousness")
@@ -81,8 +93,6 @@ class Figures(Value):
 class Evidence(Figures):
     """All that one source's present cases say about a signal. It is computed when asked for, and never stored."""
 
-    # False for a source without dates. Its `cutoff` is then the day of the count.
-    dated: bool = True
     weekly: list[Week] = []
     countries: dict[str, int] = {}
     course: list[Stage] = []
@@ -108,6 +118,10 @@ class Evidence(Figures):
     co_drugs: list[str] = []
     # The cases of its pages, and whether each was fatal by then.
     paged_cases: dict[str, bool] = {}
+
+    @field_serializer("cutoff")
+    def _no_date_if_undated(self, cutoff: date) -> date | None:
+        return cutoff if self.dated else None
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -176,4 +176,4 @@ def change_signal(home: Home, id: str, change: Callable[[Signal], None]) -> Sign
 def log(home: Home, signal: Signal, actor: str, action: str, new: dict[str, JsonValue], old: JsonValue = None) -> None:
     """The event is stored with the signal's next write."""
     new = new | {"data_cut": signal.data_cut}
-    signal.pending_audit.append(home.audit.event(actor, action, signal.id, old=old, new=new, cutoff=signal.cutoff))
+    signal.pending_audit.append(home.audit.event(actor, action, signal.id, old=old, new=new, cutoff=signal.data_to))

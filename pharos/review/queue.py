@@ -6,7 +6,7 @@ from typing import Any
 
 from pharos.home import Home
 from pharos.records.review import State
-from pharos.records.signal import Signal, bulk
+from pharos.records.signal import Figures, Signal, bulk
 
 _LISTED = {"id", "source", "drug", "level", "reaction", "tier", "state", "paged", "priority", "priority_text", "rise"}
 _LISTED |= {"held_back", "related", "deaths", "serious_cases", "owner", "due", "opened_at", "cutoff", "reasons"}
@@ -66,7 +66,10 @@ def morning(queue: Iterable[Signal], today: date) -> list[Signal]:
 
 def listed(signal: Signal) -> dict[str, Any]:
     """A signal as one flat row of JSON."""
-    sources = [
-        each.model_dump(mode="json", include=_OF_A_SOURCE) | each.measures.model_dump() for each in signal.by_source
-    ]
-    return signal.model_dump(mode="json", include=_LISTED) | signal.measures.model_dump() | {"by_source": sources}
+    sources = [_flat(each, _OF_A_SOURCE) for each in signal.by_source]
+    return _flat(signal, _LISTED) | {"by_source": sources}
+
+
+def _flat(figures: Figures, fields: set[str]) -> dict[str, Any]:
+    row = figures.model_dump(mode="json", include=fields) | figures.measures.model_dump()
+    return row if figures.dated else row | {"cutoff": None}

@@ -3,10 +3,11 @@
 import pytest
 from lxml import html
 
-from pharos.agents import pipeline
+from pharos.agents import pipeline, scribe
 from pharos.cli.signal_views import print_summary
 from pharos.console.app import create_app
 from pharos.records.source import Source
+from pharos.review import queue
 from pharos.sources.ingest import ingest
 from tests.support.cases import case, load
 from tests.support.console import Person
@@ -58,6 +59,13 @@ def test_a_source_without_dates_gives_its_signals_no_data_date(make_home, capsys
     assert "source own, undated" in Person(create_app(home), "reader", "reviewer").get(f"/signals/{found.id}").text
     print_summary(found)
     assert "own, undated" in capsys.readouterr().out
+    (row,) = map(queue.listed, queue.signals(home))
+    assert (found.model_dump()["cutoff"], row["cutoff"], row["by_source"][0]["cutoff"]) == (None, None, None)
+    reader = Person(create_app(home), "other", "reviewer")
+    assert reader.get(f"/api/v1/signals/{found.id}").json()["cutoff"] is None
+    assert reader.get("/api/v1/signals").json()["items"][0]["cutoff"] is None
+    summary = scribe.summary(home, found, "ann")
+    assert summary.cutoff is None and "In data without dates" in summary.content
 
 
 def test_a_signal_has_the_cases_whose_test_results_alone_affirm_it(engine, make_home):

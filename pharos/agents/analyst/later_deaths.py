@@ -46,9 +46,10 @@ def _fatal_since(home: Home, dataset: Dataset, report: Draft, signal: Signal) ->
 
 
 def _post(router: Router, report: Draft, signal: Signal, deaths: list[set[CaseKey]]) -> None:
+    data = f"the data to {report.cutoff}" if report.cutoff else "earlier data"
     message = Message(
         subject=f"{counted(len(deaths), 'new death')} since the signed assessment: {title(signal)}",
-        lead=f"Assessment {report.id} of {signal.id} was signed on the data to {report.cutoff}, and does not cover "
+        lead=f"Assessment {report.id} of {signal.id} was signed on {data}, and does not cover "
         f"{'this death' if len(deaths) == 1 else 'these deaths'}. Check whether its conclusion still holds.",
         link=f"{router.wording.link(signal)}/cases",
     )

@@ -152,7 +152,8 @@ class SourceFigures:
             return {}
         source, weeks, terms = self.dataset.source, counts.last_weeks(subjects), counts.reported_terms(subjects)
         scored = score(self.dataset, self.home.settings, counts.pairs(subjects), prior=None if ebgm else _no_prior)
-        about = {"data_cut": source.data_cut, "cutoff": self.cutoff, "position": source.position}
+        about: dict[str, object] = {"data_cut": source.data_cut, "position": source.position}
+        about |= {"cutoff": self.cutoff, "dated": source.cutoff is not None}
         return {
             subject: Figures.model_validate(
                 {name: row[name] for name in ("source", "serious_cases", "deaths")}

@@ -79,7 +79,7 @@ def headline(figures: Figures) -> dict[str, JsonValue]:
 
 
 def log(home: Home, signal: Signal, action: str, old: JsonValue, new: JsonValue) -> None:
-    signal.pending_audit.append(home.audit.event(ACTOR, action, signal.id, old=old, new=new, cutoff=signal.cutoff))
+    signal.pending_audit.append(home.audit.event(ACTOR, action, signal.id, old=old, new=new, cutoff=signal.data_to))
 
 
 def _substance(sources: Mapping[str, Figures]) -> dict[str, tuple[object, ...]]:

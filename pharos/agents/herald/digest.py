@@ -50,7 +50,7 @@ def post_digest(router: Router, since: datetime, key: str) -> None:
                 *[Part(heading="Needs attention", lines=faults)] * bool(faults),
                 *periodic_reviews(router.wording, "Periodic reviews", [r for r in reviews if audience.covers(r.drug)]),
                 *_not_paged(router.wording, quiet, since),
-                *_volume(router.wording, [spike for spike in spikes if audience.covers(spike.drug)]),
+                *_volume(router, [spike for spike in spikes if audience.covers(spike.drug)]),
                 *_articles(router.wording, [search for search in searches if audience.covers(search.drug)]),
             ],
             footer=[
@@ -76,9 +76,10 @@ def _not_paged(wording: Wording, signals: list[Signal], since: datetime) -> list
     ]
 
 
-def _volume(wording: Wording, spikes: list[VolumeSpike]) -> list[Part]:
+def _volume(router: Router, spikes: list[VolumeSpike]) -> list[Part]:
+    wording, days = router.wording, counted(router.home.settings.detection.spike_days, "day")
     lines = [
-        Line(label=s.drug, text=f"{s.cases:,} reports in the 7 days to {s.end}, against {s.expected:,.1f} ({s.source})")
+        Line(label=s.drug, text=f"{s.cases:,} reports in the {days} to {s.end}, against {s.expected:,.1f} ({s.source})")
         for s in sorted(spikes, key=lambda spike: -spike.cases / max(spike.expected, 1))
     ]
     return wording.part("More reports than usual", lines[: wording.lines], len(lines))

@@ -85,7 +85,7 @@ def summary(wording: Wording, told: Sequence[Told]) -> Message:
     """Many pages, escalations or updates as one message. Every CRITICAL is named, and every page with a death."""
     purpose, latest = told[0][1].purpose, {signal.id: delivery for signal, delivery in told}
     signals = ranked({signal.id: _as_paged(signal, delivery) for signal, delivery in told}.values())
-    footer = [cutoffs((each.source, each.cutoff) for each in signals), "The whole queue: pharos signals list"]
+    footer = [cutoffs((each.source, each.data_to) for each in signals), "The whole queue: pharos signals list"]
     if purpose == "baseline":
         # Format 1 kept a baseline's deliveries on its first signals, and some may still be owed.
         parts = wording.listing("Look at these first", signals, tiered)
@@ -166,7 +166,7 @@ def _figures(signal: Signal, page: Page, of_one: str) -> list[Line]:
     if related := [name for name in signal.related if name not in page.terms]:
         lines.append(Line(label="Reported with these cases", text=some(related)))
     lines += [Line(label="Where", text=reason.text) for reason in signal.reasons if reason.code == "country"]
-    return [*lines, Line(label="Data", text=f"{signal.source}, up to {signal.cutoff}")]
+    return [*lines, Line(label="Data", text=f"{signal.source}, {signal.extent}")]
 
 
 def _actions(signals: list[Signal]) -> list[Line]:

@@ -138,4 +138,4 @@ class Router(Directory):
             "data_cut": signal.data_cut,
             "workflows": self.workflows.fingerprint(),
         }
-        signal.pending_audit.append(self.home.audit.event(ACTOR, action, signal.id, new=new, cutoff=signal.cutoff))
+        signal.pending_audit.append(self.home.audit.event(ACTOR, action, signal.id, new=new, cutoff=signal.data_to))

@@ -198,7 +198,7 @@ class Sender:
         if delivery.doubt_at:
             new["repeat"] = True
         action = "delivery postponed" if delivery.state is DeliveryState.PENDING else f"delivery {delivery.state}"
-        cutoff = record.cutoff if isinstance(record, Signal) else None
+        cutoff = record.data_to if isinstance(record, Signal) else None
         record.pending_audit.append(self.home.audit.event(ACTOR, action, record.id, new=new, cutoff=cutoff))
 
     def _log(self) -> None:

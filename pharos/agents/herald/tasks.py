@@ -2,11 +2,13 @@
 
 from datetime import date
 
+from pharos.accounts.users import Staff
 from pharos.agents.herald.bulletins import post
 from pharos.agents.herald.messages import Wording, title
 from pharos.agents.herald.routes import Router
 from pharos.common.wording import counted, moment
 from pharos.documents import approval
+from pharos.documents.waiting import next_step
 from pharos.records.message import Line, Message
 from pharos.records.review import Action, EmergingIssue
 from pharos.records.signal import Signal
@@ -55,16 +57,27 @@ def action_line(wording: Wording, signal: Signal, action: Action) -> Line:
 
 
 def chase_approvals(router: Router) -> None:
+    """Remind the approvers of a submitted document. If it cannot be approved yet, remind its authors instead.
+
+    The later steps are escalations, and take their usual route in both cases.
+    """
     words = {"chase": "Approval waiting", "escalate": "Approval overdue", "stall": "Approval stalled"}
     for reminder in approval.overdue(router.home):
-        report = reminder.report
+        report, staff = reminder.report, Staff(router.home)
+        lead = f"{report.submitted_by} asked for approval of {report.id} {counted(reminder.hours, 'hour')} ago."
+        addresses = router.addresses(router.workflows.escalation.approval[reminder.step], report.drug)
+        step, obstacle = next_step(router.home, staff, report)
+        if step != "approve":
+            lead += f" {obstacle}"
+            if authors := [name for name in report.authors if staff.can_work(name, report.drug or "")]:
+                lead += f" It waits for {', '.join(authors)}."
+                addresses = router.accounts(authors, report.drug) | ({} if reminder.step == "chase" else addresses)
         message = Message(
             subject=f"{words[reminder.step]}: {report.title}",
-            lead=f"{report.submitted_by} asked for approval of {report.id} {counted(reminder.hours, 'hour')} ago.",
+            lead=lead,
             footer=["All drafts: pharos reports list"],
             link=f"{router.wording.console}/reports/{report.id}",
         )
-        addresses = router.addresses(router.workflows.escalation.approval[reminder.step], report.drug)
         post(router, "approval", reminder.key, message, addresses, report.drug)
         approval.reminded(router.home, reminder)
 

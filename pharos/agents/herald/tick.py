@@ -16,13 +16,21 @@ from pharos.agents.herald.watchdog import heartbeat, last_resort
 from pharos.common.errors import EngineError, cause
 from pharos.evidence import literature
 from pharos.home import Home
+from pharos.records.account import Account
 from pharos.records.attachment import Attachment
 from pharos.records.case_review import CaseReview
 from pharos.records.draft import Draft
+from pharos.records.link import LinkReview
 from pharos.records.literature import LoggedArticle
 from pharos.records.narrative import NarrativeReview
 from pharos.records.notice import Notice, NoticedCase
 from pharos.records.periodic_review import PeriodicReview
+
+# The records whose audit events a crash can leave unlogged. `deliver` recovers signals and bulletins, and runs sources.
+_AUDITED = (
+    *(Draft, NarrativeReview, CaseReview, LinkReview, Attachment),
+    *(PeriodicReview, Notice, NoticedCase, LoggedArticle, Account),
+)
 
 
 def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> DeliveryResult:
@@ -43,9 +51,7 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
                 "The digest": lambda: _digest(router, digest),
             },
         )
-        home.audit.recover(
-            Draft, NarrativeReview, CaseReview, Attachment, PeriodicReview, Notice, NoticedCase, LoggedArticle
-        )
+        home.audit.recover(*_AUDITED)
         report = deliver(home, at_once=at_once, wait=False)
         report.failed += faults
         if router.workflows.handoffs.weekly_literature:

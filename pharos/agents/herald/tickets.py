@@ -33,7 +33,7 @@ def read_moves(router: Router) -> None:
 
 def replace_ticket(router: Router, signal: Signal) -> None:
     """Forget a ticket that was deleted and, while the signal is open, plan another."""
-    event = router.home.audit.event(ACTOR, "ticket deleted", signal.id, old=signal.ticket, cutoff=signal.cutoff)
+    event = router.home.audit.event(ACTOR, "ticket deleted", signal.id, old=signal.ticket, cutoff=signal.data_to)
     signal.pending_audit.append(event)
     own, page = [each for each in signal.deliveries if each.channel == "jira"], signal.pages[-1]
     for each in own:

@@ -85,6 +85,16 @@ def test_a_periodic_review_is_reminded_of_weekly_once_due_and_the_digest_links_t
     assert "CARDIVEX: due on 2026-08-11\r\n  http://localhost:8000/periodic?drug=CARDIVEX" in services.mail.text(LEAD)
 
 
+def test_a_draft_that_cannot_be_approved_is_chased_with_its_author_and_then_escalated(home, days, clock, services):
+    fields = {"series": "R-1", "version": 1, "form": "summary", "title": "Summary", "source": "fda", "gaps": 2}
+    made = {"data_cut": "x", "created_at": clock(), "created_by": "ann", "content_hash": content_hash("")}
+    home.records.save(Draft(id="R-1-v1", **fields, **made))
+    approval.submit(home, "R-1-v1", "ann")
+    waiting, overdue = [day for day in days(home, 3) if day][:2]
+    assert (waiting, {to for to, _ in overdue}) == ([(ANN, "Approval waiting")], {ANN, LEAD, VP})
+    assert "It has 2 gaps. It waits for ann." in " ".join(services.mail.text(VP).split())
+
+
 def test_a_draft_that_is_sent_back_tells_its_writer_once_without_the_reason(home, days, clock):
     fields = {"series": "R-1", "version": 1, "form": "summary", "title": "Summary", "source": "fda"}
     made = {"data_cut": "x", "created_at": clock(), "created_by": "ann", "content_hash": content_hash("")}

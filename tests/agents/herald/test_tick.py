@@ -13,8 +13,11 @@ from pharos.agents.changes.watching import checkpoint
 from pharos.agents.herald.tick import tick
 from pharos.common.errors import EngineError, InputError
 from pharos.documents import approval
+from pharos.records.account import Account
+from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft, content_hash
 from pharos.records.figures import Tier
+from pharos.records.link import LinkReview
 from pharos.records.remark import Remark
 from pharos.records.review import State
 from pharos.records.run import Outcome, Run, VolumeSpike
@@ -147,6 +150,16 @@ def test_an_approval_is_chased_escalated_and_stalled(home, services, clock):
         tick(home)
     steps = [(mail["To"], mail["Subject"].split()[2]) for mail in services.mail.mails]
     assert steps == [(LEAD, "waiting:"), (LEAD, "overdue:"), (VP, "overdue:"), (LEAD, "stalled:"), (VP, "stalled:")]
+
+
+def test_it_logs_what_a_crash_left_unlogged_on_an_account_or_a_link(home):
+    account = Account(id="ann", role="reviewer")
+    link = LinkReview(id="pair", first=("fda", "1"), second=("fda", "2"))
+    for record in (account, link):
+        record.pending_audit = [home.audit.event("ann", "left pending", record.id)]
+        home.records.save(record)
+    tick(home)
+    assert {entry.subject for entry in home.records.scan(AuditEntry, action="left pending")} == {"ann", "pair"}
 
 
 def test_tick_does_not_wait_for_a_run(home, services):
