@@ -5,49 +5,31 @@ last was approved.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
 
-from pharos.common.errors import Busy, NotFound, cause
+from pharos.common.errors import NotFound, cause
 from pharos.documents.drafts import Drafter
 from pharos.documents.listing import listing_table
 from pharos.documents.series import MOST_CASES, arranged, read_excluded, read_series
-from pharos.documents.store import SCRIBE, Composed, keep
+from pharos.documents.store import SCRIBE, Composed, keep, require_finished
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.draft import CaseForm, Draft
 from pharos.records.signal import CurrentSignal
 from pharos.review.case_states import find_case
-from pharos.store.dataset import Dataset
-
-NAME = SCRIBE
 
 
 def summarise(home: Home, signals: Sequence[CurrentSignal]) -> list[str]:
     """Store each signal's summary, without reading a case. Never raises: returns what failed, for the operator."""
-    failures: list[str] = []
-    with _noting(failures, "The signal summaries"):
-        drafter, drafts = Drafter(home), []
-        for signal in signals:
-            with _noting(failures, f"The summary of {signal.id}"):
-                drafts.append(drafter.summary(signal))
-        keep(home, drafts, NAME)
-    return failures
+    return _draft_each(home, signals, "summary", Drafter.summary)
 
 
 def draft_assessments(home: Home, signals: Sequence[CurrentSignal]) -> list[str]:
     """Store each signal's assessment. Never raises: returns what failed."""
-    failures: list[str] = []
-    with _noting(failures, "The assessments"):
-        drafter, drafts = Drafter(home), []
-        for signal in signals:
-            with _noting(failures, f"The assessment of {signal.id}"):
-                drafts.append(_assessment(home, drafter, signal, NAME))
-        keep(home, drafts, NAME)
-    return failures
+    return _draft_each(home, signals, "assessment", lambda drafter, signal: _assessment(home, drafter, signal, SCRIBE))
 
 
 def summary(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = False) -> Draft:
@@ -88,12 +70,13 @@ def case_form(
     signal: CurrentSignal | None = None,
     replacing: Draft | None = None,
 ) -> Draft:
-    """The product comes first, and the report is filed under it.
+    """Draft a form for one case. One product is listed first on it, and the report is filed under that product.
 
-    That is the signal's, or the one named, or else the first watched one among the case's suspects.
+    That is the signal's product, or the named one, or else a watched one among the case's suspects.
     """
     source, case_id = find_case(home, case_id, source)
-    dataset = _settled(home, source)
+    dataset = home.dataset(source)
+    require_finished(dataset.source)
     case, named = dataset.case(case_id), signal.drug if signal else product
     suspected: dict[str, AnyOf] = {}
     for each in [home.settings.product(named)] if named else home.settings.products:
@@ -122,18 +105,11 @@ def _check_sources(home: Home, signal: CurrentSignal) -> None:
     if not signal.source:
         raise NotFound(f"{signal.id} has no cases: no source is loaded for it.")
     for each in signal.by_source:
-        _settled(home, each.source)
-
-
-def _settled(home: Home, source: str | None) -> Dataset:
-    dataset = home.dataset(source)
-    if dataset.source.unfinished:
-        raise Busy(f"An ingest into {dataset.source.id} is not finished, so a draft could not name its data cut.")
-    return dataset
+        require_finished(home.dataset(each.source).source)
 
 
 def _log_reading(home: Home, actor: str, subject: str, sources: Sequence[str]) -> None:
-    """`sources` has that of each case that was read."""
+    """Audit the reading of cases. `sources` has an item for each case: its source."""
     cutoffs = {source.id: source.cutoff for source in home.sources()}
     events = [
         home.audit.event(actor, "cases read", subject, new={"source": source, "cases": cases}, cutoff=cutoffs[source])
@@ -142,9 +118,18 @@ def _log_reading(home: Home, actor: str, subject: str, sources: Sequence[str]) -
     home.audit.append(*events)
 
 
-@contextmanager
-def _noting(failures: list[str], what: str) -> Iterator[None]:
+def _draft_each(
+    home: Home, signals: Sequence[CurrentSignal], form: str, draft: Callable[[Drafter, CurrentSignal], Composed]
+) -> list[str]:
+    failures, drafts = [], []
     try:
-        yield
+        drafter = Drafter(home)
+        for signal in signals:
+            try:
+                drafts.append(draft(drafter, signal))
+            except Exception as error:
+                failures.append(f"The {form} of {signal.id} could not be drafted. {cause(error)}")
+        keep(home, drafts, SCRIBE)
     except Exception as error:
-        failures.append(f"{what} could not be drafted. {cause(error)}")
+        failures.append(f"No {form} could be drafted. {cause(error)}")
+    return failures

@@ -74,7 +74,7 @@ class Chart:
 
 @cache
 def _style() -> dict[Any, Any]:
-    """Whole, so that a user's own matplotlibrc changes nothing."""
+    """A complete set of matplotlib settings, so that a user's own matplotlibrc changes nothing."""
     from matplotlib import font_manager, rcParamsDefault
 
     installed = font_manager.get_font_names()
@@ -83,7 +83,7 @@ def _style() -> dict[Any, Any]:
 
 
 def blank(message: str) -> Chart:
-    """Says why there is nothing to draw, where empty axes would read as zero."""
+    """A chart that only says why there is nothing to draw, since empty axes would read as zero."""
 
     def draw(figure: "Figure") -> None:
         figure.text(0.5, 0.5, message, ha="center", va="center", color=GREY)
@@ -98,7 +98,7 @@ def is_narrow(figure: "Figure") -> bool:
 def framed(figure: "Figure", highest: float, *, top: float = 0.3, bottom: float = 0.28) -> "Axes":
     """Axes with room for figures up to `highest` on their left. Margins are in inches.
 
-    They are reckoned, since matplotlib's own layout takes longer than the drawing.
+    They are computed here, since matplotlib's own layout takes longer than the drawing.
     """
     (width, height), left = figure.get_size_inches(), 0.36 + _LETTER * len(f"{highest:,.0f}")
     axes = figure.add_axes((left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (top + bottom) / height))
@@ -109,7 +109,7 @@ def framed(figure: "Figure", highest: float, *, top: float = 0.3, bottom: float 
 
 
 def count_axis(axes: "Axes", label: str) -> None:
-    """After the limits are set."""
+    """Give the y axis whole-number ticks. Call it after setting the limits."""
     from matplotlib.ticker import MaxNLocator
 
     top = axes.get_ylim()[1]
@@ -120,7 +120,7 @@ def count_axis(axes: "Axes", label: str) -> None:
 
 
 def date_axis(axes: "Axes") -> None:
-    """After the data is drawn. A locator on the axis would look for its ticks again and again."""
+    """Give the x axis fixed date ticks, which is faster than a locator. Call it after drawing the data."""
     from matplotlib.dates import AutoDateLocator, num2date
 
     (first, last), inches = axes.get_xlim(), axes.bbox.width / axes.figure.dpi

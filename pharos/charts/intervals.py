@@ -93,7 +93,7 @@ def course(points: Sequence[CoursePoint], measure: str = "PRR") -> Chart:
 
 
 def _drawable(value: float | None) -> float:
-    """NaN, which is not drawn, for what has no place on a logarithmic scale."""
+    """The value if a logarithmic scale can show it. Otherwise NaN, which is not drawn."""
     return value if value is not None and 0 < value < math.inf else math.nan
 
 

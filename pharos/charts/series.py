@@ -36,6 +36,7 @@ _LINES = ((INK, "-"), (BLUE, "--"), (GREY, ":"), (MID, "-."), (MID, "-"), (INK, 
 MOST_SERIES = len(_LINES)
 _DAY_TICKS = (0, 1, 3, 7, 14, 30, 90, 180, 365, 1000, 3650, 10_000)
 _LEGEND_LINE = 0.2  # Inches.
+_LONGEST_LABEL = 36
 
 
 def every_week(weeks: Sequence[Week]) -> list[Week | None]:
@@ -88,8 +89,9 @@ def yearly(years: Sequence[str], series: Mapping[str, Sequence[int | None]]) -> 
         axes = framed(figure, highest, top=top)
         for n, ((name, counts), (colour, hatch)) in enumerate(zip(series.items(), _BARS, strict=False)):
             places = [place - 0.4 + (n + 0.5) * width for place in range(len(years))]
-            style: Any = {"color": colour, "hatch": hatch, "edgecolor": INK, "linewidth": 0.4, "label": _short(name)}
-            bars = axes.bar(places, [count or 0 for count in counts], width, **style)
+            style: Any = {"color": colour, "hatch": hatch, "edgecolor": INK, "linewidth": 0.4}
+            label = wording.shortened(name, _LONGEST_LABEL)
+            bars = axes.bar(places, [count or 0 for count in counts], width, label=label, **style)
             if len(years) * len(series) <= 24:
                 axes.bar_label(bars, ["" if count is None else f"{count:,}" for count in counts], padding=2, size=8)
         for place, counts in enumerate(zip(*series.values(), strict=True)):
@@ -114,7 +116,7 @@ def cumulative_onset(series: Mapping[str, Sequence[int]], fitted: Callable[[floa
         axes = framed(figure, 100, top=top, bottom=0.48)
         # Onsets run from the same day to years, so the axis is logarithmic, and moved by a day to hold zero.
         for (name, days), (colour, dashes) in zip(series.items(), _LINES, strict=False):
-            label = f"{_short(name)} (n={len(days):,})"
+            label = f"{wording.shortened(name, _LONGEST_LABEL)} (n={len(days):,})"
             begun = {day: 100 * n / len(days) for n, day in enumerate(sorted(days), 1)}
             places, shares = list(map(log1p, (0, *begun, last))), [0, *begun.values(), 100]
             axes.step(places, shares, where="post", color=colour, linestyle=dashes, label=label)
@@ -135,10 +137,6 @@ def cumulative_onset(series: Mapping[str, Sequence[int]], fitted: Callable[[floa
 
 def _legend_room(series: Mapping[str, object]) -> float:
     return 0.12 + _LEGEND_LINE * ceil(len(series) / 2)
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 36 else f"{name[:35]}…"
 
 
 def onset(days: Sequence[float]) -> Chart:

@@ -26,7 +26,7 @@ def sparkline(weeks: Sequence[Week], last: int = 26) -> str:
 
 
 def sparkline_text(weeks: Sequence[Week], last: int = 26) -> str:
-    """For a terminal. The lowest block means no case, and a dot a week without data."""
+    """A sparkline for a terminal. The lowest block means no case, and a dot a week without data."""
     counts, peak = _counts(weeks, last)
     steps = len(_BLOCKS) - 1
     return "".join("·" if count is None else _BLOCKS[-(-count * steps // (peak or 1))] for count in counts)

@@ -1,4 +1,4 @@
-"""Time is an argument, so that deadlines are tested without waiting for them."""
+"""The clock is passed as an argument, so that tests of deadlines need not wait."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 
 Clock = Callable[[], datetime]
 
-# The most that a service's Retry-After is obeyed for.
+# The longest Retry-After that we obey.
 LONGEST_WAIT = timedelta(days=1)
 # A guess at how far two hosts' clocks may differ.
 _SKEW = timedelta(minutes=10)

@@ -50,7 +50,7 @@ CENTROIDS = {
 
 
 def fold_eu(code: str) -> str:
-    """EU for a member of the Union, else the code. Only so can years before and after FAERS's change be compared."""
+    """EU for a member of the Union, else the code. This makes years before and after FAERS's change comparable."""
     return EU if code in EU_MEMBERS else code
 
 
@@ -64,12 +64,12 @@ def country_names() -> dict[str, str]:
 
 
 def country_name(code: str) -> str:
-    """The code itself where it is unknown."""
+    """The country's short English name, or the code itself if it is unknown."""
     return country_names().get(code.upper(), code)
 
 
 def exact_country_code(text: str) -> str | None:
-    """From a code of two or three letters, or an English name."""
+    """The alpha-2 code for a code of two or three letters, or for an English name."""
     if text.strip().upper() in ("N/A", "#N/A", "N.A.", "NAN"):
         return None
     # Most reports give a code, which needs no names loaded.

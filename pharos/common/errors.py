@@ -7,7 +7,7 @@ class PharosError(Exception):
     exit_status = 1
 
     def __init__(self, message: str = "", *, options: str = "") -> None:
-        """`options` are those that would help. Only the command line names them, since the console has none."""
+        """`options` names the command-line flags that would help. The console, which has no flags, omits it."""
         super().__init__(message)
         self.options = options
 
@@ -19,7 +19,7 @@ class UsageError(PharosError):
 
 
 class InputError(UsageError):
-    """A file cannot be read as what it claims to be. `found` quotes it, and so may be about a patient."""
+    """A file is not valid. `found` quotes the bad value, which may be patient data and so is never logged."""
 
     def __init__(self, file: object, cause: str, line: int | None = None, *, found: str | None = None) -> None:
         self.unquoted = f"{file}, line {line}: {cause}" if line else f"{file}: {cause}"
@@ -31,7 +31,7 @@ class NotFound(UsageError):
 
 
 class EngineError(PharosError):
-    """The store is unreachable, damaged, or gave less than a whole answer."""
+    """The store is unreachable or damaged, or gave a partial answer."""
 
 
 class Damaged(EngineError):
@@ -55,9 +55,9 @@ class Busy(PharosError):
 
 
 def cause(error: BaseException) -> str:
-    """The error's text as it may be sent or logged.
+    """The error's text, safe to send or log.
 
-    An unexpected error's is left out: it could hold a secret or a case.
+    For an unexpected error this is only its type, since its text could hold a secret or a case.
     """
     if isinstance(error, InputError):
         return error.unquoted

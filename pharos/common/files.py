@@ -12,7 +12,7 @@ from pharos.common.errors import UsageError
 
 
 class Status(NamedTuple):
-    """Changes whenever a file is written to or replaced."""
+    """A file's size, inode and times. They change whenever it is written to or replaced."""
 
     size: int
     inode: int
@@ -43,6 +43,11 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def write_file(path: Path, content: bytes, durable: bool = True) -> None:
+    with replacing(path, durable) as scratch:
+        scratch.write_bytes(content)
+
+
 @contextmanager
 def scratch_folder(folder: Path) -> Iterator[Path]:
     """An empty folder that is deleted after the block. Hold a lease, since any existing contents are deleted too."""
@@ -55,14 +60,14 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
 
 
 def move(file: Path, destination: Path) -> None:
-    """Rename within one file system, once the bytes are on disk."""
+    """Flush the file to disk, and then rename it within its file system."""
     with file.open("r+b") as written:
         os.fsync(written)
     file.replace(destination)
 
 
 def check_ending(path: Path, endings: Collection[str]) -> str:
-    """Which of these, in any letter case, the name of a file to be written has."""
+    """Return the path's ending in lower case, or refuse the path if that is not one of `endings`."""
     if path.suffix.lower() not in endings:
         raise UsageError(f"{path}: the name must end in one of {', '.join(endings)}.")
     return path.suffix.lower()

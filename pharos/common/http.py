@@ -41,7 +41,7 @@ _BY_HAND = (
 
 
 class FetchError(PharosError):
-    """A service could not be reached, refused, or answered with something else than was asked for."""
+    """A service could not be reached, refused the request, or gave an unexpected answer."""
 
     def __init__(self, url: str, cause: str) -> None:
         super().__init__(f"{public(url)}: {cause}")
@@ -95,7 +95,7 @@ class Http:
         return self.request("GET", url, params=params, accept=accept)
 
     def request(self, method: str, url: str, *, accept: Container[int] = (), **options: Any) -> HttpReply:
-        """A whole reply with status 200 or one in `accept`, else `FetchError`. The options are those of `requests`."""
+        """Send with retries, and read the whole reply. Any status but 200 and those in `accept` raises `FetchError`."""
 
         def attempt() -> HttpReply:
             with self.open(method, url, accept=accept, **options) as response:
@@ -108,12 +108,12 @@ class Http:
     def open(
         self, method: str, url: str, *, accept: Container[int] = (), **options: Any
     ) -> Iterator[requests.Response]:
-        """One attempt, whose body is still to be read."""
+        """Make one attempt, and yield the response with its body unread."""
         time.sleep(max(0, self._free_at - time.monotonic()))
         self._free_at = time.monotonic() + self._interval
         try:
             with self.session.request(method, url, stream=True, timeout=_TIMEOUT, **options) as response:
-                # Before the status, since openFDA's own 404 means that there are no reports.
+                # Check this before the status, since a 404 from openFDA itself means that there are no reports.
                 if _FDA_ABUSE_PAGE in urlsplit(response.url).path:
                     raise Blocked(url, _BY_HAND)
                 if response.status_code != 200 and response.status_code not in accept:
@@ -158,7 +158,7 @@ def retried(attempt: Callable[[], T], patience: float = math.inf) -> T:
 
 
 def public(url: str) -> str:
-    """Without credentials or query."""
+    """The URL without its credentials and query, for use in messages."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 

@@ -1,4 +1,4 @@
-"""A change made from a stale page must not undo what a colleague did since."""
+"""Detecting that a form was opened before a colleague's change, so that saving it cannot undo that change."""
 
 import hashlib
 
@@ -13,6 +13,6 @@ def stamp(*values: object) -> str:
 
 
 def check_unchanged(seen: str | None, *values: object, what: str) -> None:
-    """Call it inside the record's update, so that no write can intervene. Without `seen`, nothing is checked."""
+    """Raise `Conflict` if `seen` is given and is not the stamp of `values`. Call it inside the record's update."""
     if seen and seen != stamp(*values):
         raise Conflict(f"Someone changed {what} after you opened this page. Nothing was saved: check, and save again.")

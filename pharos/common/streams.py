@@ -19,7 +19,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class File(Protocol):
-    """Such as a member of a zip. `str` names it in messages."""
+    """A file that has no path of its own, such as a member of a zip. `str` names it in messages."""
 
     def open(self) -> AbstractContextManager[IO[bytes]]: ...
 
@@ -65,7 +65,7 @@ def as_text(stream: IO[bytes], sample: int = _ENCODING_SAMPLE, usual: str = "utf
     # The sample must not end inside a character.
     while (unit := stream.read(4)) and unit[0] >= 0x80 and len(start) < sample + 4096:
         start += unit
-    # Chunks of one character turn the library's guesswork off: it gives the first of these that decodes the sample.
+    # With chunks of one character, the library does not guess: it returns the first encoding that decodes the sample.
     match = None if start.isascii() else from_bytes(start, 1, 1, cp_isolation=_ENCODINGS).best()
     encoding = match.encoding if match else usual
     stream.seek(0)

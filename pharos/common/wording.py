@@ -20,16 +20,17 @@ def figure(value: float) -> str:
 
 
 def some(names: list[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def nearest_names(names: Sequence[str]) -> str:
-    """What the user may have meant, to follow a sentence: it begins with a space, and is empty without names."""
+    """A sentence of suggestions to append to a message, with a leading space. Empty if there are no names."""
     return f" The nearest names are {', '.join(names)}." if names else ""
 
 
 def commonest_names(names: list[str]) -> str:
-    """Examples, to end a message."""
+    """A sentence of examples to append to a message, with a leading space."""
     return f" The commonest names are {some(names, 3)}."
 
 
@@ -39,8 +40,12 @@ def without_names(message: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, control characters or changes of writing direction."""
+    """The text without line breaks, control characters or changes of writing direction."""
     return _BREAKS.sub(" ", text).strip()
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def moment(at: datetime) -> str:
@@ -48,17 +53,17 @@ def moment(at: datetime) -> str:
 
 
 def product_key(name: str) -> str:
-    """The form of a product's name under which its signals, reports and label are stored, and roles are limited."""
+    """A product's name in the normal form under which its signals, reports, label and rights are stored."""
     return one_line(name).upper()
 
 
 def number(value: float | None, places: int = 2) -> str:
-    """To a fixed number of places, as tables and documents want. A count has none."""
+    """A float with a fixed number of decimals, an integer with none, and None as a dash."""
     if value is None:
         return "–"
     return f"{value:,}" if isinstance(value, int) else f"{value:,.{places}f}"
 
 
 def commonest(counts: Mapping[str, int]) -> list[tuple[str, int]]:
-    """Most frequent first. Ties go by name, so that the order in which cases were read does not show."""
+    """The items, most frequent first. Ties sort by name, so that the result does not depend on the order of reading."""
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))

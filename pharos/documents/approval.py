@@ -1,4 +1,4 @@
-"""From draft to signature, and whom to tell on the way. The caller has checked who `actor` is."""
+"""Submitting, signing, sending back and discarding a report, and its reminders. The caller checks rights."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from pharos.common.errors import Conflict, UsageError
 from pharos.common.wording import counted, some
 from pharos.documents.outdated import judged_since
 from pharos.documents.sections import Section
-from pharos.documents.store import intact, reports, sections_of
+from pharos.documents.store import intact, log_step, reports, sections_of
 from pharos.home import Home
 from pharos.records.draft import Draft, DraftState, Meaning, Rejection, Reminder, Signature
 from pharos.review.changes import checked
@@ -19,7 +19,7 @@ from pharos.review.changes import checked
 
 @dataclass(frozen=True)
 class Overdue:
-    """`chase` goes to the safety lead; `escalate` and `stall` go to the VP too."""
+    """A submitted report for which a reminder is due, after waiting so many `hours`."""
 
     report: Draft
     step: Reminder
@@ -27,7 +27,7 @@ class Overdue:
 
     @property
     def key(self) -> str:
-        """The same for as long as this reminder is due, and for no other."""
+        """Identifies this reminder, so that it is sent only once."""
         return f"{self.report.id}-{self.step}-{self.report.submitted_at:%Y%m%dT%H%M%S}"
 
 
@@ -67,7 +67,7 @@ def submit(home: Home, report_id: str, actor: str) -> Draft:
 def approve(
     home: Home, report_id: str, actor: str, content_hash: str, meaning: Meaning = "approval", name: str | None = None
 ) -> Draft:
-    """Sign what the signer saw, named by its hash. `name` is the one to print. A `review` leaves it a draft."""
+    """Sign the content with this hash, under the printed `name`. Signing as `review` does not approve it."""
 
     def change(report: Draft) -> JsonValue:
         if intact(report).content_hash != content_hash:
@@ -134,7 +134,7 @@ def discard(home: Home, report_id: str, actor: str, reason: str = "") -> Draft:
 
 
 def untold_returns(home: Home) -> list[Returned]:
-    """Call `told` once each one's message is queued."""
+    """The reports that were sent back without their writers knowing yet. Call `told` once each message is queued."""
     found = home.records.scan(Draft, ("content", "edits"), return_untold=True)
     return [Returned(report, report.returned_by or "", report.authors) for report in found]
 
@@ -163,7 +163,7 @@ def overdue(home: Home) -> list[Overdue]:
 
 
 def reminded(home: Home, reminder: Overdue) -> None:
-    """Record the step, and at the last mark the report stalled. One that was answered meanwhile is left alone."""
+    """Record that the reminder was queued. The last one marks the report stalled, unless it was answered meanwhile."""
 
     def change(report: Draft) -> JsonValue:
         if not report.state.waiting or Overdue(report, reminder.step, 0).key != reminder.key:
@@ -177,6 +177,7 @@ def reminded(home: Home, reminder: Overdue) -> None:
 
 
 def _live(home: Home, report: Draft) -> Draft:
+    """Return the report, or raise `Conflict` if it is approved, superseded or discarded."""
     if report.state == DraftState.APPROVED:
         raise Conflict(f"Report {report.id} was approved by {report.signatures[-1].name} and cannot change.")
     newest = reports(home, series=report.series)[0]
@@ -188,11 +189,11 @@ def _live(home: Home, report: Draft) -> Draft:
 
 
 def _change(home: Home, report_id: str, actor: str, action: str, change: Callable[[Draft], JsonValue]) -> Draft:
+    """Apply `change` to the stored report, and log what it returns. Repeating a step changes nothing."""
+
     def audited(report: Draft) -> None:
-        old, detail = report.state, change(report)
-        new: JsonValue = {"state": report.state, "detail": detail}
-        event = home.audit.event(actor, action, report.id, old={"state": old}, new=new, cutoff=report.cutoff)
-        report.pending_audit.append(event)
+        old = report.state
+        log_step(home, report, actor, action, old, change(report))
 
     with suppress(_AlreadyDone):
         report = home.records.update(Draft, report_id, audited)

@@ -22,7 +22,7 @@ _WORD = re.compile("[!-\u1fff\u2010-\u2e7f]+")
 
 
 def bundled_fonts() -> Path:
-    """matplotlib's fonts, found without the time that importing it takes."""
+    """The folder of matplotlib's fonts, found without importing it, which is slow."""
     matplotlib = find_spec("matplotlib")
     assert matplotlib and matplotlib.origin
     return Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
@@ -33,7 +33,7 @@ def page_width(paper: str, part: Part) -> float:
 
 
 def column_widths(table: Table, page: float) -> list[float]:
-    """In points. A column that is too narrow for its longest word takes room from those that have some to spare."""
+    """Each column's width in points. One that is too narrow for its longest word takes room from the others."""
     strong = [table.header, *(table.rows[n] for n in table.strong if n < len(table.rows))]
     given = [page * share / sum(table.widths) for share in table.widths]
     needed = [
@@ -49,7 +49,7 @@ def column_widths(table: Table, page: float) -> list[float]:
 
 
 def breakable(text: str, room: float, bold: bool = False) -> str:
-    """With zero-width spaces in each word that is wider than a cell of `room` points. Typst would let it overflow."""
+    """Add zero-width spaces to each word that is wider than a cell of `room` points, or Typst would let it overflow."""
     most = (room - _PADDING + 0.01) / (_BOLD if bold else 1)
 
     def broken(word: re.Match[str]) -> str:

@@ -15,29 +15,13 @@ from pharos.accounts.users import Staff
 from pharos.common.errors import InputError
 from pharos.common.templating import environment
 from pharos.common.wording import one_line
-from pharos.documents import wording
-from pharos.documents.description import (
-    GAP,
-    TOO_LONG,
-    Band,
-    Block,
-    Boxes,
-    Bullets,
-    Contents,
-    Document,
-    Figure,
-    Heading,
-    Item,
-    Paragraph,
-    Part,
-    Table,
-    writable,
-)
+from pharos.documents import description, wording
+from pharos.documents.description import GAP, TOO_LONG, Block, Document, Item, Paragraph, Part, writable
 from pharos.home import Home
 
 
 class Composer:
-    """One for each batch of documents, so that its templates are compiled once."""
+    """Renders document templates. Use one for a batch of documents, so that each template is compiled once."""
 
     def __init__(self, home: Home) -> None:
         self._placed: list[Block | Part] = []
@@ -68,6 +52,7 @@ class Composer:
         return Document(paper=self._paper, parts=parts, warnings=self._warnings)
 
     def parts(self, template: str, **facts: object) -> list[Part]:
+        """Render a template, and turn its markers and the text between them into blocks."""
         self._placed.clear()
         pieces = self.text(template, **facts).split(self._mark)
         parts: list[Part] = []
@@ -98,7 +83,7 @@ class Composer:
         )
 
     def heading(self, text: str, level: Literal[1, 2, 3] = 1) -> str:
-        return self._place(Heading(text=_text(text), level=level))
+        return self._place(description.Heading(text=_text(text), level=level))
 
     def note(self, text: str) -> str:
         return self._place(Paragraph(text=_text(text), style="note"))
@@ -115,27 +100,27 @@ class Composer:
         return self._place(Paragraph(text=_text(text), style="quote", label=_text(label)))
 
     def bullets(self, items: Iterable[str]) -> str:
-        return self._place(Bullets(items=[_text(text) for text in items]))
+        return self._place(description.Bullets(items=[_text(text) for text in items]))
 
     def table(self, columns: Mapping[str, float], rows: Iterable[Sequence[object]], strong: Sequence[int] = ()) -> str:
         """`columns` gives each heading its share of the width. One that begins with `>` is set to the right."""
         cells = [[_text(cell) for cell, _ in zip(row, columns, strict=True)] for row in rows]
-        header, align = [name.removeprefix(">") for name in columns], ["lr"[name[:1] == ">"] for name in columns]
-        return self._place(
-            Table(header=header, rows=cells, widths=list(columns.values()), align="".join(align), strong=list(strong))
-        )
+        header = [name.removeprefix(">") for name in columns]
+        align = "".join("r" if name.startswith(">") else "l" for name in columns)
+        widths = list(columns.values())
+        return self._place(description.Table(header=header, rows=cells, widths=widths, align=align, strong=[*strong]))
 
     def figure(self, caption: str, **data: Any) -> str:
-        return self._place(Figure(caption=_text(caption), **data))
+        return self._place(description.Figure(caption=_text(caption), **data))
 
     def band(self, text: str, minor: bool = False) -> str:
-        return self._place(Band(text=_text(text), minor=minor))
+        return self._place(description.Band(text=_text(text), minor=minor))
 
     def boxes(self, *items: Item) -> str:
-        return self._place(Boxes(items=list(items)))
+        return self._place(description.Boxes(items=list(items)))
 
     def contents(self) -> str:
-        return self._place(Contents())
+        return self._place(description.Contents())
 
     def warn(self, text: str) -> str:
         """Tell the writer something that is not to be printed."""
@@ -143,6 +128,7 @@ class Composer:
         return ""
 
     def _place(self, block: Block | Part) -> str:
+        """Keep the block, and return a marker that stands for it in the template's output."""
         self._placed.append(block)
         return f"{self._mark}{len(self._placed) - 1}{self._mark}"
 
@@ -156,9 +142,9 @@ def item(
     optional: bool = False,
     key: str = "",
 ) -> Item:
-    """A box with no text and no tick is a gap, unless it is `optional` or `gap` says otherwise.
+    """A box on a form. One with no text and no tick is a gap, unless it is `optional` or `gap` says otherwise.
 
-    Ticks can always be changed by hand.
+    A writer can always change its ticks.
     """
     words, ticks = _text(text), [(name, bool(on)) for name, on in (choices or {}).items()]
     if gap is None:
@@ -175,7 +161,7 @@ def answer(label: str, codes: Sequence[str], inapplicable: str, optional: bool =
 
 
 def over(text: str | None, limit: int) -> str | None:
-    """The gap for a text that is too long for its box. PHAROS cuts nothing itself."""
+    """The `gap` that asks a writer to shorten a text, or None if it fits. PHAROS never cuts a text itself."""
     return f"{TOO_LONG}: the form takes {limit:,} characters" if text and len(text) > limit else None
 
 

@@ -33,13 +33,13 @@ class Heading(Value):
 
 
 class Paragraph(Value):
-    """A `gap` is for a person to fill. `label` stands above it: what a model wrote is named so."""
+    """The style `gap` marks a paragraph for a person to write. `label` is printed above the text."""
 
     type: Literal["paragraph"] = "paragraph"
     text: Text
     style: Literal["body", "note", "gap", "quote"] = "body"
     label: Text = ""
-    # Of a gap: see `Composer.gap`.
+    # These three are for a gap: see `Composer.gap`.
     key: str = ""
     figures: str = ""
     conclusion: bool = False
@@ -71,7 +71,7 @@ class Item(Value):
     width: float = 1
     # A person may write in it or change its ticks, though it has no gap.
     optional: bool = False
-    # Its section's key, where its number will not do.
+    # The key of its section, if the number in its label is not unique.
     key: str = ""
 
 
@@ -122,13 +122,13 @@ Block = Annotated[Heading | Paragraph | Bullets | Table | Boxes | Band | Figure 
 
 
 class Part(Value):
-    """Begins a page: the whole of a report, an appendix, or one case's form. `running` heads each of its pages."""
+    """A stretch that starts on a new page: a report, an appendix, or one case's form. `running` is its page header."""
 
     title: Text
     running: Text
     subtitle: Text = ""
     landscape: bool = False
-    # Tells its sections from those of the other parts, where each part is one case's form.
+    # Where each part is one case's form: the case's id, which keeps the keys of their sections apart.
     key: str = ""
     blocks: list[Block] = []
 
@@ -138,7 +138,7 @@ class Document(Value):
     parts: list[Part]
     # The cases that it describes one by one.
     case_ids: list[str] = []
-    # For whoever writes it. They are never printed.
+    # Warnings for the writer. They are never printed.
     warnings: list[Text] = []
 
     @property
@@ -147,12 +147,12 @@ class Document(Value):
 
 
 class Stamp(Value):
-    """What a printout says about itself. It is added when rendering, so that signing changes no content."""
+    """A printout's title, status and signatures. They are added when rendering, so that signing changes no content."""
 
     # The file's title and date.
     title: Text
     at: datetime
-    # At the head of every page: in red, unless it is `approved`.
+    # The status that heads every page. It is red unless `approved`.
     standing: Text = ""
     approved: bool = True
     # Under the first title.

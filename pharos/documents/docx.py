@@ -1,4 +1,4 @@
-"""A description as a Word file, with real styles, so that a writer can go on from it."""
+"""Rendering a document as a Word file, with real styles so that a writer can go on editing it."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,6 +20,7 @@ from lxml import etree
 from pharos.common.errors import InputError
 from pharos.documents.columns import column_widths, page_width
 from pharos.documents.description import (
+    GAP,
     Band,
     Block,
     Boxes,
@@ -89,7 +90,7 @@ class _Cell(NamedTuple):
 
 
 def to_word(document: Document, stamp: Stamp, styles: Path | None) -> bytes:
-    """`styles` is a Word file whose styles are used where it has them."""
+    """Render to Word. `styles` is an optional Word file whose styles replace ours."""
     try:
         writer = _Writer(document, styles)
     except PackageNotFoundError:
@@ -111,7 +112,7 @@ def to_word(document: Document, stamp: Stamp, styles: Path | None) -> bytes:
 
 
 class _Writer:
-    """Paragraphs and tables are written as XML: python-docx's own calls search the whole file each time."""
+    """Writes paragraphs and tables as XML, because python-docx's own methods search the whole file on each call."""
 
     def __init__(self, document: Document, styles: Path | None) -> None:
         self._document = document
@@ -155,7 +156,7 @@ class _Writer:
             case Contents():
                 self._contents()
             case Paragraph():
-                text = f"[To complete: {block.text}]" if block.style == "gap" else block.text
+                text = f"[{GAP}: {block.text}]" if block.style == "gap" else block.text
                 self._write([("Paragraph Label", block.label), (_PARAGRAPH_STYLES[block.style], text)])
             case Bullets():
                 self._write(("List Bullet", item) for item in block.items)
@@ -169,7 +170,7 @@ class _Writer:
                 self._write([("Note", block.caption)])
 
     def grid(self, rows: Sequence[Sequence[_Cell]], header: bool = False) -> None:
-        """One table, whose rows may each be divided differently."""
+        """Write one table. Each row may be divided into cells differently."""
         edges = [
             [round(self._width * edge / sum(c.share for c in row)) for edge in accumulate((0, *(c.share for c in row)))]
             for row in rows
@@ -214,7 +215,7 @@ class _Writer:
             _add(paragraph, "bookmarkEnd", id=number)
 
     def _contents(self) -> None:
-        """Only Word knows the page numbers. It is asked to fill them in when it opens the file."""
+        """Write the table of contents, and ask Word to fill in the page numbers when it opens the file."""
         self._fill(self._append("p"), ("TOC Heading", "Contents"))
         for each in _outline(self._document):
             level, text = (1, each.title) if isinstance(each, Part) else (each.level, each.text)
@@ -268,7 +269,7 @@ def _table_rows(table: Table, widths: Sequence[float]) -> list[list[_Cell]]:
     def cells(row: Sequence[str], fill: str | None) -> list[_Cell]:
         styles = ["Cell" + " Strong" * bool(fill) + " Right" * (side == "r") for side in table.align]
         return [
-            _Cell([("Cell Gap" if text.startswith("[To complete") else style, text)], share, fill)
+            _Cell([("Cell Gap" if text.startswith(f"[{GAP}") else style, text)], share, fill)
             for text, style, share in zip(row, styles, widths, strict=True)
         ]
 

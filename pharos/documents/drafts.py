@@ -1,4 +1,4 @@
-"""The documents about a signal or a case, from the facts that their templates need."""
+"""Drafting the documents about a signal or a case: gathering the facts that each template needs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _AGGREGATE_CASES = 5
 
 
 class Drafter:
-    """One for each batch of documents."""
+    """Use one for a batch of documents, so that templates and names are loaded once."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -78,7 +78,7 @@ class Drafter:
             signal_id=signal_id,
             case_id=case["case_id"],
         )
-        # The series tells it from other cases' forms without naming the case.
+        # A title goes into messages, so it identifies the form by its series and not by its case.
         return replace(draft, title=f"{FORM_NAMES[form]} {draft.series}: one case" + (f" of {drug}" if drug else ""))
 
     def _forms(self, form: CaseForm, cases: Sequence[Row], keyed: bool = False) -> Document:
@@ -93,7 +93,7 @@ class Drafter:
 
 
 def _about(signal: CurrentSignal, form: Form, document: Document, extent: str = "") -> Composed:
-    """It names the data cut that the signal was weighed on."""
+    """A draft about this signal, with the data cut on which the signal was counted."""
     return Composed(
         form=form,
         subject=signal.id,

@@ -1,16 +1,18 @@
 """A case's medicines, each once, with the doses, dates and indications that its report spreads over many rows."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
+from operator import itemgetter
 from typing import Any
 
+from pharos.common.iterables import grouped
 from pharos.documents.wording import day, listed
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 
 Row = dict[str, Any]
 _UNITS = {"YR": "year", "MON": "month", "WK": "week", "DAY": "day", "HR": "hour", "MIN": "minute"}
+_REMARKS = {"DN": "not administered", "I": "interacting"}
 _UNKNOWN = {"UNK", "UNKNOWN", "ASKU", "NOT AVAILABLE", "NOT REPORTED", "PRODUCT USED FOR UNKNOWN INDICATION"}
 
 
@@ -30,7 +32,7 @@ class Course:
 
 @dataclass(frozen=True)
 class Medicine:
-    """Where the rows differ, a text holds all their values."""
+    """One medicine of a case. Where the report's rows for it differ, a text field lists all their values."""
 
     name: str
     suspect: bool
@@ -45,7 +47,7 @@ class Medicine:
     lot: str
     expiry: str
     application: str
-    # Of Y, N and D (does not apply).
+    # The distinct answers given, among Y, N and D (does not apply).
     dechallenge: list[str]
     rechallenge: list[str]
 
@@ -66,7 +68,7 @@ class Medicine:
         return self._by_course("duration")
 
     def _by_course(self, field: str) -> str:
-        """For a form, which parts doses from dates: where the courses differ, each value has its course's number."""
+        """One field of all courses. Differing values are numbered, so that doses and dates can be matched."""
         values = [getattr(course, field) for course in self.courses]
         if len(set(values)) < 2:
             return listed(values)
@@ -74,11 +76,8 @@ class Medicine:
 
 
 def medicines(case: Row) -> list[Medicine]:
-    rows: dict[tuple[str, bool, str], list[Row]] = defaultdict(list)
-    for drug in case["drugs"]:
-        remark = {"DN": "not administered", "I": "interacting"}.get(drug["role"], "")
-        rows[_name(drug), drug["role"] in SUSPECT_ROLES, remark].append(drug)
-    indications, therapies = _by_drug(case["indications"]), _by_drug(case["therapies"])
+    rows = grouped(case["drugs"], lambda d: (_name(d), d["role"] in SUSPECT_ROLES, _REMARKS.get(d["role"], "")))
+    indications, therapies = (grouped(case[name], itemgetter("drug_seq")) for name in ("indications", "therapies"))
     found = []
     for (name, suspect, remark), doses in rows.items():
         numbers = dict.fromkeys(dose["seq"] for dose in doses)
@@ -104,7 +103,7 @@ def medicines(case: Row) -> list[Medicine]:
 
 
 def _courses(doses: list[Row], therapies: list[Row]) -> list[Course]:
-    """Those of one drug's number in the report. Several doses and several periods are not paired by guess."""
+    """The courses under one sequence number. Several doses become one course, as their dates cannot be matched."""
     if len(doses) > 1 and therapies:
         dates, durations = listed(map(_dates, therapies), " and "), listed(map(_duration, therapies), " and ")
         return [Course(listed(map(_dose, doses)), _all(doses, "route"), dates, durations)]
@@ -113,7 +112,7 @@ def _courses(doses: list[Row], therapies: list[Row]) -> list[Course]:
 
 
 def _distinct(courses: list[Course]) -> list[Course]:
-    """Reports often give one course twice, the second time with less detail."""
+    """Drop each course that only repeats another with less detail, which reports often do."""
 
     def is_part_of(course: Course, other: Course) -> bool:
         return course != other and all(a in ("", b) for a, b in zip(astuple(course), astuple(other), strict=True))
@@ -129,13 +128,6 @@ def _name(drug: Row) -> str:
     return ingredients or drug["name"] or "Unnamed product"
 
 
-def _by_drug(rows: Iterable[Row]) -> dict[int | None, list[Row]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row["drug_seq"]].append(row)
-    return grouped
-
-
 def _all(rows: Iterable[Row], field: str) -> str:
     return listed(_known(row[field]) for row in rows)
 
@@ -145,7 +137,7 @@ def _answers(rows: Iterable[Row], field: str) -> list[str]:
 
 
 def _known(text: str | None) -> str:
-    """A reporter's "unknown" must not hide a gap."""
+    """The text, or empty if it only says "unknown", so that the box still counts as a gap."""
     return "" if not text or text.upper().rstrip(".") in _UNKNOWN else text
 
 

@@ -16,7 +16,7 @@ _STEPS = [
 
 
 def outdated(home: Home, report: Draft) -> str | None:
-    """Why it should be drafted again."""
+    """A sentence on why the report should be drafted again, or None if it is up to date."""
     if not report.state.live:
         return None
     news, cut = [], report.checked_cut or report.data_cut
@@ -33,7 +33,7 @@ def outdated(home: Home, report: Draft) -> str | None:
 
 
 def judged_since(home: Home, report: Draft) -> int:
-    """How many judgements an assessment's table of cases lacks. New data is no such fault: it names its cut-off."""
+    """How many judgements and links of cases an assessment lacks. These block approval, while new data does not."""
     return (
         _steps_since(home, report, ["case judged"]) + _links_since(home, report) if report.form == "assessment" else 0
     )
@@ -47,7 +47,7 @@ def _has_joined(home: Home, report: Draft, source: Source) -> bool:
 
 
 def _links_since(home: Home, report: Draft) -> int:
-    """The decisions on whether an assessment's cases are one patient."""
+    """How many duplicate decisions on an assessment's cases were made after it was drafted."""
     if report.form != "assessment":
         return 0
     since = report.checked_at or report.created_at
@@ -58,6 +58,7 @@ def _links_since(home: Home, report: Draft) -> int:
 
 
 def _steps_since(home: Home, report: Draft, steps: list[str]) -> int:
+    """How many of these audit actions were taken on the report's signals after it was drafted."""
     if report.form == "assessment" and report.signal_id:
         ids = [report.signal_id]
     elif report.form == "psur" and report.drug:

@@ -1,4 +1,4 @@
-"""A description as a PDF. It reaches typst as data, so no text in it is ever read as markup."""
+"""Rendering a document as a PDF. Typst gets it as data, so no text in it is ever read as markup."""
 
 import json
 import re
@@ -14,9 +14,9 @@ from pharos.common.errors import InputError
 from pharos.documents.columns import breakable, bundled_fonts, column_widths, page_width
 from pharos.documents.description import Boxes, Document, Figure, Stamp, Table
 
-# It comes with matplotlib, and so is the same on every machine.
+# The main font comes with matplotlib, and so is the same on every machine.
 _MAIN = "DejaVu Sans"
-# What it is known to have, without a look: Latin, and the signs that PHAROS itself writes.
+# Characters that the main font is known to have: Latin, and the signs that PHAROS itself writes.
 _LATIN_END, _SIGNS = "\u024f", "–—‘’“”…•≥≤χ"
 
 
@@ -75,14 +75,14 @@ def _fitted(document: Document) -> Document:
 
 @cache
 def fonts(folder: Path | None) -> typst.Fonts:
-    """The machine's, matplotlib's and the team's."""
+    """All available fonts: the machine's, matplotlib's, and those in the team's folder."""
     return typst.Fonts(font_paths=[bundled_fonts(), folder] if folder else [bundled_fonts()])
 
 
 def families_for(text: str, available: typst.Fonts) -> tuple[list[str], set[str]]:
     """The families that the text needs, in order, and the characters that none has."""
     needed, missing = [_MAIN], {c for c in set(text) if c > _LATIN_END and c not in _SIGNS and category(c) != "Cf"}
-    # A font of last resort has a box for every character.
+    # Skip "Last Resort" fonts, which draw a box for every character.
     faces = {font.family: font for font in available.fonts() if font.path and "Resort" not in font.family}
     for family in sorted(faces, key=lambda name: (name != _MAIN, "Sans CJK JP" not in name, "Sans" not in name, name)):
         if not missing:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pharos.common.errors import Busy, UsageError
+from pharos.common.errors import UsageError
 from pharos.documents import store
 from pharos.documents.compose import Composer
 from pharos.documents.rates import rates
@@ -36,7 +36,7 @@ class Overview:
     ongoing: list[Signal]
     closed: list[Signal]
     new: set[str]
-    # Those that wait for validation now: opened by the lock point, and after it. Only the writer is told of them.
+    # Not yet validated: opened by the lock point, and opened after it. They appear only in warnings to the writer.
     candidates: list[Signal]
     late_candidates: list[Signal]
     # What authorities asked about a topic that was open in the interval, validated or not.
@@ -79,14 +79,13 @@ def draft_psur(
     """
     dataset = _holding_cases(datasets, product)
     source, drug = dataset.source, product.key
-    if source.unfinished:
-        raise Busy(f"An ingest into {source.id} is not finished, so a draft could not name its data cut.")
+    store.require_finished(source)
     if not source.cutoff:
         raise UsageError(f"The cases of source {source.id} have no dates, and so there is no interval.")
     period = _interval(start, end or source.cutoff)
     listed = list(home.records.scan(Signal, bulk(but=["raisings"]), drug=drug))
     until = period.end if any(each.cutoff and each.cutoff > period.end for each in home.sources()) else None
-    # Those that were never validated may be thousands, and are only listed.
+    # Count evidence only for signals that were ever validated. The others may be thousands, and are only listed.
     validated = (each for each in listed if any(step.state is State.VALIDATED for step in each.history))
     current = {each.id: evidence(each.id, until) for each in validated}
     signals: dict[str, Signal] = {each.id: each for each in listed} | current
@@ -130,7 +129,7 @@ def draft_psur(
 
 
 def overview(signals: Sequence[Signal], period: Period) -> Overview:
-    """Nothing that happened after the lock point counts, but for `late`."""
+    """Sort the signals into the PSUR's sections. Only `late` reflects what happened after the lock point."""
     signals = ranked(signals)
     then = {signal.id: _as_at(signal, period.end) for signal in signals if signal.opened_at.date() <= period.end}
     covered = [each for each in then.values() if not each.ending or each.ending.at.date() >= period.start]
@@ -154,7 +153,7 @@ def overview(signals: Sequence[Signal], period: Period) -> Overview:
 
 
 def _set_aside(home: Home, dataset: Dataset, signals: Sequence[Signal]) -> tuple[set[str], set[tuple[str, str]]]:
-    """By reviewers' word: the source's cases that duplicate another of its own, and other excluded cases' terms."""
+    """What reviewers set aside in this source: the ids of duplicates, and each other excluded case's id and term."""
     source, by_id = dataset.source.id, {signal.id: signal for signal in signals}
     copies, excluded = set[str](), set[tuple[str, str]]()
     for id in {review.signal_id for review in home.records.scan(CaseReview, signal_id=list(by_id), source=source)}:
@@ -233,7 +232,7 @@ def _requests(signal: Signal) -> list[Raising]:
 
 
 def _standing(signal: Signal) -> tuple[str, int, int] | None:
-    """What a PSUR would say of it. None for a mere candidate."""
+    """What a PSUR would report of the signal, to compare at two dates. None if it would not be reported."""
     if not (signal.validated or signal.emerging or _requests(signal)):
         return None
     verdict = signal.ending.verdict if signal.ending else "ongoing" if signal.validated else "open"
@@ -252,7 +251,7 @@ def _assessed(home: Home, signal: Signal, lock: date) -> Assessed | None:
 
 
 def _last_written(home: Home, drug: str, period: Period) -> Draft | None:
-    """The product's latest PSUR with text in it, from which that of a new interval starts."""
+    """The product's latest PSUR that has written text. A PSUR for a new interval starts from that text."""
     versions = [
         each
         for each in store.reports(home, form="psur", drug=drug)

@@ -16,7 +16,7 @@ from pharos.documents.wording import day
 from pharos.records.source import DAY, Period
 from pharos.settings.exposure import Exposure
 
-# A choice of presentation: from this much exposure, rates per 1,000 are too small to read.
+# From this much exposure, rates are given per 100,000, since those per 1,000 would be too small to read.
 _LARGE = 100_000
 
 
@@ -58,7 +58,7 @@ class Rates:
 def exposed(
     exposures: Sequence[Exposure], coverage: Sequence[Period], start: date = date.min, end: date = date.max
 ) -> Exposed | None:
-    """None if no day from `start` to `end` has both."""
+    """The exposure on the days from `start` to `end` that the source also covers. None if there are no such days."""
     periods: list[Period] = []
     amount, prorated = 0.0, False
     for exposure in exposures:
@@ -78,7 +78,7 @@ def exposed(
 
 
 def rates(reported: Reported, exposures: Sequence[Exposure], coverage: Sequence[Period], period: Period) -> list[Rates]:
-    """For each period of exposure up to the lock point, then for the interval, then for all."""
+    """The rates for each period of exposure up to the lock point, then for the interval, then cumulatively."""
     spans = [("Period", each.start, min(each.end, period.end)) for each in exposures]
     spans += [("Interval", period.start, period.end), ("Cumulative", date.min, period.end)]
     found = [(name, exposed(exposures, coverage, start, end)) for name, start, end in spans]
@@ -86,7 +86,7 @@ def rates(reported: Reported, exposures: Sequence[Exposure], coverage: Sequence[
 
 
 def _rates(name: str, reported: Reported, used: Exposed) -> Rates:
-    counted: NDArray[np.bool_] = reported.within(used.periods) & (reported.kinds != Kind.TRIAL)
+    counted: NDArray[np.bool_] = within(reported.days, used.periods) & (reported.kinds != Kind.TRIAL)
     serious = counted & (reported.seriousness == Seriousness.SERIOUS)
     cases = np.bincount(reported.events.terms[counted[reported.events.rows]], minlength=len(reported.terms))
     terms = {term: count for term, count in zip(reported.terms, cases.tolist(), strict=True) if count}

@@ -34,7 +34,7 @@ def format_of(path: Path) -> Format:
 
 
 def to_file(home: Home, document: Document, stamp: Stamp, format: Format) -> bytes:
-    """Any document, stored or not. It has the home's own layout or styles, where there are any."""
+    """Render any document, stored or not, with the home's own layout or styles if it has them."""
     # Each of the two libraries is slow to load, and most commands need neither.
     if format == "pdf":
         from pharos.documents.pdf import to_pdf
@@ -47,7 +47,7 @@ def to_file(home: Home, document: Document, stamp: Stamp, format: Format) -> byt
 
 
 def render(home: Home, report: Draft, format: Format) -> bytes:
-    """`report` is whole. The caller audits the reading."""
+    """Render a stored report, which must have been read with its content. The caller audits the reading."""
     drafted = document_of(report)
     return to_file(home, filled(drafted, sections(drafted, report.edits)), _stamp(home, report), format)
 

@@ -5,12 +5,12 @@ They are found in the description, so a gap in a team's own template is a sectio
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 
 from pharos.common.errors import NotFound
+from pharos.common.iterables import grouped
 from pharos.common.wording import some
 from pharos.documents.description import (
     GAP,
@@ -28,7 +28,7 @@ from pharos.documents.description import (
 from pharos.records.draft import Edit
 
 Place = tuple[int, ...]
-"""The number of the part and of the block; then of the box, or of the row and the cell."""
+"""Indices of the part and the block, followed by that of the box, or those of the row and the cell."""
 
 # Of each of these sets, only one box can be ticked.
 _ALTERNATIVES = (
@@ -37,7 +37,7 @@ _ALTERNATIVES = (
     {"Initial", "Follow-up", "Follow-up #"},
     {"5-day", "7-day", "15-day", "30-day", "Non-expedited (periodic)"},
 )
-_CONFIRM = "confirm or rewrite this, as what it was written on has changed."
+_CONFIRM = "confirm or rewrite this text, since the data behind it has changed."
 _NUMBERED = re.compile(r"([A-Z]?\d[\w.+– ]*?)\. |(\d[\d.]*) ")
 
 
@@ -48,7 +48,7 @@ class Section:
     # What is wanted there.
     prompt: str
     place: Place
-    # A digest of what stands under it, and its main figures in words.
+    # A hash of the drafted content that the section comments on, and that content's main figures in words.
     basis: str
     figures: str = ""
     # It must be written, and cannot be marked unknown or not applicable.
@@ -67,7 +67,8 @@ class Section:
     def boxes(self) -> dict[str, bool]:
         """Its boxes as they are printed."""
         if self.written and self.written.ticks is None and self.choices:
-            # As formats 1 and 2 read the text, so that what was signed then prints the same.
+            # Formats 1 and 2 named the ticked boxes in the text. Read it as they did, so that signed reports print the
+            # same.
             named = {re.sub(r"(?<=#)\s*\d+$", "", each.strip().casefold()) for each in self.written.text.split(";")}
             return {
                 name: on or (self.written.answer == "text" and name.casefold() in named)
@@ -81,7 +82,7 @@ class Section:
 
     @property
     def moved(self) -> bool:
-        """What stands under it has changed since it was written."""
+        """Whether the content that it comments on has changed since it was written."""
         return self.written is not None and self.written.basis != self.basis
 
     @property
@@ -92,15 +93,13 @@ class Section:
 
     @property
     def writers(self) -> set[str]:
-        """All since it was last empty: changing a comma does not make another's text one's own."""
+        """Everyone who edited it since it was last empty, so that a small edit does not hide the original writer."""
         return {edit.by.lower() for edit in takewhile(lambda edit: not edit.empty, reversed(self.history))}
 
 
 def sections(document: Document, edits: Iterable[Edit] = ()) -> list[Section]:
-    """In the document's order."""
-    history = defaultdict(list)
-    for edit in edits:
-        history[edit.key].append(edit)
+    """The document's sections in order, each with its edits."""
+    history = grouped(edits, lambda edit: edit.key)
     found: dict[str, Section] = {}
     for number, part in enumerate(document.parts):
         for section in _of_part(number, part):
@@ -111,7 +110,7 @@ def sections(document: Document, edits: Iterable[Edit] = ()) -> list[Section]:
 
 
 def pick(found: Sequence[Section], keys: Sequence[str]) -> list[Section]:
-    """Refuses a key that none has."""
+    """The sections with these keys. Raises `NotFound` for an unknown key."""
     by_key = {section.key: section for section in found}
     if unknown := [key for key in keys if key not in by_key]:
         raise NotFound(f"The report has no section `{unknown[0]}`. It has: {some(list(by_key), 40) or 'none'}.")
@@ -151,12 +150,13 @@ def filled(document: Document, sections: Sequence[Section]) -> Document:
 
 
 def account_of(edit: Edit) -> str:
-    """What an edit did, for a history."""
+    """What an edit did, in words, for a section's history."""
     ticks = [f"{'Ticked' if on else 'Unticked'} “{name}”." for name, on in (edit.ticks or {}).items()]
     return "\n".join(filter(None, [" ".join(ticks), _answer(edit)])) or "(emptied)"
 
 
 def _of_part(number: int, part: Part) -> Iterator[Section]:
+    """The sections of one part, before their keys are made unique."""
     whole = _digest(part.running, *(block for block in part.blocks if not _is_gap(block)))
     is_form = any(isinstance(block, Band) for block in part.blocks)
     heading, band, under = part.title, "", list[Block]()
@@ -202,7 +202,7 @@ def _is_gap(block: Block) -> bool:
 
 
 def _name(title: str) -> str:
-    """Its number, as in `16.1` or `G8`, where it has one."""
+    """The title's leading number, such as `16.1` or `G8`, or else the whole title."""
     found = _NUMBERED.match(title)
     return (found[1] or found[2]) if found else title
 
@@ -217,7 +217,7 @@ def _digest(*things: str | Block) -> str:
 
 
 def _answer(edit: Edit, wanted: str = "") -> str:
-    """`wanted` says what is unknown or does not apply, where the rest of a box is known."""
+    """The edit as printed. `wanted` names the part that is unknown or not applicable, if the box has other content."""
     if edit.answer == "text":
         return edit.text
     return f"{edit.answer.capitalize()}{f' ({wanted})' if wanted else ''}: {edit.text}"
@@ -230,7 +230,7 @@ def _paragraphs(edit: Edit, label: str, moved: bool) -> list[Block]:
 
 
 def _fill(item: Item, edit: Edit, section: Section) -> None:
-    """What the data gave stays, unless it was there to be shortened."""
+    """Write the edit into a form's box. Text from the data stays, unless the gap asked for it to be shortened."""
     added = _answer(edit, section.prompt if item.text or any(section.choices.values()) else "")
     item.choices = list(section.boxes.items())
     # Formats 1 and 2 have the ticks in the text.

@@ -13,9 +13,10 @@ import pyarrow as pa
 
 from pharos.common.wording import commonest
 from pharos.documents.medicines import Row, medicines
-from pharos.documents.wording import AGE_GROUPS, OUTCOMES, PROFESSIONALS, REPORTERS, SEXES
+from pharos.documents.wording import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
 from pharos.home import Home
 from pharos.records.cases import profile
+from pharos.records.cases.codes import PROFESSIONALS
 from pharos.records.cases.schema import CASE, DRUG
 from pharos.records.cases.selection import AnyOf
 from pharos.records.link import CaseKey
@@ -44,7 +45,7 @@ _NOT_REPORTED, _UNANSWERED = "Not reported", "Not reported, or does not apply"
 class Outlines:
     """What some cases have in common."""
 
-    # Of each, flat columns and the product's profile.
+    # For each case, its flat columns and its `profile` for the product.
     outlines: list[Row]
 
     def count(self, column: str, value: object = True) -> int:
@@ -60,7 +61,7 @@ class Outlines:
 
     @cached_property
     def tallies(self) -> dict[str, dict[str, int]]:
-        """A patient can have several outcomes and indications. The others add up to all the patients."""
+        """Counts of patients by characteristic. Each adds up to the total, except for outcomes and indications."""
         indications = Counter(term for case in self.outlines for term in set(case["indications"]))
         leading = commonest(indications)[:5]
         outcomes = Counter(code for case in self.outlines for code in set(case["outcomes"]))
@@ -82,15 +83,15 @@ class Outlines:
 
 @dataclass(frozen=True)
 class CaseSeries(Outlines):
-    """It has one outline for each patient, in all sources and the most informative first."""
+    """A signal's patients in all sources, with one outline each, the most informative first."""
 
     signal: CurrentSignal
-    # For the first of them, one case, whole and `arranged`. Its outline is its `patient`.
+    # One whole, `arranged` case for each of the first patients. Its key `patient` holds the outline.
     cases: list[Row] = field(default_factory=list)
     review: Series = field(default_factory=Series)
 
     def member(self, case: Row) -> Member:
-        """What reviewers made of its patient."""
+        """The reviewers' judgement of this case's patient."""
         member: Member = case["patient"]["member"]
         return member
 
@@ -131,7 +132,7 @@ def read_excluded(home: Home, series: CaseSeries) -> list[Row]:
 
 
 class _Reader:
-    """Gives each live case its `source`, and as `product` its profile for the signal's product."""
+    """Reads live cases. It adds `source` to each, and `product`: the case's profile for the signal's product."""
 
     def __init__(self, home: Home, signal: CurrentSignal) -> None:
         self._dataset, self._product, self._signal = cache(home.dataset), home.settings.product(signal.drug), signal
@@ -168,7 +169,7 @@ class _Reader:
 
 
 def _outline(patient: SeriesPatient, flat: Mapping[CaseKey, Row], own_sources: Collection[str]) -> Row | None:
-    """The case that tells most of the patient, with what it lacks taken from the others. `key` names that case."""
+    """A patient's most informative case, which `key` names, with its blanks filled from their other cases."""
     cases = [flat[member.key] for member in patient.members if member.key in flat]
     if not cases:
         return None
@@ -189,7 +190,7 @@ def _outline(patient: SeriesPatient, flat: Mapping[CaseKey, Row], own_sources: C
 
 
 def arranged(cases: Sequence[Row], product: AnyOf | None = None, terms: Collection[str] = ()) -> list[Row]:
-    """Adds `suspects` and `concomitants`. The product and the terms come first, since a case may name hundreds."""
+    """Add `suspects` and `concomitants` to each case, and put the product and these terms first in its lists."""
     names = pa.struct([DRUG.field("name"), DRUG.field("ingredients")])
     drugs = pa.array([drug for case in cases for drug in case["drugs"]], names)
     own = iter(profile.is_product(drugs, product)) if product else repeat(False)

@@ -16,7 +16,7 @@ from pharos.review.series import Member, reviewed_series
 @dataclass(frozen=True)
 class Since:
     patients: int
-    # The fatal cases of each patient whose death the assessment did not have, be the patient new or not.
+    # For each death that the assessment did not have, that patient's fatal cases. The patient need not be new.
     deaths: list[set[CaseKey]]
 
     @property
@@ -28,7 +28,7 @@ class Since:
 
 
 def since_signed(home: Home, report: Draft, signal: CurrentSignal) -> Since:
-    """A duplicate of a case that it had is no new patient. A death is new unless its duplicate is certain."""
+    """Count new patients and deaths. Probable duplicates are not new patients, but can still be new deaths."""
     series = reviewed_series(home, signal)
     before, fatal_before, fatal = set[CaseKey](), set[CaseKey](), set[CaseKey]()
     for source in sorted({member.source for member in series.members}):
@@ -51,7 +51,7 @@ def since_signed(home: Home, report: Draft, signal: CurrentSignal) -> Since:
 def _as_signed(
     home: Home, report: Draft, signal: CurrentSignal, source: str, members: Collection[Member]
 ) -> dict[CaseKey, bool]:
-    """Those of a source's members that were in the series then, and whether each was fatal."""
+    """Those of these members that were in the series at signing, and whether each was fatal then."""
     dataset, evidence = home.dataset(source), signal.figures_in(source)
     then = replace(dataset.everything, scope="live").where(dataset.product(home.settings.product(signal.drug)))
     if source in report.positions:

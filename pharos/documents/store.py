@@ -1,20 +1,20 @@
-"""Reports in the engine: a new version when the content changes, of which only the latest is live."""
+"""Storing and finding reports. A change of content makes a new version, and only the latest version is live."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 from pydantic import JsonValue
 
-from pharos.common.errors import Conflict, EngineError, NotFound
+from pharos.common.errors import Busy, Conflict, EngineError, NotFound
+from pharos.common.iterables import grouped
 from pharos.documents.description import Document
 from pharos.documents.outdated import outdated
 from pharos.documents.sections import Section, sections
 from pharos.home import Home
 from pharos.records.draft import Draft, DraftState, Edit, Form, content_hash
-from pharos.records.source import Period
+from pharos.records.source import Period, Source
 
 ATTEMPTS = 20
 # The actor of what the run drafts by itself.
@@ -25,7 +25,7 @@ _SUBJECT = {
     *("series", "form", "title", "source", "drug", "signal_id", "case_id", "period"),
     *("cutoff", "data_cut", "positions"),
 }
-# What the next version takes over from one that was not approved.
+# The fields that a new version copies from an unapproved one.
 _UNFINISHED = {"submitted_by", "withdrawn_by", "returned", "returned_by", "returned_at", "send_backs", "carried_from"}
 
 
@@ -45,7 +45,7 @@ class Composed:
     case_id: str | None = None
     period: Period | None = None
     positions: dict[str, int] = field(default_factory=dict)
-    # A reviewer's words may name a case.
+    # It quotes a reviewer, whose words may name a case.
     quotes_reviewers: bool = False
     # The series of a stored report that it continues.
     continues: str | None = None
@@ -57,13 +57,19 @@ class Composed:
         return self.continues or f"R-{hashed[:10].upper()}"
 
 
+def require_finished(source: Source) -> None:
+    if source.unfinished:
+        raise Busy(f"An ingest into {source.id} is not finished, so a draft could not name its data cut.")
+
+
 def keep(
     home: Home, drafts: Sequence[Composed], actor: str, *, anew: bool = False, forerunner: Draft | None = None
 ) -> list[Draft]:
-    """The current version of each draft: the stored one if it says the same, else a new one with its text.
+    """Store the drafts, and return the current version of each.
 
-    `anew` is "Draft again": it also replaces an approved version, and one that someone else has submitted.
-    A first version takes its text from `forerunner`.
+    A draft that says the same as the stored version changes nothing. Otherwise it becomes a new version, with the text
+    that people wrote. `anew` is "Draft again": it also replaces an approved version, or one that someone else has
+    submitted. A first version takes its text from `forerunner`.
     """
     kept: dict[str, Draft] = {}
     drafts = [replace(draft, continues=_continued(home, draft)) for draft in drafts]
@@ -71,9 +77,7 @@ def keep(
     for _ in range(ATTEMPTS):
         if not waiting:
             return [kept[draft.series] for draft in drafts]
-        stored = defaultdict(list)
-        for report in reports(home, series=list(waiting)):
-            stored[report.series].append(report)
+        stored = grouped(reports(home, series=list(waiting)), lambda report: report.series)
         changed: list[tuple[Draft | None, Draft]] = []
         for series, draft in waiting.items():
             listed = current(stored[series])
@@ -84,14 +88,15 @@ def keep(
             elif last and last.state.waiting and last.submitted_by != actor and not anew:
                 kept[series] = last
             else:
-                kept[series] = _composed(home, draft, _next_version(stored[series]), last, forerunner, actor)
+                version = stored[series][0].version + 1 if stored[series] else 1
+                kept[series] = _composed(home, draft, version, last, forerunner, actor)
                 changed.append((last, kept[series]))
         waiting = {report.series: waiting[report.series] for report in save(home, changed, actor)}
     raise Conflict("Others keep drafting the same document; try again.")
 
 
 def _continued(home: Home, draft: Composed) -> str | None:
-    """A report keeps its series when its product is renamed or its signal is merged. Written ones go first."""
+    """The stored series that this draft continues, even after a rename or a merge. Prefer one with written text."""
     if draft.signal_id and not draft.case_id:
         alike = [each for each in reports(home, signal_id=draft.signal_id, form=draft.form) if not each.case_id]
     else:
@@ -109,11 +114,7 @@ def save(home: Home, pairs: Sequence[tuple[Draft | None, Draft]], actor: str) ->
     for last, report in pairs:
         if last and last.state.live:
             old, last.state = last.state, DraftState.SUPERSEDED
-            new: JsonValue = {"state": last.state, "detail": report.id}
-            event = home.audit.event(
-                actor, "report superseded", last.id, old={"state": old}, new=new, cutoff=last.cutoff
-            )
-            last.pending_audit.append(event)
+            log_step(home, last, actor, "report superseded", old, report.id)
             closing.append(last)
     lost = {report.series for report in home.records.save_all(closing)}
     home.audit.settle([report for report in closing if report.series not in lost])
@@ -122,8 +123,15 @@ def save(home: Home, pairs: Sequence[tuple[Draft | None, Draft]], actor: str) ->
     return [report for _, report in pairs if report.series in lost]
 
 
+def log_step(home: Home, report: Draft, actor: str, action: str, old: DraftState, detail: JsonValue) -> None:
+    """Add the audit event for a step that took the report from the `old` state to its present one."""
+    new: JsonValue = {"state": report.state, "detail": detail}
+    event = home.audit.event(actor, action, report.id, old={"state": old}, new=new, cutoff=report.cutoff)
+    report.pending_audit.append(event)
+
+
 def reports(home: Home, state: str | Sequence[str] = (), **where: str | Sequence[str]) -> list[Draft]:
-    """Newest first, without content or edits: by `signal_id`, `series`, `drug`, `form` or `state`."""
+    """Reports without content or edits, newest first. Filter by `state`, `signal_id`, `series`, `drug` or `form`."""
     states = [state] if isinstance(state, str) else state
     if states:
         where = {"series": sorted({each.series for each in home.records.scan(Draft, _BULK, state=states, **where)})}
@@ -142,12 +150,7 @@ def matching(found: Sequence[Draft], words: str) -> list[Draft]:
     """Those with each of the words in their title, ids, source, state, or the name of someone who worked on them."""
 
     def text(report: Draft) -> str:
-        people = (
-            report.created_by,
-            *report.authors,
-            *report.writers,
-            *(signature.name for signature in report.signatures),
-        )
+        people = (report.created_by, *report.authors, *report.writers, *(each.name for each in report.signatures))
         about = (report.caption, report.id, report.signal_id or "", report.source, report.state)
         return " ".join((*about, *people)).casefold()
 
@@ -155,7 +158,7 @@ def matching(found: Sequence[Draft], words: str) -> list[Draft]:
 
 
 def current(versions: Sequence[Draft]) -> Draft | None:
-    """Of one report's versions, newest first, the one that counts. After a discarding, that is the last approved."""
+    """The version in force: the newest or, if that was discarded, the last approved. `versions` are newest first."""
     if versions and versions[0].state != DraftState.DISCARDED:
         return versions[0]
     return next((report for report in versions if report.state == DraftState.APPROVED), None)
@@ -179,7 +182,7 @@ def find(home: Home, name: str) -> Draft:
 
 
 def intact(report: Draft) -> Draft:
-    """Refuses content that is not what was hashed and signed."""
+    """Return the report, or raise if its content differs from what was hashed and signed."""
     hashes = {report.content_hash, *(signature.content_hash for signature in report.signatures)}
     if hashes != {content_hash(report.content, report.edits)}:
         raise EngineError(f"Report {report.id} does not match its content hash: it was changed outside PHAROS.")
@@ -187,7 +190,7 @@ def intact(report: Draft) -> Draft:
 
 
 def document_of(report: Draft) -> Document:
-    """As drafted, with its gaps open. `report` is whole."""
+    """The document as drafted, with its gaps unfilled. The report must have been read with its content."""
     return Document.model_validate_json(intact(report).content)
 
 
@@ -213,16 +216,12 @@ def add_edits(report: Draft, edits: Sequence[Edit]) -> None:
 
 
 def _checked(home: Home, report: Draft, draft: Composed) -> Draft:
-    """What has happened since it was drafted changes nothing in it, and so no longer outdates it."""
+    """Record that redrafting gave the same content, so that the report no longer shows as outdated."""
 
     def change(stored: Draft) -> None:
         stored.checked_at, stored.checked_cut, stored.positions = home.clock(), draft.data_cut, draft.positions
 
     return home.records.update(Draft, report.id, change) if outdated(home, report) else report
-
-
-def _next_version(versions: Sequence[Draft]) -> int:
-    return versions[0].version + 1 if versions else 1
 
 
 def _composed(
@@ -242,6 +241,7 @@ def _composed(
 
 
 def _version(home: Home, facts: dict[str, object], last: Draft | None, edits: Sequence[Edit], actor: str) -> Draft:
+    """Build an unsaved version from `facts`, with its edits, its workers and its audit event."""
     workers = set() if actor == SCRIBE else {actor.lower()}
     if last and last.state != DraftState.APPROVED:
         workers.update(last.authors)

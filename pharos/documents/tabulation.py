@@ -34,9 +34,9 @@ class Seriousness(IntEnum):
 
 @dataclass(frozen=True)
 class Events:
-    """One for each case and preferred term."""
+    """Parallel arrays, with an item for each case and preferred term."""
 
-    # Places in the arrays of `Reported`, and in its `terms`.
+    # Indices of the case in the arrays of `Reported`, and of the term in `Reported.terms`.
     rows: NDArray[np.int64]
     terms: NDArray[np.int64]
     seriousness: NDArray[np.int64]
@@ -63,13 +63,10 @@ class Reported:
     duplicates: int
 
     def without(self, events: Collection[tuple[str, str]]) -> "Reported":
-        """Less these events, each a case's id and a preferred term."""
+        """A copy without these events, each given as a case's id and a preferred term."""
         places = zip(self.events.rows.tolist(), self.events.terms.tolist(), strict=True)
         kept = [(self.case_ids[row], self.terms[term]) not in events for row, term in places]
         return replace(self, events=self.events.filter(np.array(kept, np.bool_)))
-
-    def within(self, periods: Sequence[Period]) -> NDArray[np.bool_]:
-        return within(self.days, periods)
 
 
 def within(days: NDArray[np.datetime64], periods: Sequence[Period]) -> NDArray[np.bool_]:
@@ -109,7 +106,7 @@ def read_reported(dataset: Dataset, product: AnyOf, lock: date, duplicates: Coll
 
 @dataclass(frozen=True)
 class Counts:
-    """Each is the serious, the non-serious, and those of unstated seriousness."""
+    """Each list has three counts: serious, non-serious, and of unstated seriousness."""
 
     interval: list[int]
     cumulative: list[int]
@@ -117,7 +114,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Line:
-    """Of a term, an organ class or all the cases. `interval` and `cumulative` are of all post-marketing reports."""
+    """The counts of a term, an organ class or all cases. `interval` and `cumulative` leave out trials."""
 
     name: str
     # By kind of report, then interval and cumulative, then seriousness.
@@ -160,8 +157,8 @@ class Tabulation:
 
 
 def tabulate(reported: Reported, period: Period) -> Tabulation:
-    recent = reported.within([period])
-    # A solicited report is of any event that befell the patient. It is a reaction unless the company rules that out.
+    recent = within(reported.days, [period])
+    # A solicited report lists any event that the patient had. Count it as a reaction unless the company rules that out.
     events = reported.events.filter((reported.kinds[reported.events.rows] != Kind.SOLICITED) | reported.events.related)
     terms = _count(
         events.terms, len(reported.terms), reported.kinds[events.rows], events.seriousness, recent[events.rows]
@@ -191,6 +188,7 @@ def uncovered(source: Source, period: Period) -> list[Period]:
 
 
 def _preferred(stored: pa.Array, vocabulary: Vocabulary) -> tuple[list[str], NDArray[np.int64]]:
+    """The distinct preferred terms, and for each stored term its index among them."""
     coded = stored.dictionary_encode()
     names, places = np.unique([vocabulary.preferred(t) for t in coded.dictionary.to_pylist()], return_inverse=True)
     return names.tolist(), places[np.asarray(coded.indices)].astype(np.int64)
@@ -199,7 +197,7 @@ def _preferred(stored: pa.Array, vocabulary: Vocabulary) -> tuple[list[str], NDA
 def _each_once(
     rows: NDArray[np.int64], terms: NDArray[np.int64], serious: pa.Array, related: pa.Array
 ) -> tuple[Events, NDArray[np.int64]]:
-    """Of a case's reactions under one preferred term, the gravest stands for all. Also returns its place."""
+    """Keep the gravest of a case's reactions under each preferred term. Also returns the indices of those kept."""
     seriousness, unrelated = _seriousness(serious), ~np.asarray(related.fill_null(True))
     order = np.lexsort((unrelated, seriousness))
     _, first = np.unique(((rows << 32) + terms)[order], return_index=True)
@@ -226,6 +224,7 @@ def _count(
     seriousness: NDArray[np.int64],
     recent: NDArray[np.bool_],
 ) -> NDArray[np.int64]:
+    """An array of counts by name, kind of report, interval or cumulative, and seriousness."""
     shape = (size, len(Kind), len(Seriousness))
     cells = np.ravel_multi_index((names, kinds, seriousness), shape)
     return np.stack([np.bincount(each, minlength=np.prod(shape)).reshape(shape) for each in (cells[recent], cells)], 2)

@@ -26,7 +26,7 @@ class Waiting:
 
 
 def waiting_for(home: Home, who: Principal, among: Iterable[Draft] | None = None) -> list[Waiting]:
-    """The longest wait first. A report waits for an approver only if it can be approved, and else for its authors."""
+    """The reports that wait for this person, oldest first. One that cannot be approved yet waits for its authors."""
     if not who.may(Right.READ_CASES):
         return []
     staff, found = Staff(home), []

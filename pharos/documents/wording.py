@@ -16,15 +16,11 @@ AGE_GROUPS, OUTCOMES, REPORTERS, SEXES = (
     {code: name.capitalize() for code, name in names.items()}
     for names in (codes.AGE_GROUPS, codes.OUTCOMES, codes.REPORTERS, codes.SEXES)
 )
-PROFESSIONALS = ("MD", "PH", "HP")
+
 
 # Not `strftime`, whose months follow the locale.
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_PUBLIC_DATABASES = {
-    "FAERS": {"fda", "FAERS ASCII", "openFDA JSON", "FAERS dashboard export"},
-    "VAERS": {"vaers", "VAERS"},
-    "EudraVigilance": {"eudravigilance", "EudraVigilance listing"},
-}
+
 # Terms are stored in capitals. In a sentence these words keep them, and these names keep the first.
 _ABBREVIATION = re.compile(
     r".*\d.*|[A-Z]|[IVX]{2,4}|HIV|AIDS|DNA|RNA|QT|QRS|ST|SARS|COV|BK|JC|HLA|ANCA|ADAMTS|IG[AEGM]"
@@ -37,7 +33,7 @@ _OWN_DATABASE = "the company's safety database"
 
 
 class SourceNames:
-    """Gives a source's id as a reader outside the company knows it. The name can stand in mid-sentence."""
+    """Turns a source's id into the name that an outside reader knows, fit for the middle of a sentence."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -49,9 +45,7 @@ class SourceNames:
     def _names(self) -> dict[str, str]:
         names = {}
         for source in self._home.sources():
-            signs = {source.id, *(extract.format for extract in source.extracts)}
-            public = [name for name, known in _PUBLIC_DATABASES.items() if signs & known]
-            names[source.id] = _OWN_DATABASE if source.own or not public else public[0]
+            names[source.id] = (not source.own and source.public_database) or _OWN_DATABASE
         shared = {name for name in names.values() if list(names.values()).count(name) > 1}
         return {id: f"{name} “{id}”" if name in shared else name for id, name in names.items()}
 
@@ -76,12 +70,12 @@ def prose(name: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """With a capital first letter, and the rest as it is."""
+    """The text with its first letter in upper case, and the rest unchanged."""
     return text[:1].upper() + text[1:]
 
 
 def and_list(values: Iterable[object]) -> str:
-    """Those that are given, as in `a, b and c`."""
+    """Join the values that are not empty, as in `a, b and c`."""
     *others, last = [str(value) for value in values if value] or [""]
     return f"{', '.join(others)} and {last}" if others else last
 
@@ -91,7 +85,7 @@ def month(value: date) -> str:
 
 
 def percent(part: int, whole: int) -> str:
-    """Never rounds some to none, or most to all."""
+    """A whole percentage. It gives "<1%" and ">99%" instead of rounding to 0 or 100."""
     share = 100 * part / (whole or 1)
     return "<1%" if 0 < share < 1 else ">99%" if 99 < share < 100 else f"{share:.0f}%"
 
@@ -116,33 +110,18 @@ def country(code: str | None) -> str:
 
 
 def listed(values: Iterable[object], separator: str = "; ") -> str:
-    """Those that are given, each once."""
+    """Join the distinct values that are not empty."""
     return separator.join(dict.fromkeys(str(value) for value in values if value))
 
 
-FILTERS = {
-    f.__name__: f
-    for f in (
-        day,
-        month,
-        prose,
-        sentence,
-        and_list,
-        by_cases,
-        number,
-        figure,
-        counted,
-        percent,
-        age,
-        country,
-        listed,
-        one_line,
-    )
-}
+_DATES = (day, month, age)
+_NUMBERS = (number, figure, counted, percent)
+_WORDS = (prose, sentence, one_line, and_list, listed, country)
+FILTERS = {function.__name__: function for function in (*_DATES, *_NUMBERS, *_WORDS, by_cases)}
 CODES = {
     "OUTCOMES": OUTCOMES,
     "REPORTERS": REPORTERS,
-    "PROFESSIONALS": PROFESSIONALS,
+    "PROFESSIONALS": codes.PROFESSIONALS,
     "SEXES": SEXES,
     "WHY_OPENED": WHY_OPENED,
 }

@@ -36,20 +36,20 @@ class Entry:
 
 @dataclass(frozen=True)
 class Changes:
-    """All that one saving asks for. It is saved whole or not at all."""
+    """The changes in one press of Save. They are stored together or not at all."""
 
     entries: Mapping[str, Entry]
     # The sections whose text still holds, though their figures have moved.
     confirm: Sequence[str] = ()
-    # These two are for all the remaining sections but conclusions: the empty ones, and the moved ones.
+    # `rest` fills every other empty section, and `confirm_rest` confirms every other moved one. Both skip conclusions.
     rest: Entry | None = None
     confirm_rest: bool = False
 
 
 def write(home: Home, report_id: str, changes: Changes, actor: str, seen: int | None = None) -> Draft:
-    """Returns the live version, which takes the text even if it has replaced the one that the writer was reading.
+    """Save the changes, and return the live version, which may be newer than the one that the writer opened.
 
-    `seen` is how many edits the writer's copy had. A section that someone has changed since is refused.
+    `seen` is how many edits the writer's copy had. A section that someone has changed since then is refused.
     """
     read = home.records.require(Draft, report_id)
     for _ in range(store.ATTEMPTS):
@@ -76,7 +76,7 @@ def write(home: Home, report_id: str, changes: Changes, actor: str, seen: int | 
 
 
 def altered(entries: Mapping[str, Entry], shown: Sequence[Section]) -> dict[str, Entry]:
-    """Of a page that sends every section, those that the person changed."""
+    """The entries that differ from what was `shown`. A form sends back every section, changed or not."""
     before = {section.key: Entry.of(section) for section in shown}
 
     def same(entry: Entry, old: Entry) -> bool:
@@ -109,6 +109,7 @@ def _edits(
 
 
 def _entry_for(section: Section, changes: Changes, unseen: bool) -> Entry | None:
+    """What `changes` puts in this section, if anything. `unseen` means that someone else has edited it meanwhile."""
     if section.key in changes.entries:
         return changes.entries[section.key]
     if section.key in changes.confirm:
@@ -123,7 +124,7 @@ def _entry_for(section: Section, changes: Changes, unseen: bool) -> Entry | None
 
 
 def _resolved(section: Section, entry: Entry) -> Entry:
-    """With tidy text and the state of every box. Text that names boxes, as "15-day, Initial" does, ticks them."""
+    """The entry with tidy text and the state of every box. Text that names boxes ("15-day, Initial") ticks them."""
     text, boxes = _tidy(entry.text), {name.casefold(): name for name in section.choices}
     if unknown := [name for name in entry.ticks if name.casefold() not in boxes]:
         raise UsageError(
@@ -161,7 +162,7 @@ def _check(section: Section, entry: Entry) -> None:
 
 
 def _logged(edit: Edit) -> JsonValue:
-    """The text may name a case, so the log has only its hash."""
+    """The edit as the audit log has it: only a hash of the text, since that may name a case."""
     if edit.empty:
         return "emptied"
     return {"answer": edit.answer, "sha256": hashlib.sha256(edit.text.encode()).hexdigest()}

@@ -19,13 +19,13 @@ class FigureQuery(NamedTuple):
 def figure_queries(
     dataset: Dataset, settings: Settings, signal: CurrentSignal, *, case_ids: bool
 ) -> dict[str, FigureQuery]:
-    """By figure. Without `case_ids`, the queries that would name cases are left out."""
+    """A query for each of the signal's figures. Without `case_ids`, those that would name cases are left out."""
     if signal.condition.column == "case_id" and not case_ids:
         return {}
     source, product = dataset.source, dataset.product(settings.product(signal.drug))
     # Only the signal of a product that is no longer watched can be behind its source.
     current = signal.data_cut == source.data_cut
-    # Unlike a bound from above, this keeps the cases that have no date.
+    # Exclude later cases with NOT, since an upper bound would also drop the cases that have no date.
     among = EVERY_CASE if current else f"NOT report_date:{{{signal.cutoff} TO *]"
     late = "" if current else f"The figure is as of {signal.cutoff}. Late cases and follow-ups since can change it."
     found: dict[str, FigureQuery] = {}
@@ -39,7 +39,7 @@ def figure_queries(
     offer("cases", "Cases, serious cases and deaths", pair("seriousness"))
     if signal.rise and case_ids:
         named = Query("named_cases", {"source": source.id, "among": matching(AnyOf("case_id", signal.rise_case_ids))})
-        offer("rise", "The cases of the rise", named, "These are the cases that PHAROS found to be news, a row each.")
+        offer("rise", "The cases of the rise", named, "These are the new cases that PHAROS counted, a row each.")
     if signal.measures.prr is not None:
         note = "EBGM and the limits of IC take the four counts further than ES|QL can."
         offer("measures", "Measures", pair("prr", min_background=settings.tiers.min_background), note)

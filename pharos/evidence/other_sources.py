@@ -69,12 +69,12 @@ def _reason(there: Evidence, bearing: Bearing, detail: str, **figures: float | N
 
 
 def _is_bystander(dataset: Dataset, product: Product) -> bool:
-    """Whether the source is made of public listings, each of one product, and none of this one."""
+    """Whether the source holds only public listings of other products, in which this one appears by chance."""
     return not (dataset.source.background or dataset.source.own or any(listings_of(dataset, product)))
 
 
 def _by_ratio(there: Evidence, tiers: TierSettings) -> Reason:
-    """It agrees if it shows an excess, and disagrees if it rules out one as large as a HIGH signal's."""
+    """Compare by ratio. The source agrees if it shows an excess, and disagrees if it rules out a HIGH signal's."""
     m = there.measures
     bearing: Bearing = "context"
     if m.cases >= tiers.high_cases and (m.prr_low or 0) > 1 and (m.prr or 0) > tiers.monitoring_prr:
@@ -88,7 +88,7 @@ def _by_ratio(there: Evidence, tiers: TierSettings) -> Reason:
 
 
 def _by_share(there: Evidence, here: Evidence, tiers: TierSettings) -> Reason:
-    """It agrees if the reaction's share is at least half of what it is here, and disagrees if it is surely less."""
+    """The source agrees if the reaction's share is at least half of ours, and disagrees if it is surely less."""
     m = there.measures
     *_, highest = shrunk_log_ratio(np.array([float(m.cases)]), np.array([_share(here) * m.drug_cases]))
     bearing: Bearing = "context"

@@ -13,7 +13,7 @@ from pharos.sources.fetch.names import refresh_names
 
 
 def refresh(home: Home, progress: Progress = silent) -> list[str]:
-    """Returns a warning for each thing that failed, which stays as it was. Names come first, since they find labels."""
+    """Refresh the names, and then the labels, which are found by name. Returns a warning for each failure."""
     warnings = []
     steps: list[Callable[[], list[str]]] = [partial(refresh_names, home, progress), partial(_refresh_labels, home)]
     for step in steps:

@@ -23,9 +23,9 @@ __all__ = ["Client", "Message", "ModelError", "ModelReply", "Tool", "ToolCall", 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 Message = Mapping[str, Any]
-"""As the chat API has it: `role`, `content` and so on."""
+"""A message in the chat API's form: `role`, `content` and so on."""
 
-# For the budget, before a call and where a server reports no usage. Figures take more tokens than prose.
+# For estimating tokens before a call, or if a server reports none. Figures take more tokens than prose.
 _BYTES_PER_TOKEN = 3
 _MAX_REPLY = 100_000
 
@@ -129,7 +129,7 @@ class Client:
             return self._call([*turns, again], options, read)
 
     def _call(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
-        """Servers differ in the parameters that they take. Each process learns that from their refusals."""
+        """Send the request. If the server refuses an optional parameter, remember that and send it again without."""
         settings = self._settings
         refused = _refused_parameters[settings.url, settings.name]
         while True:
@@ -150,6 +150,7 @@ class Client:
                 _log.warning("%s. From now on it is asked without that.", refusal)
 
     def _send(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
+        """Make one call, if the settings and the budget allow it, and meter and audit it."""
         settings = self._settings
         if not settings.url:
             raise ModelError("no model is set up: see [model] in pharos.toml")

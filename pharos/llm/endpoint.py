@@ -31,7 +31,7 @@ class RequestRefused(ModelError):
 
 
 def request(url: str, key_name: str, seconds: float, send: Callable[["OpenAI"], T]) -> T:
-    """`send` makes the call and reads the answer; whatever goes wrong in it is a `ModelError`."""
+    """Call `send` with a client, and wait at most `seconds`. Any failure is raised as a `ModelError`."""
     import openai
 
     key = secret(key_name)
@@ -62,7 +62,7 @@ def request(url: str, key_name: str, seconds: float, send: Callable[["OpenAI"], 
 
 
 def _failure(url: str, key_name: str, error: "APIStatusError") -> ModelError:
-    """The server's sentence may quote a case or a key, so only its code and the parameter that it names are given."""
+    """An error with only the server's code and the parameter that it names. Its text may quote a case or a key."""
     code = next((word for word in (error.code, error.type) if re.fullmatch(r"[a-z_]{1,60}", str(word or ""))), None)
     why = f"{url} answered HTTP {error.status_code}" + f" ({code})" * bool(code)
     if error.status_code not in (400, 413, 422):

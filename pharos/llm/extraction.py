@@ -72,7 +72,7 @@ def _is_empty_object(value: object, text: str) -> bool:
 
 
 def _fitting(value: object, model: type[M], may_be_empty: bool) -> tuple[list[M], str | None]:
-    """The value if it fits, or else those of a list's items that do; and why not."""
+    """The value if it fits the model, or else those of a list's items that do, and the reason for a misfit."""
     try:
         fitted = model.model_validate_json(json.dumps(value))
     except ValidationError as invalid:
@@ -91,7 +91,7 @@ def _candidates(text: str) -> list[_Candidate]:
     position = 0
     while start := _START.search(text, position):
         if start[0].startswith("</"):
-            # Some chat templates open the thought themselves, so all so far was thinking.
+            # Some chat templates supply the opening <think> themselves, so everything before this tag was thinking.
             candidates, position = [], start.end()
         elif start[0].startswith("<"):
             end = _THOUGHT_END.search(text, start.end())

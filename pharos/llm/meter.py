@@ -21,7 +21,7 @@ class Meter:
         return (input_tokens * self._settings.input_price + output_tokens * self._settings.output_price) / 1e6
 
     def refusal(self, input_tokens: int) -> str | None:
-        """Why a call of this size may not be made, taking its reply to be as long as it can be."""
+        """Why a call of this size may not be made, or None. It assumes the longest possible reply."""
         settings, spent = self._settings, self.usage.values()
         if self._outages >= _OUTAGES:
             return f"the model did not answer {_OUTAGES} calls in a row"

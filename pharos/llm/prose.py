@@ -3,15 +3,13 @@
 import json
 import logging
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
+from pharos.home import Home
 from pharos.records.base import Value
-
-if TYPE_CHECKING:
-    from pharos.home import Home
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +25,7 @@ class _Answer(Value):
 
 
 def write(
-    home: "Home", agent: str, evidence: object, fallback: str, *, aggregate: bool = False, subject: str = ""
+    home: Home, agent: str, evidence: object, fallback: str, *, aggregate: bool = False, subject: str = ""
 ) -> Prose:
     """Prose about `evidence` (records, or anything that JSON can hold), by `templates/prompts/<agent>.txt`.
 
@@ -36,6 +34,7 @@ def write(
     """
     if not home.settings.model.enabled:
         return Prose(fallback)
+    # Most runs have no model, and start sooner without these.
     from pharos.llm.client import Client, ModelError, Unusable
     from pharos.llm.grounding import unsupported
     from pharos.llm.prompts import prompt

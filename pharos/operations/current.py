@@ -12,12 +12,12 @@ from pharos.screen import product_caveats
 
 
 def current_signal(home: Home, id: str, until: date | None = None) -> CurrentSignal:
-    """With the evidence of the cases as they are now, or of those first received by `until`."""
+    """The signal with evidence counted from the present cases, or from those first received by `until`."""
     return current(home, find_signal(home, id), until=until)
 
 
 def published(home: Home, raised: Signal) -> CurrentSignal:
-    """For a signal that a person has just raised, so that the queue need not wait for a run to count its cases."""
+    """Count and publish the figures of a newly raised signal, so that the queue need not wait for a run."""
     publish_figures(home, raised)
     return current_signal(home, raised.id)
 
@@ -31,6 +31,7 @@ def caveats(home: Home, signal: Signal) -> list[str]:
 
 
 def frozen(home: Home, signal: Signal) -> list[str]:
+    """A warning if the signal's product is no longer watched, so that its figures no longer change."""
     if not removed_products(home)(signal):
         return []
     then = f"on the data to {signal.cutoff}" if signal.data_to else "at the last run"

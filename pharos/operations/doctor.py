@@ -1,4 +1,4 @@
-"""Verifying the store, trying each channel, and saying how to mend what fails."""
+"""`pharos doctor`: checking the store and each channel, and saying how to fix what fails."""
 
 import uuid
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ class Check(NamedTuple):
 
 
 def examine(home: Home, send: bool = False) -> Iterator[Check]:
-    """`send` also posts a test message to each Slack channel and mail address, but makes no Jira ticket."""
+    """Run every check. `send` also posts a test message to each Slack channel and mail address, but not to Jira."""
     yield (engine := _tried("engine", lambda: _engine(home)))
     if engine.outcome == "ok":
         yield _tried("audit log", lambda: _audit_log(home))

@@ -13,7 +13,7 @@ JobName = Literal["nightly", "tick"]
 
 
 class Launcher:
-    """Each job has a process of its own, so that running out of memory cannot stop the console or the escalations."""
+    """Runs each job in its own process, so that running out of memory cannot stop the console or the escalations."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -21,7 +21,7 @@ class Launcher:
         self._stopping = False
 
     def start(self, home: Home, job: JobName) -> bool:
-        """False if the last one is still at work."""
+        """Start the job. Returns False if it is still running from an earlier start."""
         with self._lock:
             if job in self._started and self._started[job].poll() is None:
                 return False
@@ -31,7 +31,7 @@ class Launcher:
         return True
 
     def collect(self, job: JobName) -> int | None:
-        """The job's exit status, once. None if it is still at work, or has not been started since."""
+        """Take a finished job's exit status. None if it is still running, or its status was taken already."""
         with self._lock:
             if job in self._started and self._started[job].poll() is not None:
                 return self._started.pop(job).returncode
@@ -44,7 +44,7 @@ class Launcher:
             process.wait()
 
     def _report_if_killed(self, home: Home, job: JobName, process: subprocess.Popen[bytes]) -> None:
-        """A job reports its own failures, unless it is killed."""
+        """Wait for the process, and alert the operator if it was killed. A job reports its other failures itself."""
         if (status := process.wait()) < 0 and not self._stopping:
             text = f"`pharos {job}` was killed by signal {-status}. The machine may be short of memory."
             alert_operator(home, f"killed {job} {home.clock().date()}", text)

@@ -38,7 +38,7 @@ def nightly(home: Home, progress: Progress = silent) -> NightlyResult:
 
 
 def _refresh(home: Home, night: NightlyResult, progress: Progress) -> None:
-    """The stored names and labels stay in use, so a failure does not fail the night, and is reported once a week."""
+    """Refresh drug names and labels. The stored ones stay in use, so a failure only warns, once a week."""
     night.warnings += refresh(home, progress)
     if night.warnings:
         text = " ".join(["Drug names or labels are getting old. Those that are stored stay in use.", *night.warnings])

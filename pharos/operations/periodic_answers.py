@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from pharos.common.errors import Conflict, NotFound, UsageError
+from pharos.common.iterables import grouped
 from pharos.common.staleness import check_unchanged, stamp
 from pharos.common.wording import commonest, counted, one_line
 from pharos.home import Home
@@ -23,7 +24,7 @@ _RECOUNTED = "The review has been counted again since you opened it. Nothing was
 
 @dataclass(frozen=True)
 class Reply:
-    """`source` is needed where the reaction has new cases in several. `seen` is the `Line.stamp` that was shown."""
+    """A person's answer for one pair. Give `source` if several have the reaction. `seen` is the `Line.stamp` shown."""
 
     reaction: str
     disposition: Disposition
@@ -33,7 +34,7 @@ class Reply:
 
 
 def answer(home: Home, review: PeriodicReview, replies: Sequence[Reply], actor: str) -> PeriodicReview:
-    """All of them, or none. A pair that is answered `signal` has one raised, unless one is in hand."""
+    """Record all the replies, or none. Answering `signal` raises a signal for the pair, unless one is under review."""
     if not replies:
         raise UsageError("No pair was given a disposition.")
     return _record(home, review, _matched(home, lines(home, review), replies), actor)
@@ -48,10 +49,11 @@ def accept_routine(
     replies: Sequence[Reply] = (),
     skipped: Collection[str] = (),
 ) -> PeriodicReview:
-    """Give its proposed answer to each waiting pair that is listed or not serious, and needs no look.
+    """Record the proposed answer for each unanswered routine pair: one that is listed or not serious, and unflagged.
 
-    From a page, `seen` is the `counts` that were shown, `replies` are its answers, and `skipped` has the keys of the
-    pairs that were left empty. An answer that was typed is recorded too, but not one that was only filled in.
+    The console also passes what its form held. `seen` is the `counts` that it showed, `replies` are its answers, and
+    `skipped` has the keys of the pairs left empty. A reply that differs from the proposal, or has a comment, is
+    recorded as the person's own.
     """
     if seen and seen != review.counts:
         raise Conflict(_RECOUNTED)
@@ -88,7 +90,7 @@ def progress_stamp(review: PeriodicReview) -> str:
 def sign_off(
     home: Home, review: PeriodicReview, actor: str, note: str = "", *, seen: str | None = None
 ) -> PeriodicReview:
-    """From here on its cases count as seen, and nothing in it can be changed."""
+    """Sign off a review whose pairs are all answered. Its cases then count as seen, and it cannot be changed."""
     note, links = checked(note), {line.pair.key: line.link for line in lines(home, review) if line.link}
 
     def change(stored: PeriodicReview) -> None:
@@ -104,9 +106,7 @@ def sign_off(
 
 
 def _matched(home: Home, shown: Sequence[Line], replies: Sequence[Reply]) -> list[tuple[Line, Reply]]:
-    by_reaction: dict[str, list[Line]] = {}
-    for line in shown:
-        by_reaction.setdefault(line.pair.reaction, []).append(line)
+    by_reaction = grouped(shown, lambda line: line.pair.reaction)
     return [(_line_for(home, by_reaction, reply), reply) for reply in replies]
 
 
@@ -142,7 +142,7 @@ def _record(
     _check_open(review)
     # A form sends back all its answers. Skip the unchanged ones, so that they keep their authors.
     replies = [(line, reply) for line, reply in replies if not _repeats(line.answer, reply)]
-    # First, so that a crash cannot leave a pair that is called a signal without one.
+    # Raise signals before saving the answers, so that a crash cannot leave the answer `signal` without a signal.
     for line, reply in replies:
         if reply.disposition == Disposition.SIGNAL and not line.taken_up:
             pair, found = line.pair, counted(line.pair.new["cases"], "new case")

@@ -87,14 +87,14 @@ def start_review(
 def _count(
     home: Home, review: PeriodicReview, last: PeriodicReview | None
 ) -> tuple[pa.Table, list[Pair], dict[str, Seen]]:
-    """Also notes in `review` how far each source went."""
+    """The product's events and pairs, and what was seen of each source. It sets the review's data cuts and extents."""
     product = home.settings.product(review.drug)
     loaded = [home.dataset(source.id) for source in home.sources()]
     review.data_cuts = {dataset.source.id: dataset.source.data_cut for dataset in loaded}
     datasets = [dataset for dataset in loaded if dataset.product(product).values]
     if not loaded:
         raise NotFound("No cases are stored yet. Begin with `pharos ingest PATH`.")
-    # A product without a case has its review all the same, which says where none was found.
+    # A product without cases still gets a review, which names the sources that were searched.
     datasets = datasets or loaded
     seen = {dataset.source.id: _seen_now(dataset, product) for dataset in datasets}
     found = pa.concat_tables(events.events_of(dataset, seen[dataset.source.id]) for dataset in datasets)
@@ -133,7 +133,7 @@ def _events_seen(home: Home, last: PeriodicReview, datasets: Sequence[Dataset]) 
 
 
 def _stated(datasets: Sequence[Dataset], product: Product, found: pa.Table) -> dict[str, list[bool | None]]:
-    """By the pair's key, what the company's own column says in each new case."""
+    """By the pair's key: whether each new case of the company's own calls the event listed."""
     stated: dict[str, list[bool | None]] = defaultdict(list)
     for dataset in (each for each in datasets if each.source.own):
         new = found.filter((pc.field("source") == dataset.source.id) & pc.field("new"))

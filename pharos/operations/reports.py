@@ -12,7 +12,7 @@ from pharos.accounts.rights import Principal, Right, Role
 from pharos.accounts.users import find_account, principal_of
 from pharos.agents import scribe
 from pharos.common.errors import NotFound, UsageError
-from pharos.common.files import replacing
+from pharos.common.files import write_file
 from pharos.common.tables.write import write_table
 from pharos.common.wording import product_key
 from pharos.documents import approval, store, writing
@@ -56,7 +56,7 @@ class Reports:
         until: date | str | None = None,
         limit: int = MOST_CASES,
     ) -> Draft:
-        """As `pharos report`."""
+        """Draft a document about a signal, a case or a product, as `pharos report` does."""
         self._who.require(Right.WRITE, *filter(None, [product]))
         if form not in FORM_NAMES:
             raise UsageError(f"There is no document `{form}`. Choose from: {', '.join(FORM_NAMES)}.")
@@ -98,7 +98,7 @@ class Reports:
         )
 
     def get(self, report: str, right: Right = Right.READ_AGGREGATES) -> Draft:
-        """`right` is the one for what the person means to do with it."""
+        """The report, if this person may read it and has the `right` for what they mean to do."""
         found = store.find(self._home, report)
         if not self._who.sees(found.drug or ""):
             raise NotFound(f"There is no report {report}.")
@@ -107,7 +107,7 @@ class Reports:
         return found
 
     def read(self, report: str, format: str) -> Draft:
-        """To show what it says. That is audited if it holds patient-level data."""
+        """As `get`, for showing the report's content. The reading is audited if it holds patient-level data."""
         found = self.get(report)
         if found.patient_level:
             self._log_reading(found, format)
@@ -125,7 +125,7 @@ class Reports:
         return since_signed(self._home, found, self._signal(found.signal_id))
 
     def find(self, words: str = "", *, signal: str | None = None, product: str | None = None) -> list[Draft]:
-        """Every version, the newest first, without its content."""
+        """The matching reports in all their versions, newest first, without their content."""
         where = {field: product_key(value) for field, value in (("signal_id", signal), ("drug", product)) if value}
         if signal and (known := signal_by_id(self._home, signal)):
             where["signal_id"] = known.id
@@ -148,7 +148,7 @@ class Reports:
         return self.save(report, Changes({section.key: Entry(kept if text is None else text, ticks=boxes)}))
 
     def mark(self, report: str, answer: Answer, reason: str, keys: Sequence[str] = ()) -> Draft:
-        """As `unknown` or `not applicable`. With no keys, every section that is still empty, conclusions aside."""
+        """Mark sections `unknown` or `not applicable`. With no keys, mark every empty one except conclusions."""
         if answer not in ("unknown", "not applicable"):
             raise UsageError(f"A section can be marked unknown or not applicable, not `{answer}`.")
         entry = Entry(reason, answer)
@@ -159,7 +159,7 @@ class Reports:
         return self.save(report, Changes({}, [_key(key) for key in keys], confirm_rest=not keys))
 
     def save(self, report: str, changes: Changes, seen: int | None = None) -> Draft:
-        """`seen` is how many edits the writer's copy had."""
+        """Save the changes. `seen` is how many edits the writer's copy had, which detects a colleague's newer edit."""
         return writing.write(self._home, self.get(report, Right.WRITE).id, changes, self._actor, seen)
 
     def submit(self, report: str) -> Draft:
@@ -184,14 +184,12 @@ class Reports:
         return file
 
     def export(self, report: str, path: str | PathLike[str]) -> None:
-        """To a .pdf or .docx file."""
+        """Write the report to a .pdf or .docx file."""
         file = Path(path).expanduser()
-        format = format_of(file)
-        with replacing(file) as scratch:
-            scratch.write_bytes(self.file(report, format))
+        write_file(file, self.file(report, format_of(file)))
 
     def export_listing(self, signal: str, path: str | PathLike[str]) -> None:
-        """A signal's line listing, to an .xlsx or .csv file."""
+        """Write a signal's line listing to an .xlsx or .csv file."""
         write_table(scribe.line_listing(self._home, self._signal(signal), self._actor), Path(path).expanduser())
 
     def _about(self, form: Form, signal: CurrentSignal, limit: int, anew: bool = False) -> Draft:

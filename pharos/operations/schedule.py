@@ -40,7 +40,7 @@ class Schedule:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A night that is cut short is not marked done, so the next start takes it up again."""
+        """Stop all jobs. An interrupted night is not marked done, so the next start runs it again."""
         self._scheduler.shutdown()
         self._launcher.stop()
         if self._slack:
@@ -51,7 +51,7 @@ class Schedule:
             return self._open()
 
     def _do(self, job: Callable[[Home], list[str]]) -> None:
-        """A fault is logged when it begins, not every minute."""
+        """Run one job. Log only the faults that its last run did not have, or they would repeat every minute."""
         try:
             faults = job(self._open_home())
         except Exception as error:

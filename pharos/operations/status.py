@@ -1,4 +1,4 @@
-"""The state of a home at a glance. It asks for no case."""
+"""`pharos status`: the state of a home at a glance. It reads no case."""
 
 from collections import Counter
 from datetime import date

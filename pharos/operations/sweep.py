@@ -25,14 +25,15 @@ def sweepable(signal: Signal) -> bool:
 
 
 def swept(home: Home, signals: Iterable[Signal], ruling: Ruling) -> dict[str, int]:
-    """The id and revision of each that may be swept and can take the ruling."""
+    """The id and revision of each signal that "select all" may take and that can take this ruling."""
     able = [signal for signal in signals if sweepable(signal) and allows(signal, ruling)]
     fatal = _with_deaths(home, able)
     return {signal.id: signal.revision for signal in able if signal.id not in fatal}
 
 
 def _with_deaths(home: Home, signals: Sequence[Signal]) -> set[str]:
-    """By the present cases. Published figures lack the deaths since the last run, and those only in a narrative."""
+    """The ids of those with a fatal case now. Published figures lack recent deaths, and those only in a narrative."""
+    # It loads Arrow and NumPy, which deciding on named signals does not need.
     from pharos.agents.analyst.reading import fatal_terms, preferred_terms
 
     terms, found = {each.id: preferred_terms(home.vocabulary, each.level, each.reaction) for each in signals}, set()
@@ -46,7 +47,7 @@ def _with_deaths(home: Home, signals: Sequence[Signal]) -> set[str]:
 
 @dataclass(frozen=True, config=STRICT)
 class DecideMany(Ruling):
-    """If any of the named signals cannot take the decision, none does."""
+    """One ruling on several signals. If any named signal cannot take it, none is changed."""
 
     seen: SkipJsonSchema[None] = None
     ids: Sequence[str] = ()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from pharos.common.files import replacing
+from pharos.common.files import write_file
 from pharos.common.wording import counted, moment, some
 from pharos.documents import store
 from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Stamp, Table
@@ -54,14 +54,13 @@ Span = tuple[str, datetime, datetime | None]
 
 
 def write_trail(home: Home, id: str, path: Path, actor: str) -> None:
-    """Of a signal or a report, by its id."""
+    """Write the trail of the signal or report with this id to a .pdf or .docx file."""
     format = format_of(path)
     if id.strip().upper().startswith("R-"):
         file = report_trail(home, store.find(home, id), format, actor)
     else:
         file = signal_trail(home, current_signal(home, id), format, actor)
-    with replacing(path) as scratch:
-        scratch.write_bytes(file)
+    write_file(path, file)
 
 
 def signal_trail(home: Home, signal: CurrentSignal, format: Format, actor: str) -> bytes:
@@ -85,7 +84,7 @@ def signal_trail(home: Home, signal: CurrentSignal, format: Format, actor: str) 
 
 
 def report_trail(home: Home, report: Draft, format: Format, actor: str) -> bytes:
-    """Of all of its versions."""
+    """The trail of a report, covering all its versions."""
     versions, latest = store.reports(home, series=report.series), store.latest(home, report.series)
     entries = _entries(home, [version.id for version in versions])
     events = _report_events([entry for entry in entries if entry.action != "report written"], versions)
@@ -97,7 +96,7 @@ def report_trail(home: Home, report: Draft, format: Format, actor: str) -> bytes
 
 
 def _writings(versions: Sequence[Draft]) -> Iterator[Event]:
-    """`versions` are whole, and oldest first. Each holds the edits of the one that it came from."""
+    """An event for each edit. `versions` are oldest first, and each repeats the edits of the one before."""
     edits: dict[str, tuple[Edit, Draft]] = {}
     for version in versions:
         for edit in version.edits:
@@ -254,6 +253,7 @@ def _file(home: Home, id: str, title: str, blocks: list[Block], format: Format, 
 
 
 def _in_words(value: JsonValue) -> str:
+    """An audit entry's value as one line of text, with hashes shortened."""
     if isinstance(value, dict):
         return "; ".join(
             f"{name.replace('_', ' ')}: {text}" for name, each in value.items() if (text := _in_words(each))

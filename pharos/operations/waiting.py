@@ -43,13 +43,13 @@ class Task:
 
 
 def person_named(home: Home, name: str) -> Principal:
-    """With their account's rights. Someone who has none works at the command line, where there are no limits."""
+    """The person with their account's rights. Someone without an account is at the command line, with all rights."""
     account = find_account(home, name)
     return principal_of(account) if account else Principal(name, Role.ADMIN)
 
 
 def waiting_for(home: Home, who: Principal) -> list[Task]:
-    """Emerging issues and unanswered pages first, and then by due date."""
+    """This person's tasks: emerging issues first, then unanswered pages, then the rest by due date."""
     if not who.may(Right.DECIDE):
         return []
     staff = Staff(home)
@@ -72,12 +72,12 @@ def _left_by(staff: Staff, owner: str | None, drug: str) -> str:
 
 
 def _actions(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
-    """An emerging issue is listed for everyone who sees its product, in case its owner is away."""
+    """The person's open actions. An emerging issue is listed for all who see its product, in case its owner is away."""
     for signal, action in open_actions(home.records):
         path = f"/signals/{signal.id}#actions"
         if not who.sees(signal.drug):
             continue
-        if signal.emerging and signal.emerging.action == action.number:
+        if signal.emerging_issue_of(action):
             note = f"{action.owner} is to notify the authorities."
             yield Task("emerging issue", signal.id, signal.name, note, path, action.due)
         elif (left := _left_by(staff, action.owner, signal.drug)) or _is_own(who, action.owner):
@@ -108,7 +108,7 @@ def _signals(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
 
 
 def _read_again(home: Home, who: Principal, in_hand: Collection[str]) -> Iterator[Task]:
-    """Judged cases that must be read again wait for whoever judged them, and for the signal's owner."""
+    """Judged cases that have changed since. They wait for whoever judged them, and for the signal's owner."""
     reviews = home.records.scan(CaseReview)
     own = [each for each in reviews if each.signal_id in in_hand or _is_own(who, each.judgements[-1].actor)]
     extracts = case_extracts(home, {(each.source, each.case_id) for each in own})
@@ -139,7 +139,7 @@ def _noticed_cases(home: Home, who: Principal) -> Iterator[Task]:
 
 
 def _notices(home: Home, who: Principal) -> Iterator[Task]:
-    """A public source's notice waits as a whole."""
+    """One task for each unread notice of a public source."""
     for notice in notices.overviews(home, who.sees, waiting=True):
         if notice.unread:
             title = f"{counted(notice.cases, 'case')} of {some([tally.drug for tally in notice.products], 3)}"

@@ -25,7 +25,7 @@ class Key(Value):
 
 
 class Account(Audited):
-    """The id is the lower-case login name. Keys are stored here, so that one write sets a password and ends them."""
+    """The id is the lower-case login name. Keys live here, so that one write changes the password and revokes them."""
 
     kind: ClassVar[str] = "account"
     full_name: str = ""

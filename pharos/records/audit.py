@@ -22,7 +22,7 @@ class AuditEvent(Value):
 
 
 class AuditEntry(AuditEvent, Record):
-    """An event in its place in the chain. The id is the sequence number, padded so that it sorts."""
+    """An event that is in the log's hash chain. The id is its sequence number, padded so that it sorts."""
 
     kind: ClassVar[str] = "audit"
     previous: str

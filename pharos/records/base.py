@@ -21,5 +21,5 @@ class Record(Value):
 
     @property
     def token(self) -> str | None:
-        """Names the stored version that this copy was read from; None for a record not yet stored."""
+        """Identifies the stored version that this copy was read from. None for a record that is not stored yet."""
         return self._token

@@ -28,14 +28,14 @@ class Causality(StrEnum):
 
 
 class Judgement(Step):
-    """Has a category, or else the reason for which the case is excluded."""
+    """A reviewer's causality `category` for a case, or else the reason why they `excluded` it."""
 
     category: Causality | None = None
     excluded: str | None = None
     comment: str = ""
     # A fingerprint of the case as it was judged, by which a later follow-up is detected.
     case_state: str
-    # The extract that brought the judged version. While that is the same, the case is known to be unchanged.
+    # The extract that brought the judged version. If the case still has this extract, it is unchanged.
     extract: str = ""
     # For an exclusion as a duplicate: the cases that its reason named, or else those that were linked to it.
     # None in a judgement from before cases were linked.

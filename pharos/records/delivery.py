@@ -64,7 +64,7 @@ class Delivery(Value):
     # The service asked for a pause, which applies to its other messages too.
     paused_until: datetime | None = None
     error: str | None = None
-    # The last attempt that may have arrived. Whatever is sent after it is marked as a repeat.
+    # When the last attempt with an unknown outcome was made. Whatever is sent after it is marked as a repeat.
     doubt_at: datetime | None = None
     # Shared by the deliveries that go as one summary, and kept on a retry.
     message_id: str | None = None
@@ -79,6 +79,7 @@ class Delivery(Value):
 
     @property
     def owed(self) -> bool:
+        """Whether it has still to be sent."""
         return self.state in (DeliveryState.PENDING, DeliveryState.SENDING, DeliveryState.FAILED)
 
     def is_due(self, now: datetime) -> bool:
@@ -94,7 +95,7 @@ class Delivery(Value):
 
 
 def _waits(until: datetime | None, now: datetime) -> bool:
-    """A wait beyond the longest that we ever set must come from a wrong clock, and is ignored."""
+    """Whether `until` is still to come. A wait longer than any that we set is from a wrong clock, and is ignored."""
     return until is not None and until > now and not is_ahead(until, now + LONGEST_WAIT)
 
 
@@ -109,7 +110,7 @@ class Carrier(Audited):
         return any(delivery.owed for delivery in self.deliveries)
 
     def thread(self, address: Address) -> str | None:
-        """A signal has one Jira ticket, even if the project in the settings changes."""
+        """The Slack thread or Jira ticket for this address. A ticket stays in use if the Jira project changes."""
         return next(
             (
                 each.thread

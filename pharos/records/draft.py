@@ -45,6 +45,7 @@ class DraftState(StrEnum):
 
     @property
     def live(self) -> bool:
+        """Whether a version in this state can still be written in or approved."""
         return self is DraftState.DRAFT or self.waiting
 
 
@@ -111,13 +112,13 @@ class Draft(Audited):
     positions: dict[str, int] = {}
     created_at: datetime
     created_by: str
-    # When, and on which data cut, drafting last gave this content, if not at this version's creation.
+    # The time and data cut of the last redraft that gave the same content, if there was one.
     checked_at: datetime | None = None
     checked_cut: str = ""
 
-    # A `pharos.documents.description.Document` as JSON text, which keeps the hashed bytes as they are.
+    # A `pharos.documents.description.Document`, stored as JSON text so that the hashed bytes cannot change.
     content: str = ""
-    # Oldest first, with those of earlier versions. Lists omit them, and the content.
+    # All edits, including those of earlier versions, oldest first. Listings omit this field and `content`.
     edits: list[Edit] = []
     content_hash: str
     # Only those who may read cases may read such a report.
@@ -143,7 +144,7 @@ class Draft(Audited):
     returned: str | None = None
     returned_by: str | None = None
     returned_at: datetime | None = None
-    # Its writers have yet to be told of that.
+    # True until its writers have been told that it was sent back.
     return_untold: bool = False
     # Each time that it was sent back since the last approval, oldest first.
     send_backs: list[Rejection] = []
@@ -178,12 +179,12 @@ class Draft(Audited):
 
     @property
     def authors(self) -> list[str]:
-        """Those whose work it is: its submitter, and its workers or else its writers."""
+        """The people responsible for it: its submitter, and its `workers` or, if there are none, its `writers`."""
         return sorted({*(self.workers or self.writers), *([self.submitted_by.lower()] if self.submitted_by else [])})
 
 
 class LaterDeaths(Record):
-    """Deaths after the signed assessment with this id: those that a run checked, and those reported to the owner."""
+    """Deaths since the signed assessment with this id: those that a run has `seen`, and those `told` to the owner."""
 
     kind: ClassVar[str] = "later_deaths"
     seen: list[CaseKey] = []

@@ -9,11 +9,11 @@ from pharos.records.base import Record
 
 
 class Embedding(Record):
-    """Its id is the reaction's name."""
+    """A reaction's vector. The id is the reaction's name."""
 
     kind: ClassVar[str] = "embedding"
     model: str
-    # Of unit length and the model's own size. Packed, as a list of numbers would take ten times as long to read.
+    # A unit vector as Base64 of 32-bit floats. A JSON list of numbers would take ten times as long to read.
     vector: str
 
     @staticmethod

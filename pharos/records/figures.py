@@ -94,7 +94,7 @@ class Subgroup(Value):
 
     @property
     def by(self) -> Literal["age", "sex"]:
-        """The subgroups of each of these add up to the pair's cases."""
+        """Which split it belongs to. Within one split, the subgroups add up to the pair's cases."""
         return "sex" if self.name in ("females", "males", "sex unknown") else "age"
 
 

@@ -37,7 +37,7 @@ class Finding(Value):
 
 
 class PagedCase(Record):
-    """One case in one page. It counts only once its signal has a page with this key."""
+    """Records that a case was in a page. It takes effect only once the signal has a page whose key is `page`."""
 
     kind: ClassVar[str] = "paged_case"
     source: str
@@ -46,5 +46,5 @@ class PagedCase(Record):
     fatal: bool
     signal_id: str
     page: str
-    # That of the ingest that brought the case. If that is taken back, the case is no longer used up.
+    # The log position of the ingest that brought the case. If that ingest is undone, the case can page again.
     position: int | None = None

@@ -6,7 +6,7 @@ from pharos.records.base import Record
 
 
 class Holding(Record):
-    """The id is the source's. It describes one engine's files or index, so a backup leaves it out."""
+    """What the engine should hold of the source with this id. It is specific to one engine, so backups omit it."""
 
     kind: ClassVar[str] = "holding"
     # The engine's own fingerprint of the cases, as the last ingest left them.

@@ -39,7 +39,7 @@ class Round(Value):
 
 
 class WeeklySearch(Value):
-    """The days on which the articles entered PubMed, how many it found, and how many of those were fetched."""
+    """One weekly search: the days of entry into PubMed that it covered, its hits, and how many were fetched."""
 
     start: date
     end: date
@@ -48,7 +48,7 @@ class WeeklySearch(Value):
 
 
 class Search(Record):
-    """For a signal, under its id, or for a product. A failure keeps what the last good search found."""
+    """The last PubMed search for a signal or a product. A failure keeps what the last good search found."""
 
     kind: ClassVar[str] = "literature"
     scope: Literal["signal", "product"]
@@ -62,7 +62,7 @@ class Search(Record):
     # The best first.
     articles: list[Article] = []
     summary: str = ""
-    # Of a product: every search that succeeded, oldest first.
+    # For a product: every weekly search that succeeded, oldest first.
     weeks: list[WeeklySearch] = []
 
     def mark_not_searched(self, why: str) -> None:

@@ -44,7 +44,7 @@ class Discrepancy(Value):
 
 
 class NarrativeReview(Audited):
-    """One for each case. It holds offsets and values, never the narrative."""
+    """The findings in one case's narrative. It holds offsets and values, never the narrative itself."""
 
     kind: ClassVar[str] = "narrative"
     source: str

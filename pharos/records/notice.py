@@ -6,12 +6,13 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import ClassVar, Literal, NamedTuple, get_args
 
+from pharos.common.iterables import grouped
 from pharos.records.audit import Audited
 from pharos.records.base import Record, Value
 from pharos.records.review import Step
 
 Ground = Literal["fatal", "designated", "targeted", "unlisted", "listedness unknown", "followed up"]
-"""The gravest first. Those on listedness apply to serious events, and the last to a case noticed before."""
+"""Why a case is noticed, the gravest first. The two on listedness apply to serious events only."""
 GROUNDS: tuple[Ground, ...] = get_args(Ground)
 GROUND_WORDS: dict[Ground, str] = {
     "fatal": "fatal",
@@ -70,7 +71,7 @@ class NoticedCase(Audited):
     events: list[NoticedEvent]
     marked: list[str] = []
     follow_up: bool = False
-    # It is of a team's own source. The rest is for such cases only.
+    # True for a case of the team's own source. The fields below apply only to such cases.
     own: bool = False
     deadline: Deadline | None = None
     waiting: bool = False
@@ -87,7 +88,7 @@ class NoticedCase(Audited):
         return self.deadline.due if self.deadline else None
 
     def standing(self, undone: Collection[int]) -> list[NoticedEvent]:
-        """Its events, less those of ingests that were taken back."""
+        """Its events, without those from ingests that were undone."""
         return [event for event in self.events if event.position not in undone]
 
 
@@ -102,10 +103,10 @@ class Tally(Value):
     terms: dict[str, int]
     deaths: dict[str, int] = {}
     term_count: int
-    # The earliest.
+    # The earliest due date among its cases.
     due: date | None
     no_label: bool = False
-    # For a public source, whose cases do not wait one by one.
+    # Who marked it as read. Only a public source's cases are marked together like this.
     read: Step | None = None
 
     @property
@@ -115,9 +116,9 @@ class Tally(Value):
 
 
 class Shared(Value):
-    """Cases that are in several tallies. With these, any set of products can count each case once."""
+    """How many cases are in the same several tallies. This lets a total over any products count each case once."""
 
-    # By the tally's place in the notice.
+    # Their grounds in each of those tallies, by the tally's index in the notice.
     grounds: dict[int, list[Ground]]
     cases: int
 
@@ -153,7 +154,7 @@ class Overview(Value):
 
     @property
     def status(self) -> str | None:
-        """For a team's own source, each case has a status instead."""
+        """The status of a public source's notice. In a team's own source, each case has a status instead."""
         read = bool(self.products) and all(tally.read for tally in self.products)
         return "taken back" if self.taken_back else "unread" if self.unread else "read" if read else None
 
@@ -179,9 +180,8 @@ class Notice(Audited):
     waiting: bool = False
 
     def count(self, cases: Iterable[NoticedCase], is_non_medical: Callable[[str], bool] = lambda _: False) -> None:
-        by_product: dict[str, list[NoticedCase]] = defaultdict(list)
-        for case in cases:
-            by_product[case.drug].append(case)
+        """Fill in `tallies`, `shared` and `positions` from the notice's cases."""
+        by_product = grouped(cases, lambda case: case.drug)
         tallies = (_tally(drug, own, is_non_medical) for drug, own in by_product.items())
         self.tallies = sorted(tallies, key=lambda tally: tally.rank)
         by_case: dict[str, list[tuple[int, tuple[Ground, ...]]]] = defaultdict(list)
@@ -228,7 +228,7 @@ def noticed_case_id(notice_id: str, grounds: Sequence[Ground], number: int) -> s
 
 
 def grounds_in_words(grounds: Mapping[Ground, int]) -> str:
-    """A case may have several grounds, so these need not add up."""
+    """The counts by ground, in words. A case may have several grounds, so they need not add up."""
     return "; ".join(
         f"{number:,} {'with a ' * GROUND_WORDS[ground].endswith('event')}{GROUND_WORDS[ground]}"
         for ground in GROUNDS
@@ -240,7 +240,7 @@ def _tally(drug: str, cases: list[NoticedCase], is_non_medical: Callable[[str], 
     terms = Counter(term for case in cases for term in case.terms)
     deaths = Counter(term for case in cases if "fatal" in case.grounds for term in case.terms)
     marked = Counter(term for case in cases for term in case.marked)
-    # A death is shared among its terms, or one case with thirty would push out every designated event.
+    # Split each death's weight among its terms, or one case with thirty terms would crowd out every designated event.
     weight = defaultdict[str, float](float, marked)
     for own in (case.terms for case in cases if "fatal" in case.grounds):
         for term in own:

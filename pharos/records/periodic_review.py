@@ -60,7 +60,7 @@ class Seen(Value):
 
 
 class PeriodicReview(Audited):
-    """A product's ids sort by number, and only its last review can be open."""
+    """One review of one product. Its ids sort by number, and only its last review can be open."""
 
     kind: ClassVar[str] = "periodic_review"
     drug: str
@@ -73,7 +73,7 @@ class PeriodicReview(Audited):
     # When the cases were counted, and the id of the `ReviewedCases` that holds them.
     counted_at: datetime
     counts: str
-    # Of every source, and of those that have the product.
+    # The data cut of every source, and the extent of each source that has the product.
     data_cuts: dict[str, str] = {}
     extents: list[Extent] = []
     # How many pairs have new cases, and how many of them have an answer.
@@ -106,9 +106,9 @@ class ReviewedCases(Record):
 
 
 def first_review_id(drug: str, taken: Collection[str]) -> str:
-    """Two people who start the same review make the same id, and so only one of them succeeds.
+    """An id made from the product's name, so that two people who start the same review collide and one fails.
 
-    A product that has since been renamed may have `taken` the id that this name gives.
+    It skips ids that are `taken`, as by a product that had this name before it was renamed.
     """
     ids = (f"P-{hashlib.sha256((drug + ' ' * n).encode()).hexdigest()[:8].upper()}-0001" for n in count())
     return next(id for id in ids if id not in taken)

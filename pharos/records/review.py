@@ -83,7 +83,7 @@ class Decision(Step):
 
     @property
     def verdict(self) -> str:
-        """As in "closed as an important identified risk"."""
+        """The decision in words, as in "closed as an important identified risk"."""
         if self.outcome in (None, Conclusion.REFUTED):
             return self.state
         risk = f"important {self.outcome}" if self.important else str(self.outcome)
@@ -150,7 +150,7 @@ class Action(Step):
 
 
 class EmergingIssue(Step):
-    """A declaration under GVP IX.C.2. The authorities must be told by `due`, which is the action of this number."""
+    """A declaration under GVP IX.C.2. `action` is the number of the action to notify the authorities by `due`."""
 
     reason: str
     due: date
@@ -190,14 +190,14 @@ class Review(Value):
 
     @property
     def ending(self) -> Decision | None:
-        """The decision that ended the signal, while it stands."""
+        """The decision that ended the signal, or None while it is open."""
         if not self.state.ended:
             return None
         return next((step for step in reversed(self.history) if step.outcome or step.old is not step.state), None)
 
     @property
     def validated(self) -> bool:
-        """It has been validated, and not dismissed since."""
+        """Whether it has been validated, and not dismissed since."""
         verdicts = [step.state for step in self.history if step.state in (State.VALIDATED, State.NON_VALIDATED)]
         return verdicts[-1:] == [State.VALIDATED]
 
@@ -206,7 +206,11 @@ class Review(Value):
         """Each time that it was declared an emerging safety issue, oldest first."""
         return [*self.earlier_emerging, self.emerging] if self.emerging else []
 
+    def emerging_issue_of(self, action: Action) -> EmergingIssue | None:
+        """The emerging issue, if this is the action to notify the authorities of it."""
+        return self.emerging if self.emerging and self.emerging.action == action.number else None
+
     @property
     def notification_owed(self) -> bool:
-        """It is an emerging safety issue of which the authorities have yet to be told."""
+        """Whether it is an emerging safety issue of which the authorities have yet to be told."""
         return self.emerging is not None and self.actions[self.emerging.action - 1].done is None

@@ -17,7 +17,7 @@ class Outcome(Value):
 
     signal: Signal
     opened: bool = False
-    # Its cases or its tier are not what they were.
+    # Its cases or its tier have changed.
     changed: bool = False
     page: Page | None = None
     # A change to send as an update to those who were paged, such as withdrawn cases.

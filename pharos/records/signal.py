@@ -63,8 +63,9 @@ class Figures(Value):
     priority_text: str = ""
     # Cases in each of the `queue_weeks`. None for a week that the source does not cover.
     last_weeks: list[int | None] = []
-    # From its newest cases: their mean weight, which is lower for cases with many drugs and terms, and their priority
-    # points. `case_points` is None until they are read.
+    # Computed from its newest cases. `own_share` is their mean weight, which is lower for a case with many drugs and
+    # terms.
+    # `case_points` are their priority points, and None until they have been read.
     own_share: float = 1
     case_points: dict[str, int] | None = None
 
@@ -101,10 +102,10 @@ class Evidence(Figures):
     onset_days: list[int] = []
     # Newest first.
     case_ids: list[str] = []
-    # How many those are without duplicates, and without the cases that reviewers excluded.
+    # How many patients those cases are, after removing duplicates and the cases that reviewers excluded.
     patients: int | None = None
     rise_case_ids: list[str] = []
-    # Which cases the rise counts, and how many more of its days went to another page.
+    # Which cases the rise counts, and how many other cases of the same days were in another page.
     rise_counts: Literal["deaths", "serious cases", "cases"] = "cases"
     rise_paged_elsewhere: int = 0
     # Serious cases whose narrative affirms the reaction, though it is not coded. No count or ratio includes them.
@@ -191,7 +192,7 @@ class Merged(Value):
 
 
 class Signal(Carrier, Review, Figures):
-    """Its own figures are those that a run last published for one source, which `set_figures` chooses."""
+    """A stored signal. The figures at its top level are those last published for one source: see `set_figures`."""
 
     kind: ClassVar[str] = "signal"
     drug: str
@@ -222,7 +223,7 @@ class Signal(Carrier, Review, Figures):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def subject_key(self) -> str:
-        """It is looked up by this, since its id depends on where and under which name it was opened."""
+        """The key for finding a signal by subject. Its id will not do, as that depends on how it was opened."""
         return signal_id(*self.subject)
 
     @computed_field  # type: ignore[prop-decorator]
@@ -265,7 +266,7 @@ class Signal(Carrier, Review, Figures):
 
     @property
     def disagreement(self) -> str | None:
-        """How the signals that were merged into it disagreed, until someone decides again."""
+        """A note on how its merged signals disagreed. It is None again once someone has decided."""
         return self.history[-1].reason if self.history and self.history[-1].actor == MERGER else None
 
     @property
@@ -303,7 +304,7 @@ class Signal(Carrier, Review, Figures):
         return next((f for f in found if f.source == source and f.rise and cutoff - f.rise.end <= _RISE_LASTS), None)
 
     def set_figures(self, figures: Sequence[Figures]) -> None:
-        """Its own are those of the source that last paged or that a person named, or else of the most urgent."""
+        """Put one source's figures at the top level: the one that last paged or was named, else the most urgent."""
         named = [*filter(None, [r.source for r in self.raisings] + [page.source for page in self.pages])][-1:]
 
         def urgency(each: Figures) -> tuple[object, ...]:
@@ -328,7 +329,7 @@ class CurrentSignal(Signal, Evidence):
 
     @property
     def condition(self) -> AnyOf:
-        """Picks its cases from the product's, in its own source."""
+        """The condition that selects its cases among the product's, in its main source."""
         return condition_of(self.level, self.terms, self.case_ids)
 
 
@@ -349,7 +350,7 @@ def condition_of(level: SignalLevel, terms: Iterable[str], case_ids: Iterable[st
 
 
 def signal_id(drug: str, level: SignalLevel, reaction: str, source: str = "") -> str:
-    """The id of a new signal, the same on every engine. One that a run opens has the source that it is found in."""
+    """The id of a new signal, the same on every engine. A run passes the `source` in which it found the signal."""
     parts = (source, drug, level, reaction) if source else (drug, level, reaction)
     return "S-" + hashlib.sha256("\n".join(parts).encode()).hexdigest()[:10].upper()
 

@@ -13,8 +13,14 @@ LONG_WEEKEND = timedelta(days=4)
 QUIET_SPELL = timedelta(days=45)
 """Between extracts that are dated only by their reports, this long without one is no gap in the data."""
 _LEGACY_ENDS, _PADDED_AGAIN = date(2012, 9, 30), date(2021, 10, 1)
-_PUBLIC_SOURCES = {"fda", "vaers", "eudravigilance"}
-PUBLIC_FORMATS = {"FAERS ASCII", "openFDA JSON", "FAERS dashboard export", "VAERS", "EudraVigilance listing"}
+# By the database's name: the source that its cases go to, and the formats of its files.
+_PUBLIC_DATABASES = {
+    "FAERS": ("fda", {"FAERS ASCII", "openFDA JSON", "FAERS dashboard export"}),
+    "VAERS": ("vaers", {"VAERS"}),
+    "EudraVigilance": ("eudravigilance", {"EudraVigilance listing"}),
+}
+_PUBLIC_SOURCES = {source for source, _ in _PUBLIC_DATABASES.values()}
+PUBLIC_FORMATS = {format for _, formats in _PUBLIC_DATABASES.values() for format in formats}
 _FORMATS_WITH_TESTS = {"VAERS", "E2B(R2)", "E2B(R3)"}
 
 
@@ -80,7 +86,7 @@ class Source(Audited):
 
     @property
     def taken_back(self) -> bool:
-        """Every ingest was undone. The record stays, so that no position is used twice."""
+        """Whether every ingest was undone. The record stays, so that no position is used twice."""
         return bool(self.undone) and not (self.extracts or self.unfinished)
 
     @property
@@ -100,8 +106,16 @@ class Source(Audited):
 
     @property
     def own(self) -> bool:
-        """The team's own cases, whose receipt starts a reporting clock, and not those of a public database."""
+        """Whether these are the team's own cases, whose receipt starts a reporting clock, and not public ones."""
         return self.id not in _PUBLIC_SOURCES and any(each.format not in PUBLIC_FORMATS for each in self.extracts)
+
+    @property
+    def public_database(self) -> str | None:
+        """The name of the public database that its id or its files point to, if any."""
+        held = {extract.format for extract in self.extracts}
+        return next(
+            (name for name, (id, formats) in _PUBLIC_DATABASES.items() if id == self.id or held & formats), None
+        )
 
     @property
     def may_have_tests(self) -> bool:
@@ -138,7 +152,8 @@ class Source(Audited):
             lacking.insert(0, f"the days before {coverage[0].start}")
         if coverage and first > coverage[-1].end:
             lacking.append(f"the days after {coverage[-1].end}")
-        # It may hold a few of those days' cases all the same, such as those that were followed up later.
+        # "May be", since the source can still hold a few cases of those days, such as those that were followed up
+        # later.
         return unfinished + [
             f"Source {self.id} does not cover {days}, so cases first received then may be missing." for days in lacking
         ]
@@ -148,6 +163,7 @@ class Source(Audited):
         return max((end for _, end, _ in self._spans()), default=None)
 
     def _spans(self) -> list[tuple[date, date, bool]]:
+        """Each covered period's first and last day, and whether it was inferred from the reports' dates."""
         extracts = [each for each in self.extracts if each.periods and not each.partial] or self.extracts
         return [(period.start, period.end, each.inferred) for each in extracts for period in each.periods]
 
@@ -157,7 +173,7 @@ class Source(Audited):
 
     @property
     def data_cut(self) -> str:
-        """Names the set of extracts, whatever order they came in."""
+        """A fingerprint of the set of extracts, whatever order they came in."""
         return hashlib.sha256(" ".join(sorted(e.fingerprint for e in self.extracts)).encode()).hexdigest()[:16]
 
 

@@ -24,7 +24,7 @@ class Checkpoint(Value):
 
 
 class WatchedProduct(Value):
-    """The numbers are places in `Watch.checkpoints`."""
+    """When a product and each of its names came to be watched. The numbers are indices into `Watch.checkpoints`."""
 
     # The first run that watched it.
     since: int
@@ -36,7 +36,7 @@ class WatchedProduct(Value):
 
 
 class Watch(Record):
-    """The id is the source's. The first checkpoint is its baseline."""
+    """The runs over one source, whose id it has. The first checkpoint is the baseline."""
 
     kind: ClassVar[str] = "watch"
     checkpoints: list[Checkpoint] = []
@@ -52,7 +52,7 @@ class Watch(Record):
     @model_validator(mode="before")
     @classmethod
     def _of_older_format(cls, values: Any) -> Any:
-        """A read-only store is not upgraded, and nothing can be run on it."""
+        """Read a record of format 1 or 2 as empty. Only a read-only store still has one, and it cannot be run."""
         return {"id": values["id"]} if "data_cut" in values else values
 
     @property

@@ -1,7 +1,5 @@
 """pharos.toml, validated. One module holds each section."""
 
-import hashlib
-
 from pydantic import Field, field_validator
 
 from pharos.common.wording import product_key
@@ -54,10 +52,6 @@ class Settings(Section):
         return products
 
     def product(self, name: str) -> Product:
-        """The watched product of this name, or else a plain one."""
+        """The watched product of this name or, if there is none, a product with default settings."""
         wanted = product_key(name)
         return next((p for p in self.products if p.key == wanted), None) or Product(name=name)
-
-    def fingerprint(self) -> str:
-        """Names these settings in the audit log."""
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]

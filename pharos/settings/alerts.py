@@ -1,10 +1,11 @@
 """[people], [alerts], [email], [slack] and [jira]: who is told, and through what."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
-from pharos.settings.base import HomePath, MailAddress, Many, Section, Url
+from pharos.settings.base import MAILBOX, HomePath, MailAddress, Many, Section, Url
 from pharos.settings.llm import is_local
 
 
@@ -19,16 +20,9 @@ class People(Section):
     addresses: dict[str, MailAddress] = {}
 
     def address_of(self, account: str) -> str | None:
-        """An account that is named as a mail address needs no entry."""
+        """The account's mail address, from `addresses`. An account whose name is a mail address needs no entry."""
         known = {name.lower(): address for name, address in self.addresses.items()}
-        return known.get(account.lower()) or (account if _is_mailbox(account) else None)
-
-
-def _is_mailbox(text: str) -> bool:
-    try:
-        return People(operator=(text,)).operator == (text,)
-    except ValueError:
-        return False
+        return known.get(account.lower()) or (account if re.fullmatch(MAILBOX, account) else None)
 
 
 class AlertSettings(Section):

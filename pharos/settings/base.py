@@ -1,5 +1,6 @@
 """What every section of pharos.toml shares."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -14,6 +15,10 @@ T = TypeVar("T")
 class Section(BaseModel):
     # Building validators on first use keeps them out of the start-up of commands that never need them.
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, str_strip_whitespace=True)
+
+    def fingerprint(self) -> str:
+        """Identifies these values in the audit log."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
 
 def _from_home(path: Path, info: ValidationInfo) -> Path:
@@ -40,11 +45,11 @@ def _url(text: str) -> str:
 Url = Annotated[str, AfterValidator(_url)]
 """A web address with no secret in it, and no closing slash."""
 
-_MAILBOX = r"[^\s@<>,;\"()]+@[^\s@<>,;\"()]+"
+MAILBOX = r"[^\s@<>,;\"()]+@[^\s@<>,;\"()]+"
 
 
 def _mail_address(text: str) -> str:
-    if found := re.fullmatch(rf"({_MAILBOX})|[^<>@\r\n]*<({_MAILBOX})>", text):
+    if found := re.fullmatch(rf"({MAILBOX})|[^<>@\r\n]*<({MAILBOX})>", text):
         return found[1] or found[2]
     raise ValueError(f'{text!r} is not one mail address; write several as ["a@example.org", "b@example.org"]')
 

@@ -34,7 +34,7 @@ class ElasticsearchSettings(Section):
 
     @field_serializer("url")
     def _public(self, url: str | None) -> str | None:
-        """The audit log has a hash of the settings, against which a password could be guessed."""
+        """Omit passwords. The audit log has a hash of the settings, against which they could be guessed."""
         return url and ",".join(map(without_password, self.nodes))
 
     @property

@@ -35,13 +35,13 @@ _LONGEST_DAYS = 3700
 
 
 class Interval(NamedTuple):
-    """Months are the calendar's, so that a quarterly date keeps its day of the month."""
+    """A number of calendar months and days. With calendar months, a quarterly date keeps its day of the month."""
 
     months: int = 0
     days: int = 0
 
     def after(self, day: date, times: int = 1) -> date:
-        """With a negative `times`, before it. A month that is too short gives its last day."""
+        """The date `times` intervals after `day`, or before it if negative. A short month gives its last day."""
         year, month = divmod(day.year * 12 + day.month - 1 + self.months * times, 12)
         moved = date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
         return moved + timedelta(days=self.days * times)

@@ -26,7 +26,7 @@ def load_settings(home: Path) -> Settings:
 
 
 def read_settings(home: Path) -> tuple[Settings, list[tuple[str, str]]]:
-    """With the section and key of each retired setting that was passed over."""
+    """The settings, and the section and key of each retired setting that was ignored."""
     path = home / FILE_NAME
     text, values = read_toml(path) if path.exists() else ("", {})
     retired, variables = take_retired(values), dict[object, str]()
@@ -56,7 +56,7 @@ def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def first_mistake(invalid: ValidationError, model: type[BaseModel]) -> tuple[Location, str]:
-    # A mistyped key also makes the right one missing; the former is the cause.
+    # Report an unknown key first: a mistyped key also makes the right one missing.
     first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
     return first["loc"], _explain(first, model)
 
@@ -93,7 +93,7 @@ def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
 
 
 def line_of(location: Location, text: str) -> int | None:
-    """tomllib keeps no positions, so follow the keys down the text."""
+    """The line on which this setting is written. tomllib keeps no positions, so search for each key in turn."""
     position, mentions = None, []
     for part in location:
         if isinstance(part, str):

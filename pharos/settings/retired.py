@@ -16,11 +16,11 @@ RETIRED = {
     ("detection", "min_overdispersion"): _DETECTION,
     ("detection", "min_standing_overdispersion"): _DETECTION,
 }
-"""By section and key, each with the reason."""
+"""The reason for retiring each setting, by its section and key."""
 
 
 def take_retired(values: dict[str, Any]) -> list[tuple[str, str]]:
-    """Remove them from what pharos.toml holds. Returns the section and key of each."""
+    """Remove the retired settings from `values`, and return the section and key of each."""
     found = [
         (section, key) for section, key in RETIRED if isinstance(held := values.get(section), dict) and key in held
     ]
@@ -30,7 +30,7 @@ def take_retired(values: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def comment_out(path: Path, section: str, key: str) -> bool:
-    """False if the file cannot be written to, or if the setting shares its line with another."""
+    """Comment out a setting's line. Returns False if the file is read-only, or the line has another setting too."""
     with suppress(OSError):
         text = path.read_bytes().decode()
         expected = _values(text)

@@ -1,6 +1,5 @@
 """The YAML in `workflows/`, validated. A key in the home's file of the same name replaces the shipped one."""
 
-import hashlib
 import re
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
@@ -29,7 +28,7 @@ def _time_of_day(value: object) -> str:
 
 
 def _zone(name: object) -> object:
-    """Listing the zones is slow, so it is done only if the name is not found as it was typed."""
+    """Accept a time zone in any letter case. Listing the zones is slow, so try the name as typed first."""
     try:
         return ZoneInfo(str(name))
     except (KeyError, ValueError, OSError):
@@ -52,7 +51,7 @@ class When(Section):
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)]
 
     def latest(self, now: datetime) -> datetime:
-        """The last such time, up to now. An hour that the clocks repeat counts once."""
+        """The most recent scheduled time, up to `now`. An hour that the clocks repeat counts once."""
         today = now.astimezone(self.timezone).date()
         days = (today - timedelta(days=back) for back in range(8))
         times = (datetime.combine(d, self.at, self.timezone) for d in days if DAYS[d.weekday()] in self.days)
@@ -112,9 +111,6 @@ class Workflows(Section):
     escalation: Escalation
     digest: Digest
 
-    def fingerprint(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
-
 
 class _Loader(yaml.BaseLoader):
     """Reads every value as text, since YAML would take an unquoted 12:30 for the number 750."""
@@ -129,7 +125,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def load_workflows(home: Path | None) -> Workflows:
-    """With no home, the shipped ones."""
+    """The shipped workflows, with the home's own keys in their place if a home is given."""
     values = {name: _read(resource("workflows", f"{name}.yaml")) for name in Workflows.model_fields}
     own = {path.stem.lower(): path for path in sorted(home.glob("workflows/[!.]*.y*ml"))} if home else {}
     for name, path in own.items():

@@ -38,13 +38,13 @@ class Analysis:
 
 
 class Finding(NamedTuple):
-    """One pair's row in the main analysis, and the sensitivity analyses by what became of it."""
+    """One pair's row in the main analysis, and the sensitivity analyses grouped by their result for that pair."""
 
     main: Row
     disproportionate: list[Analysis]
     not_disproportionate: list[Analysis]
     without_ratio: list[Analysis]
-    # They left out no case, and so test nothing.
+    # These had the same counts as the main analysis, and so test nothing.
     unchanged: list[Analysis]
 
 
@@ -53,7 +53,7 @@ def is_disproportionate(row: Row) -> bool:
 
 
 def criteria_met(row: Row) -> list[str]:
-    """Of the four thresholds that papers commonly use."""
+    """Which of the four thresholds that papers commonly use this row meets."""
     met = {
         "ROR": is_disproportionate(row),
         "PRR": row["cases"] >= FEWEST_CASES and (row["prr"] or 0) >= 2 and (row["chi2"] or 0) >= 4,
@@ -78,7 +78,7 @@ def finding(analyses: list[Analysis], pair: Pair) -> Finding:
 
 
 def analyse(design: Design) -> list[Analysis]:
-    """The main analysis comes first."""
+    """Run every analysis. The main one is first in the list."""
     main = _screened(design, design.request)
     found = [Analysis("main", "main", main, list(dict.fromkeys([*notes(main), *design.names.notes])))]
     for name, kind, key, value in _variations(design):
@@ -113,7 +113,7 @@ def _variations(design: Design) -> Iterator[tuple[str, Kind, str, object]]:
 
 
 def _varied(design: Design, key: str, value: Any) -> pa.Table:
-    """Raises `NotRecorded`."""
+    """The results with one field of the request changed. Raises `NotRecorded` if that analysis cannot be run."""
     dataset, crossing = design.dataset, design.crossing
     if key == "without":
         require(dataset, "reporter", design.cases)
@@ -139,7 +139,7 @@ def _varied(design: Design, key: str, value: Any) -> pa.Table:
 
 
 def _screened(design: Design, request: Request) -> pa.Table:
-    """`screen` takes terms or groups, and a protocol may have both."""
+    """Screen the terms and the groups separately, since `screen` takes only one kind at a time."""
     tables = [
         screen(
             design.dataset,
@@ -153,5 +153,5 @@ def _screened(design: Design, request: Request) -> pa.Table:
 
 
 def _no_prior() -> NoReturn:
-    """Each analysis would need a prior of its own, which costs as much as a screen of all drugs."""
+    """Skip EBGM. A prior for each analysis would cost as much as a screen of all drugs."""
     raise FitFailed("only the main analysis has a prior")

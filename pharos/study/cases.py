@@ -67,6 +67,7 @@ def read_outlines(design: Design) -> dict[str, Outlines]:
 
 
 def flow(design: Design, main: dict[Pair, Row], outlines: dict[str, Outlines]) -> pa.Table:
+    """The table of how many reports and cases were left after each step."""
     steps, analysed = flow_of(design.dataset), next(iter(main.values()))["total_cases"]
     rows: list[tuple[str, str | None, int]] = [
         ("Reports read", None, steps.reports),
@@ -90,7 +91,7 @@ def unrecorded(design: Design) -> list[str]:
 
 
 def characteristics(design: Design, outlines: dict[str, Outlines]) -> pa.Table:
-    """Every drug has the same rows."""
+    """The table of patients' characteristics, with the same rows for every drug."""
     named, left_out = [case for drug in design.named for case in outlines[drug].outlines], unrecorded(design)
     countries = _leading(Counter(case["country"] for case in named if case["country"]))
     indications = _leading(Counter(term for case in named for term in set(case["indications"])))
@@ -120,13 +121,13 @@ def characteristics(design: Design, outlines: dict[str, Outlines]) -> pa.Table:
 
 
 def years(design: Design) -> pa.Table:
-    """A year that the source does not cover has only the cases that happen to be stored, and null for none."""
+    """Cases by year. In a year that the source does not cover, a count of zero is given as null."""
     crossing, found = design.crossing, defaultdict[tuple[object, ...], int](int)
     for row in (*crossing.pairs("year").to_pylist(), *crossing.by_drug("year").to_pylist()):
         found[row["drug"], row.get("reaction"), row["year"] and row["year"].year] = row["cases"]
     covered = dict(_coverage(design))
     dated = [year for _, _, year in found if isinstance(year, int)]
-    # The years before any of the drugs was reported say nothing.
+    # Start at the first year in which any of the drugs was reported.
     span = range(min(dated), max([*dated, *covered]) + 1) if dated else range(0)
     undated = [None] * any(year is None for _, _, year in found)
     rows = []
@@ -144,7 +145,7 @@ def onset_days(design: Design, outlines: dict[str, Outlines]) -> dict[Pair, list
 
 
 def onset(design: Design, outlines: dict[str, Outlines]) -> pa.Table:
-    """`cases` are those with a time to onset, of `all_cases`."""
+    """The table of times to onset. Its `cases` are those with such a time, out of `all_cases`."""
     rows = []
     for pair in design.pairs():
         own = _with_reaction(design, outlines, pair)
@@ -179,7 +180,7 @@ def _quartiles(values: Sequence[float]) -> dict[str, float]:
 
 
 def _coverage(design: Design) -> Iterator[tuple[int, str]]:
-    """Each year of which the source and the protocol's period have some days, and whether they have all."""
+    """Each year that the source covers within the protocol's period, with "yes" if fully and else "partly"."""
     since, until = design.request.since or date.min, design.request.until or date.max
     for period in design.dataset.source.coverage:
         start, end = max(period.start, since), min(period.end, until)

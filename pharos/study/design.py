@@ -46,7 +46,7 @@ class Design:
 
     @contextmanager
     def blaming(self, key: str | None, unless: type[UsageError] = InputError) -> Iterator[None]:
-        """Give an error the protocol's name and the key's line."""
+        """Report a `UsageError` in the block as a mistake at this key of the protocol. `unless` passes through."""
         try:
             yield
         except (InputError, unless):
@@ -56,7 +56,7 @@ class Design:
 
     @cached_property
     def classes(self) -> dict[str, tuple[str, ...]]:
-        """Those that the protocol uses, wherever they were defined."""
+        """The drug classes that the protocol uses, whether it or the settings define them."""
         used = set(map(tidy, (*self.protocol.drugs, *self.protocol.comparators)))
         defined = (*self.settings.vocabulary.classes.items(), *self.protocol.classes)
         return {tidy(name): drugs for name, drugs in defined if tidy(name) in used}
@@ -81,7 +81,7 @@ class Design:
         return {tidy(name): name for name in (*members, *self.protocol.comparators, *self.protocol.drugs)}
 
     def as_run(self) -> Protocol:
-        """With the source and the definitions that were used, so that it means the same in another home."""
+        """The protocol with the source and definitions that were used, so that it means the same in another home."""
         source, groups = self.dataset.source, self.dataset.vocabulary.groups
         used = {
             "source": source.id,

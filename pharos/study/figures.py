@@ -1,18 +1,16 @@
-"""A study's charts. What does not fit in one is shared out among several."""
+"""A study's charts. One with too many rows or series is split into several."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 import pyarrow as pa
 
 from pharos import charts
 from pharos.charts.series import MOST_SERIES
+from pharos.common.iterables import chunks
 from pharos.documents.wording import prose, sentence
 from pharos.statistics.weibull import fit_weibull
 from pharos.study.analyses import Analysis, Row
 from pharos.study.design import Design, Pair
-
-T = TypeVar("T")
 
 # As many as a page has room for.
 _FOREST_ROWS = 24
@@ -20,7 +18,7 @@ _ROR = "ROR (95% interval)"
 
 
 def pair_label(design: Design, pair: Pair) -> str:
-    """The reaction is named only in a study of several."""
+    """The pair's label. It names the reaction only if the study has several."""
     return design.label(pair[0]) + f": {prose(pair[1])}" * (len(design.reactions) > 1)
 
 
@@ -30,7 +28,7 @@ def main_forests(design: Design, main: Analysis) -> list[charts.Chart]:
     ]
     if len(rows) < 2 or all(row.estimate is None for row in rows):
         return []
-    return [charts.forest(part, _ROR) for part in _parts(rows, _FOREST_ROWS)]
+    return [charts.forest(part, _ROR) for part in chunks(rows, _FOREST_ROWS)]
 
 
 def forests(design: Design, main: Analysis, others: Sequence[Analysis]) -> list[charts.Chart]:
@@ -43,7 +41,7 @@ def forests(design: Design, main: Analysis, others: Sequence[Analysis]) -> list[
         for pair in design.pairs(design.named)
     ]
     blocks = [block for block in blocks if any(row.estimate is not None for row in block[1:])]
-    parts = _parts(blocks, _FOREST_ROWS // (1 + len(others)))
+    parts = chunks(blocks, _FOREST_ROWS // (1 + len(others)))
     return [charts.forest([row for block in part for row in block], _ROR) for part in parts]
 
 
@@ -56,21 +54,17 @@ def year_charts(design: Design, years: pa.Table) -> list[charts.Chart]:
         (pair_label(design, pair), [row["cases"] for row in dated if (row["drug"], row["reaction"]) == pair])
         for pair in design.pairs(design.named)
     ]
-    return [charts.yearly(labels, dict(part)) for part in _parts(series, MOST_SERIES)]
+    return [charts.yearly(labels, dict(part)) for part in chunks(series, MOST_SERIES)]
 
 
 def onset_charts(design: Design, days: dict[Pair, list[int]]) -> Iterator[tuple[str, charts.Chart]]:
-    """With the reaction that each is about. A single curve has its Weibull fit beside it."""
+    """Each onset chart, with its reaction. A chart with a single curve also shows its Weibull fit."""
     for reaction in design.reactions:
         series = [(design.label(drug), days[drug, reaction]) for drug in design.drugs if days[drug, reaction]]
-        for part in _parts(series, MOST_SERIES):
+        for part in chunks(series, MOST_SERIES):
             fit = fit_weibull(part[0][1]) if len(part) == 1 else None
             yield reaction, charts.cumulative_onset(dict(part), fit.share_by if fit else None)
 
 
 def _forest_row(label: str, row: Row, strong: bool = False) -> charts.ForestRow:
     return charts.ForestRow(label, row["ror"], row["ror_low"], row["ror_high"], row["cases"], strong)
-
-
-def _parts(items: list[T], size: int) -> list[list[T]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pharos.common.errors import UsageError
-from pharos.common.files import replacing
+from pharos.common.files import write_file
 from pharos.common.tables.write import write_table
 from pharos.common.wording import without_names
 from pharos.documents.compose import Composer
@@ -39,7 +39,7 @@ class Study:
 
 
 def run_study(home: Home, protocol: Path, folder: Path) -> Study:
-    """An earlier study in the folder is replaced, once all of the new one has been made."""
+    """Run the protocol and write its files. An earlier study in the folder is replaced once the new one is complete."""
     file = read_protocol(protocol)
     _check_folder(folder)
     design = Design(home, file)
@@ -65,7 +65,7 @@ def run_study(home: Home, protocol: Path, folder: Path) -> Study:
 
 
 def _check_folder(folder: Path) -> None:
-    """Only a study's own files are ever replaced."""
+    """Refuse a folder with a protocol.toml that no study wrote, since that would be overwritten."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. A study is written to a folder.")
     if (path := folder / _PROTOCOL).exists() and b"\n[run]" not in path.read_bytes():
@@ -118,6 +118,7 @@ def _stamp(home: Home, document: Document, used: Protocol) -> Stamp:
 
 
 def _changes(given: Protocol, used: Protocol) -> list[str]:
+    """Notes on how the data or PHAROS have changed since the protocol was last run."""
     before, now = given.run, used.run
     if not (before and now):
         return []
@@ -135,7 +136,6 @@ def _write(folder: Path, files: dict[str, bytes], tables: dict[str, pa.Table]) -
             if stale.stem.removeprefix("figure-").isdigit():
                 stale.unlink()
     for name, content in files.items():
-        with replacing(folder / name, durable=False) as scratch:
-            scratch.write_bytes(content)
+        write_file(folder / name, content, durable=False)
     for name, table in tables.items():
         write_table(table, folder / f"{name}.csv")

@@ -1,4 +1,4 @@
-"""What a study is asked: reading its protocol, and writing it again with what the run used."""
+"""Reading a study's protocol, and writing it again with what the run used."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -37,7 +37,7 @@ class Run(Section):
 
 
 class Protocol(Filters):
-    """Its filters narrow every analysis. But `indications`, like `comparators`, makes a sensitivity analysis."""
+    """A study's protocol. `indications` and `comparators` add sensitivity analyses, and other filters apply to all."""
 
     question: str = ""
     source: str | None = None
@@ -65,7 +65,7 @@ class Protocol(Filters):
         return self
 
     def request(self, **changes: Any) -> Request:
-        """That of the main analysis, but for the changes."""
+        """The request of the main analysis, with these fields changed."""
         filters = {name: getattr(self, name) for name in Filters.model_fields if name != "indications"}
         return Request.of(**filters | changes)
 
@@ -82,7 +82,7 @@ class Protocol(Filters):
 
 
 def _lines(values: Mapping[str, object]) -> Iterator[str]:
-    """JSON's strings, numbers and lists are TOML's too."""
+    """TOML lines for these values. JSON's strings, numbers and lists are valid TOML."""
 
     def written(value: object) -> str:
         return str(value) if isinstance(value, date) else json.dumps(value, ensure_ascii=False).replace("\x7f", " ")

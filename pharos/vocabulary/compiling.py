@@ -18,7 +18,7 @@ from pharos.vocabulary.substances import forms, matches, moieties, renamed, with
 Claim = tuple[str, Sequence[str]]
 """A name, and the ingredients that one row gives it."""
 Settled = dict[str, frozenset[str]]
-"""By key. A name whose rows disagree has no ingredient."""
+"""The ingredients of each name, by its key. They are empty for a name whose rows disagree."""
 
 _TAG = r" \[[A-Z][A-Z .-]*\]$"
 _FORMULA = r"\d,\d|\d[A-Z]?\)?-[A-Z(]{3}|\(\d|\.[A-Z]+\.|[=:]|^.{70}"
@@ -54,7 +54,7 @@ def compile_names(paths: Sequence[Path]) -> Dictionary:
 
 
 def _each(texts: Iterable[str], *steps: Callable[[pa.Array], pa.Array]) -> dict[str, str]:
-    """What these steps make of each text."""
+    """Map each distinct text to the result of applying these Arrow functions in turn."""
     distinct = list(set(texts))
     made = pa.array(distinct, pa.string())
     for step in steps:
@@ -63,7 +63,7 @@ def _each(texts: Iterable[str], *steps: Callable[[pa.Array], pa.Array]) -> dict[
 
 
 def _settled(claims: Sequence[Claim], parents: dict[str, str]) -> Settled:
-    """Rows that differ only in their salts agree, on the ingredients without salt."""
+    """Each name's ingredients. If its rows differ only in their salts, it gets the ingredients without salt."""
     key = _each((name for name, _ in claims), keys)
     form = _each((each for _, ingredients in claims for each in ingredients), forms)
     # The rules of spelling know a few names for combinations.
@@ -85,11 +85,13 @@ def _settled(claims: Sequence[Claim], parents: dict[str, str]) -> Settled:
 
 
 def _officially(claims: Sequence[Claim], named: Mapping[str, str]) -> list[Claim]:
+    """The claims, with each ingredient under its official name."""
     key = _each((each for _, ingredients in claims for each in ingredients), forms, keys)
     return [(name, [named.get(key[each], each) for each in ingredients]) for name, ingredients in claims]
 
 
 def _themselves(claims: Sequence[Claim]) -> list[Claim]:
+    """A claim for each ingredient, that its name stands for itself."""
     return [(each, [each]) for each in {each for _, ingredients in claims for each in ingredients}]
 
 
@@ -105,7 +107,7 @@ def _shortened(settled: Settled) -> list[Claim]:
 
 
 def _drugs_of_unii(table: pa.Table) -> pa.Table:
-    """Most of its substances are no drugs, and most of its names are codes or formulas. `type` gains INN."""
+    """Keep UNII's rows for drugs, without codes and formulas. International names get the `type` INN."""
     name, kind, substance = (pc.utf8_upper(table[c].combine_chunks()) for c in ("name", "type", "ingredients"))
     is_drug = pc.or_(matches(kind, "^(OF|BN)$"), matches(name, r"\[(INN|USAN|WHO-DD)\]$"))
     kind = pc.if_else(matches(name, r"\[INN\]$"), "INN", pc.if_else(matches(name, r"\[USAN\]$"), "OF", kind))
@@ -119,7 +121,7 @@ def _drugs_of_unii(table: pa.Table) -> pa.Table:
 
 
 def _unii(rows: Sequence[dict[str, str]]) -> tuple[list[Claim], list[Claim]]:
-    """Official names, then brands and synonyms."""
+    """UNII's official names, and separately its brands and synonyms."""
     substances = {row["ingredients"] for row in rows}
     official: list[Claim] = [(each, [each]) for each in substances]
     synonyms: list[Claim] = []
@@ -135,7 +137,7 @@ def _unii(rows: Sequence[dict[str, str]]) -> tuple[list[Claim], list[Claim]]:
             official += [] if name in substances else [(name, [name if is_apart else substance])]
         elif len(name) >= _SHORTEST_SYNONYM:
             synonyms.append((name, [substance]))
-    # A combination of which one part is listed is not that part.
+    # If UNII lists only one component of a combination, give it no ingredients instead of that one.
     mixtures: list[Claim] = [(name, sorted(parts) if len(parts) > 1 else []) for name, parts in combinations.items()]
     return official, [claim for claim in synonyms if claim[0] not in combinations] + mixtures
 
@@ -155,7 +157,7 @@ def _purple_book(rows: Sequence[dict[str, str]], named: Collection[str]) -> tupl
 
 
 def _parents(products: Sequence[dict[str, str]], official: Collection[str], inns: Collection[str]) -> dict[str, str]:
-    """A strength such as EQ 10MG BASE shows that an ingredient is a salt."""
+    """Map salts to their parent substances. A strength such as EQ 10MG BASE shows that an ingredient is a salt."""
     salts = set(_equivalents(products))
     bare = _each((salt for salt, _ in salts), forms, without_salt)
     parents = {}
@@ -167,7 +169,7 @@ def _parents(products: Sequence[dict[str, str]], official: Collection[str], inns
             candidates = [acid, *leading] if acid.endswith(" ACID") else leading
             if parent := next((each for each in candidates if each in official), None):
                 parents[bare[salt]] = parent
-    # The rules refuse to take SODIUM CHLORIDE for sodium, and so they must here.
+    # Drop parents that the spelling rules would refuse, such as SODIUM for SODIUM CHLORIDE.
     kept = _each((f"{parent} SULFATE" for parent in parents.values()), without_salt)
     moiety = _each([*parents, *parents.values()], moieties)
     return {

@@ -19,7 +19,7 @@ _CHECK = 16
 
 
 def keys(names: pa.Array) -> pa.Array:
-    """Whole names are matched, but not their hyphens, commas or trademark signs."""
+    """The names without hyphens, commas or trademark signs, as the dictionary stores and compares them."""
     return pc.utf8_trim(pc.replace_substring_regex(names, "[-,®™'][-,®™' ]*| [-,®™' ]+", " "), " ")
 
 
@@ -35,7 +35,7 @@ class Dictionary:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Dictionary":
-        """Raises `ValueError` unless they are exactly what `to_bytes` gave."""
+        """Read what `to_bytes` gave. Raises `ValueError` if the checksum does not match."""
         body = memoryview(data)[_CHECK:]
         if data[:_CHECK] != xxhash.xxh3_128_digest(body):
             raise ValueError("damaged")
@@ -53,7 +53,7 @@ class Dictionary:
 
     @cached_property
     def parents(self) -> dict[str, str]:
-        """The ingredient of each salt that the rules of spelling do not know for one."""
+        """The ingredient of each salt that the spelling rules do not recognise as a salt."""
         return dict(json.loads((self.table.schema.metadata or {}).get(_PARENTS, "{}")))
 
     def look_up(self, *spellings: pa.Array) -> tuple[pa.Array, pa.Array]:

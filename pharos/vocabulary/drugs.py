@@ -19,6 +19,8 @@ from pharos.vocabulary.reported import Keep, ReportedNames
 from pharos.vocabulary.substances import components, forms, moieties
 from pharos.vocabulary.vaccines import Vaccines
 
+_NEAREST, _SUGGESTED = 3, 10
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -51,14 +53,15 @@ class DrugNames:
         self._resolved = cache(self._resolve)
 
     def resolve(self, product: Product, role: DrugColumn = "suspect_drugs") -> AnyOf:
-        """A combination or a brand is told by how a drug was reported, which is stored for suspect drugs only.
+        """The stored names that count as this product in this role.
 
-        For these the answer's column is `spellings`, whatever the role.
+        A combination or a brand can only be recognised by its reported spelling, which is stored for suspect drugs
+        only. For those, the answer's column is `spellings`, whatever the role.
         """
         return self._resolved(product, role)
 
     def resolve_all(self, products: Sequence[Product], role: DrugColumn = "suspect_drugs") -> dict[str, AnyOf]:
-        """By each product's key. Reading many names takes little longer than reading one."""
+        """As `resolve`, by each product's key. It reads all names in one pass, which is much faster."""
         self.read(name for product in products for name in _names_of(product))
         return {product.key: self.resolve(product, role) for product in products}
 
@@ -83,7 +86,7 @@ class DrugNames:
         return [others._spelt(self.meanings(product)) for product in products]
 
     def stands_for(self, products: Sequence[Product]) -> dict[str, str]:
-        """By key, the ingredients of each product whose name does not spell them out, as a brand's does not."""
+        """By product key, the ingredients of each product whose name, such as a brand, does not spell them out."""
         meanings = {each.key: meaning for each in products if (meaning := self.meanings(each)[0]).kind != "name"}
         if not (others := {key: each for key, each in meanings.items() if each.ingredients != (each.name,)}):
             return {}
@@ -99,24 +102,24 @@ class DrugNames:
         """The product's ingredients, for a search of labels or literature."""
         return list(self.meanings(product)[0].ingredients)
 
-    def nearest(self, name: str, limit: int = 3) -> list[str]:
+    def nearest(self, name: str) -> list[str]:
         """Stored names that the user may have meant."""
         wanted, common = tidy(name), self.reported.commonest
-        close = process.extract(wanted, self._common_list, scorer=fuzz.ratio, score_cutoff=70, limit=limit)
-        longer = common.filter(pc.match_substring(common, wanted))[:limit].to_pylist() if wanted else []
-        return list(dict.fromkeys([*(found for found, _, _ in close), *longer]))[:limit]
+        close = process.extract(wanted, self._common_list, scorer=fuzz.ratio, score_cutoff=70, limit=_NEAREST)
+        longer = common.filter(pc.match_substring(common, wanted))[:_NEAREST].to_pylist() if wanted else []
+        return list(dict.fromkeys([*(found for found, _, _ in close), *longer]))[:_NEAREST]
 
-    def suggest(self, prefix: str, limit: int = 10) -> list[str]:
+    def suggest(self, prefix: str) -> list[str]:
         """Ingredients and brands that begin so, the most reported first."""
         common = self.reported.commonest
-        return list(common.filter(pc.starts_with(common, tidy(prefix)))[:limit].to_pylist())
+        return list(common.filter(pc.starts_with(common, tidy(prefix)))[:_SUGGESTED].to_pylist())
 
     @cached_property
     def _common_list(self) -> list[str]:
         return list(self.reported.commonest.to_pylist())
 
     def read(self, names: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
-        """The listed rows that `Reader.read` gives for each tidied name. A stored name has been read already."""
+        """For each tidied name, its `listed` rows from `Reader.read`. Stored names come from the cache."""
         wanted = set(names)
         if new := pa.array(wanted - self._readings.keys(), pa.string()):
             stored = self.reported.readings("suspect_drugs")
@@ -158,12 +161,14 @@ class DrugNames:
         if role != "spellings":
             plain = [m for m in meanings if m.kind in ("ingredient", "salt")]
             stored = {name for meaning in plain for name in self._stored(meaning, role)}
-            # A synonym that brings nothing more does not cost the role.
+            # Answer by role if possible. A brand or combination among the synonyms prevents that only if it adds
+            # spellings.
             if len(plain) == len(meanings) or (plain and self._spelt(meanings) == self._spelt(plain)):
                 return AnyOf(role, stored)
         return AnyOf("spellings", self._spelt(meanings))
 
     def _spelt(self, meanings: list[Meaning]) -> set[str]:
+        """The reported spellings that count for any of these meanings."""
         return {each for meaning in meanings for each in self.spellings_of(meaning)["spelling"].to_pylist()}
 
     def _stored(self, meaning: Meaning, role: DrugColumn) -> set[str]:
@@ -188,6 +193,7 @@ class DrugNames:
         return split_ingredients(self.reported.spellings["drug"].combine_chunks())
 
     def _holding(self, stored: Collection[str]) -> pa.Table:
+        """The rows of `ReportedNames.spellings` that contain any of these stored names."""
         rows, parts = self._parts
         return self.reported.spellings.take(rows.filter(pc.is_in(parts, pa.array(stored, pa.string()))).unique())
 

@@ -34,7 +34,7 @@ _LEARNED = pa.schema({"form": pa.string(), "ingredients": pa.string()})
 
 
 def split_spellings(counts: pa.Table) -> pa.Table:
-    """Counts by spelling, with its `name`, its `ingredients`, and whichever of the two is stored as the `drug`."""
+    """Split each counted spelling into `name` and `ingredients`. `drug` is the ingredients if given, else the name."""
     spellings = counts["spellings"].combine_chunks()
     halves = pc.split_pattern(spellings, SPELLING_SEPARATOR, max_splits=1)
     name, given = pc.list_element(halves, 0), pc.list_element(halves, 1)
@@ -112,6 +112,7 @@ class Reader:
         return pa.table({"form": names.dictionary.take(votes["name"]), "ingredients": meaning})
 
     def _are_ingredients(self, texts: pa.Array) -> pa.Array:
+        """Whether each text is an official name, has an ingredient's stem, or is an ingredient that a case gives."""
         bare = without_salt(forms(texts))
         is_official = pc.equal(self.dictionary.look_up(bare)[1], OFFICIAL).fill_null(False)
         by_stem = pc.and_not(looks_like_ingredient(bare), matches(bare, "[ -]"))
@@ -139,7 +140,7 @@ class Reader:
         return pa.table({"row": rows, "form": texts.flatten(), "source": source.take(rows), "salt": is_salt.take(rows)})
 
     def _parts(self, wholes: pa.Table) -> pa.Table:
-        """Names taken apart, with each part looked up in its turn."""
+        """Split names into their parts, and look up each part."""
         texts = forms(pc.utf8_trim(wholes["form"].combine_chunks(), " ."))
         pieces = components(texts)
         spelt = pieces["form"].combine_chunks()

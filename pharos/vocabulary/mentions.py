@@ -1,4 +1,4 @@
-"""Ingredients among the words of a name that nothing knows whole: CARBIDOPA-LEVODOPA, or EQUATE NICOTINE."""
+"""Finding ingredients among the words of an unknown name, such as CARBIDOPA-LEVODOPA or EQUATE NICOTINE."""
 
 import re
 from collections.abc import Callable, Collection
@@ -34,12 +34,12 @@ def spelt_out(names: pa.Array, are_ingredients: Callable[[pa.Array], pa.Array]) 
 
 
 def _ends(start: int, words: int) -> range:
-    """The longest run first."""
+    """The possible ends of a run of words from `start`, the longest first."""
     return range(min(start + _MOST_WORDS, words), start, -1)
 
 
 def _held(part: str, words: list[str], known: Collection[str]) -> list[str]:
-    """The part's ingredients, if all its words are such. Else the part, and any ingredient after its first word."""
+    """The part's ingredients, if it consists only of them. Otherwise the part itself, and any ingredient inside it."""
     spans, at = [], 0
     while at < len(words):
         end = next((end for end in _ends(at, len(words)) if " ".join(words[at:end]) in known), at)
@@ -47,6 +47,6 @@ def _held(part: str, words: list[str], known: Collection[str]) -> list[str]:
         at = max(end, at + 1)
     if sum(end - start for start, end in spans) == len(words):
         return [" ".join(words[start:end]) for start, end in spans] if len(spans) > 1 else [part]
-    # First words are never enough, and METHYL PREDNISOLONE is not prednisolone.
+    # Skip an ingredient that is the first word, or follows a chemical prefix: METHYL PREDNISOLONE is not prednisolone.
     later = (span for span in spans if span[0] and not re.fullmatch(any_of("chemical_prefixes"), words[span[0] - 1]))
     return [part, *(name for start, end in later if len(name := " ".join(words[start:end])) >= _SHORTEST)]

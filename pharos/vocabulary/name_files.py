@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pharos.common.errors import InputError
-from pharos.common.files import replacing
+from pharos.common.files import write_file
 from pharos.common.resources import resource
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class NameFiles:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when the files' content or the rules of spelling do. It reads a file only when that has changed."""
+        """A fingerprint of the files and the spelling rules. A file is hashed again only when it has changed."""
         rules = resource("ingest", "drug_names.toml").read_text("utf-8")
         return _hash(rules, *sorted(self.digests.values()))
 
@@ -41,7 +41,7 @@ class NameFiles:
         return {path.name if names.count(path.name) == 1 else str(path): self._digest(path) for path in self.paths}
 
     def dictionary(self) -> "Dictionary":
-        """Compiled when first needed, and kept."""
+        """The dictionary, from the cache or else compiled from the files and cached."""
         # Every command makes a `NameFiles`, and most need no Arrow.
         from pharos.vocabulary.compiling import compile_names
         from pharos.vocabulary.dictionary import Dictionary
@@ -52,10 +52,10 @@ class NameFiles:
         with suppress(OSError, ValueError):
             return Dictionary.from_bytes(kept.read_bytes())
         dictionary = compile_names(self.paths)
-        with suppress(OSError), replacing(kept) as scratch:
+        with suppress(OSError):
             for older in self._cache.glob("[!.]*.arrow"):
                 older.unlink()
-            scratch.write_bytes(dictionary.to_bytes())
+            write_file(kept, dictionary.to_bytes())
         return dictionary
 
     def _digest(self, path: Path) -> str:
@@ -67,9 +67,9 @@ class NameFiles:
                 return digest
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        # A home that cannot be written to is only slower.
-        with suppress(OSError), replacing(kept) as scratch:
-            scratch.write_text(f"{digest} {_hash(digest)}", "ascii")
+        # This is only a cache, so a read-only home is no error.
+        with suppress(OSError):
+            write_file(kept, f"{digest} {_hash(digest)}".encode())
         return digest
 
 

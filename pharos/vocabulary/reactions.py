@@ -51,15 +51,15 @@ class Vocabulary:
         return bool(self.non_medical and self.non_medical.search(name))
 
     def is_condition(self, term: str) -> bool:
-        """It befell the patient: it is no test or procedure, and says nothing of how the product was used."""
+        """Whether the term is a medical condition, and not a test, a procedure or a way of using the product."""
         return not (self.is_non_medical(term) or self.is_investigation(term))
 
     def is_investigation(self, term: str) -> bool:
-        """A test, its result or a procedure."""
+        """Whether the term is a test, its result or a procedure."""
         return self.is_finding(term) or bool(self.investigations and self.investigations.search(term))
 
     def is_finding(self, term: str) -> bool:
-        """The result of a test, with the direction in which it went."""
+        """Whether the term is a test result with a direction, such as "increased"."""
         return bool(self.findings and self.findings.search(term)) and not self.is_non_medical(term)
 
 
@@ -93,7 +93,7 @@ def load_vocabulary(settings: VocabularySettings) -> Vocabulary:
 
 
 def _read_queries(path: Path, scope: str) -> dict[str, tuple[str, ...]]:
-    """A broad search includes the narrow terms. A file with no scopes is taken whole."""
+    """Each group's terms in this scope. The broad scope includes the narrow terms. A term without a scope is narrow."""
     table = read_grid(_present(path, "queries"), _QUERY_COLUMNS, ["group", "term"])
     names = tidy_all(table["group"]).to_pylist()
     groups: dict[str, list[str]] = {}

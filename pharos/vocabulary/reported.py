@@ -34,7 +34,7 @@ class ReportedNames:
 
     @property
     def fingerprint(self) -> str:
-        """Of what gives names their meaning, besides the cases."""
+        """A fingerprint of the name files and spelling rules."""
         return self._files.fingerprint if self._files else repr(rules())
 
     @cached_property

@@ -27,13 +27,13 @@ class Vaccines:
         self._keys = [{_key(name), _key(re.findall(_PRODUCT, name)[0])} for name in self._rows["name"].to_pylist()]
 
     def named(self, name: str) -> pa.Table:
-        """The spellings of the product with this full name, brand or maker. None for the code of a type."""
+        """The spellings of the vaccine with this full name, brand or maker. Empty if the name is the code of a type."""
         key = None if name in self._types else _key(name)
         return self._rows.filter(pa.array([key in keys for keys in self._keys], pa.bool_()))
 
 
 def _key(name: str) -> str:
-    """The same for PREVNAR 13 and PREVNAR13, and for SPIKEVAX and MODERNA COVID-19 VACCINE."""
+    """A key that is the same for PREVNAR 13 and PREVNAR13, and for SPIKEVAX and MODERNA COVID-19 VACCINE."""
     words = re.sub(r"\b(?:COVID[- ]?19|COVID|VACCINE)\b", "", name)
     for maker, others in rules()["vaccines"].items():
         words = re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, [maker, *others]))})(?!\w)", maker, words)

@@ -1,7 +1,6 @@
 """Grouping deliveries into messages, and composing each message."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from pharos.agents.herald import pages
 from pharos.agents.herald.channels.base import Envelope
 from pharos.agents.herald.messages import Wording
 from pharos.agents.herald.routes import Router
+from pharos.common.iterables import grouped
 from pharos.records.delivery import Address, Delivery
 from pharos.records.figures import Tier
 from pharos.records.message import Bulletin, Message
@@ -20,11 +20,13 @@ _URGENCY = ("page", "escalation", "notice", "baseline", "bulletin", "update")
 
 
 class Item(NamedTuple):
+    """One delivery, with the signal or bulletin that carries it."""
+
     record: Signal | Bulletin
     delivery: Delivery
 
     @property
-    def story(self) -> object:
+    def page_key(self) -> object:
         """A key that is equal for the deliveries of one page, which co-suspects may share."""
         record, delivery = self
         if isinstance(record, Signal) and delivery.purpose in ("page", "escalation"):
@@ -37,6 +39,8 @@ class Item(NamedTuple):
 
 @dataclass
 class Batch:
+    """The deliveries that go to one address as one message."""
+
     items: list[Item]
 
     @property
@@ -57,7 +61,7 @@ class Batch:
         if isinstance(record, Bulletin):
             return record.message
         told = [(signal, each) for signal, each in self.items if isinstance(signal, Signal)]
-        if delivery.purpose == "baseline" or len({item.story for item in self.items}) > 1:
+        if delivery.purpose == "baseline" or len({item.page_key for item in self.items}) > 1:
             return pages.summary(wording, told)
         return pages.update(wording, record, delivery) if delivery.purpose == "update" else pages.page(wording, told)
 
@@ -77,23 +81,22 @@ class Batch:
 
 
 def batches(items: Iterable[Item], workflows: Workflows) -> list[Batch]:
-    """The most urgent first, but what has failed before goes last, so that it cannot block the rest."""
-    groups: dict[tuple[object, ...], list[Item]] = defaultdict(list)
-    # Strongest first, so that a shared page takes its tier and figures from its strongest signal.
-    for item in sorted(items, key=_strength):
-        each = item.delivery
-        # Grouping by `message_id` resends a message that may have arrived unchanged, under the same id.
-        groups[each.address, each.purpose, each.message_id, each.lasting, isinstance(item.record, Signal)].append(item)
+    """Group deliveries into messages, the most urgent first. Earlier failures go last, so that they block nothing."""
     found: list[Batch] = []
-    for group in groups.values():
-        stories: dict[object, list[Item]] = defaultdict(list)
-        for item in group:
-            stories[item.story].append(item)
+    # Strongest first, so that a shared page takes its tier and figures from its strongest signal.
+    for group in grouped(sorted(items, key=_strength), _sendable_together).values():
+        by_page = grouped(group, lambda item: item.page_key)
         record, first = group[0]
-        many = first.message_id or first.purpose == "baseline" or len(stories) > workflows.routing.summarise_above
+        many = first.message_id or first.purpose == "baseline" or len(by_page) > workflows.routing.summarise_above
         mergeable = isinstance(record, Signal) and first.channel != "jira" and not first.lasting
-        found += [Batch(group)] if many and mergeable else map(Batch, stories.values())
+        found += [Batch(group)] if many and mergeable else map(Batch, by_page.values())
     return sorted(found, key=_order)
+
+
+def _sendable_together(item: Item) -> tuple[object, ...]:
+    """`message_id` is part of the key, so that a message that may have arrived is resent unchanged."""
+    each = item.delivery
+    return each.address, each.purpose, each.message_id, each.lasting, isinstance(item.record, Signal)
 
 
 def _strength(item: Item) -> tuple[bool, float]:

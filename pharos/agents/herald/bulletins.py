@@ -50,12 +50,13 @@ def store(home: Home, bulletins: Sequence[Bulletin]) -> None:
 def post(
     router: Router, topic: str, key: str, message: Message, to: dict[Address, Role | None], drug: str | None = None
 ) -> None:
+    """Store a bulletin for `deliver` to send, unless one with this topic and key exists."""
     if not is_posted(router.home, topic, key):
         store(router.home, [compose(router, topic, key, message, to, drug)])
 
 
 def is_posted(home: Home, topic: str, key: str) -> bool:
-    """A bulletin that was sent while the clock was ahead is deleted, or it would block the real one."""
+    """Whether this bulletin exists. One that was sent while the clock was ahead is deleted, so that it can go again."""
     if not (stored := home.records.get(Bulletin, bulletin_id(topic, key))):
         return False
     premature = any(is_ahead(each.planned_at, home.clock()) for each in stored.deliveries)
@@ -82,14 +83,12 @@ def raise_alerts(home: Home) -> None:
 
 
 def raise_failures(home: Home, owed: Collection[Item]) -> bool:
-    """Report each failing address through the working ones, and again on each day that it misses more."""
+    """Tell the operator of each failing address, through working ones, once a day. True if anything was posted."""
     stuck = by_address(
-        [
-            Item(record, delivery)
-            for record, delivery in owed
-            if delivery.state is DeliveryState.FAILED or delivery.attempts >= _PATIENCE
-            if not delivery.held and not (isinstance(record, Bulletin) and record.topic == "failure")
-        ]
+        Item(record, delivery)
+        for record, delivery in owed
+        if delivery.state is DeliveryState.FAILED or delivery.attempts >= _PATIENCE
+        if not delivery.held and not (isinstance(record, Bulletin) and record.topic == "failure")
     )
     raised = False
     for address, items in stuck.items():
@@ -101,8 +100,8 @@ def raise_failures(home: Home, owed: Collection[Item]) -> bool:
         message = Message(
             subject=f"Not delivered: {address}",
             lead=undelivered(address, items).text,
-            parts=router.wording.listing("It has not heard of", missed, brief),
-            footer=["Once it is mended, `pharos doctor` checks it and `pharos tick --now` sends what is owed."],
+            parts=router.wording.listing("Signals that have not reached it", missed, brief),
+            footer=["Once it is fixed, `pharos doctor` checks it and `pharos tick --now` sends what is owed."],
         )
         working: dict[Address, Role | None] = {}
         for route in (router.workflows.routing.operator, ("safety_lead",), ("vp",)):

@@ -77,12 +77,12 @@ def _not_paged(wording: Wording, signals: list[Signal], since: datetime) -> list
 
 
 def _volume(router: Router, spikes: list[VolumeSpike]) -> list[Part]:
-    wording, days = router.wording, counted(router.home.settings.detection.spike_days, "day")
+    days = counted(router.home.settings.detection.spike_days, "day")
     lines = [
         Line(label=s.drug, text=f"{s.cases:,} reports in the {days} to {s.end}, against {s.expected:,.1f} ({s.source})")
         for s in sorted(spikes, key=lambda spike: -spike.cases / max(spike.expected, 1))
     ]
-    return wording.part("More reports than usual", lines[: wording.lines], len(lines))
+    return router.wording.part("More reports than usual", lines)
 
 
 def _articles(wording: Wording, searches: list[Search]) -> list[Part]:
@@ -91,7 +91,7 @@ def _articles(wording: Wording, searches: list[Search]) -> list[Part]:
     # Each product's best article, then each one's second.
     articles = sorted(((n, s.drug, a) for s in searches for n, a in enumerate(s.articles)), key=lambda each: each[0])
     lines += (Line(label=article.title, text=f"({drug})", link=article.url) for _, drug, article in articles)
-    return wording.part("In the literature", lines[: wording.lines], len(lines))
+    return wording.part("In the literature", lines)
 
 
 def _freshness(home: Home) -> str:

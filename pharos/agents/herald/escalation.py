@@ -28,6 +28,7 @@ Task = tuple[Signal, Action]
 
 
 def escalate(router: Router, signal_id: str) -> None:
+    """Plan the escalation of a signal's last page, if that is still unanswered and due."""
     home, now = router.home, router.home.clock()
 
     def change(signal: Signal) -> None:
@@ -73,16 +74,16 @@ def remind(router: Router, turn: Turn) -> None:
 def periodic_reviews(wording: Wording, heading: str, reviews: Sequence[Standing]) -> list[Part]:
     lines = [
         Line(label=each.drug, text=f"due on {each.due}{_progress(each)}", link=wording.console + each.path)
-        for each in reviews[: wording.lines]
+        for each in reviews
     ]
-    return wording.part(heading, lines, len(reviews))
+    return wording.part(heading, lines)
 
 
 def _actions(router: Router, turn: Turn, old: datetime) -> list[Task]:
     """The actions that are due. An open emerging issue instead gets its own message, every day."""
     due = []
     for signal, action in open_actions(router.home.records):
-        if not (issue := tasks.emerging(signal, action)):
+        if not (issue := signal.emerging_issue_of(action)):
             due += [(signal, action)] * (action.due <= router.home.clock().date())
         elif issue.at <= old:
             tasks.tell_of_emerging(router, signal, action, issue, turn.key)
@@ -100,7 +101,7 @@ def _by_owner(router: Router, actions: Sequence[Task]) -> dict[Address, list[Tas
 
 
 def _is_its_day(review: Standing, last: date, today: date) -> bool:
-    """Whether to remind today: on the due date and then weekly, since daily reminders would be muted."""
+    """Whether to remind today: on the due date and then weekly, since people would mute daily reminders."""
     return (
         review.due is not None
         and review.due <= today

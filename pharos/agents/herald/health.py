@@ -1,12 +1,13 @@
 """PHAROS's own problems: undelivered messages, overdue data and failed runs."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Literal
 
 from pharos.agents.herald.batches import Item
 from pharos.agents.herald.jobs import clock_faults
 from pharos.common.clock import is_ahead
+from pharos.common.iterables import grouped
 from pharos.common.wording import counted, moment
 from pharos.home import Home
 from pharos.records.base import Value
@@ -50,6 +51,7 @@ def attention(home: Home) -> list[str]:
 
 
 def _unwatched(home: Home, source: Source) -> list[str]:
+    """Warnings about a source: data or products that no run has looked at, and the last run's own warnings."""
     watch = home.records.get(Watch, source.id)
     if source.unfinished or not watch or not watch.has_seen(source):
         return [*source.caveats, f"Source {source.id} has data that no run has looked at. Start `pharos run`."]
@@ -61,7 +63,7 @@ def _unwatched(home: Home, source: Source) -> list[str]:
 
 
 def problems(home: Home) -> list[Problem]:
-    """One for each recipient with undelivered messages, each overdue source, and missed escalations."""
+    """A problem for each recipient with undelivered messages, each overdue source, and missed escalations."""
     lately = home.clock() - _TICK_GRACE
     # An update about a decision normally waits for the next tick, so a recent one is no problem.
     items = [i for i in owed(home) if (d := i.delivery).purpose != "update" or d.error or d.planned_at < lately]
@@ -83,7 +85,7 @@ def awaiting_escalation(home: Home, by: datetime) -> list[Signal]:
 
 
 def escalation_is_due(signal: Signal, by: datetime, now: datetime) -> bool:
-    """A page dated in the future was sent under a wrong clock. It is escalated now rather than far too late."""
+    """Whether to escalate `by` this time. A page dated in the future had a wrong clock, and is escalated at once."""
     return bool(signal.escalate_at and (signal.escalate_at <= by or is_ahead(signal.unanswered_since or now, now)))
 
 
@@ -94,11 +96,8 @@ def owed(home: Home, whole: bool = False) -> list[Item]:
     return [Item(record, delivery) for record in records for delivery in record.deliveries if delivery.owed]
 
 
-def by_address(items: list[Item]) -> dict[Address, list[Item]]:
-    grouped: dict[Address, list[Item]] = defaultdict(list)
-    for item in items:
-        grouped[item.delivery.address].append(item)
-    return grouped
+def by_address(items: Iterable[Item]) -> dict[Address, list[Item]]:
+    return grouped(items, lambda item: item.delivery.address)
 
 
 def undelivered(address: Address, items: list[Item]) -> Problem:

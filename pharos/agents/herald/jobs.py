@@ -26,7 +26,7 @@ class Duty(Record):
     false_time: datetime | None = None
 
     def last_done(self, now: datetime) -> datetime:
-        """Times in the future are ignored."""
+        """When the job was last done, ignoring times in the future. If there is no other, a week ago."""
         return next((at for at in (self.done_at, self.done_before) if at and not is_ahead(at, now)), now - _WEEK)
 
 
@@ -38,12 +38,12 @@ class Turn(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The same for every attempt at this turn. The slot alone may have been used under a wrong clock."""
+        """Identifies this turn across retries. The slot alone could have been used already under a wrong clock."""
         return f"{self.since} {self.slot}"
 
 
 def last_done(home: Home, name: str) -> datetime:
-    """A job that was never done counts from the home's first audit entry, or else from now."""
+    """When the job was last done. If it never was, the time of the home's first audit entry, or else now."""
     if not (duty := home.records.get(Duty, name)):
         first = home.records.get(AuditEntry, entry_id(1))
         duty = Duty(id=name, done_at=first.at if first else home.clock())
@@ -52,13 +52,14 @@ def last_done(home: Home, name: str) -> datetime:
 
 
 def due(home: Home, name: str, when: When) -> Turn | None:
+    """The job's turn, if its scheduled time has passed since it was last done."""
     turn = Turn(last_done(home, name), when.latest(home.clock()))
     return turn if turn.since < turn.slot else None
 
 
 @contextmanager
 def doing(home: Home, name: str) -> Iterator[None]:
-    """The job counts as done, as of its start, only if the block succeeds."""
+    """Record the job as done, with its starting time, if the block succeeds."""
     started = home.clock()
     yield
     duty = home.records.get(Duty, name) or Duty(id=name, done_at=started)
@@ -77,6 +78,7 @@ def put_right(home: Home) -> bool:
 
 
 def clock_faults(home: Home) -> list[str]:
+    """A warning, if a job is or was lately recorded as done at a time in the future."""
     now, duties = home.clock(), list(home.records.scan(Duty))
     times = [duty.done_at for duty in duties if is_ahead(duty.done_at, now)]
     times += [d.false_time for d in duties if d.false_time and d.put_right_at and abs(now - d.put_right_at) <= _WEEK]

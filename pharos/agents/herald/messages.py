@@ -12,6 +12,8 @@ _CASES = {"deaths": "death", "lot": "serious case"}
 
 
 class Wording:
+    """Builds the links and lists of a message. `lines` is the most that a list shows by default."""
+
     def __init__(self, console_url: str, lines: int) -> None:
         self.console = console_url
         self.lines = lines
@@ -22,15 +24,19 @@ class Wording:
     def listing(
         self, heading: str, signals: Sequence[Signal], text: Callable[[Signal], str], limit: int | None = None
     ) -> list[Part]:
+        """As `part`, with a line for each signal."""
         shown = signals[: limit or self.lines]
         lines = [Line(label=title(each), text=f"{text(each)} ({each.id})", link=self.link(each)) for each in shown]
-        return self.part(heading, lines, len(signals))
+        return _part(heading, lines, len(signals))
 
-    @staticmethod
-    def part(heading: str, lines: list[Line], total: int) -> list[Part]:
-        """A part that ends by counting the lines left out. Without lines, there is no part."""
-        more = [Line(text=f"and {total - len(lines):,} more")] * (total > len(lines))
-        return [Part(heading=heading, lines=lines + more)] if lines else []
+    def part(self, heading: str, lines: list[Line], limit: int | None = None) -> list[Part]:
+        """A list of one part, with the first `limit` lines and a count of the rest. Without lines, it is empty."""
+        return _part(heading, lines[: limit or self.lines], len(lines))
+
+
+def _part(heading: str, shown: list[Line], total: int) -> list[Part]:
+    more = [Line(text=f"and {total - len(shown):,} more")] * (total > len(shown))
+    return [Part(heading=heading, lines=shown + more)] if shown else []
 
 
 def title(signal: Signal) -> str:
@@ -38,6 +44,7 @@ def title(signal: Signal) -> str:
 
 
 def brief(signal: Signal, *, recent: bool = True) -> str:
+    """A signal's figures in one line. With `recent`, they include the cases of its rise."""
     measures, rise = signal.measures, signal.rise
     facts = [cases_against(signal, measures.cases, measures.expected)]
     if measures.prr is not None:
@@ -54,11 +61,13 @@ def tiered(signal: Signal) -> str:
 
 
 def cutoffs(sources: Iterable[tuple[str, date | None]]) -> str:
+    """The footer that says how far each source's data goes."""
     latest = dict(sorted((source, cutoff) for source, cutoff in sources if cutoff))
     return "Data: " + ("; ".join(f"{source}, up to {cutoff}" for source, cutoff in latest.items()) or "undated")
 
 
 def finding(signal: Signal) -> str:
+    """What a signal is about, without its product."""
     if signal.level == "lot":
         return f"serious cases of lot {signal.reaction.removeprefix('LOT ')}"
     return "deaths of any cause" if signal.level == "deaths" else signal.reaction

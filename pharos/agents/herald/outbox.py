@@ -57,6 +57,7 @@ def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> Delivery
 
 
 def _take_turn(home: Home, at_once: bool, patience: float) -> Sender:
+    """Take the outbox lease, waiting up to `patience` seconds for it, and send until nothing more is due."""
     from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
     @retry(retry=retry_if_exception_type(Busy), wait=wait_fixed(0.2), stop=stop_after_delay(patience), reraise=True)

@@ -20,7 +20,7 @@ _IN_FIGURES = ("rise", "strength")
 
 
 def paged_tier(tier: Tier | None) -> PagedTier:
-    """A page is routed as HIGH even if the pair's own tier is lower."""
+    """The tier by which a page is routed: HIGH, even if the pair's own is lower, or else CRITICAL."""
     return "CRITICAL" if tier is Tier.CRITICAL else "HIGH"
 
 

@@ -41,7 +41,7 @@ class Audience(NamedTuple):
 
     @property
     def drug(self) -> str | None:
-        """A product by which these addresses can be found again."""
+        """One of its products, from which the same addresses can be looked up again."""
         return self.products[0] or None
 
     def covers(self, drug: str) -> bool:
@@ -71,13 +71,13 @@ class Directory:
         return found
 
     def accounts(self, names: Iterable[str], drug: str | None) -> dict[Address, Role | None]:
-        """People by their console accounts. The product's lead stands in for anyone whose address is unknown."""
+        """The addresses of these console accounts. The product's safety lead stands in for any that is unknown."""
         known = [self._team.address_of(name) for name in names]
         own: dict[Address, Role | None] = {Address("email", address): None for address in known if address}
         return own if known and all(known) else self.addresses(["safety_lead"], drug) | own
 
     def audiences(self, route: Sequence[Stop]) -> list[Audience]:
-        """For a message about all products: each address once, with the products that are its concern."""
+        """Group the route's addresses by the products that each is responsible for."""
         routed = {product: self.addresses(route, product) for product in ("", *self._products)}
         grouped: dict[tuple[str, ...], dict[Address, Role | None]] = {}
         for address in dict.fromkeys(address for addresses in routed.values() for address in addresses):
@@ -115,7 +115,7 @@ class Directory:
         ]
 
     def _people(self, role: Role, product: Product | None) -> Sequence[str]:
-        """An empty role falls back to the safety lead, the VP, the operator, and then other products' leads."""
+        """A role's addresses, or else the safety lead's, the VP's, the operator's or other products' leads'."""
         for each in (role, "safety_lead", "vp", "operator"):
             if named := getattr(product, each, ()) or getattr(self._team, each):
                 return tuple(named)

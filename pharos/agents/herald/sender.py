@@ -103,6 +103,7 @@ class Sender:
             self._failed(claimed, error, before)
 
     def _begin_again(self, item: Item) -> bool:
+        """The thread or ticket was deleted, so make the delivery pending again and plan a new ticket."""
         record, delivery = item
         if delivery.owed:
             delivery.state, delivery.message_id = DeliveryState.PENDING, None
@@ -111,7 +112,7 @@ class Sender:
         return True
 
     def _attempt(self, batch: Batch) -> tuple[Envelope, str | None, str | None]:
-        """Returns the envelope, and the thread that it began or joined or else the file that it went to."""
+        """Send or file the batch. Returns its envelope, its thread if it was sent, and its file if it was filed."""
         channel, first = self.router.channels[batch.address.channel], batch.first
         try:
             envelope = batch.envelope(self.router)
@@ -208,4 +209,5 @@ class Sender:
 
 
 def _within(record: Signal | Bulletin, delivery: Delivery) -> Item:
+    """The item for this delivery in another copy of its record."""
     return Item(record, next(each for each in record.deliveries if each.id == delivery.id))

@@ -22,7 +22,7 @@ def chase_actions(router: Router) -> None:
     today = router.home.clock().date()
     for signal, action in open_actions(router.home.records):
         key = f"{signal.id} {action.number} {action.due}"
-        if issue := emerging(signal, action):
+        if issue := signal.emerging_issue_of(action):
             tell_of_emerging(router, signal, action, issue, "declared")
         else:
             to = router.accounts([action.owner], signal.drug)
@@ -30,11 +30,6 @@ def chase_actions(router: Router) -> None:
         if action.overdue(today) and not issue:
             to = router.addresses(router.workflows.escalation.overdue_action, signal.drug)
             post(router, "action", f"{key} overdue", _action(router, "Overdue action", signal, action), to, signal.drug)
-
-
-def emerging(signal: Signal, action: Action) -> EmergingIssue | None:
-    """The emerging issue, if this is the action to notify the authorities of it."""
-    return signal.emerging if signal.emerging and signal.emerging.action == action.number else None
 
 
 def tell_of_emerging(router: Router, signal: Signal, action: Action, issue: EmergingIssue, occasion: str) -> None:
@@ -83,7 +78,7 @@ def chase_approvals(router: Router) -> None:
 
 
 def tell_writers(router: Router) -> None:
-    """The reason stays in the console, since it may name a case."""
+    """Tell the writers of each report that was sent back. The reason may name a case, and is left out."""
     for returned in approval.untold_returns(router.home):
         report = returned.report
         message = Message(
@@ -96,7 +91,7 @@ def tell_writers(router: Router) -> None:
 
 
 def _action(router: Router, heading: str, signal: Signal, action: Action) -> Message:
-    """It is named by its kind alone, since its text may name a case."""
+    """The message about an action. It gives only the action's kind, since its text may name a case."""
     return Message(
         subject=f"{heading}: {action.kind} for {title(signal)}",
         lead=f"{action.actor} gave action {action.number} of {signal.id} to {action.owner}, due on {action.due}.",

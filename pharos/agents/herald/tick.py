@@ -77,7 +77,7 @@ def _each(home: Home, steps: dict[str, Callable[[], None]]) -> list[str]:
 
 
 def _check(home: Home) -> None:
-    """Damaged cases stop the runs, but what is owed or due can still be sent."""
+    """Alert the operator to damaged cases or a wrong clock. Neither stops the tick."""
     for text in home.damage():
         alert_operator(home, f"damage {home.clock().date()} {text}", text)
     if jobs.put_right(home):

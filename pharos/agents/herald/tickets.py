@@ -17,7 +17,7 @@ _AGAIN = "This ticket replaces one that was deleted."
 
 
 def read_moves(router: Router) -> None:
-    """Raises `Undelivered` if Jira cannot be asked."""
+    """Apply each open ticket's last move to its signal. Raises `Undelivered` if Jira cannot be reached."""
     home = router.home
     signals = [(s, s.ticket) for s in home.records.scan(Signal, omit=bulk(), ticket_open=True) if s.ticket]
     moves = Jira(home.settings, home.path, home.clock).moves({signal.id: key for signal, key in signals})
@@ -77,5 +77,6 @@ def _meaning(home: Home, signal: Signal, move: Move) -> State | None:
 
 
 def _asked_at(signal: Signal) -> datetime:
+    """When the signal last asked for an answer: by opening, paging or going back a state. Earlier moves are stale."""
     steps_back = (step.at for step in signal.history if _PROGRESS.index(step.state) < _PROGRESS.index(step.old))
     return max([signal.opened_at, *(page.at for page in signal.pages), *steps_back])

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from pharos.agents.herald.channels import folder
-from pharos.agents.herald.channels.base import Envelope, Undelivered, clipped
+from pharos.agents.herald.channels.base import Envelope, Undelivered
 from pharos.agents.herald.routes import Directory
 from pharos.common.clock import Clock, utc_now
 from pharos.common.errors import Busy, InputError, cause
-from pharos.common.files import replacing
-from pharos.common.wording import one_line
+from pharos.common.files import write_file
+from pharos.common.wording import one_line, shortened
 from pharos.home import Home
 from pharos.records.message import Message
 from pharos.settings import Settings
@@ -45,7 +45,7 @@ def last_resort(path: Path, command: str, home: Home | None = None) -> Iterator[
 def alert(text: str) -> Message:
     first_sentence = one_line(text).partition(". ")[0]
     return Message(
-        subject=f"Needs attention: {clipped(first_sentence, 110)}",
+        subject=f"Needs attention: {shortened(first_sentence, 110)}",
         lead=text,
         footer=["`pharos status` and `pharos doctor` say more."],
     )
@@ -84,8 +84,7 @@ def keep_contacts(settings: Settings, path: Path) -> None:
     with suppress(OSError):
         if not (path / _CONTACTS).exists() or (path / _CONTACTS).read_bytes() != contacts.encode():
             _make_folder(path)
-            with replacing(path / _CONTACTS) as scratch:
-                scratch.write_bytes(contacts.encode())
+            write_file(path / _CONTACTS, contacts.encode())
 
 
 def heartbeat(name: str, timeout: float) -> list[str]:
@@ -114,6 +113,7 @@ def _contacts(path: Path) -> Settings:
 
 
 def _versions(path: Path) -> Iterator[dict[str, Any]]:
+    """The saved contact settings, and then each section of pharos.toml that can still be parsed."""
     with suppress(OSError, ValueError):
         yield json.loads((path / _CONTACTS).read_bytes())
     with suppress(OSError):

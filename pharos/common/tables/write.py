@@ -34,7 +34,7 @@ def write_table(table: pa.Table, path: Path, about: About | None = None, *, more
 def writer_for(
     path: Path, about: About | None = None, more: Iterable[pa.Table] = ()
 ) -> Callable[[pa.Table, Path], None]:
-    """Refuses a path that `write_table` would, so that a caller can find out before it does the work."""
+    """The function that writes this kind of file. Call it early, to refuse a bad ending before doing the work."""
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}
     return partial(writers[check_ending(path, writers)], about=about or {}, more=more)
 
@@ -42,7 +42,7 @@ def writer_for(
 def _write_parquet(table: pa.Table, path: Path, about: About, more: Iterable[pa.Table]) -> None:
     import pyarrow.parquet as pq
 
-    # Measures hardly repeat, so looking for repeats in them only costs time.
+    # Floats hardly repeat, so dictionaries and statistics for them only cost time.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     table = table.replace_schema_metadata({**(table.schema.metadata or {}), **about})
     with pq.ParquetWriter(path, table.schema, use_dictionary=repeating, write_statistics=repeating) as file:
@@ -67,7 +67,7 @@ def _write_csv(table: pa.Table, path: Path, about: About, more: Iterable[pa.Tabl
 
 
 def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """An apostrophe goes before text that a spreadsheet would run."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not pa.types.is_string(column.type):
         return column
     risky = pc.is_in(pc.utf8_slice_codeunits(column, 0, 1), pa.array(list("=+-@\t\r")))

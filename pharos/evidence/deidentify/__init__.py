@@ -38,7 +38,7 @@ def deidentify(home: Home, text: str, dataset: Dataset | None = None) -> str:
 
 
 def outgoing(home: Home, text: str | None, dataset: Dataset | None = None) -> str | None:
-    """What may stand for this text in an export or a prompt: the de-identified text, or else a note."""
+    """The text to use in an export or a prompt: de-identified, or replaced by a note if that is not possible."""
     try:
         return text and deidentify(home, text, dataset)
     except Unavailable:
@@ -46,7 +46,7 @@ def outgoing(home: Home, text: str | None, dataset: Dataset | None = None) -> st
 
 
 def identifiers(text: str, known: Extractor | None, model: str | None = None) -> list[Identifier]:
-    """In order, with neighbours joined. Where two overlap, the earlier gives its tag to the whole."""
+    """The identifiers in the text, in order. Adjacent and overlapping ones are merged, under the first one's tag."""
     flat = text.translate(SPACES)
     found = [Identifier(*match.span(), tag) for tag, pattern in patterns() for match in pattern.finditer(flat)]
     found += _entities(flat, model) if model else ()

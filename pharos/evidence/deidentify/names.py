@@ -1,4 +1,4 @@
-"""People and places have no form, so a word with a capital stays only if it is known to be something else.
+"""Finding names of people and places. No pattern fits them, so a capitalised word stays only if it is a known word.
 
 The lists are Philter's (Norgeot et al., 2020), of clinical words and of first and last names, and Webster's Second.
 """
@@ -126,6 +126,7 @@ def _misspellings(word: str) -> Iterator[str]:
 
 
 def possible_names(text: str, known: Extractor | None) -> Iterator[tuple[int, int]]:
+    """The start and end of each word that may be a person's or a place's name."""
     medical = _medical_places(text, known) if known else set()
     words = [word for word in _WORD.finditer(text) if word.start() not in medical and not _is_exempt(word)]
     # Capitals tell nothing in a text that is all in one case.
@@ -144,12 +145,13 @@ def possible_names(text: str, known: Extractor | None) -> Iterator[tuple[int, in
 
 
 def _medical_places(text: str, known: Extractor) -> set[int]:
-    """Where the source's own drugs and reactions are named. A list of medicines is free text, and may hold a name."""
+    """The offsets that lie in a known drug or reaction. Drugs that are also first names are not trusted."""
     drugs = [each for each in known.drugs.longest(text) if not _looked_up(text[each.start : each.end]).first_name]
     return {at for found in (*drugs, *known.terms.longest(text)) for at in range(found.start, found.end)}
 
 
 def _is_exempt(word: re.Match[str]) -> bool:
+    """Whether the word is a unit beside a digit, an eponym as in Bell's palsy, or the verb "will" or "may"."""
     text = word.string
     # A few letters beside a digit are a unit, a lot or a date, which the patterns judge.
     touches_digit = len(word[0]) < 4 and re.search(r"\d", text[max(word.start() - 1, 0) : word.end() + 1])
@@ -157,6 +159,7 @@ def _is_exempt(word: re.Match[str]) -> bool:
 
 
 def _stays(match: re.Match[str], cased: bool) -> bool:
+    """Whether this word can be left in the text. `cased` says that the text uses capitals meaningfully."""
     spelling, word = match[0], _looked_up(match[0])
     if word.harmless or len(spelling) == 1:
         return True
@@ -182,6 +185,7 @@ def _stays(match: re.Match[str], cased: bool) -> bool:
 
 
 def _may_belong(spelling: str, cased: bool) -> bool:
+    """Whether this word, standing beside a name, could be part of that name."""
     word = _looked_up(spelling)
     if len(spelling) == 1:
         return spelling.isupper() and spelling not in "AI"

@@ -1,4 +1,4 @@
-"""Identifiers that have a form, or that follow a word such as "Dr" or "MRN"."""
+"""Patterns for identifiers with a fixed format, or that follow a word such as "Dr" or "MRN"."""
 
 from functools import cache
 
@@ -119,5 +119,5 @@ _PATTERNS = {
 
 @cache
 def patterns() -> list[tuple[str, regex.Pattern[str]]]:
-    """Each with its tag. They need `regex`, for letters of any alphabet and for looking behind."""
+    """Each tag and compiled pattern. They need `regex`, for Unicode classes and look-behinds of variable width."""
     return [(tag, regex.compile(each, regex.IGNORECASE)) for tag, group in _PATTERNS.items() for each in group]

@@ -4,36 +4,35 @@ import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pharos.common.errors import InputError
 from pharos.evidence.labels.company import called_unlisted
+from pharos.home import Home
 from pharos.records.cases.codes import DEATH_TERMS
 from pharos.records.evidence import Label, Listedness
 from pharos.settings import Product
-
-if TYPE_CHECKING:
-    from pharos.home import Home
 
 Key = TypeVar("Key")
 # openFDA loads labels weekly.
 _FRESH_FOR = timedelta(days=7)
 
 
-def label_of(home: "Home", product: Product) -> Label | None:
+def label_of(home: Home, product: Product) -> Label | None:
     """The team's own label if the settings name one, else the one that was fetched."""
     if not product.label:
         return home.records.get(Label, product.key)
+    # A run with nothing new imports this module, and must not load Arrow.
     from pharos.evidence.labels.own import read_label
 
     return read_label(product.label)
 
 
-def has_label(home: "Home", product: Product) -> bool:
+def has_label(home: Home, product: Product) -> bool:
     return bool(product.label or any(home.records.scan(Label, omit=["passages"], id=product.key)))
 
 
-def aged_labels(home: "Home") -> list[Product]:
+def aged_labels(home: Home) -> list[Product]:
     """The watched products whose label was fetched, and not lately."""
     fetched = {label.id: label.fetched_at for label in home.records.scan(Label, omit=["passages"])}
     return [
@@ -43,8 +42,8 @@ def aged_labels(home: "Home") -> list[Product]:
     ]
 
 
-def fingerprint(home: "Home") -> str:
-    """Changes when any product's label does."""
+def fingerprint(home: Home) -> str:
+    """A fingerprint that changes when any product's label does."""
     digest = hashlib.sha256()
     for label in home.records.scan(Label, omit=["passages"]):
         digest.update(f"{label.id}\n{label.title}\n".encode())
@@ -70,7 +69,7 @@ def listedness(term: str, on_label: Listedness | None, stated: Collection[bool |
     return found
 
 
-def listings(home: "Home", product: Product, reactions: Mapping[Key, Iterable[str]]) -> dict[Key, Listedness]:
+def listings(home: Home, product: Product, reactions: Mapping[Key, Iterable[str]]) -> dict[Key, Listedness]:
     """A listing for each set of terms, or nothing if the product has no label. A set is listed if all of it is."""
     try:
         label = label_of(home, product) if reactions else None
@@ -88,7 +87,8 @@ def listings(home: "Home", product: Product, reactions: Mapping[Key, Iterable[st
 
 
 def term_listings(label: Label, terms: Iterable[str], synonyms: Mapping[str, str]) -> dict[str, Listedness]:
-    """`synonyms` leads from other names to the terms."""
+    """Look each term up in the label. `synonyms` maps other names to the terms."""
+    # These compile many patterns, which a run without labels does not need.
     from pharos.evidence.labels.matching import LabelText, listed_terms
     from pharos.evidence.text.phrases import wordings
 
@@ -101,6 +101,7 @@ def term_listings(label: Label, terms: Iterable[str], synonyms: Mapping[str, str
 
 
 def _together(terms: Sequence[str], found: Mapping[str, Listedness]) -> Listedness:
+    """One listing for a set of terms. It is `listed` only if all of them are."""
     each = [found[term] for term in terms]
     listed = [listing for listing in each if listing.status == "listed"]
     if not listed:

@@ -5,14 +5,14 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
+from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.settings import Product
 
 if TYPE_CHECKING:
-    from pharos.home import Home
     from pharos.store.dataset import Dataset
 
-# A choice: older cases were assessed against reference information that may have changed since.
+# Older cases are ignored, since they were assessed against reference information that may have changed.
 _CURRENT_FOR = timedelta(days=365)
 
 
@@ -26,7 +26,7 @@ class Statement(NamedTuple):
 def statements(
     dataset: "Dataset", product: Product, *conditions: AnyOf, since: date | None = None
 ) -> Iterator[Statement]:
-    """One for each event of the product's cases."""
+    """A statement for each event of the product's cases."""
     cases = replace(dataset.everything, since=since).where(dataset.product(product), *conditions)
     for case in dataset.find(cases, ["case_id", "latest_date", "reactions.term", "reactions.listed"]).to_pylist():
         for event in (event for event in case["reactions"] if event["term"]):
@@ -34,8 +34,8 @@ def statements(
             yield Statement(case["case_id"], term, event["listed"], case["latest_date"] or date.min)
 
 
-def called_unlisted(home: "Home", product: Product, terms: Collection[str]) -> set[str]:
-    """Those of these preferred terms that the company's latest word calls unlisted."""
+def called_unlisted(home: Home, product: Product, terms: Collection[str]) -> set[str]:
+    """Those of these preferred terms that the company's most recent case calls unlisted."""
     latest: dict[str, tuple[date, bool]] = {}
     for source in home.sources() if terms else ():
         if source.cutoff and any(extract.from_company for extract in source.extracts):

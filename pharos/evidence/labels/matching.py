@@ -69,7 +69,7 @@ class LabelText:
         self._sections = {part.section for part in label.passages}
 
     def listings(self, wordings: Mapping[str, Sequence[str]]) -> dict[str, Listedness]:
-        """For each term, given the wordings that mean it."""
+        """The listing of each term. `wordings` gives the phrases that mean it."""
         phrases = Phrases((wording, term) for term, each in wordings.items() for wording in each)
         mentions = defaultdict(list)
         for section, sentence in self._sentences:
@@ -93,6 +93,7 @@ class LabelText:
         return index
 
     def _unmentioned(self, term: str) -> Listedness:
+        """The listing of a term that the label never names: `not listed`, unless there is a reason to doubt that."""
         if term.isdigit():
             return Listedness(note="The reaction is a code, which needs MedDRA to be read.")
         words = [self._sentences_with.get(word, set()) for word in bag(term) if word not in _VAGUE]
@@ -105,6 +106,7 @@ class LabelText:
 
 
 def _weigh(mentions: Sequence[Mention], has_indications: bool) -> Listedness:
+    """The listing of a term that the label names. One mention that clearly reports it as a reaction is enough."""
     said = {mention: _said(mention) for mention in mentions}
     candidates = [mention for mention in mentions if said[mention] not in _NOT_LISTINGS]
     if not candidates:
@@ -121,6 +123,7 @@ def _weigh(mentions: Sequence[Mention], has_indications: bool) -> Listedness:
 
 
 def _said(mention: Mention) -> Assertion:
+    """What the sentence asserts of the term."""
     section, sentence, start, end = mention
     if section == INDICATIONS.name:
         return "indication"
@@ -131,12 +134,13 @@ def _said(mention: Mention) -> Assertion:
 
 
 def _doubt(mention: Mention, treated: bool) -> str | None:
+    """Why this mention may not be a listing, or None. `treated` means that the term is also an indication."""
     _, sentence, start, end = mention
     around = sentence[max(start - 200, 0) : end + 200]
     if not _stands_alone(mention):
         return "The words may be part of another condition's name."
     if _NO_EXCESS.search(around):
-        return "The sentence may not lay it to the product's ordinary use."
+        return "The sentence may not attribute it to the product's ordinary use."
     in_list = _IN_LIST.match(sentence, end) or sentence[:start].endswith((", ", ": ", ", and "))
     if treated and not (in_list and _REPORTS.search(sentence, 0, start)):
         return "The label also names it as a condition that the patients already have."
@@ -144,6 +148,7 @@ def _doubt(mention: Mention, treated: bool) -> str | None:
 
 
 def _stands_alone(mention: Mention) -> bool:
+    """Whether the term is not part of a longer name, as hypertension is in "pulmonary hypertension"."""
     _, sentence, start, end = mention
     before, after = _WORD_BEFORE.search(sentence, max(start - 40, 0), start), _WORD_AFTER.match(sentence, end)
     # In a flattened list, only a capital shows where the next item starts.
@@ -161,7 +166,7 @@ def _fatal(mention: Mention) -> bool:
 
 
 def listed_terms(label: Label, wordings: Mapping[str, Sequence[str]]) -> dict[str, Listedness]:
-    """Against a label that is a list of terms."""
+    """As `LabelText.listings`, for a label that is a list of terms."""
     entries = {
         bag(entry): Listedness(status="listed", section="List of terms", sentence=entry, fatal=fatal)
         for entry, fatal in label.terms.items()

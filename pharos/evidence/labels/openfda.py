@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+import pyarrow as pa
 from pydantic import ValidationError
 
 from pharos.common.errors import InputError
@@ -14,13 +15,13 @@ from pharos.evidence.labels import label_of
 from pharos.evidence.labels.sections import ADVERSE_REACTIONS, SECTIONS
 from pharos.evidence.products import ProductNames
 from pharos.evidence.text.words import WORD
+from pharos.home import Home
 from pharos.records.base import Value
 from pharos.records.evidence import Label, Passage
 from pharos.settings import Product
 from pharos.settings.base import secret
-
-if TYPE_CHECKING:
-    from pharos.home import Home
+from pharos.vocabulary.dictionary import Dictionary
+from pharos.vocabulary.ingredients import Reader, mixtures
 
 _CANDIDATES = 50
 _TITLE = re.compile(r"(.*) \(set (\S+)\), version .*")
@@ -39,7 +40,7 @@ class _Names(Value):
     brand_name: list[str] = []
     generic_name: list[str] = []
     application_number: list[str] = []
-    # A list of one truth value, by the field reference a text, and absent from a repackager's copy.
+    # openFDA sends a list of one boolean, though its reference says text. A repackager's copy lacks it.
     is_original_packager: Any = None
 
 
@@ -55,7 +56,7 @@ class _Candidate(Value, extra="allow"):
 
     @property
     def is_copy(self) -> bool:
-        """A repackager's. A label's names can vanish for a while, and then this is not known."""
+        """Whether it is a repackager's copy. False if its `openfda` names are missing, as they can be for a while."""
         return self.openfda != _Names() and "true" not in str(self.openfda.is_original_packager).lower()
 
     def passages(self) -> list[Passage]:
@@ -70,13 +71,10 @@ class _Reply(Value):
 _Search = Callable[[str], list[_Candidate]]
 
 
-def fetch_labels(home: "Home", products: Sequence[Product], actor: str, with_others: bool = True) -> Iterator[Fetched]:
-    """A failure leaves the stored label as it was. A team's own label is only checked."""
-    search, names, outage = (
-        partial(_search, home.settings.fetch.openfda_url, Http(interval=0.3)),
-        ProductNames(home),
-        None,
-    )
+def fetch_labels(home: Home, products: Sequence[Product], actor: str, with_others: bool = True) -> Iterator[Fetched]:
+    """Fetch and store each product's label. A failure keeps the stored one. A team's own label is only checked."""
+    search = partial(_search, home.settings.fetch.openfda_url, Http(interval=0.3))
+    names, outage = ProductNames(home), None
     pinned = {product_key(name): set_id for name, set_id in home.settings.labels.set_ids.items()}
     for product in products:
         try:
@@ -107,7 +105,7 @@ def _of_set(search: _Search, set_id: str | None) -> list[_Candidate]:
 
 
 def _by_name(search: _Search, names: Sequence[str]) -> list[_Candidate]:
-    """The best first. Makers' own labels are asked for first, since newer copies can fill a whole answer."""
+    """The labels for the first name that has any, best first. Ask for originals first, as copies can fill a page."""
     for name in names:
         phrase = " ".join(WORD.findall(name.encode("ascii", "ignore").decode().replace("^", " ")))
         named = f'openfda.brand_name:"{phrase}" OR openfda.generic_name:"{phrase}"'
@@ -131,12 +129,7 @@ def _search(site: str, http: Http, search: str) -> list[_Candidate]:
 
 
 def _fitting(name: str, candidates: Sequence[_Candidate]) -> list[_Candidate]:
-    """A search also finds the combinations that hold the ingredient, whose labels list the others' reactions."""
-    import pyarrow as pa
-
-    from pharos.vocabulary.dictionary import Dictionary
-    from pharos.vocabulary.ingredients import Reader, mixtures
-
+    """The candidates with exactly this brand or these ingredients, and not combinations with other drugs."""
     texts = list({name, *(generic.upper() for each in candidates for generic in each.openfda.generic_name)})
     drugs = pa.array([text.replace(", ", "/") for text in texts])
     held = dict(zip(texts, mixtures(drugs, Reader(Dictionary(), pa.array([], pa.string())).read(drugs)), strict=True))
@@ -149,13 +142,13 @@ def _fitting(name: str, candidates: Sequence[_Candidate]) -> list[_Candidate]:
 
 
 def _merit(candidate: _Candidate) -> tuple[bool, bool, bool, str]:
-    """Its maker's own, with adverse reactions, the originator's, the newest."""
+    """A sort key that prefers an original, then one with adverse reactions, then the originator's, then the newest."""
     originator = any(number.startswith(("NDA", "BLA")) for number in candidate.openfda.application_number)
     has_reactions = ADVERSE_REACTIONS.openfda in (candidate.model_extra or {})
     return not candidate.is_copy, has_reactions, originator, candidate.effective_time
 
 
-def _store(home: "Home", product: Product, stored: Label | None, found: Sequence[_Candidate], actor: str) -> Fetched:
+def _store(home: Home, product: Product, stored: Label | None, found: Sequence[_Candidate], actor: str) -> Fetched:
     if not found:
         kept = f" {stored.title} stays in use." if stored else ""
         return Fetched(product=product.name, outcome="not found", detail=f"openFDA has no label for it alone.{kept}")

@@ -4,7 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from pharos.common.errors import InputError
+from pharos.common.tables.read import LINE
+from pharos.common.tables.read.terms import read_term_rows
 from pharos.records.evidence import Label
+from pharos.sources import words
 
 _MAX_BYTES = 20 << 20
 _TERM = ("preferred term", "pt", "pt name", "meddra pt", "term", "reaction", "adverse reaction", "event")
@@ -17,6 +20,7 @@ def read_label(path: Path) -> Label:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(path, f"a label can be at most {_MAX_BYTES >> 20} MB")
         if path.suffix.lower() == ".xml":
+            # Only XML needs lxml.
             from pharos.evidence.labels.spl import read_spl
 
             return read_spl(path)
@@ -26,10 +30,6 @@ def read_label(path: Path) -> Label:
 
 
 def _read_terms(path: Path) -> Label:
-    from pharos.common.tables.read import LINE
-    from pharos.common.tables.read.terms import read_term_rows
-    from pharos.sources import words
-
     if path.suffix.lower() in (".pdf", ".doc", ".docx", ".zip", ".json", ".html"):
         raise InputError(path, "a label must be SPL XML, or a list of terms as text, CSV or xlsx")
 

@@ -36,7 +36,7 @@ def read_spl(path: Path) -> Label:
 
 
 def _text(element: etree._Element, in_row: bool = False) -> Iterator[str]:
-    """A table's row stays one block, so that a term keeps its figures."""
+    """The text, with a break around each block. A table's row is one block, so that a term keeps its figures."""
     block = element.tag in _BLOCKS
     edge = _BREAK if block and not in_row else " " if block or element.tag in _SPACED else ""
     yield edge + (element.text or "")

@@ -20,11 +20,11 @@ _log = logging.getLogger(__name__)
 _WEEK = timedelta(days=7)
 _BETWEEN_VISITS = timedelta(hours=1)
 _OFF = "the literature search is not set up ([literature] email)"
-_WAITING = "its turn has not come yet"
+_WAITING = "it is waiting in the queue of searches"
 
 
 def for_signal(home: Home, signal: Signal) -> Search:
-    """What to show. It makes no request; `status` and `summary` say when there has been no search."""
+    """The signal's stored search, without making a request. If there was none, `status` and `summary` say so."""
     search = home.records.get(Search, signal.id) or _new(signal)
     if search.status == "searched":
         search.summary = summarise(search.articles, search.rounds)
@@ -100,7 +100,7 @@ def _products_due(home: Home) -> list[tuple[Search, None]]:
 
 
 def _signals_due(home: Home, signals: Iterable[Signal]) -> list[tuple[Search, Signal]]:
-    """Those never tried come first, so that a search that keeps failing starves no other; then by priority."""
+    """The open signals that are due a search: untried ones first, so that failures block nothing, then by priority."""
     stored = {search.id: search for search in home.records.scan(Search, omit=["articles"], scope="signal")}
     age = timedelta(days=home.settings.literature.refresh_days)
     pairs = [(stored.get(signal.id) or _new(signal), signal) for signal in signals if not signal.state.ended]

@@ -35,7 +35,7 @@ class ArticleLog:
         self._who = who
 
     def find(self, product: str | None = None, *, decided: bool = False) -> list[LoggedArticle]:
-        """Those that wait, the oldest first. With `decided`, all of them, the newest first."""
+        """The undecided articles, oldest first. With `decided`, all articles, newest first."""
         self._who.require(Right.READ_CASES)
         where: dict[str, str | bool] = {"drug": product_key(product)} if product else {}
         found = self._home.records.scan(LoggedArticle, (), **where, **({} if decided else {"waiting": True}))
@@ -61,7 +61,7 @@ class ArticleLog:
         return self.decide_all(verdicts)
 
     def decide_all(self, verdicts: Mapping[str, Verdict]) -> list[LoggedArticle]:
-        """By each entry's id. All are checked before any is saved."""
+        """Record these verdicts, which are keyed by entry id. All are checked before any is saved."""
         self._who.require(Right.DECIDE)
         records = self._home.records
         found = {each.id: each for each in records.scan(LoggedArticle, id=list(verdicts)) if self._who.sees(each.drug)}
@@ -105,7 +105,7 @@ class ArticleLog:
 
 
 def add_articles(home: Home, drug: str, articles: Iterable[Article]) -> list[Article]:
-    """Returns those that the product's log did not have yet."""
+    """Add the articles to the product's log, and return those that were new."""
     new = {article.pmid: article for article in articles}
     for entry in home.records.scan(LoggedArticle, drug=drug, pmid=list(new)):
         new.pop(entry.pmid, None)
@@ -132,7 +132,7 @@ class Screened:
 
 
 def screened(home: Home, drug: str, period: Period) -> Screened:
-    """An article belongs to the interval in which it was found, whenever it was decided on."""
+    """The product's searches and articles in this interval. An article counts by when it was found, not decided."""
     weeks = [week for search in home.records.scan(Search, scope="product", drug=drug) for week in search.weeks]
     found = sorted(home.records.scan(LoggedArticle, drug=drug), key=lambda each: (each.found_at, each.pmid))
     return Screened(

@@ -1,4 +1,4 @@
-"""NCBI's E-utilities. A reply that is not plainly an answer is a failure, never an empty result."""
+"""A client for NCBI's E-utilities. An unexpected reply raises, so that it is never taken for an empty result."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from lxml import etree
 
 from pharos.common.errors import PharosError
 from pharos.common.http import Http
+from pharos.common.iterables import chunks
 from pharos.records.literature import Article, Design
 from pharos.settings.base import secret
 from pharos.settings.evidence import LiteratureSettings
@@ -33,7 +34,7 @@ class Hits(NamedTuple):
 
 
 class Paper(NamedTuple):
-    """An abstract is its publisher's, so it is read and not stored."""
+    """An article with its abstract, which is read but not stored, since it belongs to the publisher."""
 
     article: Article
     abstract: list[str]
@@ -54,8 +55,8 @@ class PubMed:
 
     def papers(self, pmids: Sequence[str]) -> list[Paper]:
         new = [pmid for pmid in pmids if pmid not in self._papers]
-        for start in range(0, len(new), _IDS_A_REQUEST):
-            papers = parse_papers(self._get("efetch", id=",".join(new[start : start + _IDS_A_REQUEST])))
+        for ids in chunks(new, _IDS_A_REQUEST):
+            papers = parse_papers(self._get("efetch", id=",".join(ids)))
             self._papers.update((paper.article.pmid, paper) for paper in papers)
         found = [self._papers[pmid] for pmid in pmids if pmid in self._papers]
         if pmids and not found:

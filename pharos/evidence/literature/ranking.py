@@ -1,4 +1,4 @@
-"""Which sentence of an article bears on a pair, and which articles come first. What it says is left to the reader."""
+"""Ranking articles, and picking from each the sentence about the pair. Interpreting it is left to the reader."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Mention(NamedTuple):
     """A sentence that names the drug and a term."""
 
     exact: bool
-    # It is no question, and no statement of aims.
+    # The sentence is a statement, and not a question or a study's aim.
     states: bool
     closeness: float
     sentence: str
@@ -34,14 +34,14 @@ class Ranker:
         self._terms = Phrases((wording, term) for term in (*terms, *related) for wording in wordings(term))
 
     def rank(self, papers: Iterable[Paper]) -> list[Article]:
-        """Retracted articles last; before them, those with no sentence on the pair."""
+        """The articles, best first, then those with no sentence on the pair, and retracted ones last."""
         ranked = []
         for article, abstract in papers:
             in_title = self.mentions(article.title)
             found = in_title + [m for part in abstract for _, text in sentences(part) for m in self.mentions(text)]
             order: tuple[float, ...] = ()
             if found:
-                # An abstract ends on its conclusion, which outweighs the suspicion that it began with.
+                # Prefer the last mention: an abstract opens with a suspicion, and ends with its conclusion.
                 best = max(reversed(found), key=lambda mention: (mention.exact, mention.states))
                 weight = 2 * bool(in_title) + _WEIGHTS.get(article.design, 0)
                 order = (best.exact, best.states, weight, max(found).closeness)

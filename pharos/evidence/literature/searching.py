@@ -27,7 +27,7 @@ _SAFETY = '("adverse effects"[sh] OR "case reports"[pt] OR adverse[tiab] OR toxi
 
 
 class Searcher:
-    """A `Search` is filled in only once all its requests have been answered."""
+    """Runs searches. A `Search` gets its results only once all its requests have been answered."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -70,7 +70,7 @@ class Searcher:
     def _weekly(self, search: Search) -> None:
         """Add to the log what PubMed took in since the last good search, however long ago that was."""
         now = self._home.clock()
-        # NCBI's day is not ours, so the windows overlap.
+        # Overlap the last search by a day, since NCBI is in another time zone.
         last = search.searched_at
         since = last - timedelta(days=1) if last and not is_ahead(last, now) else now - timedelta(days=7)
         query = f"{_drugs(self._names.all(self._home.settings.product(search.drug)))} AND {_SAFETY}"
@@ -88,7 +88,7 @@ class Searcher:
             search.summary += f" Gap: only {len(papers)} of {hits.total:,} hits were read."
 
     def _terms(self, signal: Signal) -> tuple[list[str], list[str]]:
-        """The reaction's own terms, and the others of its group. A term that only comes with its cases is neither."""
+        """The signal's own terms, and the other terms of the smallest group that its reaction is in."""
         vocabulary = self._home.vocabulary
         counted = signal.terms if signal.level in ("term", "group") else []
         members = [term for term in map(vocabulary.preferred, counted) if not term.isdigit()]
@@ -107,7 +107,7 @@ def widening_queries(drugs: Sequence[str], terms: Sequence[str], related: Sequen
 
 
 def _words(name: str) -> list[str]:
-    """Only a name's words go into a query, so that no name can change its meaning."""
+    """The name's words without punctuation, so that no name can inject query syntax."""
     return WORD.findall(name.lower().replace("^", "'"))
 
 
@@ -116,7 +116,7 @@ def _drugs(names: Iterable[str]) -> str:
 
 
 def _terms(terms: Iterable[str]) -> str:
-    """Word by word and untagged: MedDRA's order is not prose's, and PubMed maps spellings and MeSH by itself."""
+    """A query for any of the terms as loose words, so that PubMed allows other word orders, spellings and MeSH."""
     words = ([word for word in _words(term) if word not in ("and", "or", "not", "of", "with")] for term in terms)
     return _any(f"({' AND '.join(each)})" for each in words if each)
 

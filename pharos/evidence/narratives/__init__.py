@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from pharos.accounts.rights import Principal, Right
 from pharos.common.errors import Conflict, NotFound, UsageError
+from pharos.common.iterables import chunks
 from pharos.evidence.narratives.comparison import compare, finding_id
 from pharos.evidence.narratives.extraction import extractor, segments
 from pharos.evidence.narratives.reactions import COLUMNS, MAX_CHARACTERS, VERSION, Case, affirmed_terms, is_too_long
@@ -74,11 +75,11 @@ def read(home: Home, dataset: Dataset, case: Case) -> NarrativeReading:
 
 
 def read_all(home: Home, dataset: Dataset) -> Iterator[tuple[str, NarrativeReading]]:
-    """Each case that has a narrative or test results, by its id."""
+    """Read each live case that has a narrative or test results. Yields its id and its reading."""
     texts = dataset.find(replace(dataset.everything, scope="live"), ["case_id", "narrative", "tests"])
-    with_text = texts["case_id"].filter(pc.or_(texts["narrative"].is_valid(), texts["tests"].is_valid()))
-    for start in range(0, len(with_text), _CASES_AT_ONCE):
-        for case in dataset.cases(with_text[start : start + _CASES_AT_ONCE].to_pylist()).to_pylist():
+    with_text = texts["case_id"].filter(pc.or_(texts["narrative"].is_valid(), texts["tests"].is_valid())).to_pylist()
+    for ids in chunks(with_text, _CASES_AT_ONCE):
+        for case in dataset.cases(ids).to_pylist():
             yield case["case_id"], read(home, dataset, case)
 
 
@@ -139,7 +140,7 @@ def _suspect_names(case: Case) -> list[str]:
 
 
 def _from_same_words(review: NarrativeReview, chosen: Discrepancy) -> list[Discrepancy]:
-    """The other open terms that a reaction's words suggest: "acute renal failure" suggests three."""
+    """The other open suggestions from the same words: "acute renal failure" suggests three terms."""
     words = chosen.span
     if (chosen.type, words.kind) != ("suggestion", "reaction"):
         return []
@@ -163,7 +164,7 @@ def _finding(review: NarrativeReview, id: str) -> Discrepancy:
 
 
 def _record(home: Home, source: str, case_id: str, findings: list[Discrepancy]) -> list[Discrepancy]:
-    """Keep these findings, and every earlier one that a person decided."""
+    """Store these findings, keep the earlier ones that a person decided, and return all that are stored."""
     review_id, wanted = _review_id(source, case_id), {finding.id for finding in findings}
 
     def change(review: NarrativeReview) -> None:

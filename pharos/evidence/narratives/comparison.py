@@ -25,7 +25,7 @@ _RESULT = re.compile(r" (?:(?:IN|DE)CREASED|ABNORMAL|POSITIVE)$")
 
 
 def compare(case: Case, spans: Sequence[Span], terms: Phrases, vocabulary: Vocabulary) -> list[Discrepancy]:
-    """`spans` are those of the narrative and the test results, and `terms` is the dictionary that found them."""
+    """The differences between a case's text and its codes. `spans` were found in its text by the dictionary `terms`."""
     reactions = [span for span in spans if span.kind == "reaction"]
     stated = [span for span in spans if span.assertion == "affirmed" and span.field == "narrative"]
     suspects = [drug for drug in case["drugs"] if drug["role"] in SUSPECT_ROLES]
@@ -45,7 +45,7 @@ def compare(case: Case, spans: Sequence[Span], terms: Phrases, vocabulary: Vocab
 
 
 def finding_id(case: Case, finding: Discrepancy) -> str:
-    """It depends on the text, so that a follow-up that rewrites the text opens the finding again."""
+    """An id that depends on the text, so that a follow-up that rewrites the text opens the finding again."""
     about = (case[finding.span.field], finding.span.kind, finding.span.value, finding.coded)
     return hashlib.sha256(repr(about).encode()).hexdigest()[:10]
 
@@ -117,7 +117,7 @@ def _challenge(kind: str, suspects: Sequence[Case], stated: Sequence[Span]) -> I
 
 
 def _outcome(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
-    """Of coded outcomes, only a missing death is disputed. A narrative's "recovered" is often of one symptom."""
+    """Dispute coded outcomes only for a missing death, since "recovered" in a narrative is often of one symptom."""
     coded = {reaction["outcome"] for reaction in case["reactions"]} - {None, "unknown"}
     if not spans or "fatal" in coded or "DE" in case["outcomes"] or case["death_date"]:
         return

@@ -92,21 +92,23 @@ class Context:
         return "indication" if start < self._first_event and self._follows("given_for", start, 160) else "affirmed"
 
     def is_event(self, start: int) -> bool:
-        """The words before it say that it began, worsened or was found, and do not merely name it."""
+        """Whether the words before `start` say that the condition began, worsened or was found."""
         return self._follows("event", self._place(start), 100)
 
     def _is_new_chronic(self, start: int) -> bool:
+        """Whether a chronic condition is reported as a new event, and not as history."""
         opening = start < _OPENING and ". " not in self._text[:start]
         return not self._follows("had", start, 120) and (opening or self._follows("chronic_event", start, 220))
 
     def _place(self, offset: int) -> int:
-        """From an offset in the original text to one in the tidied text."""
+        """Convert an offset in the original text to one in the tidied text."""
         return offset - self._dropped[bisect_right(self._gap_ends, offset) - 1]
 
     def _follows(self, pattern: str, start: int, reach: int) -> bool:
         return bool(self._cues.patterns[pattern].search(self._text, max(start - reach, 0), start))
 
     def _other_sense(self, start: int, end: int) -> Assertion | None:
+        """The other sense that the words have here, such as a vaccine's name, if they have one."""
         for sense, pattern in self._cues.within.items():
             phrases = pattern.finditer(self._text, max(start - _PHRASE_REACH, 0), end + _PHRASE_REACH)
             if any(phrase.start() <= start and end <= phrase.end() for phrase in phrases):
@@ -116,7 +118,7 @@ class Context:
         return None
 
     def _scope_end(self, rule: _Rule, start: int) -> int:
-        """Words in brackets do not end a scope, and a scope that starts in brackets ends with them."""
+        """Where a cue's scope ends. Words in brackets do not end it, and one that starts in brackets ends with them."""
         limit, depth = min(start + rule.reach, len(self._text)), 0
         for stop in rule.until.finditer(self._text, start, limit):
             opens, closes = stop.groups()

@@ -101,7 +101,7 @@ class Sentence(NamedTuple):
 
 
 def course(sentence: Sentence, previous: Sentence) -> Iterator[Span]:
-    """`previous` is the sentence before, where the drug may have been stopped or given again."""
+    """The doses, challenges and outcomes in a sentence. A challenge may begin in the `previous` one."""
     yield from _doses(sentence)
     yield from _challenges(sentence, previous)
     yield from _outcomes(sentence.text)
@@ -114,7 +114,7 @@ def _span(kind: Kind, match: re.Match[str], value: str) -> Span:
 def _is_beside(
     match: re.Match[str], names: Sequence[tuple[int, int]], before: re.Pattern[str], after: re.Pattern[str]
 ) -> bool:
-    """One of the names is joined to the match by `before` or by `after`."""
+    """Whether a name stands next to the match, with only text that fits `before` or `after` between them."""
     text = match.string
     return any(
         before.fullmatch(text, end, match.start())
@@ -125,7 +125,7 @@ def _is_beside(
 
 
 def _doses(sentence: Sentence) -> Iterator[Span]:
-    """Only the suspect drug's. Most doses in a narrative are those of the treatment."""
+    """The doses next to a suspect drug's name. Most other doses in a narrative are those of the treatment."""
     for dose in _DOSE.finditer(sentence.text) if sentence.suspects else ():
         if _is_beside(dose, sentence.suspects, _NAME_TO_DOSE, _DOSE_TO_NAME):
             amount = float(re.sub(r"(?<!^0),(?=\d{3})", "", dose["amount"]).replace(",", "."))
@@ -134,7 +134,7 @@ def _doses(sentence: Sentence) -> Iterator[Span]:
 
 
 def onset(text: str, first_reaction: int) -> Iterator[Span]:
-    """The time to the first thing that happened. Later times are those of other events."""
+    """The time from the dose to the first event. Times that come later in the text belong to other events."""
     if not (timed := _ONSET.search(text)):
         return
     if _CLAUSE_END.search(text, first_reaction, timed.start()):
@@ -174,6 +174,7 @@ def _response(
 
 
 def _done(act: re.Pattern[str], sentence: Sentence) -> re.Match[str] | None:
+    """The words that say that a suspect drug was really stopped or restarted, according to `act`."""
     for match in act.finditer(sentence.text):
         names = [*sentence.suspects, *(each.span() for each in _THE_DRUG.finditer(sentence.text))]
         of_drug = "challeng" in match[0].lower() or _is_beside(match, names, _NAME_TO_ACT, _ACT_TO_NAME)

@@ -56,7 +56,7 @@ _EARLIER = re.compile(
 
 
 def drugs(sentence: str, known: Phrases, certain: Collection[str]) -> Iterator[Span]:
-    """A name that is not `certain` may be an ordinary word, so it must be spelled exactly, and said to be given."""
+    """The drugs in a sentence. A name that is not `certain` must be spelled exactly, and said to be given."""
     taken: set[int] = set()
     named = [(found.start, found.end, found.names[0]) for found in known.longest(sentence)]
     for start, end, name in [*named, *((*match.span(), "") for match in DRUG_FORM.finditer(sentence))]:
@@ -74,7 +74,7 @@ def is_given(sentence: str, start: int, end: int) -> bool:
 
 
 def _said(sentence: str, start: int) -> Assertion:
-    """A drug has cues of its own: "no rash after aspirin" denies the rash alone."""
+    """Whether the drug was given. Reactions' cues do not apply: "no rash after aspirin" denies only the rash."""
     if _NOT_GIVEN.search(sentence, max(start - 60, 0), start):
         return "negated"
     return "history" if _EARLIER.search(sentence, max(start - 120, 0), start) else "affirmed"

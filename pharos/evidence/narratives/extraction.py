@@ -48,7 +48,7 @@ class Extractor:
         self._certain = {name for name in drugs.values() if len(name) >= _SHORTEST_CERTAIN}
 
     def spans(self, text: str, suspects: Iterable[str] = ()) -> list[Span]:
-        """In the order of the text. Dose and challenges are read only for the drugs named in `suspects`."""
+        """All spans, in the order of the text. Doses and challenges are read only for the drugs in `suspects`."""
         found, context, previous = list[Span](), Context(text), Sentence("", ())
         suspected = Phrases((name, name) for name in suspects)
         # Line breaks and tabs become spaces one for one, so that offsets stay true.
@@ -96,7 +96,7 @@ _built: dict[str, tuple[object, Extractor]] = {}
 
 
 def extractor(dataset: Dataset) -> Extractor:
-    """Built once for each data cut, since that takes seconds on all of FAERS."""
+    """The source's extractor. It is built once for each data cut, since that takes seconds on all of FAERS."""
     source, basis = dataset.source.id, (dataset.source.data_cut, dataset.vocabulary)
     if source not in _built or _built[source][0] != basis:
         _built[source] = basis, _build(dataset)

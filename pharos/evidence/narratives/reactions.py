@@ -62,7 +62,7 @@ def affirmed_terms(cases: pa.Table, terms: Collection[str], vocabulary: Vocabula
 
 @cached(LRUCache(16), key=lambda terms, vocabulary: (terms, id(vocabulary)), lock=Lock())
 def _conditions(terms: frozenset[str], vocabulary: Vocabulary) -> tuple[Phrases, Vocabulary]:
-    """The vocabulary is kept in the cache, so that no other can get its id."""
+    """The phrases for the terms that are conditions. Caching the vocabulary too keeps its id from being reused."""
     return term_phrases(filter(vocabulary.is_condition, terms), vocabulary.synonyms), vocabulary
 
 
@@ -77,7 +77,7 @@ def term_phrases(terms: Iterable[str], synonyms: Mapping[str, str]) -> Phrases:
 
 
 def is_distinct(name: str) -> bool:
-    """Codes and the shortest names match by accident."""
+    """Whether a name is safe to search for. Codes and very short names match by accident."""
     return len(name) > 3 and not name.isdigit()
 
 
@@ -125,7 +125,7 @@ def coded_terms(case: Case, vocabulary: Vocabulary) -> list[str]:
 
 
 def is_coded(term: str, coded: Iterable[str]) -> bool:
-    """A case that is coded as cerebral haemorrhage gains nothing from the word "haemorrhage"."""
+    """Whether a coded term has all the words of this one, as cerebral haemorrhage has those of haemorrhage."""
     return any(words <= own for each in coded for own in _word_sets(each) for words in _word_sets(term))
 
 

@@ -15,7 +15,7 @@ _COLUMNS = ("case_id", "report_date", "suspect_drugs", "terms", "narrative")
 
 
 def best_narratives(dataset: Dataset, among: Selection, text: str, limit: int) -> pa.Table:
-    """A cluster ranks them itself, and sends only the best."""
+    """The `limit` best matches. Elasticsearch ranks them itself, and the embedded engine's are ranked here."""
     selection = replace(among, text=text, narrated=True)
     if isinstance(store := dataset.store.stored, ElasticCases):
         return store.best(selection, _COLUMNS, limit)

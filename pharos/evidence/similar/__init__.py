@@ -18,7 +18,7 @@ from pharos.records.signal import Signal, bulk
 
 # Reciprocal rank fusion's customary constant (Cormack et al. 2009).
 _DAMPING = 60
-# How many are ranked for each that is offered.
+# Rank this many candidates for each similar signal that is shown.
 _DEPTH = 4
 
 
@@ -88,7 +88,7 @@ def _finder(home: Home, reviewed: bool) -> Finder:
 
 
 def _vectors(home: Home, finder: Finder, reactions: set[str]) -> dict[str, Embedding]:
-    """Of these reactions, and of those that the finder still needs."""
+    """The vectors of these reactions, and of any others that the finder lacks."""
     found = embeddings(home.records, home.settings.similar, reactions)
     if found and (others := set(finder.reactions(next(iter(found.values())))) - reactions):
         return embeddings(home.records, home.settings.similar, reactions | others)
@@ -96,6 +96,7 @@ def _vectors(home: Home, finder: Finder, reactions: set[str]) -> dict[str, Embed
 
 
 def _best(matches: Matches, limit: int) -> dict[str, float]:
+    """Fuse the two rankings, and keep `limit` signals. Up to half of the places go to judged ones first."""
     by_words, by_vector = _reciprocal_ranks(matches.by_words), _reciprocal_ranks(matches.by_vector)
     fused = {id: by_words.get(id, 0) + by_vector.get(id, 0) for id in by_words | by_vector}
     order = sorted(fused, key=lambda id: (-fused[id], id))
@@ -105,7 +106,7 @@ def _best(matches: Matches, limit: int) -> dict[str, float]:
 
 
 def _reciprocal_ranks(scores: Mapping[str, float]) -> dict[str, float]:
-    """Equal scores share a rank."""
+    """Each id's reciprocal rank. Equal scores share a rank."""
     ranks = {score: n for n, score in enumerate(sorted({round(each, 6) for each in scores.values()}, reverse=True), 1)}
     return {id: 1 / (_DAMPING + ranks[round(score, 6)]) for id, score in scores.items()}
 

@@ -49,7 +49,7 @@ class InMemory:
         found = []
         for search in searches:
             alike = bm25.scores(_tokens(search.reaction, self._groups))
-            # Words such as ACUTE make no two reactions alike, but bring nearer those that are.
+            # Generic words such as ACUTE add to the score only if the reactions already match.
             alike += verbatim.scores(search.reaction.split()) * (alike > 0)
             scores = dict(zip(self._reactions, alike.tolist(), strict=True))
             cosines = {}
@@ -69,12 +69,12 @@ class InMemory:
 
 @lru_cache(maxsize=1)
 def _indexed(reactions: tuple[str, ...], groups: tuple[tuple[str, frozenset[str]], ...]) -> tuple[Bm25, Bm25]:
-    """By stems and groups, and word for word."""
+    """Two BM25 indices of the reactions: one by stems and groups, and one by exact words."""
     named = dict(groups)
     return Bm25([_tokens(each, named) for each in reactions]), Bm25([each.split() for each in reactions])
 
 
 def _tokens(reaction: str, groups: Groups) -> list[str]:
-    """A word counts twice as much as a group. An organ's inflammation is like its other disorders."""
+    """A reaction's stems, twice for weight, and its groups. "-itis" is dropped, so that an organ's disorders match."""
     stems = [stem(word.removesuffix("itis")) for word in specific_words(reaction)]
     return [*stems * 2, *(f"group {name}" for name in groups_of(reaction, groups))]

@@ -23,7 +23,7 @@ Groups = Mapping[str, Collection[str]]
 
 
 class Search(NamedTuple):
-    """Signals like this one, of the products that `admits` allows."""
+    """A query for signals like the one with this id, among the products that `admits` allows."""
 
     id: str
     drug: str
@@ -34,7 +34,7 @@ class Search(NamedTuple):
 
 @dataclass
 class Matches:
-    """Scores by signal id, which need only be right in their order, and which of those signals have been judged."""
+    """Scores by signal id, of which only the order matters, and the ids of the judged signals among them."""
 
     by_words: dict[str, float] = field(default_factory=dict)
     by_vector: dict[str, float] = field(default_factory=dict)
@@ -43,10 +43,10 @@ class Matches:
 
 class Finder(Protocol):
     def reactions(self, like: Embedding | None) -> Collection[str]:
-        """The stored signals' reactions that it needs vectors for, to compare them with this one."""
+        """The stored signals' reactions whose vectors it needs, of the same model as `like`."""
 
     def matches(self, searches: Sequence[Search], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
-        """For each, at least the `most` best by either score, and as many of those that have been judged."""
+        """For each search, at least the `most` best signals by either score, and as many judged ones."""
 
 
 def specific_words(reaction: str) -> list[str]:

@@ -35,7 +35,7 @@ class OnCluster:
     def _matches(self, search: Search, drugs: Sequence[str], most: int) -> Matches:
         found = Matches()
         allowed = [self._among, any_of("drug", drugs), {"bool": {"must_not": {"ids": {"values": [search.id]}}}}]
-        # The judged come first, so that they are all that has been found when they are noted.
+        # Search the judged signals first, so that `found.judged` can be taken from the first results.
         for tests in ([*allowed, any_of("history.state", JUDGEMENTS)], allowed) if drugs else ():
             found.by_words |= self._scores(query=self._by_words(search, tests), size=most)
             if search.embedding:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pharos.common.errors import EngineError
+from pharos.common.iterables import chunks
 from pharos.llm.endpoint import ModelError, request
 from pharos.records.embedding import Embedding
 from pharos.settings.llm import SimilarSettings
@@ -24,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 def embeddings(records: Repository, settings: SimilarSettings, reactions: Collection[str]) -> dict[str, Embedding]:
-    """All of one model and size, and each asked for only once. Empty if there is no model, or it fails."""
+    """Each reaction's vector, from the store or else the model. Empty if there is no model, or it fails."""
     if not (settings.model and reactions):
         return {}
     found = {each.id: each for each in records.scan(Embedding, id=sorted(reactions))}
@@ -32,12 +33,12 @@ def embeddings(records: Repository, settings: SimilarSettings, reactions: Collec
     try:
         fresh = _embedded(settings.model, settings.url, [name for name in reactions if name not in usable])
         if len({each.size for each in (*usable.values(), *fresh)}) > 1:
-            # Another model now answers to that name.
+            # The sizes differ, so the model behind this name has changed. Embed the stored ones again.
             fresh += _embedded(settings.model, settings.url, list(usable))
     except ModelError as error:
         _log.warning("Similar signals are found without %s: %s.", settings.model, error)
         return {}
-    # A store that cannot be written to is only slower.
+    # Saving is only a cache, so a read-only store is no error.
     with suppress(EngineError):
         records.save_all([found[new.id].model_copy(update=dict(new)) if new.id in found else new for new in fresh])
     return usable | {each.id: each for each in fresh}
@@ -64,7 +65,7 @@ def _remote(url: str, model: str, texts: Sequence[str]) -> Floats:
 
         return request(url, "SIMILAR_API_KEY", _SECONDS, send)
 
-    found = [vector for start in range(0, len(texts), _BATCH) for vector in embed(texts[start : start + _BATCH])]
+    found = [vector for batch in chunks(texts, _BATCH) for vector in embed(batch)]
     if len(set(map(len, found))) != 1:
         raise ModelError(f"{url} gave vectors that cannot be compared")
     return np.array(found)

@@ -80,6 +80,7 @@ _AFTER: dict[Assertion, re.Pattern[str]] = {
 
 
 def assertion(sentence: str, start: int, end: int) -> Assertion:
+    """What the sentence says of the phrase from `start` to `end`."""
     before = _since(_CLAUSE_END, _NOT_NEGATION.sub("", sentence[max(start - _REACH, 0) : start]))
     after = _CLAUSE_END.split(sentence[end : end + _REACH], maxsplit=1)[0]
     if _NEGATION.search(_WITHOUT.sub("", before)):

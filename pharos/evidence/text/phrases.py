@@ -47,7 +47,7 @@ def wordings(term: str) -> list[str]:
 
 
 class Phrases:
-    """Pairs of a wording and the name that it stands for."""
+    """A dictionary to search text with. Each entry is a wording, and the name that it stands for."""
 
     def __init__(self, entries: Iterable[tuple[str, str]]) -> None:
         self._names: dict[Bag, tuple[str, ...]] = {}

@@ -46,9 +46,10 @@ _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|U\.S|Drs?|Mrs?|Ms|Prof|St|No|Inc|
 
 
 def _root(word: str) -> str:
+    """A word's stem in American spelling."""
     for pattern, american in _SPELLINGS:
         word = pattern.sub(american, word)
-    # To the stemmer, hepatitis is hepatic and so any mention of the liver. A stemmer has state, so none is shared.
+    # The stemmer would reduce hepatitis to hepatic. A stemmer has state, so each call makes its own.
     return word if word.endswith("itis") else str(Stemmer("english").stemWord(word))
 
 
@@ -57,7 +58,7 @@ _SAME = {_root(word): _root(line.split()[0]) for line in _SAME_WORDS for word in
 
 @lru_cache(maxsize=1 << 17)
 def stem(word: str) -> str:
-    """The same for any case, accent and ending, British and American spelling, and `renal` and `kidney`."""
+    """A word's stem. It ignores case, accents, endings and British spelling, and equates `renal` with `kidney`."""
     word = unicodedata.normalize("NFKD", word.casefold())
     word = _root("".join(letter for letter in word if not unicodedata.combining(letter)))
     return _SAME.get(word, word)
@@ -68,7 +69,7 @@ def stems(text: str) -> list[str]:
 
 
 def sentences(text: str) -> Iterator[tuple[int, str]]:
-    """Each sentence, after its offset in the text."""
+    """Each sentence's offset in the text, and the sentence."""
     start = 0
     for gap in _SENTENCE_END.finditer(text):
         if not _ABBREVIATION.search(text, max(start, gap.start() - 8), gap.start()):

@@ -73,7 +73,7 @@ def scratch_home(home: Home) -> Iterator[Home]:
 def replay(
     home: Home, paths: Sequence[Path], *, since: date | None = None, step: Step = "week", progress: Progress = silent
 ) -> list[ReplayedPage]:
-    """`home` is a scratch home. What came before `since`, or else the first extract, is the baseline."""
+    """Replay the files in a scratch `home`. The baseline is the days before `since`, or else the first extract."""
     if not home.settings.products:
         raise UsageError("No product is watched, so nothing could page. Name them in pharos.toml.")
     extracts, _ = recognise(paths, home.settings)
@@ -87,7 +87,7 @@ def replay(
 
 
 def pages(home: Home, dataset: Dataset, cutoffs: Sequence[date], progress: Progress = silent) -> Iterator[ReplayedPage]:
-    """A run at each cut-off, of which the first is the baseline."""
+    """Simulate a run at each cut-off, of which the first is the baseline, and yield its pages."""
     settings, source, coverage = home.settings, dataset.source, dataset.source.coverage
     products = dataset.drug_names.resolve_all(settings.products)
     watch = advanced(Watch(id=source.id), dataset, products, "", cutoffs[0])
@@ -111,12 +111,13 @@ def pages(home: Home, dataset: Dataset, cutoffs: Sequence[date], progress: Progr
 
 
 def _in_order(extracts: Sequence[Extract]) -> list[Extract]:
-    """Oldest first, or an older version would be passed over. A list of deletions follows the quarter in its zip."""
+    """Sort oldest first, or older versions would be skipped. A list of deletions follows the quarter in its zip."""
     ends = {each.members[0].file: each.periods[-1].end for each in extracts if each.periods}
     return sorted(extracts, key=lambda each: (ends.get(each.members[0].file, date.max), not each.periods))
 
 
 def _cutoffs(source: Source, since: date | None, step: Step) -> list[date]:
+    """The days on which to simulate a run: the end of the baseline, of each extract, and of each step."""
     ends, coverage = sorted(each.periods[-1].end for each in source.extracts if each.periods), source.coverage
     first, last = since - DAY if since else ends[0], ends[-1]
     if not coverage[0].start <= first < last:

@@ -22,7 +22,7 @@ _BATCH = 100_000
 
 
 class Timeline(Lookups):
-    """Its positions are the places of the cut-offs. It answers as of the last one that it was moved to."""
+    """A position here is the index of a cut-off. Queries answer as of the last one passed to `move_to`."""
 
     def __init__(self, home: Home, dataset: Dataset, columns: Sequence[str], cutoffs: Sequence[date]) -> None:
         super().__init__(home, dataset)
@@ -62,12 +62,13 @@ class Timeline(Lookups):
         return int(kept.sum())
 
     def _versions_of(self, cases: Ints) -> Ints:
+        """The rows of all versions of these cases. The table is sorted by case."""
         first, end = self._case.searchsorted(cases), self._case.searchsorted(cases, "right")
         return ranges(first, end - first)[1]
 
 
 def _arrival_days(table: pa.Table, source: Source) -> Ints:
-    """Within its extract's days. What has no date of its own, such as a deletion, comes at the extract's end."""
+    """The day on which each version arrived, within its extract's days. An undated one arrives on the last."""
     starts, ends = np.zeros((2, source.position + 1), np.int64)
     latest = source.coverage[0].start
     for extract in source.extracts:

@@ -56,19 +56,19 @@ class Contents(Value):
 
 
 def stored_kinds(engine: Engine) -> list[str]:
-    """The log comes last, so that it covers every change in the others."""
+    """The kinds of record to copy. The audit log comes last, so that it covers every change in the others."""
     return sorted(set(engine.records.kinds()) - _OF_ONE_STORE, key=lambda kind: (kind == AuditEntry.kind, kind))
 
 
 def stored_cases(cases: HeldCases, source: str) -> tuple[int, int]:
-    """As `Contents.cases` and `Contents.replaced`."""
+    """How many current versions a source has, tombstones included, and how many replaced ones."""
     counts = (cases.count(Selection(source, scope=scope)) for scope in ("live", "withdrawn", "log"))
     live, withdrawn, logged = (count["cases"][0].as_py() for count in counts)
     return live + withdrawn, logged - live - withdrawn
 
 
 def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, progress: Progress) -> Contents:
-    """`files` go in as they are, under these names."""
+    """Write the backup to `path`. `files` are added unchanged, under their keys as names."""
     records = Repository(engine.records)
     contents = Contents(format=(records.get(Format, "store") or Format()).number, made_at=now)
     held = list(records.scan(Holding))
@@ -133,6 +133,7 @@ def case_files(folder: Path, source: str) -> list[CaseFile]:
 
 
 def _add_log(path: Path, positions: Mapping[str, int]) -> None:
+    """Add the change log's columns to a file of cases from format 1 or 2."""
     cases = with_deaths(read_whole(path))
     numbers = pa.array([positions.get(extract, 0) for extract in cases["extract"].to_pylist()], pa.int32())
     logged = cases.append_column("position", numbers).append_column("replaced_at", pa.nulls(len(cases), pa.int32()))
@@ -140,7 +141,7 @@ def _add_log(path: Path, positions: Mapping[str, int]) -> None:
 
 
 def _write_parquet(cases: pa.Table, target: Path | pa.NativeFile) -> None:
-    """The embedded engine lists runs of equal positions, so they are kept together."""
+    """Write the cases sorted by position, since the embedded engine stores positions as runs."""
     pq.write_table(cases.sort_by("position"), target, ROW_GROUP, compression="zstd", store_schema=False)
 
 
@@ -176,6 +177,7 @@ def _write_cases(archive: zipfile.ZipFile, cases: HeldCases, source: str, total:
 
 
 def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Join small tables into ones that are large enough for a file."""
     waiting: list[pa.Table] = []
     for table in filter(len, tables):
         waiting.append(table)

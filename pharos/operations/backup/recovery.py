@@ -27,7 +27,7 @@ def recover_cases(home: Home, backup: Path | None, actor: str, progress: Progres
         lease.hold(home.records, "cases", "restore", home.clock),
         scratch_folder(home.data_folder / "staging") as folder,
     ):
-        # One with nothing but unfinished ingests may be what an interrupted attempt left.
+        # A source with only unfinished ingests may have been left by an interrupted recovery, so take it too.
         sources = [s for s in home.records.scan(Source) if _is_damaged(engine, s) or (s.unfinished and not s.extracts)]
         if not sources:
             raise UsageError("No source's cases are damaged. Nothing was changed.")

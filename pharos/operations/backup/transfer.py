@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pharos.agents.herald.held import hold_owed
 from pharos.common.errors import EngineError, InputError, NotFound, ReadOnly, UsageError
-from pharos.common.files import replacing, scratch_folder
+from pharos.common.files import scratch_folder, write_file
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.operations.backup import archive
@@ -63,8 +63,7 @@ def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
         _save(home, EmbeddedEngine(home.data_folder), folder / "home.zip", "migration", progress)
         contents = archive.unpack(folder / "home.zip", folder)
         _fill(home.engine, folder, contents, progress)
-    with replacing(home.data_folder / MOVED) as marker:
-        marker.write_text(f"{home.settings.elasticsearch.place}, on {home.clock().date()}\n", "utf-8")
+    write_file(home.data_folder / MOVED, f"{home.settings.elasticsearch.place}, on {home.clock().date()}\n".encode())
     home.audit.append(home.audit.event(actor, "store migrated", new=contents.model_dump(mode="json")))
     return contents
 
@@ -83,7 +82,7 @@ def _save(home: Home, engine: Engine, path: Path, purpose: str, progress: Progre
 
 
 def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) -> None:
-    """Can be repeated after an interruption. Sources come last: until then, the home says that it has no cases."""
+    """Copy an unpacked backup into the engine. It can be repeated. Sources go last, so a partial copy looks empty."""
     for kind in archive.stored_kinds(engine):
         _refuse_strangers(engine, kind, archive.rows(folder, kind))
     for name, source in archive.sources(folder).items():
@@ -101,7 +100,7 @@ def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) 
 
 
 def _refuse_strangers(engine: Engine, kind: str, rows: Iterator[Row]) -> None:
-    """The store may hold only what an interrupted attempt left. Both sides are in the order of their ids."""
+    """Refuse a store with any record that is not in the backup. `rows` and the scan are both sorted by id."""
     for stored in engine.records.scan(kind, {}):
         same = next((row for row in rows if row.id == stored.id), None)
         if not same or json.loads(same.json) != json.loads(stored.json):
@@ -137,7 +136,7 @@ def _hold_messages(folder: Path, backed_up_at: datetime) -> None:
 
 
 def _restore_settings(saved: Path, path: Path) -> None:
-    """Settings that name a cluster are saved aside, or the home would use that cluster and not the restored store."""
+    """Restore a missing pharos.toml. One that names a cluster is saved aside, or it would hide the restored store."""
     if saved.exists() and not path.exists():
         names_cluster = "elasticsearch" in tomllib.loads(saved.read_text("utf-8-sig"))
         shutil.copy(saved, path.with_suffix(".toml.restored") if names_cluster else path)
@@ -145,6 +144,6 @@ def _restore_settings(saved: Path, path: Path) -> None:
 
 @contextmanager
 def _workspace(home: Home, purpose: str) -> Iterator[Path]:
-    """The folder is on the store's own disk, so that storing a file is a rename."""
+    """Take the lease, and yield a scratch folder on the store's own disk, so that storing a file is a rename."""
     with home.lease("cases", purpose), scratch_folder(home.data_folder / "staging") as folder:
         yield folder

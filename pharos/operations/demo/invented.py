@@ -32,7 +32,7 @@ class World:
         self._ids = itertools.count(90_000_001)
 
     def ordinary(self, first: date, last: date) -> list[Case]:
-        """CARDIVEX has a report every other day."""
+        """The background cases of these days. CARDIVEX has one every other day."""
         cases = []
         for day in (first + timedelta(days=n) for n in range((last - first).days + 1)):
             drugs = self._random.choices(WATCHED[1:] + _OTHERS, k=_CASES_A_DAY) + [PRODUCT] * (day.toordinal() % 2)

@@ -23,7 +23,7 @@ class Story(NamedTuple):
 
 
 def write_story(folder: Path, today: date) -> Story:
-    """The bad week is the last whole one before today that lies within a quarter, so that the data is fresh."""
+    """Write the files. The bad week is the last whole week before today that lies within one quarter."""
     monday = today - timedelta(days=today.weekday()) - _WEEK
     if _quarter_start(monday) != _quarter_start(monday + _WEEK - DAY):
         monday -= _WEEK

@@ -11,7 +11,7 @@ from pharos.store.queries import PARAMETER, query_text
 
 
 def tools(prefix: str, string_type: str = "string") -> list[Json]:
-    """Kibana 9.2 and 9.3 call the type of a text parameter `keyword`."""
+    """The definition of each tool. For Kibana 9.2 and 9.3, `string_type` must be `keyword`."""
     names = {name for agent in _definitions()["agents"].values() for name in agent["tools"]}
     return [_tool(prefix, name, string_type) for name in sorted(names)]
 
@@ -34,7 +34,7 @@ def agents(prefix: str) -> list[Json]:
 
 
 def _tool(prefix: str, name: str, string_type: str) -> Json:
-    """The comment at the top of a file describes the query and its parameters."""
+    """One query as a tool. Its description and parameters come from the comment at the top of its file."""
     lines = query_text(name, prefix).splitlines()
     heading = list(takewhile(lambda line: line.startswith("//"), lines))
     parameters = {

@@ -96,6 +96,7 @@ def _controls(dashboard: Dashboard) -> Json:
 
 
 def _places(panels: list[Panel]) -> Iterator[Json]:
+    """Each panel's place on the grid, filling rows from left to right."""
     x = y = row_height = 0
     for n, panel in enumerate(panels):
         if x + panel.width > _GRID:
@@ -108,7 +109,7 @@ def _places(panels: list[Panel]) -> Iterator[Json]:
 def _lens(prefix: str, index: str, panel: Panel) -> Json:
     view = _view(prefix, index, panel.timeless) | {"type": "esql"}
     view["id"] = f"{view['title']}-esql-{view.get('timeFieldName', 'timeless')}"
-    # Newer Kibanas can lose a panel's `timeField`, and then show all time. They do bind these two.
+    # Filter by time in the query itself, since newer Kibanas can lose a panel's `timeField` and then show all time.
     field = view.get("timeFieldName")
     period = f" | WHERE {field} >= ?_tstart AND {field} <= ?_tend" if field else ""
     query = {"esql": f"FROM {view['title']}{period} | {panel.query}"}

@@ -1,4 +1,4 @@
-"""Writing it all to files, or sending it to Kibana."""
+"""Exporting dashboards, agents, roles and workflows to files, or installing them in Kibana."""
 
 import json
 from functools import partial
@@ -23,7 +23,7 @@ _NOT_OFFERED = (402, 403, 404)
 
 
 def export(prefix: str, plan: WorkflowOptions, folder: Path) -> list[Path]:
-    """Each JSON file is the body of one request."""
+    """Write everything to files, and return their paths. Each JSON file is the body of one request."""
     bodies = {f"tools/{tool['id']}.json": tool for tool in tools(prefix)}
     bodies |= {f"agents/{agent['id']}.json": agent for agent in agents(prefix)}
     bodies |= {f"roles/{name}.json": role for name, role in roles(prefix).items()}
@@ -50,7 +50,7 @@ def _put_role(name: str, role: Json, es: Elasticsearch) -> Any:
 
 
 class Kibana:
-    """Kibana takes the same account as the cluster."""
+    """A client for Kibana, with the cluster's credentials. Each install replaces the last, and says what it did."""
 
     def __init__(self, url: str, space: str | None, settings: ElasticsearchSettings) -> None:
         if not url.lower().startswith(("http://", "https://")):
@@ -69,7 +69,6 @@ class Kibana:
             self._session.auth = tuple(part.encode() for part in account["basic_auth"])
 
     def install_dashboards(self) -> str:
-        """Like the other steps, it replaces what an earlier install left, and says what it did."""
         file = ("dashboards.ndjson", saved_objects(self._prefix), "application/ndjson")
         reply = self._json(self._ask("POST", "saved_objects/_import?overwrite=true", files={"file": file}))
         if not reply.get("success"):
@@ -88,7 +87,7 @@ class Kibana:
         return f"Installed {len(tools(self._prefix))} tools and {len(agents(self._prefix))} agents in Agent Builder."
 
     def install_workflows(self, plan: WorkflowOptions) -> str:
-        """Unlike the agents, these cannot be skipped if Kibana lacks them: nothing would start the jobs."""
+        """Install the workflows. A Kibana without them is an error, since nothing would start the jobs."""
         # Kibana checks neither of these, and a watchdog that cannot work would fail only when it is needed.
         self._check_connector(plan)
         self._check_watchdog_can_read(plan)
@@ -113,7 +112,7 @@ class Kibana:
         return f"Installed {len(wanted)} workflows, which start jobs at {plan.console_url}: {self._place}/app/workflows"
 
     def _check_connector(self, plan: WorkflowOptions) -> None:
-        """A Slack step takes only the webhook kind of connector, and not `.slack_api`."""
+        """Refuse a missing or unsuitable connector. A Slack step takes only the webhook kind, and not `.slack_api`."""
         listed = self._body(self._ask("GET", "actions/connectors"), list)
         connectors, kind = {each["id"]: each for each in listed}, f".{plan.channel}"
         if not (found := connectors.get(plan.connector)):
@@ -132,7 +131,7 @@ class Kibana:
         )
 
     def _check_watchdog_can_read(self, plan: WorkflowOptions) -> None:
-        """A scheduled workflow runs with the rights of whoever installed it, so its query is tried with them."""
+        """Try the watchdog's query with this account, since a scheduled workflow runs as whoever installed it."""
         if not self._settings.chosen:
             return
         query = watchdog_query(self._prefix, plan.night)
@@ -148,7 +147,7 @@ class Kibana:
             ) from None
 
     def _put_workflow(self, text: str) -> Json:
-        """Kibana 9.3 takes one at a time, and gives each an id of its own."""
+        """Create or replace one workflow by its name. Kibana 9.3 has no bulk call, and chooses the ids itself."""
         name = yaml.safe_load(text)["name"]
         found = self._ask("POST", "workflows/search", json={"query": name, "limit": 100, "page": 1})
         for each in self._json(found).get("results", ()) if found.ok else ():

@@ -105,13 +105,13 @@ def _rule(when: When) -> Json:
 
 
 def _longest_gap(when: When) -> int:
-    """In days."""
+    """The most days between two scheduled nights."""
     numbers = [n for n, day in enumerate(DAYS * 2) if day in when.days]
     return max(later - earlier for earlier, later in pairwise(numbers))
 
 
 class _Dumper(yaml.SafeDumper):
-    """For people to read and edit: a query keeps its lines, and nothing becomes an alias."""
+    """Writes YAML that people can edit: a query keeps its line breaks, and there are no aliases."""
 
     def ignore_aliases(self, data: object) -> bool:
         return True

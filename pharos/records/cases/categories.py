@@ -35,7 +35,7 @@ WORKED_OUT: dict[str, tuple[Callable[..., pa.DictionaryArray], tuple[str, ...]]]
     "seriousness": (seriousness, ("outcomes", "serious")),
     **{unit: (_period(unit), ("report_date",)) for unit in PERIODS},
 }
-"""For each, its function and the stored columns that this takes, as unchunked arrays."""
+"""By category or period: the function that computes it, and the stored columns to pass to it as unchunked arrays."""
 
 
 def worked_out(cases: pa.RecordBatch, name: str) -> pa.Array:

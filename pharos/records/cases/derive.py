@@ -17,7 +17,7 @@ _WORTH_COMPACTING = 1000
 
 
 def derive(reports: pa.Table, extract: str) -> pa.Table:
-    """Complete a table with any of the columns of `REPORT` to one with all those of `CASE`."""
+    """Turn a table with some of the columns of `REPORT` into one with all the columns of `CASE`."""
     size = len(reports)
     columns = {
         field.name: reports[field.name].combine_chunks()
@@ -43,7 +43,7 @@ def derive(reports: pa.Table, extract: str) -> pa.Table:
 
 
 def fatal_by_term(terms: pa.ListArray, outcomes: pa.ListArray, serious: pa.Array) -> dict[str, pa.Array]:
-    """The columns `outcomes` and `serious`, in which a case with a term such as Death is fatal."""
+    """The columns `outcomes` and `serious`, corrected so that a case with a term such as Death is fatal."""
     died = _parents(terms)[np.asarray(pc.is_in(terms.flatten(), pa.array(DEATH_TERMS)))]
     stated = _parents(outcomes)[np.asarray(pc.is_in(outcomes.flatten(), pa.array(["DE"])))]
     if len(added := np.setdiff1d(died, stated)):
@@ -79,6 +79,7 @@ def _compact(column: pa.Array) -> pa.Array:
 
 
 def _with_tidy(lists: pa.ListArray, *names: str) -> pa.ListArray:
+    """The lists of structs, with these text fields tidied."""
     items = lists.flatten()
     fields = dict(zip(items.type.names, items.flatten(), strict=True))
     for name in names:
@@ -88,22 +89,24 @@ def _with_tidy(lists: pa.ListArray, *names: str) -> pa.ListArray:
 
 
 def _parents(lists: pa.ListArray) -> Ints:
+    """For each item of the lists, the row that it is in."""
     return np.repeat(np.arange(len(lists)), pc.list_value_length(lists).fill_null(0).to_numpy())
 
 
 def gathered(rows: Ints, values: pa.Array, size: int) -> pa.ListArray:
-    """Gather values, which are in the order of their rows, into a list for each row."""
+    """Build `size` lists. `rows` is sorted, and gives the list that each value goes in."""
     offsets = np.zeros(size + 1, np.int32)
     np.cumsum(np.bincount(rows, minlength=size), out=offsets[1:])
     return pa.ListArray.from_arrays(offsets, values)
 
 
 def _codes(values: pa.DictionaryArray) -> Ints:
-    """Null is -1."""
+    """The dictionary's codes, with -1 for null."""
     return np.asarray(values.indices.fill_null(-1), np.int64)
 
 
 def distinct_lists(rows: Ints, values: pa.DictionaryArray, size: int) -> pa.ListArray:
+    """As `gathered`, but without nulls or repeats within a list. `rows` need not be sorted."""
     codes = _codes(values)
     keys = unique((rows << 32 | codes)[codes >= 0])
     return gathered(keys >> 32, pa.DictionaryArray.from_arrays(keys.astype(np.int32), values.dictionary), size)
@@ -124,11 +127,12 @@ def _or_first(chosen: Mask, eligible: Mask, rows: Ints, size: int) -> Mask:
 
 
 def primary_drugs(drugs: pa.ListArray) -> pa.ListArray:
-    """The column of that name, from a stored column `drugs`."""
+    """Compute the column `primary_drugs` from a stored column `drugs`."""
     return _drug_lists(_with_tidy(drugs, "name", "ingredients"))["primary_drugs"]
 
 
 def _drug_lists(lists: pa.ListArray) -> dict[str, pa.ListArray]:
+    """The columns `suspect_drugs`, `primary_drugs`, `all_drugs` and `spellings`."""
     drugs, rows, size = lists.flatten(), _parents(lists), len(lists)
     names, ingredients = drugs.field("name"), drugs.field("ingredients")
     keys = (_codes(names) + 1) << 32 | (_codes(ingredients) + 1)
@@ -157,7 +161,7 @@ def _drug_lists(lists: pa.ListArray) -> dict[str, pa.ListArray]:
 
 
 def in_each_role(lists: pa.ListArray) -> dict[str, Mask]:
-    """For each flat list of drugs, which items of a column `drugs` are in it."""
+    """For `suspect_drugs`, `primary_drugs` and `all_drugs`: a mask of the items of `drugs` that belong in it."""
     drugs, rows, size = lists.flatten(), _parents(lists), len(lists)
     roles = drugs.field("role").dictionary_encode()
     named = np.asarray(pc.or_(drugs.field("name").is_valid(), drugs.field("ingredients").is_valid()))

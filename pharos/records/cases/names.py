@@ -30,7 +30,7 @@ def tidy_all(names: pa.Array) -> pa.Array:
 
 
 def _usual_letters(name: str) -> str:
-    """A Mac's accents and full-width letters look like the usual ones, and some characters cannot be seen at all."""
+    """Normalise combining accents, full-width letters and dashes, and remove invisible characters."""
     seen = re.sub("[\xad\u200b-\u200f\u2060\ufeff]", "", name).replace("™", "®")
     return re.sub("[\u2010-\u2013]", "-", unicodedata.normalize("NFKC", seen))
 

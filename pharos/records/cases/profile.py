@@ -47,7 +47,7 @@ def profile(cases: pa.Table, product: AnyOf, source: Source) -> pa.Table:
 
 
 def indications(cases: pa.Table, product: AnyOf) -> pa.ListArray:
-    """That column of `profile` alone."""
+    """The column `indications` of `profile`, without the work for the others."""
     rows, drugs = _own_drugs(cases, product)
     return _indications(cases, _drug_keys(rows, drugs.field("seq")))
 
@@ -73,7 +73,7 @@ def _indications(cases: pa.Table, keys: NDArray[np.int64]) -> pa.ListArray:
 
 
 def _first_start(cases: pa.Table, keys: NDArray[np.int64], source: Source) -> NDArray[np.float64]:
-    """Days since 1970. NaN where there is no whole start, or a partial one may be earlier."""
+    """The product's first start in days since 1970. NaN if there is no full date, or a partial one may be earlier."""
     rows, therapies = _items(cases["therapies"])
     own = np.isin(_drug_keys(rows, therapies.field("drug_seq")), keys)
     rows, starts = rows[own], therapies.field("start").filter(own)
@@ -106,7 +106,7 @@ def is_product(drugs: pa.StructArray, product: AnyOf) -> NDArray[np.bool_]:
 
 
 def names_in(drugs: pa.StructArray, column: str) -> pa.ListArray:
-    """For each drug, what it adds to this flat column of its case."""
+    """For each drug, the names under which it is listed in this flat column of its case."""
     name, ingredients = drugs.field("name"), drugs.field("ingredients")
     if column == "spellings":
         spellings = pc.binary_join_element_wise(name, ingredients, SPELLING_SEPARATOR, null_handling="replace")
@@ -116,9 +116,9 @@ def names_in(drugs: pa.StructArray, column: str) -> pa.ListArray:
 
 
 def lots_of(drugs: pa.ListArray) -> tuple[NDArray[np.int64], pa.StructArray, pa.Array]:
-    """The drugs that give a lot: their cases' rows, themselves, and the lots.
+    """For the drugs that give a lot: their cases' rows, the drugs, and their lot numbers.
 
-    Spaces, dashes and letter case do not count, and a lot has a digit.
+    Spaces, dashes and letter case are ignored, and a lot number must have a digit.
     """
     lots = pc.replace_substring_regex(pc.utf8_upper(drugs.flatten().field("lot")), r"[^\pL\pN]", "")
     kept = pc.match_substring_regex(lots, r"\d")
@@ -126,6 +126,7 @@ def lots_of(drugs: pa.ListArray) -> tuple[NDArray[np.int64], pa.StructArray, pa.
 
 
 def _drug_keys(rows: NDArray[np.int64], seq: pa.Array) -> NDArray[np.int64]:
+    """One integer for each combination of a case's row and a drug's sequence number."""
     return np.asarray((rows << 32) + seq.fill_null(0).to_numpy(), np.int64)
 
 
@@ -136,6 +137,6 @@ def _days(dates: pa.Array) -> NDArray[np.float64]:
 
 
 def _answer(rows: NDArray[np.int64], codes: pa.Array, size: int) -> pa.Array:
-    """A yes for any dose outweighs a no for another."""
+    """For each case: true if any dose has Y, else false if any has N, else null."""
     yes, no = (np.bincount(rows[np.asarray(pc.is_in(codes, pa.array([code])))], minlength=size) > 0 for code in "YN")
     return pa.array(yes, mask=~(yes | no))

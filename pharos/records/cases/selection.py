@@ -22,11 +22,11 @@ Keyword = Literal[
     "sender",
 ]
 Flag = Literal["serious"]
-"""Can be selected by, as "true" or "false", but not counted by."""
+"""A column that can be filtered on, as "true" or "false", but not counted by."""
 Category = Literal["age_band", "seriousness"]
-"""Worked out when a question is asked. Every case has one value of each, so their counts add up to the total."""
+"""Computed at query time. Every case has exactly one value of each, so the counts add up to the total."""
 Period = Literal["day", "week", "quarter", "year"]
-"""Of the first receipt. Each is given as its first day, and a week begins on Monday."""
+"""A unit for counting by first receipt. Each is identified by its first day, and a week begins on Monday."""
 PERIODS: tuple[Period, ...] = get_args(Period)
 
 AGE_EDGES = (0, 1, 6, 18, 45, 65)

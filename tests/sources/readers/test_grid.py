@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from pharos.common.errors import InputError
 from pharos.common.tables.read import delimited, read_grid
+from pharos.common.tables.read.terms import read_terms
 
 WANTED = {"group": ["fmq"], "term": ["preferred term", "pt"], "scope": ["final class*"]}
 
@@ -27,8 +28,8 @@ def test_a_table_as_people_save_it(write, encoding, separator):
 
 
 def test_a_plain_list_keeps_its_commas(write):
-    assert [row[1] for row in rows(write("a.txt", "Rash\nEar, nose\n"), bare="term")] == ["Rash", "Ear, nose"]
-    assert [row[1] for row in rows(write("b.txt", "PT\nEar, nose\n"), bare="term")] == ["Ear, nose"]
+    assert read_terms(write("a.txt", "Rash\nEar, nose\n"), ["PT"]) == ["Rash", "Ear, nose"]
+    assert read_terms(write("b.txt", "PT\nEar, nose\n"), ["PT"]) == ["Ear, nose"]
 
 
 def test_a_workbook(tmp_path):

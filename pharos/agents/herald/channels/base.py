@@ -1,4 +1,4 @@
-"""What a channel does, and the ways in which sending can fail."""
+"""The interface of a channel, and the ways in which sending can fail."""
 
 import inspect
 from collections.abc import Mapping
@@ -58,11 +58,11 @@ class Refused(Undelivered):
 
 
 class Missing(Refused):
-    """The service has no such thing, or will not show it to us."""
+    """The service answered 404: the thing does not exist, or we may not see it."""
 
 
 class InDoubt(Undelivered):
-    """It may have arrived."""
+    """The outcome is unknown: the message may have arrived."""
 
 
 class ThreadGone(Undelivered):
@@ -106,28 +106,21 @@ class Channel:
         except Exception as error:
             fault = one_line(f"Your template messages/{template} failed, so the shipped one was used: {error}")
             message = message.model_copy(update={"footer": [*message.footer, fault]})
-            return self._environment().get_template(template).render(message=message, **values)
+            return self._environment(None).get_template(template).render(message=message, **values)
 
     @cached_property
     def _templates(self) -> "Environment":
-        return self._environment(self.home / "templates" / "messages")
+        return self._environment(self.home)
 
-    def _environment(self, *overrides: Path) -> "Environment":
-        from jinja2 import FileSystemLoader
-
-        shipped = Path(inspect.getfile(type(self))).with_name("templates")
-        return environment(None, "messages").overlay(loader=FileSystemLoader([*overrides, shipped], "utf-8-sig"))
+    def _environment(self, home: Path | None) -> "Environment":
+        return environment(home, "messages", Path(inspect.getfile(type(self))).with_name("templates"))
 
 
 def http_failure(status: int, headers: Mapping[str, str], cause: str, now: datetime) -> Undelivered:
-    """What an HTTP status says about a POST."""
+    """The kind of failure that this HTTP status means for a POST."""
     wait = retry_after(next((value for name, value in headers.items() if name.lower() == "retry-after"), ""), now)
     if status in (408, 429) or (status == 503 and wait):
         return Undelivered(cause, wait=wait, outage=True)
     if status >= 500:
         return InDoubt(cause, wait=wait, outage=True)
     return Refused(cause, outage=status == 401)
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"

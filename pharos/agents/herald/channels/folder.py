@@ -4,18 +4,17 @@ import re
 from datetime import datetime
 
 from pharos.agents.herald.channels.base import Channel, Envelope, Undelivered
-from pharos.common.files import replacing
+from pharos.common.files import write_file
 
 FOLDER = "outbox"
 
 
 def file(channel: Channel, name: str, envelope: Envelope, planned_at: datetime) -> str:
-    """Returns the file's path within the home. Filing a message again replaces its file."""
+    """Write the message to the outbox folder, and return its path within the home. A repeat replaces the file."""
     words = re.sub(r"[^a-z0-9]+", "-", f"{name} {envelope.recipient[:30]} {envelope.message.subject[:60]}".lower())
     path = f"{FOLDER}/{planned_at:%Y%m%d-%H%M%S}-{words.strip('-')}-{envelope.id[:8]}.{channel.suffix}"
     try:
-        with replacing(channel.home / path) as scratch:
-            scratch.write_bytes(channel.render(envelope))
+        write_file(channel.home / path, channel.render(envelope))
     except OSError as error:
         raise Undelivered(f"The outbox folder cannot be written to: {error}") from None
     return path

@@ -10,7 +10,7 @@ from pharos.records.delivery import ChannelName
 
 
 class UsedChannel(Record):
-    """Its id is the channel's name."""
+    """Marks a channel that has delivered a message. The id is the channel's name."""
 
     kind: ClassVar[str] = "used_channel"
 
@@ -21,7 +21,7 @@ def note_delivery(home: Home, name: ChannelName) -> None:
 
 
 def refuse_if_missing(home: Home, name: ChannelName, channel: Channel, *, was_set_up: bool = False) -> None:
-    """`was_set_up` says that the job which planned the message had the channel."""
+    """Raise `Refused` if the channel is not set up now, but has delivered before or `was_set_up` at planning."""
     if channel.set_up or name in home.settings.alerts.retired_channels:
         return
     if was_set_up or home.records.get(UsedChannel, name):

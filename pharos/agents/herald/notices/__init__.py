@@ -1,18 +1,17 @@
 """Announcing a run's notices: one message for the new cases, and one for the baseline."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from pharos.agents.herald import bulletins
 from pharos.agents.herald.notices.messages import baseline_message, notice_message
 from pharos.agents.herald.routes import Audience, Router
+from pharos.common.iterables import grouped
 from pharos.home import Home
 from pharos.records.delivery import Purpose
 from pharos.records.message import Bulletin, Message
 from pharos.records.notice import Notice
 from pharos.records.signal import Signal, bulk
-from pharos.settings.workflows import Stop
 from pharos.store.lease import Lease
 
 # A guess at the longest time between a healthy run's first notice and its last.
@@ -24,10 +23,7 @@ def announce(home: Home, *, bystander: bool) -> None:
 
     A `bystander`, such as a tick, skips a run that is still working, which announces its sources together.
     """
-    runs: dict[str, list[Notice]] = defaultdict(list)
-    for notice in home.records.scan(Notice, announced=False):
-        runs[notice.run].append(notice)
-    for notices in runs.values():
+    for notices in grouped(home.records.scan(Notice, announced=False), lambda notice: notice.run).values():
         if bystander and _may_grow(home, notices):
             continue
         bulletins.store(home, bulletins_for(Router(home), notices))
@@ -44,10 +40,8 @@ def bulletins_for(router: Router, notices: Sequence[Notice], unsaved: Sequence[S
 
 def _new_cases(router: Router, notices: Sequence[Notice]) -> Iterator[Bulletin]:
     routing = router.workflows.routing
-    by_route: dict[tuple[Stop, ...], list[Notice]] = defaultdict(list)
-    for notice in notices:
-        by_route[tuple(routing.notice if notice.own else routing.public_notice or routing.notice)].append(notice)
-    for route, routed in by_route.items():
+    public = routing.public_notice or routing.notice
+    for route, routed in grouped(notices, lambda notice: routing.notice if notice.own else public).items():
         for audience in router.audiences(route):
             if told := [seen for notice in routed if (seen := notice.overview(audience.covers)).products]:
                 drugs = {tally.drug for seen in told for tally in seen.products}
@@ -74,11 +68,12 @@ def _bulletin(
     key = " ".join([*(notice.id for notice in notices), to.key, *map(str, to.addresses)])
     bulletin = bulletins.compose(router, purpose, key, message, to.addresses, to.drug, purpose)
     bulletin.drugs = sorted(drugs)
-    # So that the trail leads from a notice to its messages.
+    # Log the notices' ids, so that the audit trail leads from a notice to its messages.
     bulletin.pending_audit[0].new = {"subject": message.subject, "notices": [notice.id for notice in notices]}
     return bulletin
 
 
 def _may_grow(home: Home, notices: Sequence[Notice]) -> bool:
+    """Whether the run that made these notices is still working, and so may add more."""
     lease, now = home.records.get(Lease, "cases"), home.clock()
     return bool(lease and lease.purpose == "run" and not lease.lapsed(now)) and abs(now - notices[0].at) < _LONGEST_RUN

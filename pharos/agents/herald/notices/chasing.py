@@ -1,6 +1,5 @@
 """Reminders about the team's own noticed cases: daily when they are due, and one escalation when overdue."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from urllib.parse import urlencode
@@ -8,6 +7,7 @@ from urllib.parse import urlencode
 from pharos.agents.herald.bulletins import post
 from pharos.agents.herald.messages import Wording
 from pharos.agents.herald.routes import Router
+from pharos.common.iterables import grouped
 from pharos.common.wording import counted
 from pharos.home import Home
 from pharos.records.message import Line, Message, Part
@@ -23,7 +23,7 @@ def due_soon(home: Home) -> list[Entry]:
 
 
 def escalate_overdue(router: Router) -> None:
-    """Store the messages before marking the cases. After a crash they are made again and dropped as repeats."""
+    """Escalate each overdue case once. The messages are stored first, and a repeat after a crash is dropped."""
     late = [each for each in worklist(router.home) if each.overdue and not each.case.escalated]
     for audience in router.audiences(router.workflows.escalation.overdue_action) if late else ():
         if own := [each for each in late if audience.covers(each.case.drug)]:
@@ -47,10 +47,7 @@ def count(entries: Sequence[Entry]) -> int:
 
 
 def by_product(wording: Wording, heading: str, entries: Sequence[Entry]) -> list[Part]:
-    """`entries` are the soonest due first. A message names no case."""
-    products: dict[str, list[Entry]] = defaultdict(list)
-    for each in entries:
-        products[each.case.drug].append(each)
+    """A line of counts for each product, since a message may name no case. `entries` are sorted by due date."""
     lines = [
         Line(
             label=drug,
@@ -58,6 +55,6 @@ def by_product(wording: Wording, heading: str, entries: Sequence[Entry]) -> list
             f"The first {'was' if own[0].overdue else 'is'} due on {own[0].case.due}.",
             link=f"{wording.console}{_PATH}?{urlencode({'product': drug})}",
         )
-        for drug, own in products.items()
+        for drug, own in grouped(entries, lambda each: each.case.drug).items()
     ]
-    return wording.part(heading, lines[: wording.lines], len(lines))
+    return wording.part(heading, lines)

@@ -17,7 +17,7 @@ _FEW = 3
 
 
 def notice_path(notice_id: str, drug: str | None = None) -> str:
-    """In the console."""
+    """The path of a notice's page in the console."""
     return f"/notices/{quote(notice_id, safe='')}" + (f"?{urlencode({'product': drug})}" if drug else "")
 
 
@@ -70,9 +70,9 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
     return Message(
         subject=f"Baseline: {counted(len(signals), 'open signal')} for {_scope(drugs)}"
         + f", {counted(fatal, 'death')}" * bool(fatal),
-        lead=f"This is what the data already held: {taken_in([each for _, each in rows])}"
+        lead=f"The data already held {taken_in([each for _, each in rows])}"
         f"{', counted under each product and source' * (len(rows) > 1)}. These cases do not page, and only "
-        "your own recent ones are in a notice. From now on, a page means news.",
+        "your own recent ones are in a notice. From now on, only new cases can page.",
         parts=[
             *[Part(heading="Taken in, deaths first", lines=lines)] * (len(rows) > 1),
             *wording.listing(

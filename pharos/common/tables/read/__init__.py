@@ -1,4 +1,4 @@
-"""The one reader of users' tables: delimited text (also gzipped), xlsx and Parquet, however they were saved."""
+"""Reading users' tables: delimited text (also gzipped), xlsx and Parquet."""
 
 from collections.abc import Collection, Generator
 from pathlib import Path
@@ -15,15 +15,15 @@ from pharos.common.tables.read.workbook import read_workbook
 __all__ = ["LINE", "NoHeader", "grid_parts", "read_grid", "read_parts"]
 
 
-def read_grid(file: File | Path, wanted: Wanted, required: Collection[str], *, bare: str | None = None) -> pa.Table:
-    """The wanted columns as trimmed text, and `line`, each row's place in the file. Empty cells are null.
+def read_grid(file: File | Path, wanted: Wanted, required: Collection[str]) -> pa.Table:
+    """The wanted columns as trimmed text, and `line`, each row's line number. Empty cells are null.
 
     `wanted` gives each column's accepted headers, best first. Case, spacing and punctuation do not matter, and one
-    that ends in `*` is a prefix. A column that the file lacks is all null. If no row holds the `required` headers,
-    the file is taken for a plain list of the column `bare`; without that, `NoHeader` is raised.
+    that ends in `*` is a prefix. A column that the file lacks is all null. Raises `NoHeader` if no row holds the
+    `required` headers.
     """
     schema = pa.schema(dict.fromkeys(wanted, pa.string()) | {LINE: pa.int64()})
-    parts = grid_parts(file, wanted, required, bare=bare)
+    parts = grid_parts(file, wanted, required)
     return pa.concat_tables([schema.empty_table(), *parts], promote_options="default").combine_chunks()
 
 
@@ -35,12 +35,15 @@ def grid_parts(
     bare: str | None = None,
     usual_encoding: str = "utf_8",
 ) -> Generator[pa.Table, None, None]:
-    """As `read_grid`, a few megabytes at a time, and with only the columns that the file has. The first is empty."""
+    """As `read_grid`, a few megabytes at a time, and with only the columns that the file has.
+
+    The first part is empty. With `bare`, a file without a header is read as a plain list, under that column name.
+    """
     return read_parts(file, Columns(str(file), wanted, required, bare), usual_encoding)
 
 
 def read_parts(file: File | Path, columns: Columns, usual_encoding: str = "utf_8") -> Generator[pa.Table, None, None]:
-    """As `grid_parts`, for a caller that also wants to know the headers, which it then finds in `columns`."""
+    """As `grid_parts`, for a caller that wants to inspect the headers in `columns` afterwards."""
     with opened(file) as stream:
         magic = stream.read(4)
         stream.seek(0)
@@ -52,7 +55,7 @@ def read_parts(file: File | Path, columns: Columns, usual_encoding: str = "utf_8
 
 
 def _cleaned(part: pa.Table, columns: Columns) -> pa.Table:
-    """Without empty rows, Markdown's fences and rules, or the header where it comes again, as in joined files."""
+    """Trim the cells. Drop empty rows, Markdown's fences and rules, and repeats of the header in joined files."""
     cells, filled = {}, pa.repeat(False, len(part))
     for name in part.column_names[:-1]:
         text = pc.utf8_trim_whitespace(part[name])

@@ -53,7 +53,8 @@ class _Body:
         yield self._header.table([], [])
         while block := self._text.read(_BLOCK):
             block += self._rest_of_line(self._done + block.count("\n") + 1)
-            # A file's last line is often a total or a stub, which must not slow all that is before it.
+            # Parse the last line separately. It is often a total or a stub, which would send the whole block the slow
+            # way.
             last = block.rfind("\n", 0, -1) + 1
             if last and (plain := self._plain(block[:last])) is not None:
                 yield plain
@@ -67,6 +68,7 @@ class _Body:
         return line
 
     def _plain(self, block: str) -> pa.Table | None:
+        """Parse the block with Arrow, if each line is one well-formed row. Otherwise return None."""
         lines = block.count("\n")
         last = block[block.rfind("\n", 0, -1) + 1 :]
         if last.count('"') % 2 or f'{self._separator} "' in block:
@@ -119,6 +121,7 @@ class _Body:
         return self._header.table(rows, numbers)
 
     def _fitted(self, row: list[str]) -> list[str]:
+        """Pad a short row to the header's width. A longer row may have only empty cells beyond it."""
         if any(cell.strip() for cell in islice(row, self._width, None)):
             raise InputError(
                 self._file,

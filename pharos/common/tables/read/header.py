@@ -25,7 +25,7 @@ class Header(NamedTuple):
     skip: int
     cells: Sequence[str]
     places: dict[str, int]
-    # The first rows below it, for a look at the columns that are not read.
+    # The first rows of data, for inspecting the columns that are not read.
     sample: Sequence[Sequence[str]] = ()
 
     def unread(self) -> dict[int, str]:
@@ -69,6 +69,7 @@ class Columns:
         return None
 
     def accept(self, header: Header | None) -> Header:
+        """Check and remember the header that was found. With none, read the file as a plain list if that is allowed."""
         if header is None:
             if self.bare is None:
                 raise self._lacking()
@@ -82,6 +83,7 @@ class Columns:
         return header
 
     def places(self, keys: list[str]) -> dict[str, int]:
+        """Each wanted column's position in a row of these header keys."""
         places: dict[str, int] = {}
         present = {key: at for at, key in enumerate(keys) if key}
         for name, accepted in self.keys.items():

@@ -13,12 +13,12 @@ MARK = r"[•·∙‣⁃\u25a0-\u27bf\uf000-\uf8ff]"
 BULLET = rf"(?:{MARK}\s*|[-–—*+>→]+\s*(?=[^\W\d])|[-–—*+]\s+|o\s+(?=[A-Z])|\(?(?:\d{{1,3}}[.)]|[a-h]\))\s+)"
 # In a plain list: a Markdown heading or rule, a comment, a total.
 _NO_TERM = re.compile(r"#.*|[\W_]+|(grand )?totals?\W*\d*", re.IGNORECASE)
-# No term has a tab, a bar or a semicolon, a comma without a space after it, or a code or an answer beside it.
+# Signs that a line has several cells: a tab, bar or semicolon, a comma without a space, a code, or a yes or no.
 _SEVERAL_CELLS = re.compile(r"[\t|;]|\D,\S|^\d{8}\W+\w|\w\W+\d{8}\W*$|, ?(?i:yes|no|y|n|true|false)(,|$)")
 
 
 def read_terms(path: Path, headers: Iterable[str]) -> list[str]:
-    """`headers` are those under which a table may have its terms."""
+    """The terms in the file. `headers` are the accepted titles of their column."""
     return [row["term"] for row in read_term_rows(path, headers)]
 
 

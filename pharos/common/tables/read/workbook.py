@@ -71,7 +71,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _rows(sheet: "CalamineSheet") -> Iterator[list[object]]:
-    """From the sheet's first row, and its first used column. A cell merged downwards holds for each of its rows."""
+    """The sheet's rows, starting at its first used column. A cell that is merged downwards is repeated in each row."""
     left = sheet.start[1] if sheet.start else 0
     merged: dict[int, list[tuple[int, int]]] = {}
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():

@@ -66,7 +66,7 @@ class JiraConnection:
                     return changes
 
     def search(self, jql: str, expand: str | None = None) -> list[Issue]:
-        """Every page of it. Jira may give fewer than were asked for, and still have more."""
+        """All results of a search. Jira may give a short page and still have more."""
         # With an expired token, a Cloud search succeeds but finds nothing. `is_cloud` checks the login first.
         cloud, issues = self.is_cloud, list[Issue]()
         search: Any = self.client.enhanced_search_issues if cloud else self.client.search_issues
@@ -83,7 +83,7 @@ class JiraConnection:
                 asked.append(following)
 
     def issue(self, key: str, expand: str | None = None) -> Issue | None:
-        """None if it was deleted. Raises if we cannot see the project, which gives the same 404."""
+        """The ticket, or None if it was deleted. Raises if we cannot see the project, which gives the same 404."""
         client = self.client
         with suppress(Missing), self.calling():
             return dict(client.issue(key, fields="status", expand=expand).raw)
@@ -93,7 +93,7 @@ class JiraConnection:
 
     @contextmanager
     def calling(self, writing: bool = False) -> Iterator[None]:
-        """Only a write can leave its outcome in doubt."""
+        """Turn the client's errors into `Undelivered`. When `writing`, an unknown outcome is `InDoubt`."""
         unsure, url = InDoubt if writing else Undelivered, self._settings.url
         try:
             yield
@@ -134,7 +134,7 @@ class JiraConnection:
         )
 
     def _cloud_id(self) -> str:
-        """Asking for it needs no login."""
+        """The site's cloud id, which can be fetched without a login."""
         with suppress(requests.RequestException, LookupError, TypeError):
             return str(requests.get(f"{self._settings.url}/_edge/tenant_info", timeout=self._timeout).json()["cloudId"])
         return "<your site's cloud id>"

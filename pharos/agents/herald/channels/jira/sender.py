@@ -7,7 +7,9 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pharos.agents.herald.channels.base import Channel, Envelope, Missing, Refused, ThreadGone, Undelivered, clipped
+from pharos.agents.herald.channels.base import Channel, Envelope, Missing, Refused, ThreadGone, Undelivered
+from pharos.common.iterables import chunks
+from pharos.common.wording import shortened
 from pharos.records.message import Message
 from pharos.settings import Product
 
@@ -28,7 +30,7 @@ class Move(NamedTuple):
 
 
 def wiki_text(text: str) -> str:
-    """Two backslashes would be a line break, so a backslash goes as an entity."""
+    """Escape Jira's wiki markup. A backslash becomes an entity, since two of them would be a line break."""
     marks = r"[{}\[\]|*_!^~+#]|\?(?=\?)|(?<!\w)-|-(?!\w)"
     return re.sub(marks, r"\\\g<0>", text.replace("&", "&amp;").replace("\\", "\0")).replace("\0", "&#92;")
 
@@ -82,13 +84,12 @@ class Jira(Channel):
         return f"signed in as {name}; project {project.key}{hint * (not settings.priorities)}"
 
     def moves(self, tickets: Mapping[str, str]) -> dict[str, Move | None]:
-        """Given each signal's ticket: the last move of each ticket that still exists, by its key."""
+        """The last move of each ticket that still exists, by its key. `tickets` maps signal ids to keys."""
         found: dict[str, Issue | None] = {}
         # By label, since one deleted ticket would make a search by keys fail.
-        for start in range(0, len(tickets), _LABELS_A_SEARCH):
-            some = list(tickets)[start : start + _LABELS_A_SEARCH]
+        for some in chunks(list(tickets), _LABELS_A_SEARCH):
             found |= {issue["key"]: issue for issue in self._labelled(some, expand="changelog")}
-        # Too new for the search, stripped of its label, moved to another project, or deleted.
+        # Fetch the rest singly. They may be too new for the search, unlabelled, moved to another project, or deleted.
         found |= {key: self._jira.issue(key, expand="changelog") for key in set(tickets.values()) - set(found)}
         return {key: self._last_move(issue) for key, issue in found.items() if issue}
 
@@ -110,7 +111,7 @@ class Jira(Channel):
             **settings.fields,
             "project": {"key": settings.project},
             "issuetype": {"name": settings.issue_type},
-            "summary": clipped(message.subject, 255),
+            "summary": shortened(message.subject, 255),
             "description": self._body(message),
             "labels": ["pharos", *map(label, message.pages), *filter(None, [envelope.priority])],
             **self._priority(envelope),
@@ -157,7 +158,7 @@ class Jira(Channel):
         return {"priority": {"name": name}} if name else {}
 
     def _body(self, message: Message) -> str:
-        return clipped(self.fill("jira.txt", message, text=wiki_text), 30_000)
+        return shortened(self.fill("jira.txt", message, text=wiki_text), 30_000)
 
     def _labelled(self, signal_ids: Collection[str], expand: str | None = None) -> list["Issue"]:
         labels = ", ".join(f'"{label(each)}"' for each in signal_ids)

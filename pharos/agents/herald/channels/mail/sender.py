@@ -10,9 +10,10 @@ from email.message import EmailMessage
 from email.utils import format_datetime
 from pathlib import Path
 
-from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered, clipped
+from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered
 from pharos.agents.herald.channels.mail.oauth import request_token
 from pharos.common.clock import Clock
+from pharos.common.wording import shortened
 from pharos.records.figures import Tier
 from pharos.records.message import Message
 from pharos.settings import Settings
@@ -78,7 +79,7 @@ class Mail(Channel):
         domain = sender.partition("@")[2]
         mail = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
         # Python decodes an RFC 2047 word in a header that it is given, and with it any line break hidden inside.
-        mail["Subject"] = clipped(f"[PHAROS] {message.subject}".replace("=?", "= ?"), 250)
+        mail["Subject"] = shortened(f"[PHAROS] {message.subject}".replace("=?", "= ?"), 250)
         mail["From"] = f"PHAROS <{sender}>"
         mail["To"] = envelope.recipient or "undisclosed-recipients:;"
         mail["Date"] = format_datetime(self.clock())
@@ -96,8 +97,9 @@ class Mail(Channel):
         return mail
 
     def _chart(self, message: Message) -> bytes | None:
-        """Drawn once for all of a signal's recipients. If drawing fails, the page is sent without it."""
+        """The weekly chart, drawn once for all recipients. If drawing fails, the page goes without it."""
         if message.signal and message.weekly and message.signal not in self._charts:
+            # Most runs and ticks send no page, and start sooner without it.
             from pharos import charts
 
             with suppress(Exception):
@@ -142,7 +144,7 @@ class Mail(Channel):
                 token = request_token(email.oauth, self.timeout)
                 self._token = token.value, self.clock() + token.life / 2
             login = f"user={email.username or email.sender}\x01auth=Bearer {self._token[0]}\x01\x01"
-            # A challenge holds the reason for a refusal, and wants an empty line in answer.
+            # The server sends a challenge only to explain a refusal, and expects an empty line in answer.
             server.auth("XOAUTH2", lambda challenge=None: "" if challenge else login)
         elif email.username:
             password = secret("EMAIL_PASSWORD")

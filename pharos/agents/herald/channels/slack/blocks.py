@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pharos.agents.herald.channels.base import clipped
+from pharos.common.wording import shortened
 from pharos.records.message import Line, Message, Part
 
 Block = dict[str, Any]
@@ -17,8 +17,8 @@ _POST = 11_000
 
 
 def posts(message: Message, button: bool) -> list[dict[str, Any]]:
-    """Nearly always one. A summary that names very many signals continues in more."""
-    blocks: list[Block] = [{"type": "header", "text": _plain(clipped(message.subject, 150))}]
+    """The message as Slack posts. It is one post, unless a summary names very many signals."""
+    blocks: list[Block] = [{"type": "header", "text": _plain(shortened(message.subject, 150))}]
     if message.lead:
         blocks.append({"type": "section", "text": _mrkdwn(escaped(message.lead, _SECTION))})
     blocks += ({"type": "section", "text": _mrkdwn(text)} for part in message.parts for text in _sections(part))
@@ -43,8 +43,8 @@ def posts(message: Message, button: bool) -> list[dict[str, Any]]:
 
 
 def escaped(text: str, limit: int) -> str:
-    """Slack has no escape for its emphasis marks; a zero-width space on each side keeps them from pairing."""
-    return clipped(re.sub(r"[*_~`]", "\u200b\\g<0>\u200b", html.escape(text, quote=False)), limit)
+    """Escape text for Slack. Its emphasis marks have no escape, so zero-width spaces keep them from pairing."""
+    return shortened(re.sub(r"[*_~`]", "\u200b\\g<0>\u200b", html.escape(text, quote=False)), limit)
 
 
 def _sections(part: Part) -> Iterator[str]:
