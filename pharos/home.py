@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING
 
 from pharos.common.clock import Clock, utc_now
 from pharos.common.errors import Damaged, EngineError, NotFound, ReadOnly, UsageError
-from pharos.records.cursor import Cursor
-from pharos.records.products import KnownProducts
-from pharos.records.remark import Remark
+from pharos.records.bookkeeping import Cursor, KnownProducts, Remark
 from pharos.records.source import Source
 from pharos.settings import Settings
 from pharos.settings.load import FILE_NAME, read_settings

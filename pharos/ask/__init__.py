@@ -12,10 +12,9 @@ from pharos.ask.planning import plan
 from pharos.ask.tools import Toolbox
 from pharos.common.errors import UsageError
 from pharos.home import Home
-from pharos.llm.client import Client, Message, ModelError, Tool, Unusable
+from pharos.llm.client import Client, Message, ModelError, Tool, Unusable, prompt
 from pharos.llm.extraction import ExtractionError, extract_json
 from pharos.llm.grounding import unsupported
-from pharos.llm.prompts import prompt
 from pharos.records.base import Value
 from pharos.store.dataset import Dataset
 

@@ -18,7 +18,6 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 from lxml import etree
 
 from pharos.common.errors import InputError
-from pharos.documents.columns import column_widths, page_width
 from pharos.documents.description import (
     GAP,
     Band,
@@ -35,6 +34,7 @@ from pharos.documents.description import (
     Stamp,
     Table,
 )
+from pharos.documents.widths import column_widths, page_width
 
 _PAPER = {"a4": (Mm(210), Mm(297)), "us-letter": (Inches(8.5), Inches(11))}
 _MARGIN = Mm(18)

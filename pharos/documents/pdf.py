@@ -11,8 +11,8 @@ import typst
 from fontTools.ttLib import TTFont
 
 from pharos.common.errors import InputError
-from pharos.documents.columns import breakable, bundled_fonts, column_widths, page_width
 from pharos.documents.description import Boxes, Document, Figure, Stamp, Table
+from pharos.documents.widths import breakable, bundled_fonts, column_widths, page_width
 
 # The main font comes with matplotlib, and so is the same on every machine.
 _MAIN = "DejaVu Sans"

@@ -14,7 +14,7 @@ from pharos.common.wording import figure, number
 from pharos.documents.tabulation import Kind, Reported, Seriousness, within
 from pharos.documents.wording import day
 from pharos.records.source import DAY, Period
-from pharos.settings.exposure import Exposure
+from pharos.settings.products import Exposure
 
 # From this much exposure, rates are given per 100,000, since those per 1,000 would be too small to read.
 _LARGE = 100_000

@@ -11,7 +11,7 @@ from pharos.records.figures import Reason
 from pharos.records.signal import CurrentSignal, Evidence
 from pharos.screen.unresolved import listings_of
 from pharos.settings import Product
-from pharos.settings.tiers import TierSettings
+from pharos.settings.statistics import TierSettings
 from pharos.statistics.disproportion import shrunk_log_ratio
 from pharos.store.dataset import Dataset
 

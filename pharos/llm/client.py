@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from jinja2 import TemplateError
 from pydantic import BaseModel, JsonValue
 
+from pharos.common.templating import environment
 from pharos.home import Home
 from pharos.llm.endpoint import ModelError, RequestRefused, request
 from pharos.llm.extraction import ExtractionError, extract_json
@@ -225,3 +227,11 @@ def _ask(client: "OpenAI", body: Mapping[str, Any], estimate: int) -> ModelReply
         input_tokens=(usage and usage.prompt_tokens) or estimate,
         output_tokens=(usage and usage.completion_tokens) or written // _BYTES_PER_TOKEN,
     )
+
+
+def prompt(home: Home, agent: str) -> str:
+    name = f"{agent.lower()}.txt"
+    try:
+        return environment(home.path, "prompts").get_template(name).render()
+    except (TemplateError, UnicodeDecodeError) as error:
+        raise ModelError(f"templates/prompts/{name} cannot be used: {error}") from None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from pharos.records.usage import Usage
+from pharos.records.run import Usage
 from pharos.settings.llm import ModelSettings
 
 _OUTAGES = 3

@@ -35,9 +35,8 @@ def write(
     if not home.settings.model.enabled:
         return Prose(fallback)
     # Most runs have no model, and start sooner without these.
-    from pharos.llm.client import Client, ModelError, Unusable
+    from pharos.llm.client import Client, ModelError, Unusable, prompt
     from pharos.llm.grounding import unsupported
-    from pharos.llm.prompts import prompt
 
     client = Client(home, agent, aggregate=aggregate, subject=subject)
     if not client.allowed:

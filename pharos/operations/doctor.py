@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from pharos.agents.herald.channels import folder, in_use
+from pharos.agents.herald.channels import not_set_up
 from pharos.agents.herald.channels.base import Channel, Envelope
 from pharos.agents.herald.health import problems
 from pharos.agents.herald.jobs import clock_faults
@@ -66,10 +66,10 @@ def _channel(router: Router, name: ChannelName, store_works: bool) -> Check:
         return _tried(name, channel.check)
     if store_works:
         try:
-            in_use.refuse_if_missing(router.home, name, channel)
+            not_set_up.refuse_if_missing(router.home, name, channel)
         except PharosError as error:
             return Check(name, "failed", str(error))
-    return Check(name, "not set up", f"its messages go to {folder.FOLDER}/; to use it, {channel.setting_up}")
+    return Check(name, "not set up", f"its messages go to {not_set_up.FOLDER}/; to use it, {channel.setting_up}")
 
 
 def _engine(home: Home) -> str:

@@ -1,17 +1,43 @@
 """`pharos nightly`: fetch new data, then run, even if fetching failed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from pharos.agents import herald, pipeline
 from pharos.agents.herald import jobs
 from pharos.agents.herald.watchdog import heartbeat, last_resort
 from pharos.common.errors import Busy, cause
 from pharos.common.progress import Progress, silent
-from pharos.evidence.refresh import refresh
+from pharos.common.wording import some
+from pharos.evidence.labels import aged_labels
+from pharos.evidence.labels.openfda import fetch_labels
 from pharos.home import Home
 from pharos.records.run import Run
 from pharos.settings.workflows import load_workflows
+from pharos.sources.fetch.names import refresh_names
 from pharos.sources.fetch.nightly import gather
+
+
+def refresh(home: Home, progress: Progress = silent) -> list[str]:
+    """Refresh the names, and then the labels, which are found by name. Returns a warning for each failure."""
+    warnings = []
+    steps: list[Callable[[], list[str]]] = [partial(refresh_names, home, progress), partial(_refresh_labels, home)]
+    for step in steps:
+        try:
+            warnings += step()
+        except Exception as error:
+            warnings.append(f"Drug names or labels could not be refreshed. {cause(error)}")
+    return warnings
+
+
+def _refresh_labels(home: Home) -> list[str]:
+    if not (products := aged_labels(home) if home.settings.fetch.labels else []):
+        return []
+    results = fetch_labels(home, products, "fetch", with_others=False)
+    failed = [each for each in results if each.outcome in ("failed", "not found")]
+    causes = {each.detail: [other.product for other in failed if other.detail == each.detail] for each in failed}
+    return [f"No label was refreshed for {some(names)}: {detail}" for detail, names in causes.items()]
 
 
 @dataclass
@@ -26,7 +52,7 @@ def nightly(home: Home, progress: Progress = silent) -> NightlyResult:
     with last_resort(home.path, "nightly", home), jobs.doing(home, "nightly"):
         steps = load_workflows(home.path).nightly.steps
         if "gather" in steps:
-            _refresh(home, night, progress)
+            _refresh_or_warn(home, night, progress)
             _gather(home, night, progress)
         if "run" in steps:
             _run(home, night, progress)
@@ -37,7 +63,7 @@ def nightly(home: Home, progress: Progress = silent) -> NightlyResult:
     return night
 
 
-def _refresh(home: Home, night: NightlyResult, progress: Progress) -> None:
+def _refresh_or_warn(home: Home, night: NightlyResult, progress: Progress) -> None:
     """Refresh drug names and labels. The stored ones stay in use, so a failure only warns, once a week."""
     night.warnings += refresh(home, progress)
     if night.warnings:

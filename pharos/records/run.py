@@ -7,7 +7,17 @@ from pydantic import ConfigDict
 
 from pharos.records.base import Record, Value
 from pharos.records.signal import Page, Signal
-from pharos.records.usage import Usage
+
+
+class Usage(Value):
+    """What an agent spent on the language model."""
+
+    calls: int = 0
+    # Calls that brought no usable reply.
+    failed: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0
 
 
 class Outcome(Value):

@@ -7,8 +7,8 @@ from pharos.common.wording import product_key
 from pharos.home import Home
 from pharos.records.attachment import AttachmentPart
 from pharos.records.audit import AuditEntry
+from pharos.records.bookkeeping import KnownProduct, KnownProducts
 from pharos.records.evidence import Label
-from pharos.records.products import KnownProduct, KnownProducts
 from pharos.records.signal import Signal
 from pharos.settings import Product
 from pharos.store.engines.repository import batches

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_hexdigest
 
+from pharos.records.bookkeeping import FittedPrior
 from pharos.records.cases.selection import Selection
-from pharos.records.prior import FittedPrior
 from pharos.screen.counts import COUNTS, Crossing
 from pharos.settings.statistics import StatisticsSettings
 from pharos.statistics.arrays import Floats, floats

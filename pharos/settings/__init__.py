@@ -10,12 +10,10 @@ from pharos.settings.detection import DetectionSettings
 from pharos.settings.documents import DocumentSettings
 from pharos.settings.elasticsearch import ElasticsearchSettings
 from pharos.settings.evidence import DeidentifySettings, LabelSettings, LiteratureSettings
-from pharos.settings.fetch import FetchSettings
 from pharos.settings.llm import ModelSettings, SimilarSettings
 from pharos.settings.products import Product, VocabularySettings
-from pharos.settings.sources import SourceSettings, TableSettings
-from pharos.settings.statistics import StatisticsSettings
-from pharos.settings.tiers import TierSettings
+from pharos.settings.sources import FetchSettings, SourceSettings, TableSettings
+from pharos.settings.statistics import StatisticsSettings, TierSettings
 
 __all__ = ["Product", "Settings"]
 

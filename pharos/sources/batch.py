@@ -13,8 +13,8 @@ from pharos.common.errors import EngineError, InputError
 from pharos.common.progress import Progress
 from pharos.common.wording import counted, some
 from pharos.home import Home
+from pharos.records.bookkeeping import Remark
 from pharos.records.cases.selection import Selection
-from pharos.records.remark import Remark
 from pharos.records.source import PUBLIC_FORMATS, Ingested, Source
 from pharos.sources import periods
 from pharos.sources.background import has_background

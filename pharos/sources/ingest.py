@@ -14,7 +14,7 @@ from pharos.common.wording import some
 from pharos.home import Home
 from pharos.records.source import Ingested, Source
 from pharos.settings import Settings
-from pharos.settings.fetch import SOURCE_NAME
+from pharos.settings.sources import SOURCE_NAME
 from pharos.sources.batch import Batch
 from pharos.sources.extract import Extract
 from pharos.sources.funnel import Funnel

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from pharos.common.errors import Conflict
 from pharos.home import Home
-from pharos.records.cursor import Cursor
+from pharos.records.bookkeeping import Cursor
 
 _CURSOR = "names"
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pharos.records.figures import Tier
-from pharos.settings.tiers import TierSettings
+from pharos.settings.statistics import TierSettings
 from pharos.statistics.arrays import floats
 
 

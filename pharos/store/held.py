@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from pharos.common.errors import Damaged, ReadOnly
 from pharos.common.progress import Progress, silent
+from pharos.records.bookkeeping import Holding
 from pharos.records.cases.selection import Dimension, Selection
-from pharos.records.holding import Holding
 from pharos.records.source import Source
 from pharos.store.engines.base import CaseFile, CaseStore, RecordStore
 from pharos.store.engines.repository import Repository

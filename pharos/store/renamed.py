@@ -9,8 +9,8 @@ from typing import Any
 
 from pharos.common.wording import product_key
 from pharos.records.audit import AuditEntry
+from pharos.records.bookkeeping import KnownProducts
 from pharos.records.evidence import Label
-from pharos.records.products import KnownProducts
 from pharos.settings import Product
 from pharos.store.engines.base import RecordStore, Row, Where
 

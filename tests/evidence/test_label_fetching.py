@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from pharos.evidence.labels.openfda import fetch_labels
-from pharos.evidence.refresh import refresh
+from pharos.operations.nightly import refresh
 from pharos.records.evidence import Label
 from tests.support.answering import serving
 

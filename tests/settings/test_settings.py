@@ -4,7 +4,7 @@ import pytest
 
 from pharos.common.errors import InputError
 from pharos.home import Home
-from pharos.records.remark import Remark
+from pharos.records.bookkeeping import Remark
 from pharos.settings import Settings
 from pharos.settings.load import load_settings
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from pharos.settings.tiers import TierSettings
+from pharos.settings.statistics import TierSettings
 from pharos.statistics.adjusted import adjusted_odds_ratio
 from pharos.statistics.disproportion import measures
 from pharos.statistics.exact import fisher, q_values

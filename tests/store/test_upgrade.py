@@ -15,9 +15,9 @@ from pharos.operations.backup.archive import stored_kinds
 from pharos.records.account import Account
 from pharos.records.audit import AuditEntry
 from pharos.records.base import FORMAT
+from pharos.records.bookkeeping import Remark
 from pharos.records.draft import Draft
 from pharos.records.message import Bulletin
-from pharos.records.remark import Remark
 from pharos.records.run import Run
 from pharos.records.signal import Signal
 from pharos.records.source import Source

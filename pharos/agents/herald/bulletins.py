@@ -11,9 +11,9 @@ from pharos.agents.herald.watchdog import alert, alert_directly, workflows_or_sh
 from pharos.common.clock import is_ahead
 from pharos.common.errors import EngineError
 from pharos.home import Home
+from pharos.records.bookkeeping import Remark
 from pharos.records.delivery import Address, DeliveryState, Purpose, Role
 from pharos.records.message import Bulletin, Message
-from pharos.records.remark import Remark
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 

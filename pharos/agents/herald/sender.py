@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pydantic import JsonValue
 
 from pharos.agents.herald.batches import Batch, Item, batches
-from pharos.agents.herald.channels import folder, in_use
+from pharos.agents.herald.channels import not_set_up
 from pharos.agents.herald.channels.base import Envelope, InDoubt, Refused, ThreadGone, Undelivered
 from pharos.agents.herald.health import owed
 from pharos.agents.herald.routes import ACTOR, Router
@@ -116,9 +116,9 @@ class Sender:
         channel, first = self.router.channels[batch.address.channel], batch.first
         try:
             envelope = batch.envelope(self.router)
-            in_use.refuse_if_missing(self.home, first.channel, channel, was_set_up=first.live)
+            not_set_up.refuse_if_missing(self.home, first.channel, channel, was_set_up=first.live)
             if not channel.set_up:
-                return envelope, None, folder.file(channel, first.channel, envelope, first.planned_at)
+                return envelope, None, not_set_up.file(channel, first.channel, envelope, first.planned_at)
             return envelope, channel.send(envelope), None
         except Undelivered:
             raise
@@ -137,7 +137,7 @@ class Sender:
 
         self._write(items, record)
         if not file:
-            in_use.note_delivery(self.home, items[0].delivery.channel)
+            not_set_up.note_delivery(self.home, items[0].delivery.channel)
         sent = Sent(*items[0].delivery.address, envelope.message.subject, file, envelope.doubt_at is not None)
         (self.filed if file else self.delivered).append(sent)
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pharos.agents.herald.channels import folder
+from pharos.agents.herald.channels import not_set_up
 from pharos.agents.herald.channels.base import Envelope, Undelivered
 from pharos.agents.herald.routes import Directory
 from pharos.common.clock import Clock, utc_now
@@ -63,7 +63,7 @@ def alert_directly(settings: Settings, path: Path, clock: Clock, text: str) -> N
             if channel.set_up:
                 channel.send(envelope)
             else:
-                folder.file(channel, address.channel, envelope, now)
+                not_set_up.file(channel, address.channel, envelope, now)
             _make_folder(path)
             sent.touch()
 

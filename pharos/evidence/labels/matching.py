@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from pharos.evidence.labels.context import assertion
 from pharos.evidence.labels.sections import ADVERSE_REACTIONS, INDICATIONS
-from pharos.evidence.text.context import assertion, cues
 from pharos.evidence.text.phrases import Phrases, bag
-from pharos.evidence.text.words import excerpt, sentences, stems
+from pharos.evidence.text.words import cues, excerpt, sentences, stems
 from pharos.records.evidence import Assertion, Label, Listedness
 
 # Any other word next to a term may make it another condition: "pulmonary hypertension", "seizure threshold".

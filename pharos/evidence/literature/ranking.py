@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pharos.evidence.literature.pubmed import Paper
-from pharos.evidence.text.context import cues
 from pharos.evidence.text.phrases import Phrases, wordings
-from pharos.evidence.text.words import excerpt, sentences
+from pharos.evidence.text.words import cues, excerpt, sentences
 from pharos.records.literature import Article, Design
 
 _ASKS = cues(r"whether|aim(?:s|ed)?|objectives?|to (?:assess|evaluate|determine|investigate|examine)|unclear|unknown")

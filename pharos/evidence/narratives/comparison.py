@@ -8,8 +8,8 @@ from datetime import date
 from typing import Literal
 
 from pharos.evidence.narratives.reactions import Case, added_reactions, coded_terms, is_coded
-from pharos.evidence.text.context import cues
 from pharos.evidence.text.phrases import Phrases, bag
+from pharos.evidence.text.words import cues
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
 from pharos.records.narrative import Discrepancy, Span
 from pharos.vocabulary.reactions import Vocabulary

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pharos.evidence.text.context import cues
+from pharos.evidence.text.words import cues
 from pharos.records.narrative import Kind, Span
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905

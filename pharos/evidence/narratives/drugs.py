@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from pharos.evidence.text.context import cues
 from pharos.evidence.text.phrases import Phrases
+from pharos.evidence.text.words import cues
 from pharos.records.evidence import Assertion
 from pharos.records.narrative import Span
 

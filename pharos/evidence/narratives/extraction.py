@@ -7,9 +7,8 @@ from pharos.evidence.narratives.context import Context
 from pharos.evidence.narratives.course import Sentence, course, onset
 from pharos.evidence.narratives.drugs import NO_NAME, VACCINE, drugs
 from pharos.evidence.narratives.reactions import is_distinct, term_phrases
-from pharos.evidence.text.context import cues
 from pharos.evidence.text.phrases import Phrases, common_wordings
-from pharos.evidence.text.words import sentences
+from pharos.evidence.text.words import cues, sentences
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SPELLING_SEPARATOR
 from pharos.records.cases.selection import DrugColumn
 from pharos.records.narrative import Span

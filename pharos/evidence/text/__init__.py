@@ -1,1 +1,1 @@
-"""Reading clinical English by rule: words, sentences, known phrases, and what a sentence says of a phrase."""
+"""Reading clinical English by rule: words, sentences and known phrases."""

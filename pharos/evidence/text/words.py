@@ -45,6 +45,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”’)]?\s+(?=[^a-z\s])|\n\s*\n|[•�
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|U\.S|Drs?|Mrs?|Ms|Prof|St|No|Inc|approx|al|[bqt]\.i\.d)\.$")
 
 
+def cues(*patterns: str) -> re.Pattern[str]:
+    """A pattern for any of these, as whole words in any letter case."""
+    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", re.IGNORECASE)
+
+
 def _root(word: str) -> str:
     """A word's stem in American spelling."""
     for pattern, american in _SPELLINGS:

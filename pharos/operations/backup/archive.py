@@ -18,10 +18,9 @@ from pharos.common.files import replacing
 from pharos.common.progress import Progress
 from pharos.records.audit import AuditEntry
 from pharos.records.base import FORMAT, Value
+from pharos.records.bookkeeping import Holding, Remark
 from pharos.records.cases.schema import CASE, LOG
 from pharos.records.cases.selection import CURRENT, Selection
-from pharos.records.holding import Holding
-from pharos.records.remark import Remark
 from pharos.records.source import Source
 from pharos.store.engines.base import CaseFile, Engine, Row, check_format
 from pharos.store.engines.embedded.segments import ROW_GROUP, read_whole

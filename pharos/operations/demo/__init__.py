@@ -9,8 +9,7 @@ from pharos.agents import pipeline
 from pharos.common.errors import UsageError
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.operations.demo.invented import WATCHED
-from pharos.operations.demo.story import write_story
+from pharos.operations.demo.invented import WATCHED, write_story
 from pharos.records.run import Run
 from pharos.settings.load import FILE_NAME, load_settings
 from pharos.sources.ingest import ingest

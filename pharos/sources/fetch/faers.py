@@ -6,9 +6,9 @@ from pharos.common.errors import InputError
 from pharos.common.http import Blocked, FetchError, Http
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.records.cursor import Cursor
+from pharos.records.bookkeeping import Cursor
 from pharos.records.source import Source
-from pharos.settings.fetch import FAERS_SITE
+from pharos.settings.sources import FAERS_SITE
 from pharos.sources.faers.quarters import SOURCE, Quarter, whole_quarters
 from pharos.sources.fetch.download import download, links
 from pharos.sources.fetch.outcome import FetchSteps

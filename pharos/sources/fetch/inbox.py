@@ -10,7 +10,7 @@ from pathlib import Path
 from pharos.common.errors import InputError
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.records.cursor import Cursor
+from pharos.records.bookkeeping import Cursor
 from pharos.sources.fetch.outcome import FetchSteps, PartlyDone
 from pharos.sources.funnel import Funnel
 from pharos.sources.ingest import recognise, store

@@ -17,7 +17,7 @@ import pyarrow as pa
 from pharos.common.http import FetchError, public
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.records.cursor import Cursor
+from pharos.records.bookkeeping import Cursor
 from pharos.records.source import DAY, Period, Source
 from pharos.sources.extract import Extract
 from pharos.sources.faers.quarters import SOURCE, Quarter

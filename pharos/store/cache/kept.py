@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
+from pharos.records.bookkeeping import Holding
 from pharos.records.cases.selection import AGE_EDGES, Dimension, Selection, Sets
-from pharos.records.holding import Holding
 from pharos.store.cache import packs
 from pharos.store.columns.counting import negated, summed, with_codes, with_values
 

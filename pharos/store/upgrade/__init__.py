@@ -13,8 +13,7 @@ from typing import ClassVar
 from pharos.common.clock import Clock
 from pharos.common.errors import Busy, Damaged, ReadOnly
 from pharos.records.base import FORMAT, Record
-from pharos.records.holding import Holding
-from pharos.records.remark import Remark
+from pharos.records.bookkeeping import Holding, Remark
 from pharos.records.source import Source
 from pharos.store import lease
 from pharos.store.audit.log import AuditLog

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pharos.agents import herald
 from pharos.agents.herald import held
-from pharos.agents.herald.channels.in_use import UsedChannel
+from pharos.agents.herald.channels.not_set_up import UsedChannel
 from pharos.agents.herald.tick import tick
 from pharos.home import Home
 from pharos.operations.backup import transfer

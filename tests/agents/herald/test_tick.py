@@ -15,10 +15,10 @@ from pharos.common.errors import EngineError, InputError
 from pharos.documents import approval
 from pharos.records.account import Account
 from pharos.records.audit import AuditEntry
+from pharos.records.bookkeeping import Remark
 from pharos.records.draft import Draft, content_hash
 from pharos.records.figures import Tier
 from pharos.records.link import LinkReview
-from pharos.records.remark import Remark
 from pharos.records.review import State
 from pharos.records.run import Outcome, Run, VolumeSpike
 from pharos.records.source import Ingested, Period, Source

@@ -5,7 +5,7 @@ import pytest
 from pharos.common.errors import PharosError
 from pharos.home import Home
 from pharos.operations.nightly import nightly
-from pharos.records.cursor import Cursor
+from pharos.records.bookkeeping import Cursor
 from pharos.sources.fetch.nightly import gather
 from pharos.sources.ingest import ingest
 from tests.support.cases import case

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from pharos.common.errors import EngineError
-from pharos.evidence.refresh import refresh
+from pharos.operations.nightly import refresh
 from pharos.records.audit import AuditEntry
 from pharos.settings import Product
 from pharos.sources.fetch.names import fetch_names

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from pharos.api import Pharos
-from pharos.records.remark import Remark
+from pharos.records.bookkeeping import Remark
 from pharos.records.source import Source
 from pharos.store.held import HeldCases
 from tests.support.cases import case

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from pharos.records.holding import Holding
+from pharos.records.bookkeeping import Holding
 from pharos.records.source import Source
 from pharos.store.engines.embedded.cases import ParquetCases
 from pharos.store.engines.embedded.manifest import DamagedCases

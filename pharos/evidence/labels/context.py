@@ -5,15 +5,11 @@ The method is ConText's (Harkema et al., 2009): a cue governs the words after it
 
 import re
 
+from pharos.evidence.text.words import cues
 from pharos.records.evidence import Assertion
 
 # How many characters a cue can govern. It also keeps the work linear in a text with no full stops.
 _REACH = 300
-
-
-def cues(*patterns: str) -> re.Pattern[str]:
-    """Any of these, as whole words in any letter case."""
-    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", re.IGNORECASE)
 
 
 _PEOPLE = r"(?:patients?|subjects?|adults?|child(?:ren)?|(?:wo)?m[ae]n|(?:fe)?males?|boys?|girls?|infants?|those)"
