@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from pharos.accounts.rights import Role
+from pharos.accounts.tokens import create_token, revoke
+from pharos.accounts.users import change_account, create_account, require_account, rights_of, tokens_fate
 from pharos.cli.common import Json, actor, open_home, print_json, print_rows, warn
+from pharos.records.account import Account
 
-app = typer.Typer()
-users = typer.Typer(help="Accounts for the console.", no_args_is_help=True)
-tokens = typer.Typer(help="Tokens for the JSON API and /metrics.", no_args_is_help=True)
-app.add_typer(users, name="users")
-app.add_typer(tokens, name="tokens")
+users = typer.Typer(no_args_is_help=True)
+tokens = typer.Typer(no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="The login name.")]
 Products = Annotated[list[str] | None, typer.Option("--product", help="Limit the role to this product; repeatable.")]
@@ -29,8 +29,6 @@ def add_user(
     password: Annotated[bool, typer.Option(help="Without one, only the reverse proxy or a token lets them in.")] = True,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input. A scheduler has none."""
-    from pharos.accounts.users import create_account
-
     chosen = _new_password() if password and role is not Role.SCHEDULER else None
     account = create_account(
         open_home(), name, role, chosen, actor=actor(), products=products or (), full_name=full_name or ""
@@ -48,8 +46,6 @@ def change_user(
     disabled: Annotated[bool | None, typer.Option("--disable/--enable", help="Disabling ends all access.")] = None,
 ) -> None:
     """Change an account's role, products or name, or disable it."""
-    from pharos.accounts.users import change_account
-
     limit = products or ([] if all_products else None)
     account = change_account(
         open_home(), name, actor=actor(), role=role, products=limit, full_name=full_name, disabled=disabled
@@ -64,8 +60,6 @@ def change_password(
     keep_tokens: Annotated[bool, typer.Option("--keep-tokens", help="Leave its API tokens working.")] = False,
 ) -> None:
     """Set a new password. It lifts a lock-out, and ends the account's sessions and tokens."""
-    from pharos.accounts.users import change_account, require_account, tokens_fate
-
     home = open_home()
     before = require_account(home, name)
     after = change_account(home, name, actor=actor(), password=_new_password(), keep_tokens=keep_tokens)
@@ -75,31 +69,24 @@ def change_password(
 @users.command("list")
 def list_users(json: Json = False) -> None:
     """List the accounts."""
-    from pharos.accounts.users import rights_of
-    from pharos.records.account import Account
-
     rows = [{"name": account.id, **rights_of(account)} for account in open_home().records.scan(Account)]
     _show(rows, json, "There are no accounts. Add one with `pharos users add NAME --role admin`.")
 
 
 @tokens.command("create")
-def create_token(
+def add_token(
     name: Name,
     label: Annotated[str, typer.Option(help="What it is for.")] = "",
     days: Annotated[int, typer.Option(help="How long it lasts.")] = 90,
 ) -> None:
     """Print a new token, which has the account's rights."""
-    from pharos.accounts import tokens
-
-    print(tokens.create_token(open_home(), name, label, days, actor=actor()))
+    print(create_token(open_home(), name, label, days, actor=actor()))
     warn("Keep this token now; it cannot be shown again.")
 
 
 @tokens.command("list")
 def list_tokens(json: Json = False) -> None:
     """List the tokens, without their secrets."""
-    from pharos.records.account import Account
-
     rows = [
         {
             "name": account.id,
@@ -117,9 +104,7 @@ def list_tokens(json: Json = False) -> None:
 @tokens.command("revoke")
 def revoke_token(name: Name, id: Annotated[str, typer.Argument(help="From `pharos tokens list`.")]) -> None:
     """End a token."""
-    from pharos.accounts import tokens
-
-    tokens.revoke(open_home(), name, id, actor=actor())
+    revoke(open_home(), name, id, actor=actor())
     print(f"Revoked {id}.")
 
 

@@ -1,5 +1,6 @@
 """`pharos audit verify|export`."""
 
+import json
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -7,25 +8,23 @@ from typing import Annotated
 import typer
 
 from pharos.cli.common import Json, open_home, print_json, warn
+from pharos.operations.audit import subjects
+from pharos.store.audit import verify as audit_log
 
-app, commands = typer.Typer(), typer.Typer(no_args_is_help=True)
-app.add_typer(commands, name="audit", help="Verify and export the audit log.")
+audit = typer.Typer(no_args_is_help=True)
 
 
-@commands.command()
+@audit.command()
 def verify(
     head: Annotated[str | None, typer.Option(metavar="HASH", help="A hash from a digest, which must be there.")] = None,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Find any entry that was edited, removed or reordered."""
-    from pharos.store.audit import verify
-
-    verdict = verify.verify_store(open_home().engine, head)
-    if json:
+    verdict = audit_log.verify_store(open_home().engine, head)
+    if as_json:
         print_json({"whole": not verdict.faults, **vars(verdict)})
     elif verdict.faults:
-        for fault in verdict.faults:
-            warn(fault)
+        warn(*verdict.faults)
     elif verdict.head:
         print(f"The audit log is whole. Entries: {verdict.entries:,}. Head: {verdict.head}")
         if not head:
@@ -35,24 +34,19 @@ def verify(
     raise typer.Exit(bool(verdict.faults))
 
 
-@commands.command()
+@audit.command()
 def export(
     out: Annotated[Path | None, typer.Option(help="A .csv, .jsonl, .xlsx or .parquet file; else JSON Lines.")] = None,
     subject: Annotated[str | None, typer.Option(help="Only the entries about this signal, report or source.")] = None,
     since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day, in UTC.")] = None,
 ) -> None:
     """Write the audit log to a file, or to standard output."""
-    import json
-
-    from pharos.operations.audit import subjects
-    from pharos.store.audit import verify
-
     home = open_home()
-    entries = verify.entries(
+    entries = audit_log.entries(
         home.engine.records, subjects(home, subject) if subject else (), since.date() if since else None
     )
     if out:
-        print(f"Entries written to {out}: {verify.export(entries, out):,}")
+        print(f"Entries written to {out}: {audit_log.export(entries, out):,}")
     else:
         for entry in entries:
             print(json.dumps(entry))

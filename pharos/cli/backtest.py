@@ -5,12 +5,16 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
+import pyarrow as pa
 import typer
 
 from pharos.cli.common import Json, SourceName, open_home, print_json, print_rows, progress_bars, warn
 from pharos.common.errors import UsageError
-
-app = typer.Typer()
+from pharos.common.tables.write import writer_for
+from pharos.operations.backtest import replay, scratch_home
+from pharos.screen.caveats import notes
+from pharos.screen.controls import evaluate
+from pharos.sources.ingest import ingest
 
 
 class Step(StrEnum):
@@ -19,7 +23,6 @@ class Step(StrEnum):
     EXTRACT = "extract"
 
 
-@app.command()
 def backtest(
     paths: Annotated[list[Path] | None, typer.Argument(help="Source files to replay.")] = None,
     since: Annotated[
@@ -34,15 +37,6 @@ def backtest(
     source: SourceName = None,
     json: Json = False,
 ) -> None:
-    """Every page that these files would have sent; or, with --controls, how well measures find known reactions."""
-    import pyarrow as pa
-
-    from pharos.common.tables.write import writer_for
-    from pharos.operations.backtest import replay, scratch_home
-    from pharos.screen.caveats import notes
-    from pharos.screen.controls import evaluate
-    from pharos.sources.ingest import ingest
-
     home, write = open_home(), writer_for(out) if out else None
     if controls and not paths:
         table = evaluate(home.dataset(source), home.settings, controls, outcomes, drugs)
@@ -58,8 +52,7 @@ def backtest(
                     scratch, paths, since=since.date() if since else None, step=step.value, progress=progress
                 )
                 table = pa.Table.from_pylist([page.model_dump() for page in pages])
-    for note in notes(table):
-        warn(note)
+    warn(*notes(table))
     if write and out:
         write(table, out)
     if json:

@@ -1,27 +1,21 @@
 """`pharos backup`, `restore` and `migrate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
 from pharos.common.errors import UsageError
-
-if TYPE_CHECKING:
-    from pharos.operations.backup.archive import Contents
-
-app = typer.Typer()
+from pharos.operations.backup import transfer
+from pharos.operations.backup.archive import Contents
+from pharos.operations.backup.recovery import recover_cases
 
 
-@app.command()
 def backup(
     path: Annotated[Path | None, typer.Argument(help="The zip to write, or a folder for a dated one.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Copy all cases, signals, reports, accounts and the audit log into one file."""
-    from pharos.operations.backup import transfer
-
     home = open_home()
     path = path or home.path
     if path.is_dir():
@@ -31,7 +25,6 @@ def backup(
     _tell("Backed up", contents, f"to {path}", as_json, path=path)
 
 
-@app.command()
 def restore(
     path: Annotated[Path | None, typer.Argument(help="A backup of either engine.")] = None,
     cases: Annotated[
@@ -39,9 +32,6 @@ def restore(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Fill an empty home from a backup, or mend a home whose cases are damaged."""
-    from pharos.operations.backup import transfer
-
     if cases:
         _recover(path, as_json)
         return
@@ -56,11 +46,7 @@ def restore(
         warn(f"The saved settings name a cluster, so they are in {saved}. Check them, then rename it pharos.toml.")
 
 
-@app.command()
 def migrate(as_json: Json = False) -> None:
-    """Copy this home's embedded store into the Elasticsearch cluster that the settings name."""
-    from pharos.operations.backup import transfer
-
     home = open_home()
     with progress_bars() as progress:
         contents = transfer.migrate(home, actor(), progress)
@@ -68,8 +54,6 @@ def migrate(as_json: Json = False) -> None:
 
 
 def _recover(path: Path | None, as_json: bool) -> None:
-    from pharos.operations.backup.recovery import recover_cases
-
     home = open_home()
     with progress_bars() as progress:
         sources = recover_cases(home, path, actor(), progress)
@@ -86,7 +70,7 @@ def _recover(path: Path | None, as_json: bool) -> None:
             print(*(f"  {extract.name}" for extract in source.unfinished), sep="\n")
 
 
-def _tell(verb: str, contents: "Contents", place: str, as_json: bool, **more: object) -> None:
+def _tell(verb: str, contents: Contents, place: str, as_json: bool, **more: object) -> None:
     if as_json:
         print_json(contents.model_dump() | more)
         return

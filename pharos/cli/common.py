@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from pydantic_core import to_jsonable_python
 
 from pharos.accounts.rights import local_user
 from pharos.common.progress import Progress, silent
 from pharos.common.wording import number, one_line
+from pharos.home import Home
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
-
-    from pharos.home import Home
 
 _SHORT = 16
 TIER_STYLES = {"CRITICAL": "bold red", "HIGH": "bold yellow", "MONITORING": "", "NONE": "dim"}
@@ -26,9 +26,7 @@ SignalId = Annotated[str, typer.Argument(metavar="ID", help="The signal's id.")]
 SourceName = Annotated[str | None, typer.Option("--source", help="The source, when more than one is loaded.")]
 
 
-def open_home() -> "Home":
-    from pharos.home import Home
-
+def open_home() -> Home:
     return Home()
 
 
@@ -37,8 +35,6 @@ def actor() -> str:
 
 
 def print_json(value: object) -> None:
-    from pydantic_core import to_jsonable_python
-
     print(json.dumps(to_jsonable_python(value), indent=2, allow_nan=False))
 
 
@@ -49,8 +45,9 @@ def terminal(stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
-def warn(message: str) -> None:
-    print(f"pharos: {message}", file=sys.stderr)
+def warn(*messages: str) -> None:
+    for message in messages:
+        print(f"pharos: {message}", file=sys.stderr)
 
 
 @contextmanager

@@ -1,29 +1,21 @@
 """`pharos drugs`: what counts as a product."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pharos.cli.common import Json, SourceName, open_home, print_json, print_rows, warn
 from pharos.common import wording
-
-if TYPE_CHECKING:
-    from pharos.vocabulary.spellings import Spelling
-
-app = typer.Typer()
+from pharos.screen.unresolved import name_caveats
+from pharos.vocabulary.spellings import Spelling, counted, describe, near_misses
 
 
-@app.command()
 def drugs(
     name: Annotated[str, typer.Argument(help="A watched product, an ingredient or a brand.")],
     source: SourceName = None,
     limit: Annotated[int, typer.Option(min=1, help="Rows to show in each table. --json gives all.")] = 25,
     as_json: Json = False,
 ) -> None:
-    """Show which spellings of a drug are counted, how many cases each brings, and the near misses that are not."""
-    from pharos.screen.unresolved import name_caveats
-    from pharos.vocabulary.spellings import counted, describe, near_misses
-
     home = open_home()
     dataset, product = home.dataset(source), home.settings.product(name)
     names = dataset.drug_names
@@ -33,8 +25,7 @@ def drugs(
     taken, missed = counted(names, product), near_misses(names, product)
     nearest = [] if cases else names.nearest(name)
     notes = name_caveats(dataset, product)
-    for note in notes:
-        warn(note)
+    warn(*notes)
     if as_json:
         summary = {"drug": product.name, "source": dataset.source.id, "cases": cases, "meaning": " ".join(meanings)}
         print_json(summary | {"counted": taken, "near_misses": missed, "nearest": nearest, "notes": notes})
@@ -52,7 +43,7 @@ def drugs(
     _show("Not counted (to count a name, add it to the product's `synonyms` in pharos.toml)", missed, limit)
 
 
-def _show(title: str, spellings: list["Spelling"], limit: int) -> None:
+def _show(title: str, spellings: list[Spelling], limit: int) -> None:
     if not spellings:
         return
     print(f"\n{title}")

@@ -1,21 +1,21 @@
 """`pharos duplicates` and `pharos reconcile`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import pyarrow as pa
 import typer
 
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.common.tables.write import write_table, writer_for
 from pharos.common.wording import counted
+from pharos.home import Home
+from pharos.review import reconciliation
+from pharos.review.case_states import find_case
+from pharos.review.links import decide_link, pairs_table, product_named
+from pharos.review.typed import day
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from pharos.home import Home
-
-app = typer.Typer()
-duplicates = typer.Typer(name="duplicates")
-app.add_typer(duplicates)
+duplicates = typer.Typer()
 _ROWS = 50
 
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write all rows: .csv, .parquet or .xlsx.")]
@@ -27,9 +27,6 @@ Comment = Annotated[str, typer.Option(help="Why.")]
 
 @duplicates.callback(invoke_without_command=True)
 def pairs(context: typer.Context, product: ProductName = None, out: Out = None, json: Json = False) -> None:
-    """Every pair of cases that are taken for one patient, within a source or across sources."""
-    from pharos.review.links import pairs_table, product_named
-
     if context.invoked_subcommand:
         return
     home = _opened(out)
@@ -53,7 +50,6 @@ def reject(
     _decide(False, case, source, other, other_source, comment)
 
 
-@app.command()
 def reconcile(
     product: ProductName = None,
     source: Annotated[str | None, typer.Option(help="Only this public source.")] = None,
@@ -61,11 +57,6 @@ def reconcile(
     out: Out = None,
     json: Json = False,
 ) -> None:
-    """The products' serious cases in public sources, and whether each matches one of your own."""
-    from pharos.review import reconciliation
-    from pharos.review.links import product_named
-    from pharos.review.typed import day
-
     home = _opened(out)
     products = [product_named(home, product)] if product else home.settings.products
     table = reconciliation.reconcile(home, products, actor(), source, day(since) if since else None)
@@ -76,18 +67,13 @@ def reconcile(
 
 
 def _decide(same: bool, case: str, source: str | None, other: str, other_source: str | None, comment: str) -> None:
-    from pharos.review.case_states import find_case
-    from pharos.review.links import decide_link
-
     home = open_home()
     decide_link(home, find_case(home, case, source), find_case(home, other, other_source), same, actor(), comment)
     print_plain(f"Cases {case} and {other} are {'one patient' if same else 'two patients'}.")
 
 
-def _opened(out: Path | None) -> "Home":
+def _opened(out: Path | None) -> Home:
     """Open the home, and check the output path before the slow work begins."""
-    from pharos.common.tables.write import writer_for
-
     if out:
         writer_for(out)
     home = open_home()
@@ -96,9 +82,7 @@ def _opened(out: Path | None) -> "Home":
     return home
 
 
-def _give(table: "pa.Table", out: Path | None, json: bool, summary: str) -> None:
-    from pharos.common.tables.write import write_table
-
+def _give(table: pa.Table, out: Path | None, json: bool, summary: str) -> None:
     if out:
         write_table(table, out)
     if json:

@@ -2,22 +2,23 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
 from pharos.cli.ingest import show_funnel
-from pharos.cli.labels import commands as label_commands
 from pharos.common.errors import PharosError, UsageError
+from pharos.evidence.labels.openfda import fetch_labels
+from pharos.sources.faers.quarters import Quarter
+from pharos.sources.fetch.faers import fetch_faers
+from pharos.sources.fetch.inbox import empty_inbox
+from pharos.sources.fetch.names import fetch_names
+from pharos.sources.fetch.openfda import fetch_openfda
+from pharos.sources.fetch.outcome import PartlyDone
+from pharos.sources.funnel import Funnel
 
-if TYPE_CHECKING:
-    from pharos.sources.funnel import Funnel
-
-app = typer.Typer()
-fetch = typer.Typer(name="fetch", help="Download what is new, and ingest it.", no_args_is_help=True)
-fetch.add_typer(label_commands)
-app.add_typer(fetch)
+fetch = typer.Typer(no_args_is_help=True)
 
 
 @fetch.command()
@@ -26,9 +27,6 @@ def faers(
     json: Json = False,
 ) -> None:
     """FDA's quarterly extracts: those of the last eight that are missing."""
-    from pharos.sources.faers.quarters import Quarter
-    from pharos.sources.fetch.faers import fetch_faers
-
     first = Quarter.named_in(since or "")
     if since and not first:
         raise UsageError(f"--since takes a quarter such as 2019Q1, not {since!r}.")
@@ -42,8 +40,6 @@ def openfda(
     json: Json = False,
 ) -> None:
     """openFDA's reports: from where FDA's data ends or, at first, the last eight quarters in bulk."""
-    from pharos.sources.fetch.openfda import fetch_openfda
-
     route = None if bulk is None else "bulk" if bulk else "api"
     _fetch(fetch_openfda, json, route=route, since=since.date() if since else None)
 
@@ -51,8 +47,6 @@ def openfda(
 @fetch.command()
 def names(json: Json = False) -> None:
     """FDA's lists of brands and ingredients: UNII names, Drugs@FDA and the Purple Book."""
-    from pharos.sources.fetch.names import fetch_names
-
     home = open_home()
     with progress_bars() as progress:
         failures = fetch_names(home, progress=progress, actor=actor())
@@ -70,14 +64,31 @@ def names(json: Json = False) -> None:
 @fetch.command()
 def inbox(json: Json = False) -> None:
     """The files in the inbox folder."""
-    from pharos.sources.fetch.inbox import empty_inbox
-
     _fetch(empty_inbox, json)
 
 
-def _fetch(work: Callable[..., "Funnel"], json: bool, **options: Any) -> None:
-    from pharos.sources.fetch.outcome import PartlyDone
+@fetch.command()
+def labels(
+    product: Annotated[list[str] | None, typer.Option(help="This product, instead of all that are watched.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Download each product's label from openFDA, and check the team's own label files."""
+    home = open_home()
+    products = [home.settings.product(name) for name in product] if product else home.settings.products
+    if not products:
+        raise UsageError("No product is watched. Add [[products]] to pharos.toml, or name one with --product.")
+    results = list(fetch_labels(home, products, actor()))
+    if as_json:
+        print_json(results)
+    for result in () if as_json else results:
+        print(f"{result.product}: {result.outcome}. {result.detail}")
+        for brand, set_id in result.others.items():
+            print(f"  also {brand}: set {set_id}")
+    if any(result.outcome == "failed" for result in results):
+        raise typer.Exit(1)
 
+
+def _fetch(work: Callable[..., Funnel], json: bool, **options: Any) -> None:
     try:
         with progress_bars() as progress:
             funnel = work(open_home(), progress=progress, actor=actor(), **options)

@@ -3,23 +3,24 @@
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from pharos.cli.common import Json, actor, open_home, print_json, print_plain, progress_bars, warn
+from pharos.common.clock import utc_now
 from pharos.common.errors import UsageError
 from pharos.common.wording import counted
+from pharos.home import home_path
+from pharos.settings.load import load_settings
+from pharos.sources import ingest as ingesting
+from pharos.sources.extract import SetAside
+from pharos.sources.funnel import ExtractRead, Funnel
+from pharos.sources.preview import preview
 
-if TYPE_CHECKING:
-    from pharos.sources.extract import SetAside
-    from pharos.sources.funnel import ExtractRead, Funnel
-
-app = typer.Typer()
 _MOST_SHOWN = 12
 
 
-@app.command()
 def ingest(
     paths: Annotated[list[Path] | None, typer.Argument(help="Files, folders or zips, in any format read.")] = None,
     source: Annotated[str | None, typer.Option(help="Store the cases under this name, not the format's own.")] = None,
@@ -38,9 +39,6 @@ def ingest(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Store cases from FAERS, VAERS, openFDA, E2B, EudraVigilance or a table of your own."""
-    from pharos.sources import ingest
-
     if sum(map(bool, (paths, abandon, undo))) != 1:
         raise UsageError("Name the files, folders or zips to ingest, or else give --abandon or --undo.")
     if dry_run:
@@ -51,24 +49,18 @@ def ingest(
     with progress_bars() as progress:
         last = until.date() if until else None
         if paths:
-            funnel = ingest.ingest(
+            funnel = ingesting.ingest(
                 open_home(), paths, source=source, until=last, force=force, progress=progress, actor=actor()
             )
         elif undo:
-            funnel = ingest.undo(open_home(), undo, source=source, actor=actor())
+            funnel = ingesting.undo(open_home(), undo, source=source, actor=actor())
         else:
-            funnel = ingest.abandon(open_home(), actor())
+            funnel = ingesting.abandon(open_home(), actor())
     show_funnel(funnel, json)
 
 
 def _dry_run(paths: list[Path], source: str | None, json: bool) -> None:
-    from pharos.common.clock import utc_now
-    from pharos.home import home_path
-    from pharos.settings.load import load_settings
-    from pharos.sources.ingest import recognise
-    from pharos.sources.preview import preview
-
-    extracts, unread = recognise(paths, load_settings(home_path()))
+    extracts, unread = ingesting.recognise(paths, load_settings(home_path()))
     for extract in extracts:
         extract.source = source or extract.source
     previews = preview(extracts, utc_now())
@@ -100,7 +92,7 @@ def _case(case: dict[str, Any]) -> list[str]:
     ]
 
 
-def show_funnel(funnel: "Funnel", json: bool = False) -> None:
+def show_funnel(funnel: Funnel, json: bool = False) -> None:
     if json:
         print_json(funnel)
     elif funnel.sources:
@@ -117,7 +109,7 @@ def _warn_unread(names: list[str]) -> None:
     _list([f"not read, being in no known format: {name}" for name in names], warn)
 
 
-def _described(extract: "ExtractRead") -> str:
+def _described(extract: ExtractRead) -> str:
     return (
         f"{extract.name}: {extract.format}"
         + (f", {counted(extract.reports, 'report')}" if extract.reports else "")
@@ -126,7 +118,7 @@ def _described(extract: "ExtractRead") -> str:
     )
 
 
-def _columns(extract: "ExtractRead") -> list[str]:
+def _columns(extract: ExtractRead) -> list[str]:
     if not extract.columns:
         return []
     meanings: dict[str, list[str]] = {}
@@ -136,13 +128,13 @@ def _columns(extract: "ExtractRead") -> list[str]:
     return [f"  Columns used: {', '.join(used)}", f"  Columns ignored: {', '.join(extract.columns.ignored) or 'none'}"]
 
 
-def _print_set_aside(lines: list["SetAside"]) -> None:
+def _print_set_aside(lines: list[SetAside]) -> None:
     if lines:
         print("\nLines set aside, and other notes:")
         _list([f"  {line}" for line in sorted(lines, key=lambda line: not line.whole_report)])
 
 
-def print_funnel(funnel: "Funnel") -> None:
+def print_funnel(funnel: Funnel) -> None:
     _list(["\n".join([_described(extract), *_columns(extract)]) for extract in funnel.extracts], print_plain)
     if not all(extract.already_stored for extract in funnel.extracts):
         listed = f" ({funnel.deletions_listed:,} ids were listed)" if funnel.deletions_listed else ""

@@ -2,19 +2,22 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pharos.cli.common import Json, print_json
+from pharos.common.errors import UsageError
+from pharos.home import home_path
+from pharos.operations.kibana import install
+from pharos.operations.kibana.install import Kibana, install_roles
+from pharos.operations.kibana.workflows import WorkflowOptions
+from pharos.settings import Settings
+from pharos.settings.base import secret
+from pharos.settings.load import load_settings
+from pharos.settings.workflows import load_workflows
 
-if TYPE_CHECKING:
-    from pharos.operations.kibana.workflows import WorkflowOptions
-    from pharos.settings import Settings
-
-app = typer.Typer()
-commands = typer.Typer(help="Dashboards, Agent Builder tools, workflows and roles for Kibana.", no_args_is_help=True)
-app.add_typer(commands, name="kibana")
+kibana = typer.Typer(no_args_is_help=True)
 
 ConsoleUrl = Annotated[
     str | None, typer.Option(help="The console's address, as Kibana reaches it.", show_default="[alerts] console_url")
@@ -31,7 +34,7 @@ MailTo = Annotated[
 ]
 
 
-@commands.command()
+@kibana.command()
 def export(
     out: Annotated[Path, typer.Option(help="The folder to write.")] = Path("kibana"),
     console_url: ConsoleUrl = None,
@@ -40,8 +43,6 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the dashboards, tools, agents, workflows and roles as files. Needs no Kibana or cluster."""
-    from pharos.operations.kibana import install
-
     settings = _settings()
     files = install.export(settings.elasticsearch.index_prefix, _plan(settings, console_url, connector, mail_to), out)
     if as_json:
@@ -51,7 +52,7 @@ def export(
         print(f"No file holds a secret: paste the scheduler's token into those in {out / 'workflows'} before use.")
 
 
-@commands.command("install")
+@kibana.command("install")
 def install_objects(
     url: Annotated[str, typer.Option(envvar="PHAROS_KIBANA_URL", help="Kibana's address.")],
     space: Annotated[str | None, typer.Option(help="The Kibana space, if not the default one.")] = None,
@@ -60,9 +61,6 @@ def install_objects(
     mail_to: MailTo = None,
 ) -> None:
     """Send the dashboards, tools and agents to Kibana and, if PHAROS_SCHEDULER_TOKEN is set, the workflows."""
-    from pharos.operations.kibana.install import Kibana
-    from pharos.settings.base import secret
-
     settings = _settings()
     plan, kibana = _plan(settings, console_url, connector, mail_to), Kibana(url, space, settings.elasticsearch)
     print(kibana.install_dashboards())
@@ -73,29 +71,19 @@ def install_objects(
         print("Left out the workflows. To schedule PHAROS from Kibana, set PHAROS_SCHEDULER_TOKEN and install again.")
 
 
-@commands.command()
+@kibana.command()
 def roles() -> None:
     """Create the pipeline, installer, analyst and viewer roles. Needs an account that may manage security."""
-    from pharos.operations.kibana.install import install_roles
-
     print(f"Created the roles {', '.join(install_roles(_settings().elasticsearch))}.")
 
 
-def _settings() -> "Settings":
-    from pharos.home import home_path
-    from pharos.settings.load import load_settings
-
+def _settings() -> Settings:
     return load_settings(home_path())
 
 
 def _plan(
-    settings: "Settings", console_url: str | None, connector: str | None, mail_to: list[str] | None
-) -> "WorkflowOptions":
-    from pharos.common.errors import UsageError
-    from pharos.home import home_path
-    from pharos.operations.kibana.workflows import WorkflowOptions
-    from pharos.settings.workflows import load_workflows
-
+    settings: Settings, console_url: str | None, connector: str | None, mail_to: list[str] | None
+) -> WorkflowOptions:
     console_url = console_url or settings.alerts.console_url
     if not console_url.lower().startswith(("http://", "https://")):
         raise UsageError("Begin the console's address with https:// or http://.")

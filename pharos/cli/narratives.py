@@ -1,20 +1,22 @@
 """`pharos narratives`."""
 
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
+from typing import Annotated
 
 import typer
 
 from pharos.accounts.rights import Principal, Role
-from pharos.cli import queries
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, warn
 from pharos.common.errors import UsageError
+from pharos.common.wording import one_line
+from pharos.evidence.deidentify import deidentify
+from pharos.evidence.narratives import decide, read, read_all
+from pharos.evidence.narratives.search import best_narratives
+from pharos.records.cases.selection import Selection
+from pharos.records.narrative import Discrepancy, Span, Verdict
+from pharos.review.case_states import find_case
 
-if TYPE_CHECKING:
-    from pharos.records.narrative import Discrepancy, Span, Verdict
-
-app = typer.Typer()
-narratives = typer.Typer(name="narratives", help="Read narratives against the coded fields.", no_args_is_help=True)
-app.add_typer(narratives)
+narratives = typer.Typer(no_args_is_help=True)
 
 CaseId = Annotated[str, typer.Argument(help="The case's id.")]
 FindingId = Annotated[str, typer.Argument(help="The finding's id, as `pharos narratives show` prints it.")]
@@ -31,10 +33,6 @@ def show(
     json: Json = False,
 ) -> None:
     """A case's narrative, what was read from it, and where that differs from the coded fields."""
-    from pharos.evidence.deidentify import deidentify
-    from pharos.evidence.narratives import read
-    from pharos.review.case_states import find_case
-
     home = open_home()
     source, case_id = find_case(home, case_id, source)
     dataset = home.dataset(source)
@@ -50,7 +48,7 @@ def show(
     if json:
         return print_json(reading)
 
-    def lines(spans: "list[Span]") -> list[str]:
+    def lines(spans: list[Span]) -> list[str]:
         return [f"{s.kind:12}{s.start}-{s.end} “{reading.quote(s)}”: {s.value}, {s.assertion}" for s in spans]
 
     tests = [f"Tests: {reading.tests}", "", *lines(reading.test_spans), ""] if reading.tests else []
@@ -60,8 +58,6 @@ def show(
 @narratives.command()
 def check(source: SourceName = None, json: Json = False) -> None:
     """Read every narrative of a source, and list the suggestions and conflicts, with what was decided."""
-    from pharos.evidence.narratives import read_all
-
     home = open_home()
     found = {}
     for case_id, reading in read_all(home, home.dataset(source)):
@@ -77,6 +73,27 @@ def check(source: SourceName = None, json: Json = False) -> None:
 
 
 @narratives.command()
+def search(
+    text: Annotated[str, typer.Argument(help='Words and "quoted phrases" that must all be in the narrative.')],
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most cases to print.")] = 10,
+    source: SourceName = None,
+    json: Json = False,
+) -> None:
+    """The cases whose narratives match best."""
+    home = open_home()
+    dataset = home.dataset(source)
+    among = Selection(dataset.source.id, scope="live", narrated=True)
+    cases = best_narratives(dataset, among, text, limit).to_pylist()
+    home.audit.append(home.audit.event(actor(), "cases listed", among.source, new={"cases": len(cases)}))
+    if json:
+        print_json(cases)
+    else:
+        print_plain(*(f"{case['case_id']}: {one_line(case['narrative'])}" for case in cases))
+    matches, narrated = dataset.total(replace(among, text=text)), dataset.total(among)
+    warn(f"Of the {narrated:,} narratives in source {among.source}, {matches:,} match.")
+
+
+@narratives.command()
 def accept(case_id: CaseId, finding: FindingId, reason: Reason = "", source: SourceName = None) -> None:
     """Accept what the narrative says."""
     _decide(case_id, finding, "accepted", reason, source)
@@ -88,18 +105,12 @@ def reject(case_id: CaseId, finding: FindingId, reason: Reason = "", source: Sou
     _decide(case_id, finding, "rejected", reason, source)
 
 
-def _decide(case_id: str, finding: str, verdict: "Verdict", reason: str, source: str | None) -> None:
-    from pharos.evidence.narratives import decide
-    from pharos.review.case_states import find_case
-
+def _decide(case_id: str, finding: str, verdict: Verdict, reason: str, source: str | None) -> None:
     home, who = open_home(), Principal(actor(), Role.REVIEWER)
     print_plain(_line(decide(home, who, *find_case(home, case_id, source), finding, verdict, reason)))
 
 
-def _line(finding: "Discrepancy") -> str:
+def _line(finding: Discrepancy) -> str:
     coded = f", coded as {finding.coded}" if finding.coded else ""
     why = f"By {finding.decided_by}. {finding.reason or ''}" if finding.decided_by else finding.rule
     return f"{finding.id} {finding.type}, {finding.state}: {finding.span.kind} {finding.span.value}{coded}. {why}"
-
-
-narratives.add_typer(queries.searching)

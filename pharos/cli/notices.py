@@ -1,22 +1,22 @@
 """`pharos notices`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from pharos.accounts.rights import Principal, Role
+from pharos.agents.herald import attention
+from pharos.agents.herald.notices.messages import taken_in
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_rows, warn
 from pharos.common.errors import UsageError
 from pharos.common.wording import moment, one_line, product_key, some
+from pharos.records.notice import Handling, Overview, grounds_in_words
+from pharos.review import notices as stored
 from pharos.review.typed import day
 
-if TYPE_CHECKING:
-    from pharos.records.notice import Overview
-
-app = typer.Typer()
 _ROWS = 50
 
 
-@app.command()
 def notices(
     ids: Annotated[list[str] | None, typer.Argument(help="List the cases of these notices, deaths first.")] = None,
     waiting: Annotated[bool, typer.Option("--waiting", help="List your own cases that nobody has dealt with.")] = False,
@@ -31,12 +31,6 @@ def notices(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Cases that must be read whatever the statistics say: fatal, designated, targeted, or serious and not listed."""
-    from pharos.accounts.rights import Principal, Role
-    from pharos.agents.herald import attention
-    from pharos.records.notice import Handling
-    from pharos.review import notices as stored
-
     home, who = open_home(), Principal(actor(), Role.ADMIN, (product,) if product else ())
     given = {Handling.REPORTED: reported, Handling.NOT_REPORTABLE: not_reportable, Handling.READ: read or None}
     marks = [how for how, value in given.items() if value is not None]
@@ -65,8 +59,7 @@ def notices(
         print(f"No {nothing}{f' for {product_key(product)}' if product else ''}.")
     if len(shown) < len(rows):
         warn(f"These are {len(shown):,} of {len(rows):,}. --limit gives more.")
-    for problem in attention(home):
-        warn(problem)
+    warn(*attention(home))
 
 
 def _case_line(row: dict[str, Any]) -> dict[str, Any]:
@@ -77,10 +70,7 @@ def _case_line(row: dict[str, Any]) -> dict[str, Any]:
     return {name: one_line(text) for name, text in about.items()} | dates
 
 
-def _overview(notice: "Overview", json: bool) -> dict[str, Any]:
-    from pharos.agents.herald.notices.messages import taken_in
-    from pharos.records.notice import grounds_in_words
-
+def _overview(notice: Overview, json: bool) -> dict[str, Any]:
     if json:
         return notice.model_dump()
     why = [grounds_in_words(notice.grounds), notice.baseline and f"baseline of {taken_in(notice.baseline)}"]

@@ -1,36 +1,35 @@
 """`pharos periodic`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.common.tables.write import write_table
 from pharos.common.wording import counted
+from pharos.operations import periodic_answers
+from pharos.operations.periodic_review import start_review
+from pharos.records.periodic_review import Disposition, PeriodicReview
+from pharos.review.periodic import reading
+from pharos.review.periodic.reading import Line
+from pharos.review.periodic.schedule import standings
 from pharos.review.typed import choice, day
 
-if TYPE_CHECKING:
-    from pharos.records.periodic_review import PeriodicReview
-    from pharos.review.periodic.reading import Line
-
-app = typer.Typer()
-commands = typer.Typer(name="periodic", help="Each product's periodic review of its new cases.", no_args_is_help=True)
-app.add_typer(commands)
+periodic = typer.Typer(no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(metavar="PRODUCT", help="A product, for its latest review; or a review's id.")]
 _SCREENFUL = 40
 
 
-@commands.command("list")
+@periodic.command("list")
 def list_reviews(json: Json = False) -> None:
     """When each product's review is due, and how far an open one has come."""
-    from pharos.review.periodic.schedule import standings
-
     rows = [standing.row for standing in standings(open_home())]
     print_json(rows) if json else print_rows(rows) if rows else print("No product is watched.")
 
 
-@commands.command()
+@periodic.command()
 def start(
     product: Annotated[str, typer.Argument(help="A watched product.")],
     since: Annotated[
@@ -39,16 +38,13 @@ def start(
     json: Json = False,
 ) -> None:
     """Start a product's next review or, if one is open, count its cases again."""
-    from pharos.operations.periodic_review import start_review
-
     review = start_review(open_home(), product, actor(), since=day(since) if since else None)
     _print_progress(review, json)
     for extent in review.extents:
-        for caveat in extent.caveats:
-            warn(caveat)
+        warn(*extent.caveats)
 
 
-@commands.command()
+@periodic.command()
 def show(
     name: Name,
     limit: Annotated[int, typer.Option(min=1, help="How many pairs to print. JSON and files have all.")] = _SCREENFUL,
@@ -56,9 +52,6 @@ def show(
     json: Json = False,
 ) -> None:
     """The pairs with new cases, new beside total: those that wait first, and of them the gravest."""
-    from pharos.common.tables.write import write_table
-    from pharos.review.periodic import reading
-
     home = open_home()
     review = reading.find_review(home, name)
     if out:
@@ -73,11 +66,10 @@ def show(
             print(f"{len(new) - limit:,} more with --limit {len(new)}.\n" * (len(new) > limit), end="")
             print("Counts are new/total. An answer in brackets is proposed, and `periodic accept` takes it if routine.")
         _print_progress(review, json=False)
-    for caveat in reading.caveats(home, review):
-        warn(caveat)
+    warn(*reading.caveats(home, review))
 
 
-@commands.command()
+@periodic.command()
 def answer(
     name: Name,
     reactions: Annotated[list[str], typer.Argument(metavar="REACTION...", help="One term or several.")],
@@ -89,21 +81,14 @@ def answer(
     json: Json = False,
 ) -> None:
     """Give pairs a disposition. `signal` raises one, unless one is in hand."""
-    from pharos.operations import periodic_answers
-    from pharos.records.periodic_review import Disposition
-    from pharos.review.periodic import reading
-
     home, given = open_home(), choice(Disposition, disposition, "disposition")
     replies = [periodic_answers.Reply(reaction, given, comment, source) for reaction in reactions]
     _print_progress(periodic_answers.answer(home, reading.find_review(home, name), replies, actor()), json)
 
 
-@commands.command()
+@periodic.command()
 def accept(name: Name, json: Json = False) -> None:
     """Accept the proposals for routine pairs: listed or not serious, and with nothing that calls for a look."""
-    from pharos.operations import periodic_answers
-    from pharos.review.periodic import reading
-
     home = open_home()
     before = reading.find_review(home, name)
     after = periodic_answers.accept_routine(home, before, actor())
@@ -114,19 +99,16 @@ def accept(name: Name, json: Json = False) -> None:
         _print_progress(after, json=False)
 
 
-@commands.command()
+@periodic.command()
 def sign_off(
     name: Name, note: Annotated[str, typer.Option(help="Kept with the review.")] = "", json: Json = False
 ) -> None:
     """Finish a review whose pairs are all answered. Its cases then count as seen."""
-    from pharos.operations import periodic_answers
-    from pharos.review.periodic import reading
-
     home = open_home()
     _print_progress(periodic_answers.sign_off(home, reading.find_review(home, name), actor(), note), json)
 
 
-def _print_progress(review: "PeriodicReview", json: bool) -> None:
+def _print_progress(review: PeriodicReview, json: bool) -> None:
     if json:
         return print_json(review.summary)
     cases = ", ".join(
@@ -137,7 +119,7 @@ def _print_progress(review: "PeriodicReview", json: bool) -> None:
     return print_plain(f"{review.id} {review.title}, review {review.number}: {cases}.", progress + signed)
 
 
-def _row(line: "Line", with_source: bool) -> dict[str, object]:
+def _row(line: Line, with_source: bool) -> dict[str, object]:
     pair = line.pair
     counts = {name: f"{pair.new[name]}/{pair.total[name]}" for name in ("cases", "serious", "fatal")}
     given = line.answer.disposition if line.answer else f"({line.proposal})?" if line.proposal else "?"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,16 +13,13 @@ from pharos.cli.common import Json, SourceName, actor, open_home, print_json, pr
 from pharos.common.errors import InputError, UsageError
 from pharos.common.files import check_ending
 from pharos.common.wording import counted, moment
+from pharos.documents.sections import Section, account_of
+from pharos.documents.store import document_of
+from pharos.operations.reports import Reports
+from pharos.records.draft import Draft
 from pharos.review.typed import choice
 
-if TYPE_CHECKING:
-    from pharos.documents.sections import Section
-    from pharos.operations.reports import Reports
-    from pharos.records.draft import Draft
-
-app = typer.Typer()
-stored = typer.Typer(help="List, write, export and submit the stored drafts.", no_args_is_help=True)
-app.add_typer(stored, name="reports")
+reports = typer.Typer(no_args_is_help=True)
 
 _FILES, _LISTINGS = (".pdf", ".docx"), (".xlsx", ".csv")
 
@@ -50,7 +47,6 @@ class Kind(StrEnum):
     SUMMARY = "summary"
 
 
-@app.command()
 def report(
     kind: Annotated[Kind, typer.Argument(case_sensitive=False, help="The document.")],
     out: Annotated[
@@ -66,11 +62,10 @@ def report(
     source: SourceName = None,
     as_json: Json = False,
 ) -> None:
-    """Draft a MedWatch 3500A, CIOMS I, PSUR, signal assessment or summary, store it, and write it to a file."""
     _check_endings(out or [], _FILES + _LISTINGS if signal_id else _FILES)
 
-    reports = _open_reports()
-    drafted = reports.draft(
+    stored = _open_reports()
+    drafted = stored.draft(
         kind.value,
         signal=signal_id,
         case=case,
@@ -82,13 +77,13 @@ def report(
     )
     for path in out or []:
         if signal_id and path.suffix.lower() in _LISTINGS:
-            reports.export_listing(signal_id, path)
+            stored.export_listing(signal_id, path)
         else:
-            _write(reports, drafted.id, path)
+            _write(stored, drafted.id, path)
     _show(drafted, as_json, out or [])
 
 
-@stored.command("list")
+@reports.command("list")
 def list_reports(
     words: Annotated[
         list[str] | None, typer.Argument(help="To look for: a reaction, a case, a person, a state.")
@@ -107,7 +102,7 @@ def list_reports(
         print_rows([{"report": r.id, "state": r.state, "data_to": r.data_to, "title": r.caption} for r in found])
 
 
-@stored.command()
+@reports.command()
 def waiting(as_json: Json = False) -> None:
     """The reports that wait for you: to approve, revise, confirm, complete or submit."""
     found = _open_reports().waiting()
@@ -118,7 +113,7 @@ def waiting(as_json: Json = False) -> None:
     print_plain(*lines or [f"No report waits for {actor()}."])
 
 
-@stored.command()
+@reports.command()
 def sections(report_id: ReportId, keys: Keys = None, as_json: Json = False) -> None:
     """List a report's sections and their states. Name some to see their text and its history."""
     found = _open_reports().sections(report_id, keys or ())
@@ -134,7 +129,7 @@ def sections(report_id: ReportId, keys: Keys = None, as_json: Json = False) -> N
         )
 
 
-@stored.command()
+@reports.command()
 def write(
     report_id: ReportId,
     key: Annotated[str, typer.Argument(metavar="SECTION", help="A key, as in `reports sections`.")],
@@ -159,7 +154,7 @@ def write(
     _show(_open_reports().tick(report_id, key, boxes, text), as_json)
 
 
-@stored.command()
+@reports.command()
 def mark(
     report_id: ReportId,
     answer: Annotated[str, typer.Option("--as", help="unknown or not-applicable.")],
@@ -173,14 +168,14 @@ def mark(
     _show(_open_reports().mark(report_id, chosen.value, reason, named), as_json)
 
 
-@stored.command()
+@reports.command()
 def confirm(report_id: ReportId, keys: Keys = None, rest: Rest = False, as_json: Json = False) -> None:
     """Say that text still holds, though the figures under it have moved."""
     named = _named(keys, rest)
     _show(_open_reports().confirm(report_id, named), as_json)
 
 
-@stored.command()
+@reports.command()
 def export(
     report_id: ReportId,
     out: Annotated[list[Path], typer.Option(metavar="FILE", help="A .pdf or .docx. Repeatable.")],
@@ -188,26 +183,26 @@ def export(
 ) -> None:
     """Write a stored version to a file, with its signatures."""
     _check_endings(out, _FILES)
-    reports = _open_reports()
-    found = reports.get(report_id)
+    stored = _open_reports()
+    found = stored.get(report_id)
     for path in out:
-        _write(reports, found.id, path)
+        _write(stored, found.id, path)
     _show(found, as_json, out)
 
 
-@stored.command()
+@reports.command()
 def redraft(report_id: ReportId, as_json: Json = False) -> None:
     """Draft a report again from today's data and reviews. Its text stays, and a submission is withdrawn."""
     _show(_open_reports().redraft(report_id), as_json)
 
 
-@stored.command()
+@reports.command()
 def submit(report_id: ReportId, as_json: Json = False) -> None:
     """Ask for approval. An approver signs in the console, with a password."""
     _show(_open_reports().submit(report_id), as_json)
 
 
-@stored.command()
+@reports.command()
 def discard(
     report_id: ReportId,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the trail.")] = "",
@@ -217,7 +212,7 @@ def discard(
     _show(_open_reports().discard(report_id, reason), as_json)
 
 
-@stored.command("return")
+@reports.command("return")
 def send_back(
     report_id: ReportId,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="What must change. The writers see it.")],
@@ -232,34 +227,29 @@ def _check_endings(paths: list[Path], endings: tuple[str, ...]) -> None:
         check_ending(path, endings)
 
 
-def _write(reports: "Reports", report_id: str, path: Path) -> None:
+def _write(stored: Reports, report_id: str, path: Path) -> None:
     with warnings.catch_warnings(record=True) as noted:
-        reports.export(report_id, path)
+        stored.export(report_id, path)
     for each in noted:
         warn(f"{path}: {each.message}")
 
 
-def _open_reports() -> "Reports":
-    from pharos.operations.reports import Reports
-
+def _open_reports() -> Reports:
     return Reports(open_home(), actor())
 
 
-def _as_listed(report: "Draft") -> dict[str, object]:
+def _as_listed(report: Draft) -> dict[str, object]:
     return report.model_dump(exclude={"content", "edits", "pending_audit", "unlogged", "return_untold"})
 
 
-def _show(report: "Draft", as_json: bool, files: Sequence[Path] = ()) -> None:
-    from pharos.documents.store import document_of
-
+def _show(report: Draft, as_json: bool, files: Sequence[Path] = ()) -> None:
     if why := _open_reports().outdated(report.id):
         warn(f"{why} The command is `pharos reports redraft {report.id}`.")
     if report.signatures and (since := _open_reports().since(report.id)):
         warn(since.text)
     if report.withdrawn_by and report.state.live:
         warn(f"The change by {report.withdrawn_by} withdrew the submission by {report.submitted_by}. Submit it again.")
-    for warning in document_of(report).warnings if report.state.live else ():
-        warn(warning)
+    warn(*document_of(report).warnings if report.state.live else ())
     if as_json:
         print_json(_as_listed(report) | {"files": files})
         return
@@ -277,9 +267,7 @@ def _named(keys: list[str] | None, rest: bool) -> list[str]:
     return keys or []
 
 
-def _history(section: "Section") -> str:
-    from pharos.documents.sections import account_of
-
+def _history(section: Section) -> str:
     lines = [f"{section.key} ({section.state}): {section.title}", section.prompt and f"Wanted: {section.prompt}"]
     lines += [f"[{'x' if on else ' '}] {name}" for name, on in section.boxes.items()]
     if section.moved and section.written and section.written.figures:

@@ -3,18 +3,23 @@
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+import orjson
+import pyarrow as pa
 import typer
 
+from pharos import screen as screening
 from pharos.cli.common import Json, SourceName, open_home, terminal, warn
 from pharos.common.errors import UsageError
 from pharos.common.files import check_ending
+from pharos.common.tables import write
+from pharos.common.tables.write import writer_for
+from pharos.screen import display
+from pharos.screen.display import strongest
+from pharos.screen.methods import methods as paragraph
+from pharos.screen.names import BRAND_ALONE
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-app = typer.Typer()
 _ROWS_AT_ONCE = 500_000
 _SHOWN_ROWS = 25
 _CASES, _MEASURES, _OUTPUT = "Which cases (the background too)", "Measures", "Output"
@@ -24,7 +29,6 @@ def _option(name: str, help: str, panel: str | None = None, metavar: str | None 
     return typer.Option(name, help=help, rich_help_panel=panel, metavar=metavar, show_default=False)
 
 
-@app.command()
 def screen(
     drug: Annotated[list[str] | None, _option("--drug", "A drug or a class; repeat for more.", None, "NAME")] = None,
     every: Annotated[bool, _option("--all", "Every ingredient.")] = False,
@@ -74,12 +78,6 @@ def screen(
     methods: Annotated[bool, _option("--methods", "Print a methods paragraph for a paper.", _OUTPUT)] = False,
     json: Json = False,
 ) -> None:
-    """Measures for the watched products, named drugs or all pairs."""
-    from pharos import screen as screening
-    from pharos.common.tables import write
-    from pharos.screen import display
-    from pharos.screen.names import BRAND_ALONE
-
     request = screening.Request.of(
         drugs=drug or (),
         all_drugs=every,
@@ -131,12 +129,10 @@ def screen(
     else:
         _show(whole, top or _SHOWN_ROWS, request.fewest_cases, f"Source {dataset.source.id}", dataset.source.cutoff)
     if methods:
-        from pharos.screen.methods import methods as paragraph
-
         print(f"\n{paragraph(dataset, home.settings, request, whole)}", file=sys.stderr if json else sys.stdout)
 
 
-def _sized(parts: Iterable["pa.Table"], sizes: list[int]) -> Iterator["pa.Table"]:
+def _sized(parts: Iterable[pa.Table], sizes: list[int]) -> Iterator[pa.Table]:
     for part in parts:
         sizes.append(len(part))
         yield part
@@ -144,8 +140,6 @@ def _sized(parts: Iterable["pa.Table"], sizes: list[int]) -> Iterator["pa.Table"
 
 def _check_output(out: Path | None, forest: Path | None, top: int | None, omega: bool) -> None:
     """Check this first, since the screen may take long."""
-    from pharos.common.tables.write import writer_for
-
     if out:
         writer_for(out)
     if forest:
@@ -156,9 +150,8 @@ def _check_output(out: Path | None, forest: Path | None, top: int | None, omega:
         raise UsageError("--top must be 1 or more.")
 
 
-def _show(table: "pa.Table", rows: int, min_cases: int, source: str, cutoff: object) -> None:
+def _show(table: pa.Table, rows: int, min_cases: int, source: str, cutoff: object) -> None:
     from pharos.cli.screen_views import terminal_table
-    from pharos.screen.display import strongest
 
     data = f"{source}, with data to {cutoff}." if cutoff else f"{source}."
     if not len(table):
@@ -170,10 +163,8 @@ def _show(table: "pa.Table", rows: int, min_cases: int, source: str, cutoff: obj
     console.print(f"\n{more}{data}", style="dim")
 
 
-def _print_rows(table: "pa.Table") -> None:
+def _print_rows(table: pa.Table) -> None:
     """One JSON list, a batch at a time: as Python objects, millions of rows would fill the memory."""
-    import orjson
-
     print("[", end="")
     for number, batch in enumerate(each for each in table.to_batches(10_000) if len(each)):
         print("," if number else "", b",\n".join(map(orjson.dumps, batch.to_pylist())).decode(), sep="\n", end="")

@@ -1,15 +1,20 @@
 """The commands under `pharos signals` for case review, actions and attachments."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.common.files import replacing
 from pharos.common.wording import one_line, some
-
-if TYPE_CHECKING:
-    from pharos.review.changes import Change
+from pharos.operations.current import current_signal
+from pharos.review import attachments
+from pharos.review.actions import AddAction, DeclareEmerging, FinishAction, ReassignAction, open_actions
+from pharos.review.attachments import find_attachment, read_file
+from pharos.review.causality import Judge
+from pharos.review.changes import Change
+from pharos.review.series import reviewed_series
 
 commands = typer.Typer()
 action = typer.Typer(
@@ -25,9 +30,6 @@ Why = Annotated[str, typer.Option("--reason", help="Why.")]
 @commands.command()
 def cases(id: SignalId, json: Json = False) -> None:
     """A signal's cases, with those that reviewers added, and the judgement of each."""
-    from pharos.operations.current import current_signal
-    from pharos.review.series import reviewed_series
-
     home = open_home()
     series = reviewed_series(home, current_signal(home, id))
     rows = [member.row for member in series.members]
@@ -66,9 +68,6 @@ def judge(
     json: Json = False,
 ) -> None:
     """Give one of a signal's cases a WHO-UMC category, or exclude it."""
-    from pharos.operations.current import current_signal
-    from pharos.review.causality import Judge
-
     judged = Judge.of(case_id=case, source=source, category=category or None, excluded=exclude, comment=comment)
     signal = current_signal(home := open_home(), id)
     member = judged.record(home, signal, actor())
@@ -83,16 +82,12 @@ def emerging(
     json: Json = False,
 ) -> None:
     """Declare an emerging safety issue. The authorities must be notified within three working days."""
-    from pharos.review.actions import DeclareEmerging
-
     _record(DeclareEmerging(reason, owner), id, json)
 
 
 @action.command("list")
 def list_actions(json: Json = False) -> None:
     """Every open action, the soonest due first."""
-    from pharos.review.actions import open_actions
-
     rows = [
         {"signal": signal.id, "name": signal.name} | each.model_dump(include={"number", "kind", "text", "owner", "due"})
         for signal, each in open_actions(open_home().records)
@@ -116,8 +111,6 @@ def add_action(
     json: Json = False,
 ) -> None:
     """Add an action. Its owner is chased until it is finished, also after the signal is closed."""
-    from pharos.review.actions import AddAction
-
     _record(AddAction.of(text=text, owner=owner, due=due, kind=kind), id, json)
 
 
@@ -130,8 +123,6 @@ def change(
     json: Json = False,
 ) -> None:
     """Give an action another owner or due date."""
-    from pharos.review.actions import ReassignAction
-
     _record(ReassignAction.of(number=number, owner=owner, due=due or None), id, json, number)
 
 
@@ -140,16 +131,12 @@ def finish(
     id: SignalId, number: Number, note: Annotated[str, typer.Option(help="What was done.")] = "", json: Json = False
 ) -> None:
     """Record that an action is done."""
-    from pharos.review.actions import FinishAction
-
     _record(FinishAction(number, note), id, json, number)
 
 
 @action.command()
 def cancel(id: SignalId, number: Number, reason: Why, json: Json = False) -> None:
     """Record that an action will not be done."""
-    from pharos.review.actions import FinishAction
-
     _record(FinishAction(number, reason, cancel=True), id, json, number)
 
 
@@ -160,8 +147,6 @@ def attach(
     json: Json = False,
 ) -> None:
     """Keep a file or a link with a signal. It counts as patient-level data."""
-    from pharos.review import attachments
-
     added = attachments.attach(open_home(), id, what, actor())
     print_json(added.model_dump(exclude={"pending_audit", "unlogged"})) if json else print_plain(
         f"{added.id} {added.name}"
@@ -173,9 +158,6 @@ def save(
     id: SignalId, attachment_id: AttachmentId, out: Annotated[Path, typer.Option(help="The file to write.")]
 ) -> None:
     """Write an attached file."""
-    from pharos.common.files import replacing
-    from pharos.review.attachments import find_attachment, read_file
-
     home = open_home()
     content = read_file(home, find_attachment(home.records, id, attachment_id), actor())
     with replacing(out) as scratch:
@@ -185,12 +167,10 @@ def save(
 @attachment.command()
 def remove(id: SignalId, attachment_id: AttachmentId, reason: Why) -> None:
     """Remove a file for good, or a link. Its name and the reason stay in the signal's history."""
-    from pharos.review import attachments
-
     attachments.remove(open_home(), id, attachment_id, reason, actor())
 
 
-def _record(change: "Change", id: str, json: bool, number: int | None = None) -> None:
+def _record(change: Change, id: str, json: bool, number: int | None = None) -> None:
     """Prints the newest action, unless a number is given."""
     signal = change.record(open_home(), id, actor())
     each = signal.actions[(number or len(signal.actions)) - 1]

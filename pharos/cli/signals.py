@@ -1,22 +1,30 @@
-"""`pharos signals`: `list`, `show` and `open` are here."""
+"""`pharos signals`: reading and raising signals. Its other commands are in `decisions` and `signal_work`."""
 
 from typing import Annotated
 
 import typer
 
-from pharos.cli import queries, review, signal_work
+from pharos.agents.herald import attention
+from pharos.cli import decisions, signal_work
 from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, warn
+from pharos.cli.signal_views import print_queue, print_signal
+from pharos.common.errors import NotFound
 from pharos.common.wording import counted, product_key
+from pharos.evidence import literature
+from pharos.evidence.figure_queries import figure_queries
+from pharos.operations.current import caveats, current_signal, published
+from pharos.records.review import State
+from pharos.review import queue
+from pharos.review.attachments import attachments
+from pharos.review.raising import Raise, remarks
 from pharos.review.typed import choice
 
-app = typer.Typer()
-commands = typer.Typer(no_args_is_help=True)
-app.add_typer(commands, name="signals", help="The review queue.")
+signals = typer.Typer(no_args_is_help=True)
 
 _SCREENFUL = 40
 
 
-@commands.command("list")
+@signals.command("list")
 def list_signals(
     drug: Annotated[str | None, typer.Option(help="Only this product's.")] = None,
     state: Annotated[str | None, typer.Option(help="Only those in this state, or `open` for all not ended.")] = None,
@@ -26,10 +34,6 @@ def list_signals(
     json: Json = False,
 ) -> None:
     """The signals that cannot wait, and then the highest priorities. JSON is in order of priority alone."""
-    from pharos.agents.herald import attention
-    from pharos.records.review import State
-    from pharos.review import queue
-
     states = list(State)
     if state:
         states = [s for s in State if not s.ended] if state.lower() == "open" else [choice(State, state, "state")]
@@ -40,8 +44,6 @@ def list_signals(
     if json:
         print_json([queue.listed(signal) for signal in found[:limit]])
     else:
-        from pharos.cli.signal_views import print_queue
-
         today = home.clock().date()
         order = queue.pressing_first if limit or state or paged else queue.morning
         shown = order(found, today)[: limit or _SCREENFUL]
@@ -50,22 +52,16 @@ def list_signals(
         print(f"{len(shown):,} of {counted(len(found), 'signal')}{more}. For one of them: pharos signals show ID")
     if drug and not everything and home.settings.product(drug) not in home.settings.products:
         warn(f"{where['drug']} is not a watched product.")
-    for problem in attention(home):
-        warn(problem)
+    warn(*attention(home))
 
 
-@commands.command()
+@signals.command()
 def show(
     signal_id: SignalId,
     source: Annotated[str, typer.Option(help="Give this source's evidence in full.")] = "",
     json: Json = False,
 ) -> None:
     """One signal: its figures, its reasons and what has been done about it."""
-    from pharos.evidence import literature
-    from pharos.operations.current import caveats, current_signal
-    from pharos.review.attachments import attachments
-    from pharos.review.queue import listed
-
     home = open_home()
     signal = current_signal(home, signal_id)
     if source:
@@ -79,16 +75,13 @@ def show(
             "literature": search,
             "attachments": attached,
         }
-        print_json(signal.model_dump(mode="json", exclude={"other_sources"}) | listed(signal) | more)
+        print_json(signal.model_dump(mode="json", exclude={"other_sources"}) | queue.listed(signal) | more)
     else:
-        from pharos.cli.signal_views import print_signal
-
         print_signal(signal, search.summary, attached)
-    for caveat in caveats(home, signal):
-        warn(caveat)
+    warn(*caveats(home, signal))
 
 
-@commands.command("open")
+@signals.command("open")
 def open_signal(
     product: Annotated[str, typer.Option("--product", "--drug", help="A watched product, or a drug that cases name.")],
     reaction: Annotated[str, typer.Option(help="A term, which no case need have, or a group.")],
@@ -101,10 +94,6 @@ def open_signal(
     json: Json = False,
 ) -> None:
     """Raise a signal from a regulator, an article or a single case. If the pair has one, the reason joins that."""
-    from pharos.operations.current import published
-    from pharos.review.queue import listed
-    from pharos.review.raising import Raise, remarks
-
     home = open_home()
     raised = Raise.of(
         product=product,
@@ -118,13 +107,35 @@ def open_signal(
     )
     signal = published(home, raised.record(home, actor()))
     if json:
-        print_json(listed(signal) | signal.model_dump(mode="json", include={"opened_as", "raisings"}))
+        print_json(queue.listed(signal) | signal.model_dump(mode="json", include={"opened_as", "raisings"}))
     else:
-        review.print_changed([signal], json=False)
-    for remark in remarks(home, signal):
-        warn(remark)
+        decisions.print_changed([signal], json=False)
+    warn(*remarks(home, signal))
 
 
-commands.add_typer(review.commands)
-commands.add_typer(signal_work.commands)
-commands.add_typer(queries.commands)
+@signals.command()
+def queries(
+    signal_id: Annotated[str, typer.Argument(metavar="ID", help="The signal.")],
+    figure: Annotated[
+        str | None, typer.Option(help="Only this one: cases, rise, measures, weekly, course, countries or subgroups.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """The ES|QL that gives each of a signal's figures, ready to paste into Kibana."""
+    home = open_home()
+    signal = current_signal(home, signal_id)
+    found = figure_queries(home.dataset(signal.source), home.settings, signal, case_ids=True)
+    if figure:
+        if figure.lower() not in found:
+            raise NotFound(f"Signal {signal.id} has no figure `{figure}`. It has: {', '.join(found)}.")
+        found = {figure.lower(): found[figure.lower()]}
+    if json:
+        print_json({name: each._asdict() for name, each in found.items()})
+    else:
+        print("\n\n".join(f"// {title}. {note}".rstrip() + f"\n{query}" for title, query, note in found.values()))
+    if not home.settings.elasticsearch.chosen:
+        warn("This home's cases are not in Elasticsearch, so these queries have nothing to run on yet.")
+
+
+signals.add_typer(decisions.commands)
+signals.add_typer(signal_work.commands)

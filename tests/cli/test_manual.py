@@ -5,9 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from pharos.cli import application
 from tests.support.command import pharos
 from tests.tools import reference
 
@@ -41,7 +39,7 @@ def test_the_manual_stays_short():
 def test_every_command_option_and_link_exists(page):
     text = page.read_text()
     for line in re.findall(r"(?:^|`)pharos ([a-z][^`\n#>&;]*)", text, re.MULTILINE):
-        command, words = get_command(application()), line.split()
+        command, words = reference.every_command(), line.split()
         while words and hasattr(command, "commands") and not words[0].startswith("--"):
             command = command.commands[re.split(r"\\?\|", words.pop(0))[0]]
         known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}

@@ -15,7 +15,7 @@ def home(request, make_home, monkeypatch):
     if "engine" in request.fixturenames:
         request.getfixturevalue("engine")
     home = make_home(products=PRODUCTS)
-    monkeypatch.setattr("pharos.home.Home", lambda: home)
+    monkeypatch.setattr("pharos.cli.common.Home", lambda: home)
     monkeypatch.setattr(pharos.api, "Home", lambda _: home)
     monkeypatch.setenv("PHAROS_USER", "assessor")
     return home

@@ -21,7 +21,7 @@ def company(home, make_home, monkeypatch):
     (home.path / "workflows/handoffs.yaml").write_text("after_pages: []\nweekly_literature: false")
     people = {"safety_lead": ["lead@example.org"], "vp": ["vp@example.org"]}
     company = Company(make_home(products=[{"name": "X"}], people=people))
-    monkeypatch.setattr("pharos.home.Home", lambda: company.home)
+    monkeypatch.setattr("pharos.cli.common.Home", lambda: company.home)
     monkeypatch.setattr("pharos.api.Home", lambda _: company.home)
     company.night(company.cases(30, "Rash", "mild", over=60))
     company.death = company.cases(1, "Aphasia", "fatal")

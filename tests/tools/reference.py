@@ -4,13 +4,14 @@ import inspect
 import json
 import re
 from enum import Enum
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
 from pydantic import BaseModel
 from typer.main import get_command
 
-from pharos.cli import application
+from pharos.cli import app
 from pharos.settings import Settings
 from pharos.settings.base import Section
 
@@ -22,10 +23,16 @@ file and the environment. A command marked JSON takes `--json`.
 """
 
 
+@cache
+def every_command():
+    group = get_command(app)
+    for name in group.commands:
+        group.load(name)
+    return group
+
+
 def reference():
-    return "\n".join(
-        [_HEAD, "## Commands\n", *commands(get_command(application()), "pharos"), "## Settings\n", *sections()]
-    )
+    return "\n".join([_HEAD, "## Commands\n", *commands(every_command(), "pharos"), "## Settings\n", *sections()])
 
 
 def commands(command, name):

@@ -1,15 +1,15 @@
 """The commands under `pharos signals` that record a person's answer."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pharos.cli.common import Json, SignalId, actor, open_home, print_json
 from pharos.common.wording import one_line
-
-if TYPE_CHECKING:
-    from pharos.records.signal import Signal
+from pharos.operations.sweep import DecideMany
+from pharos.records.signal import Signal
+from pharos.review.decisions import Assign, Comment
 
 commands = typer.Typer()
 
@@ -76,8 +76,6 @@ def assign(
     json: Json = False,
 ) -> None:
     """Give a signal an owner, and a due date."""
-    from pharos.review.decisions import Assign
-
     clear = due is not None and due.strip().lower() in ("", "none")
     change = Assign.of(owner=owner, due=None if clear else due, clear_due=clear)
     print_changed([change.record(open_home(), id, actor())], json)
@@ -86,12 +84,10 @@ def assign(
 @commands.command()
 def comment(id: SignalId, text: Annotated[str, typer.Argument(help="The comment.")], json: Json = False) -> None:
     """Add a comment. It is sent to no channel."""
-    from pharos.review.decisions import Comment
-
     print_changed([Comment(text).record(open_home(), id, actor())], json)
 
 
-def print_changed(signals: Sequence["Signal"], json: bool) -> None:
+def print_changed(signals: Sequence[Signal], json: bool) -> None:
     if json:
         return print_json([signal.model_dump(include=_PRINTED) for signal in signals])
     for signal in signals:
@@ -110,7 +106,5 @@ def _decide(
     outcome: str | None = None,
     important: bool | None = None,
 ) -> None:
-    from pharos.operations.sweep import DecideMany
-
     ruling = DecideMany.of(ids=ids, all_of=all_of, state=state, reason=reason, outcome=outcome, important=important)
     print_changed(ruling.record_all(open_home(), actor()), json)

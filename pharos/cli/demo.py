@@ -1,37 +1,36 @@
-"""`pharos demo` and `pharos init`."""
+"""`pharos demo`."""
 
 import os
+import secrets
 import shlex
+import socket
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from pharos.accounts.rights import Role
+from pharos.accounts.users import create_account
 from pharos.cli.common import Json, labelled_rows, print_json, progress_bars, terminal
-from pharos.common.errors import PharosError, UsageError
+from pharos.cli.signal_views import print_summary
+from pharos.common.errors import PharosError
 from pharos.common.wording import counted
+from pharos.home import Home, home_path
+from pharos.operations.current import current_signal
+from pharos.operations.demo import Demo, play
+from pharos.review.queue import signals
 
-if TYPE_CHECKING:
-    from pharos.home import Home
-    from pharos.operations.demo import Demo
-
-app = typer.Typer()
 # In the demo's folder while its console runs. It holds the port.
 _SERVING = "serving"
 
 
-@app.command()
 def demo(
     folder: Annotated[Path | None, typer.Option(help="Its home.", show_default="pharos-demo, in yours")] = None,
     serve: Annotated[bool, typer.Option("--serve", help="Then open the review console.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The console's port.")] = 8000,
     json: Json = False,
 ) -> None:
-    """The whole story on invented data. It sends nothing, and touches none of your own data."""
-    from pharos.home import home_path
-    from pharos.operations.demo import play
-
     folder = folder or home_path() / "pharos-demo"
     # The demo empties its folder, so first check for anything that could stop it.
     _require_idle(folder)
@@ -47,34 +46,7 @@ def demo(
         _serve(played.home, port)
 
 
-@app.command()
-def init(
-    products: Annotated[list[str] | None, typer.Argument(help="Products to watch, by ingredient or brand.")] = None,
-) -> None:
-    """Write a commented pharos.toml in the home."""
-    import jinja2
-
-    from pharos.common.resources import resource
-    from pharos.home import home_path
-    from pharos.settings.load import FILE_NAME
-
-    path = home_path() / FILE_NAME
-    if path.exists():
-        raise UsageError(f"{path} exists already, and is left as it is.")
-    names = {name.strip().upper(): name.strip() for name in products or [] if name.strip()}
-    template = jinja2.Template(resource("templates", FILE_NAME).read_text("utf-8"), trim_blocks=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(template.render(products=names.values()) + "\n", "utf-8")
-    print(f"Wrote {path}." + ("" if names else " Name your products in it."))
-    print("Next: `pharos nightly` downloads the last eight FAERS quarters and makes the first run.")
-    print("With files of your own: `pharos ingest PATH`, then `pharos run`.")
-
-
-def _show(played: "Demo") -> None:
-    from pharos.cli.signal_views import print_summary
-    from pharos.operations.current import current_signal
-    from pharos.review.queue import signals
-
+def _show(played: Demo) -> None:
     home, console = played.home, terminal()
     place, stored = os.path.relpath(home.path), counted(home.sources()[0].cases, "invented case")
     console.print(f"{stored}; {home.engine.description.partition(', in ')[0]}.", style="dim")
@@ -113,8 +85,6 @@ def _require_idle(folder: Path) -> None:
 
 def _free_port(wanted: int) -> int:
     """Returns that port, or any free one if given 0. Returns 0 if it is not available."""
-    import socket
-
     try:
         with socket.create_server(("127.0.0.1", wanted)) as probe:
             return int(probe.getsockname()[1])
@@ -122,11 +92,7 @@ def _free_port(wanted: int) -> int:
         return 0
 
 
-def _serve(home: "Home", port: int) -> None:
-    import secrets
-
-    from pharos.accounts.rights import Role
-    from pharos.accounts.users import create_account
+def _serve(home: Home, port: int) -> None:
     from pharos.console.server import serve
 
     password = secrets.token_urlsafe(12)

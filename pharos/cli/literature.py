@@ -1,22 +1,41 @@
-"""`pharos articles`: the literature log."""
+"""`pharos literature` and `pharos articles`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pharos.accounts.rights import Principal, Role
 from pharos.cli.common import Json, actor, open_home, print_json, print_plain, warn
 from pharos.common.wording import counted
+from pharos.evidence.literature import for_signal, search_now
+from pharos.evidence.literature.log import ArticleLog
+from pharos.records.literature import LoggedArticle
+from pharos.review.changes import find_signal
 
-if TYPE_CHECKING:
-    from pharos.evidence.literature.log import ArticleLog
-    from pharos.records.literature import LoggedArticle
-
-app = typer.Typer()
-articles = typer.Typer(help="The literature log: decide on each product's new articles.", no_args_is_help=True)
-app.add_typer(articles, name="articles")
+articles = typer.Typer(no_args_is_help=True)
 
 ProductName = Annotated[str | None, typer.Option("--product", metavar="NAME", help="One product's.")]
+
+
+def literature(
+    signal_id: Annotated[str, typer.Argument(metavar="SIGNAL", help="The signal's id.")],
+    search: Annotated[bool, typer.Option("--search", help="Search PubMed now, even if that is not due.")] = False,
+    json: Json = False,
+) -> None:
+    home = open_home()
+    signal = find_signal(home, signal_id)
+    found = search_now(home, signal) if search else for_signal(home, signal)
+    if json:
+        print_json(found)
+    else:
+        print_plain(f"{signal.drug} and {signal.reaction}: {found.summary}")
+        print_plain(*(f"  {each.hits:,} hits for {each.query}" for each in found.rounds))
+        for article in found.articles:
+            marks = ", ".join(filter(None, ("RETRACTED" * article.retracted, article.design)))
+            print_plain("", f"{article.title} {article.journal} {article.year or ''} ({marks}) {article.url}")
+            print_plain(*[f"  “{article.sentence}”"] * bool(article.sentence))
+    if search and found.status != "searched":
+        raise typer.Exit(1)
 
 
 @articles.command("list")
@@ -27,8 +46,7 @@ def list_articles(
 ) -> None:
     """The articles that wait for a decision."""
     log = _open_log()
-    for problem in log.problems():
-        warn(problem)
+    warn(*log.problems())
     found = log.find(product, decided=decided)
     if as_json:
         print_json([_as_listed(each) for each in found])
@@ -60,11 +78,9 @@ def decide(
         print(f"Recorded for {counted(len(found), 'article')}.")
 
 
-def _open_log() -> "ArticleLog":
-    from pharos.evidence.literature.log import ArticleLog
-
+def _open_log() -> ArticleLog:
     return ArticleLog(open_home(), Principal(actor(), Role.ADMIN))
 
 
-def _as_listed(entry: "LoggedArticle") -> dict[str, object]:
+def _as_listed(entry: LoggedArticle) -> dict[str, object]:
     return entry.model_dump(exclude={"pending_audit", "unlogged"})
