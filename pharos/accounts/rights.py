@@ -76,3 +76,7 @@ class Principal:
 def local_user() -> str:
     """Who is at the keyboard, for the audit log. The command line and Python trust whoever can run them."""
     return os.environ.get("PHAROS_USER") or getpass.getuser()
+
+
+def local_principal() -> Principal:
+    return Principal(local_user(), Role.ADMIN)

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 import pyarrow as pa
 
 from pharos import screen as screening
-from pharos.accounts import rights
-from pharos.accounts.rights import local_user
+from pharos.accounts.rights import local_principal, local_user
 from pharos.api.caveats import DataWarning, warn
 from pharos.api.periodic import Periodic
 from pharos.api.reviewing import Reviewing, Texts, several
@@ -19,8 +18,8 @@ from pharos.common.wording import product_key
 from pharos.evidence.literature.log import ArticleLog
 from pharos.home import Home
 from pharos.records.cases.schema import CASE
-from pharos.review import links, queue
-from pharos.review.case_states import find_case
+from pharos.review import queue
+from pharos.review.links import DecideLink, pairs_table, product_named
 from pharos.review.reconciliation import reconcile
 from pharos.review.typed import day
 from pharos.screen.request import Role
@@ -161,7 +160,7 @@ class Pharos(Reviewing):
 
     def duplicates(self, product: str | None = None) -> pa.Table:
         """As `pharos duplicates`."""
-        return links.pairs_table(self.home, local_user(), links.product_named(self.home, product) if product else None)
+        return pairs_table(self.home, local_user(), product)
 
     def link(
         self,
@@ -174,14 +173,13 @@ class Pharos(Reviewing):
         other_source: str | None = None,
     ) -> None:
         """Confirm that two cases are one patient, or reject it."""
-        pair = find_case(self.home, case, source), find_case(self.home, other, other_source)
-        links.decide_link(self.home, *pair, same_patient, local_user(), comment)
+        DecideLink(case, other, same_patient, comment, source, other_source).record(self.home, local_principal())
 
     def reconcile(
         self, product: str | None = None, *, source: str | None = None, since: date | str | None = None
     ) -> pa.Table:
         """As `pharos reconcile`."""
-        products = [links.product_named(self.home, product)] if product else self.home.settings.products
+        products = [product_named(self.home, product)] if product else self.home.settings.products
         return reconcile(self.home, products, local_user(), source, day(since) if since else None)
 
     @property
@@ -194,8 +192,8 @@ class Pharos(Reviewing):
     @property
     def articles(self) -> ArticleLog:
         """The literature log: each product's new articles, and the decisions on them."""
-        return ArticleLog(self.home, rights.Principal(local_user(), rights.Role.ADMIN))
+        return ArticleLog(self.home, local_principal())
 
     @property
     def periodic(self) -> Periodic:
-        return Periodic(self.home)
+        return Periodic(self.home, local_principal())

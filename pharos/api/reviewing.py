@@ -7,24 +7,22 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pharos.accounts.rights import Principal, Role, local_user
+from pharos.accounts.rights import local_principal, local_user
 from pharos.api.caveats import warn
 from pharos.home import Home
 from pharos.operations import waiting
 from pharos.operations.current import caveats, current_signal, published
 from pharos.operations.sweep import DecideMany
 from pharos.records.attachment import Attachment
-from pharos.records.notice import Handling
 from pharos.records.signal import CurrentSignal, Signal
 from pharos.review import attachments
 from pharos.review.actions import AddAction, DeclareEmerging, FinishAction, ReassignAction
 from pharos.review.causality import Judge
 from pharos.review.changes import Change, find_signal
 from pharos.review.decisions import Assign, Comment
-from pharos.review.notices import deal_with, listed, mark_read
+from pharos.review.notices import MarkCase, listed, mark_read
 from pharos.review.raising import Raise
 from pharos.review.series import reviewed_series
-from pharos.review.typed import choice, day
 
 Texts = str | Sequence[str]
 _MEMBER = pa.schema(
@@ -133,17 +131,17 @@ class Reviewing:
 
     def noticed_cases(self, notices: Texts = ()) -> pa.Table:
         """As `pharos notices`: the cases of these notices or, with none named, those that wait."""
-        return pa.Table.from_pylist(listed(self.home, Principal(local_user(), Role.ADMIN), several(notices)))
+        return pa.Table.from_pylist(listed(self.home, local_principal(), several(notices)))
 
     def mark_case(
         self, case_id: str, how: str, *, on: date | str | None = None, reason: str = "", source: str | None = None
     ) -> None:
         """Mark a noticed case as `reported` `on` a day, `not reportable` for a `reason`, or `read`."""
-        who, way = Principal(local_user(), Role.ADMIN), choice(Handling, how, "way to mark a case")
-        deal_with(self.home, who, case_id, way, source=source, reported_on=day(on) if on else None, reason=reason)
+        marked = MarkCase.of(case_id=case_id, how=how, source=source, reported_on=on or None, reason=reason)
+        marked.record(self.home, local_principal())
 
     def mark_notice_read(self, id: str) -> None:
-        mark_read(self.home, Principal(local_user(), Role.ADMIN), id)
+        mark_read(self.home, local_principal(), id)
 
     def waiting(self, person: str | None = None) -> list[waiting.Task]:
         """As `pharos waiting`."""

@@ -29,7 +29,7 @@ _WORDS: dict[str, Any] = {
 }
 
 
-class Arguments(Value):
+class ToolArguments(Value):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     @property
@@ -37,7 +37,7 @@ class Arguments(Value):
         return [words(value) for name, words in _WORDS.items() if (value := getattr(self, name, None))]
 
 
-class Pair(Arguments):
+class FilterArguments(ToolArguments):
     """The filters are those of Explore. It has none by exact age, which could single a patient out."""
 
     drug: Name | None = None
@@ -58,11 +58,11 @@ class Pair(Arguments):
         return given | {name: code for name, code in coded.items() if code}
 
 
-class Screen(Pair):
+class ScreenArguments(FilterArguments):
     order: Literal["strength", "cases"] = "strength"
 
 
-class Count(Pair):
+class CountArguments(FilterArguments):
     without: Reaction = None
     seriousness: Literal["serious", "non-serious", "non-fatal"] | None = None
 
@@ -71,31 +71,31 @@ class Count(Pair):
         return super().filters | {"serious": {"serious": True, "non-serious": False}.get(self.seriousness or "")}
 
 
-class Series(Count):
+class SeriesArguments(CountArguments):
     by: Literal["week", "month", "year"] = "month"
 
 
-class Cases(Count):
+class CasesArguments(CountArguments):
     case_id: Name | None = None
 
 
-class Signals(Arguments):
+class SignalArguments(ToolArguments):
     id: Name | None = None
     drug: Name | None = None
     reaction: Reaction = None
 
 
-class Listed(Arguments):
+class LabelArguments(ToolArguments):
     drug: Name
     reaction: Name
 
 
-TOOLS: dict[str, type[Arguments]] = {
-    "count": Count,
-    "screen": Screen,
-    "series": Series,
-    "signal": Signals,
-    "label": Listed,
-    "literature": Signals,
-    "cases": Cases,
+TOOLS: dict[str, type[ToolArguments]] = {
+    "count": CountArguments,
+    "screen": ScreenArguments,
+    "series": SeriesArguments,
+    "signal": SignalArguments,
+    "label": LabelArguments,
+    "literature": SignalArguments,
+    "cases": CasesArguments,
 }

@@ -7,7 +7,15 @@ from pharos.accounts.rights import Forbidden, Principal, Right
 from pharos.agents.analyst.weighing import current
 from pharos.agents.herald.health import overdue
 from pharos.ask import wording
-from pharos.ask.arguments import Arguments, Cases, Count, Listed, Screen, Series, Signals
+from pharos.ask.arguments import (
+    CasesArguments,
+    CountArguments,
+    LabelArguments,
+    ScreenArguments,
+    SeriesArguments,
+    SignalArguments,
+    ToolArguments,
+)
 from pharos.common.errors import NotFound, UsageError
 from pharos.common.wording import counted, product_key, some
 from pharos.evidence import labels, literature
@@ -57,18 +65,18 @@ class Toolbox:
     def __init__(self, home: Home, who: Principal, dataset: Dataset, *, for_model: bool) -> None:
         self._home, self.who, self._dataset, self._for_model = home, who, dataset, for_model
 
-    def run(self, tool: str, asked: Arguments) -> Result:
+    def run(self, tool: str, asked: ToolArguments) -> Result:
         result: Result = getattr(self, tool)(asked)
         return result
 
-    def count(self, asked: Count) -> Result:
+    def count(self, asked: CountArguments) -> Result:
         """How many cases pass all the filters given."""
         self._require(Right.READ_AGGREGATES, asked.drug)
         selection, caveats = self._selection(asked)
         data = self._about(asked.drug, caveats) | {"cases": self._dataset.total(selection)}
         return Result(wording.count(data), data)
 
-    def screen(self, asked: Screen) -> Result:
+    def screen(self, asked: ScreenArguments) -> Result:
         """Counts and disproportionality for one pair, a drug's first reactions, or a reaction's first drugs."""
         self._require(Right.READ_AGGREGATES, asked.drug)
         if not (asked.drug or asked.reaction):
@@ -89,7 +97,7 @@ class Toolbox:
         short = [{name: round(v, 3) if isinstance(v, float) else v for name, v in row.items()} for row in rows]
         return Result(wording.screen(data, asked.order), data | {"rows": short})
 
-    def series(self, asked: Series) -> Result:
+    def series(self, asked: SeriesArguments) -> Result:
         """Cases by period of first receipt. The latest periods only."""
         self._require(Right.READ_AGGREGATES, asked.drug)
         (selection, caveats), cutoff, counts = self._selection(asked), self._dataset.source.cutoff, Counter[str]()
@@ -104,7 +112,7 @@ class Toolbox:
         data = self._about(asked.drug, caveats) | {"by": asked.by, "cases": dict(sorted(counts.items())[-_PERIODS:])}
         return Result(wording.series(data), data)
 
-    def signal(self, asked: Signals) -> Result:
+    def signal(self, asked: SignalArguments) -> Result:
         """Signals, the most urgent first, with their tier, state and reasons. With no argument, all that are open."""
         signals = self._signals(asked)
         whole = (self._home.records.require(Signal, signal.id) for signal in signals[:_ROWS])
@@ -122,7 +130,7 @@ class Toolbox:
         data["open_only"] = not (asked.id or asked.reaction)
         return Result(wording.signals(data), data)
 
-    def label(self, asked: Listed) -> Result:
+    def label(self, asked: LabelArguments) -> Result:
         """Whether a reaction is listed on the drug's label, with the section and the sentence."""
         self.who.require(Right.READ_AGGREGATES, asked.drug)
         product, *others = self._products(asked.drug)
@@ -133,7 +141,7 @@ class Toolbox:
         found = labels.listings(self._home, product, {0: [asked.reaction]}).get(0)
         return Result(wording.label(product.key, asked.reaction, found), found.model_dump() if found else None)
 
-    def literature(self, asked: Signals) -> Result:
+    def literature(self, asked: SignalArguments) -> Result:
         """What the stored PubMed searches found for signals. It makes no new search."""
         searches = [(signal, literature.for_signal(self._home, signal)) for signal in self._signals(asked)[:3]]
         rows: list[Any] = [
@@ -143,7 +151,7 @@ class Toolbox:
         ]
         return Result(wording.literature(rows), rows)
 
-    def cases(self, asked: Cases) -> Result:
+    def cases(self, asked: CasesArguments) -> Result:
         """One case by its id, or the newest few of a drug that pass the filters. Not every role may read cases."""
         self.who.require(Right.READ_CASES, *filter(None, [asked.drug]))
         if self._for_model and not self._home.settings.model.takes_cases:
@@ -183,7 +191,7 @@ class Toolbox:
         """With no drug named, the figures would be of everyone's products."""
         self.who.require(right, drug or "")
 
-    def _selection(self, asked: Count) -> tuple[Selection, list[str]]:
+    def _selection(self, asked: CountArguments) -> tuple[Selection, list[str]]:
         """And what makes its count doubtful."""
         dataset, filters = self._dataset, Filters.of(**asked.filters)
         names = Names(dataset, self._home.settings, filters)
@@ -210,7 +218,7 @@ class Toolbox:
             found += [named] if named in settings.products or not sharing else sharing
         return [product for product in dict.fromkeys(found) if self.who.sees(product.key)] or [settings.product(drug)]
 
-    def _signals(self, asked: Signals) -> list[Signal]:
+    def _signals(self, asked: SignalArguments) -> list[Signal]:
         self.who.require(Right.READ_AGGREGATES, *filter(None, [asked.drug]))
         where = {"id": [product_key(asked.id)]} if asked.id else {}
         where |= {"drug": [product.key for product in self._products(asked.drug)]} if asked.drug else {}

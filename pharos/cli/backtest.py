@@ -17,7 +17,7 @@ from pharos.screen.controls import evaluate
 from pharos.sources.ingest import ingest
 
 
-class Step(StrEnum):
+class Interval(StrEnum):
     WEEK = "week"
     MONTH = "month"
     EXTRACT = "extract"
@@ -29,7 +29,9 @@ def backtest(
         datetime | None,
         typer.Option("--from", formats=["%Y-%m-%d"], help="The first day to replay.", show_default="after one extract"),
     ] = None,
-    step: Annotated[Step, typer.Option(help="Run after each week or month, or only after each extract.")] = Step.WEEK,
+    step: Annotated[
+        Interval, typer.Option(help="Run after each week or month, or only after each extract.")
+    ] = Interval.WEEK,
     controls: Annotated[Path | None, typer.Option(help="A reference set: drug, outcome, and truth of 1 or 0.")] = None,
     outcomes: Annotated[Path | None, typer.Option(help="The terms of each outcome in the reference set.")] = None,
     drugs: Annotated[Path | None, typer.Option(help="The reported names of each drug in the reference set.")] = None,

@@ -6,13 +6,13 @@ from typing import Annotated
 import pyarrow as pa
 import typer
 
+from pharos.accounts.rights import local_principal
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
 from pharos.common.tables.write import write_table, writer_for
 from pharos.common.wording import counted
 from pharos.home import Home
 from pharos.review import reconciliation
-from pharos.review.case_states import find_case
-from pharos.review.links import decide_link, pairs_table, product_named
+from pharos.review.links import DecideLink, pairs_table, product_named
 from pharos.review.typed import day
 
 duplicates = typer.Typer()
@@ -22,32 +22,31 @@ Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write all rows: 
 ProductName = Annotated[str | None, typer.Option("--product", help="Only this product.")]
 CaseId = Annotated[str, typer.Argument(help="A case's id.")]
 OtherSource = Annotated[str | None, typer.Option(help="The other case's source, if several have its id.")]
-Comment = Annotated[str, typer.Option(help="Why.")]
+Why = Annotated[str, typer.Option(help="Why.")]
 
 
 @duplicates.callback(invoke_without_command=True)
 def pairs(context: typer.Context, product: ProductName = None, out: Out = None, json: Json = False) -> None:
     if context.invoked_subcommand:
         return
-    home = _opened(out)
-    table = pairs_table(home, actor(), product_named(home, product) if product else None)
-    _give(table, out, json, f"Found {counted(len(table), 'pair')} of cases that are taken for one patient.")
+    table = pairs_table(_opened(out), actor(), product)
+    _print_or_write(table, out, json, f"Found {counted(len(table), 'pair')} of cases that are taken for one patient.")
 
 
 @duplicates.command()
 def confirm(
-    case: CaseId, other: CaseId, comment: Comment = "", source: SourceName = None, other_source: OtherSource = None
+    case: CaseId, other: CaseId, comment: Why = "", source: SourceName = None, other_source: OtherSource = None
 ) -> None:
     """Record that two cases are one patient. It holds in every signal."""
-    _decide(True, case, source, other, other_source, comment)
+    _record(DecideLink(case, other, True, comment, source, other_source))
 
 
 @duplicates.command()
 def reject(
-    case: CaseId, other: CaseId, comment: Comment = "", source: SourceName = None, other_source: OtherSource = None
+    case: CaseId, other: CaseId, comment: Why = "", source: SourceName = None, other_source: OtherSource = None
 ) -> None:
     """Record that two cases are two patients, even if they share a number."""
-    _decide(False, case, source, other, other_source, comment)
+    _record(DecideLink(case, other, False, comment, source, other_source))
 
 
 def reconcile(
@@ -63,13 +62,14 @@ def reconcile(
     matched = sum(table["matched"].to_pylist())
     summary = f"{counted(len(table), 'serious case')}: {len(table) - matched:,} without a match, {matched:,} with one."
     printed = ["drug", "source", "case_id", "report_date", "terms", "own_cases", "ground"]
-    _give(table if out or json else table.select(printed), out, json, summary)
+    _print_or_write(table if out or json else table.select(printed), out, json, summary)
 
 
-def _decide(same: bool, case: str, source: str | None, other: str, other_source: str | None, comment: str) -> None:
-    home = open_home()
-    decide_link(home, find_case(home, case, source), find_case(home, other, other_source), same, actor(), comment)
-    print_plain(f"Cases {case} and {other} are {'one patient' if same else 'two patients'}.")
+def _record(decided: DecideLink) -> None:
+    decided.record(open_home(), local_principal())
+    print_plain(
+        f"Cases {decided.case} and {decided.other} are {'one patient' if decided.same_patient else 'two patients'}."
+    )
 
 
 def _opened(out: Path | None) -> Home:
@@ -82,7 +82,7 @@ def _opened(out: Path | None) -> Home:
     return home
 
 
-def _give(table: pa.Table, out: Path | None, json: bool, summary: str) -> None:
+def _print_or_write(table: pa.Table, out: Path | None, json: bool, summary: str) -> None:
     if out:
         write_table(table, out)
     if json:

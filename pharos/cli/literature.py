@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pharos.accounts.rights import Principal, Role
-from pharos.cli.common import Json, actor, open_home, print_json, print_plain, warn
+from pharos.accounts.rights import local_principal
+from pharos.cli.common import Json, open_home, print_json, print_plain, warn
 from pharos.common.wording import counted
 from pharos.evidence.literature import for_signal, search_now
 from pharos.evidence.literature.log import ArticleLog
@@ -79,7 +79,7 @@ def decide(
 
 
 def _open_log() -> ArticleLog:
-    return ArticleLog(open_home(), Principal(actor(), Role.ADMIN))
+    return ArticleLog(open_home(), local_principal())
 
 
 def _as_listed(entry: LoggedArticle) -> dict[str, object]:

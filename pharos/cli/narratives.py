@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pharos.accounts.rights import Principal, Role
+from pharos.accounts.rights import local_principal
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, warn
 from pharos.common.errors import UsageError
 from pharos.common.wording import one_line
@@ -106,7 +106,7 @@ def reject(case_id: CaseId, finding: FindingId, reason: Reason = "", source: Sou
 
 
 def _decide(case_id: str, finding: str, verdict: Verdict, reason: str, source: str | None) -> None:
-    home, who = open_home(), Principal(actor(), Role.REVIEWER)
+    home, who = open_home(), local_principal()
     print_plain(_line(decide(home, who, *find_case(home, case_id, source), finding, verdict, reason)))
 
 

@@ -12,7 +12,6 @@ from pharos.common.errors import UsageError
 from pharos.common.wording import moment, one_line, product_key, some
 from pharos.records.notice import Handling, Overview, grounds_in_words
 from pharos.review import notices as stored
-from pharos.review.typed import day
 
 _ROWS = 50
 
@@ -39,9 +38,10 @@ def notices(
     if marks and not (case or (ids and read)):
         raise UsageError("Name the case with --case." + " Or name a public source's notice." * read)
     if case and marks:
-        on, reason = None if reported is None else day(reported), not_reportable or ""
-        done = stored.deal_with(home, who, case, marks[0], source=source, reported_on=on, reason=reason)
-        rows = [each.row for each in done]
+        marked = stored.MarkCase.of(
+            case_id=case, how=marks[0], source=source, reported_on=reported, reason=not_reportable
+        )
+        rows = [each.row for each in marked.record(home, who)]
     elif ids and read:
         rows = [_overview(stored.mark_read(home, who, notice_id), json) for notice_id in ids]
     elif ids or waiting or case:

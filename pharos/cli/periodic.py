@@ -5,16 +5,15 @@ from typing import Annotated
 
 import typer
 
+from pharos.accounts.rights import local_principal
+from pharos.api.periodic import Periodic
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
 from pharos.common.tables.write import write_table
 from pharos.common.wording import counted
 from pharos.operations import periodic_answers
-from pharos.operations.periodic_review import start_review
-from pharos.records.periodic_review import Disposition, PeriodicReview
+from pharos.records.periodic_review import PeriodicReview
 from pharos.review.periodic import reading
 from pharos.review.periodic.reading import Line
-from pharos.review.periodic.schedule import standings
-from pharos.review.typed import choice, day
 
 periodic = typer.Typer(no_args_is_help=True)
 
@@ -25,7 +24,7 @@ _SCREENFUL = 40
 @periodic.command("list")
 def list_reviews(json: Json = False) -> None:
     """When each product's review is due, and how far an open one has come."""
-    rows = [standing.row for standing in standings(open_home())]
+    rows = [standing.row for standing in _reviews().standings()]
     print_json(rows) if json else print_rows(rows) if rows else print("No product is watched.")
 
 
@@ -38,10 +37,9 @@ def start(
     json: Json = False,
 ) -> None:
     """Start a product's next review or, if one is open, count its cases again."""
-    review = start_review(open_home(), product, actor(), since=day(since) if since else None)
+    review = _reviews().start(product, since)
     _print_progress(review, json)
-    for extent in review.extents:
-        warn(*extent.caveats)
+    warn(*(caveat for extent in review.extents for caveat in extent.caveats))
 
 
 @periodic.command()
@@ -80,18 +78,16 @@ def answer(
     source: SourceName = None,
     json: Json = False,
 ) -> None:
-    """Give pairs a disposition. `signal` raises one, unless one is in hand."""
-    home, given = open_home(), choice(Disposition, disposition, "disposition")
-    replies = [periodic_answers.Reply(reaction, given, comment, source) for reaction in reactions]
-    _print_progress(periodic_answers.answer(home, reading.find_review(home, name), replies, actor()), json)
+    """Give pairs a disposition. `signal` raises one, unless someone is already reviewing one."""
+    _print_progress(_reviews().answer(name, reactions, disposition, comment, source=source), json)
 
 
 @periodic.command()
 def accept(name: Name, json: Json = False) -> None:
     """Accept the proposals for routine pairs: listed or not serious, and with nothing that calls for a look."""
-    home = open_home()
-    before = reading.find_review(home, name)
-    after = periodic_answers.accept_routine(home, before, actor())
+    reviews = _reviews()
+    before = reviews.get(name)
+    after = reviews.accept(before.id)
     if json:
         print_json(after.summary | {"recorded": periodic_answers.recorded(before, after)})
     else:
@@ -104,8 +100,11 @@ def sign_off(
     name: Name, note: Annotated[str, typer.Option(help="Kept with the review.")] = "", json: Json = False
 ) -> None:
     """Finish a review whose pairs are all answered. Its cases then count as seen."""
-    home = open_home()
-    _print_progress(periodic_answers.sign_off(home, reading.find_review(home, name), actor(), note), json)
+    _print_progress(_reviews().sign_off(name, note), json)
+
+
+def _reviews() -> Periodic:
+    return Periodic(open_home(), local_principal())
 
 
 def _print_progress(review: PeriodicReview, json: bool) -> None:

@@ -9,13 +9,12 @@ import orjson
 import pyarrow as pa
 import typer
 
-from pharos import screen as screening
 from pharos.cli.common import Json, SourceName, open_home, terminal, warn
 from pharos.common.errors import UsageError
 from pharos.common.files import check_ending
 from pharos.common.tables import write
 from pharos.common.tables.write import writer_for
-from pharos.screen import display
+from pharos.screen import Request, display, notes, screen_in_parts
 from pharos.screen.display import strongest
 from pharos.screen.methods import methods as paragraph
 from pharos.screen.names import BRAND_ALONE
@@ -30,10 +29,11 @@ def _option(name: str, help: str, panel: str | None = None, metavar: str | None 
 
 
 def screen(
-    drug: Annotated[list[str] | None, _option("--drug", "A drug or a class; repeat for more.", None, "NAME")] = None,
-    every: Annotated[bool, _option("--all", "Every ingredient.")] = False,
+    context: typer.Context,
+    drugs: Annotated[list[str] | None, _option("--drug", "A drug or a class; repeat for more.", None, "NAME")] = None,
+    all_drugs: Annotated[bool, _option("--all", "Every ingredient.")] = False,
     brand_only: Annotated[bool, _option("--brand-only", "Count a brand alone, not as its ingredient.")] = False,
-    reaction: Annotated[list[str] | None, _option("--reaction", "Only this term or group.", None, "NAME")] = None,
+    reactions: Annotated[list[str] | None, _option("--reaction", "Only this term or group.", None, "NAME")] = None,
     groups: Annotated[bool, _option("--groups", "Reaction groups instead of terms.")] = False,
     min_cases: Annotated[
         int | None,
@@ -47,20 +47,20 @@ def screen(
             "--as-of", "--until", help="First received on or before.", rich_help_panel=_CASES, metavar="YYYY-MM-DD"
         ),
     ] = None,
-    country: Annotated[list[str] | None, _option("--country", "Codes or names.", _CASES, "JP,KR")] = None,
-    sex: Annotated[list[str] | None, _option("--sex", "F or M.", _CASES, "CODE")] = None,
-    age_group: Annotated[list[str] | None, _option("--age-group", "child, adult or elderly.", _CASES, "NAME")] = None,
+    countries: Annotated[list[str] | None, _option("--country", "Codes or names.", _CASES, "JP,KR")] = None,
+    sexes: Annotated[list[str] | None, _option("--sex", "F or M.", _CASES, "CODE")] = None,
+    age_groups: Annotated[list[str] | None, _option("--age-group", "child, adult or elderly.", _CASES, "NAME")] = None,
     min_age: Annotated[float | None, _option("--min-age", "At least this old.", _CASES, "YEARS")] = None,
     max_age: Annotated[float | None, _option("--max-age", "At most this old.", _CASES, "YEARS")] = None,
-    reporter: Annotated[list[str] | None, _option("--reporter", "MD, PH, HP, LW or CN.", _CASES, "CODE")] = None,
-    outcome: Annotated[list[str] | None, _option("--outcome", "DE, LT, HO, DS, CA, RI or OT.", _CASES, "CODE")] = None,
-    indication: Annotated[
+    reporters: Annotated[list[str] | None, _option("--reporter", "MD, PH, HP, LW or CN.", _CASES, "CODE")] = None,
+    outcomes: Annotated[list[str] | None, _option("--outcome", "DE, LT, HO, DS, CA, RI or OT.", _CASES, "CODE")] = None,
+    indications: Annotated[
         list[str] | None, _option("--indication", "A drug was given for this term or group.", _CASES, "NAME")
     ] = None,
     serious: Annotated[bool | None, _option("--serious/--non-serious", "Only those cases.", _CASES)] = None,
     deduplicate: Annotated[bool, _option("--deduplicate", "One case for each patient.", _CASES)] = False,
     role: Annotated[str, _option("--role", "suspect (default), primary or any.", _CASES, "ROLE")] = "suspect",
-    comparator: Annotated[
+    comparators: Annotated[
         list[str] | None, _option("--comparator", "Compare with this drug's cases only.", _MEASURES, "NAME")
     ] = None,
     fisher: Annotated[bool, _option("--fisher", "Add Fisher's exact test and its q-value.", _MEASURES)] = False,
@@ -69,7 +69,7 @@ def screen(
     adjust_for: Annotated[
         list[str] | None, _option("--adjust-for", "Adjust for this co-reported drug too.", _MEASURES, "NAME")
     ] = None,
-    together: Annotated[
+    together_with: Annotated[
         list[str] | None, _option("--with", "Omega for interaction with this drug.", _MEASURES, "NAME")
     ] = None,
     out: Annotated[Path | None, _option("--out", "Write all rows: .csv, .parquet or .xlsx.", _OUTPUT, "FILE")] = None,
@@ -78,47 +78,22 @@ def screen(
     methods: Annotated[bool, _option("--methods", "Print a methods paragraph for a paper.", _OUTPUT)] = False,
     json: Json = False,
 ) -> None:
-    request = screening.Request.of(
-        drugs=drug or (),
-        all_drugs=every,
-        brand_only=brand_only,
-        reactions=reaction or (),
-        groups=groups,
-        min_cases=min_cases,
-        since=since,
-        until=until,
-        countries=country or (),
-        sexes=sex or (),
-        age_groups=age_group or (),
-        min_age=min_age,
-        max_age=max_age,
-        reporters=reporter or (),
-        outcomes=outcome or (),
-        indications=indication or (),
-        serious=serious,
-        deduplicate=deduplicate,
-        role=role.lower(),
-        comparators=comparator or (),
-        fisher=fisher,
-        stratify=stratify,
-        adjust=adjust,
-        adjust_for=adjust_for or (),
-        together_with=together or (),
-    )
-    _check_output(out, forest, top, omega=bool(together))
+    given = {name: value for name, value in context.params.items() if name in Request.model_fields}
+    request = Request.of(**{name: value for name, value in given.items() if value is not None} | {"role": role.lower()})
+    _check_output(out, forest, top, omega=bool(together_with))
     home = open_home()
     dataset = home.dataset(source)
     # Millions of scored pairs would fill gigabytes, so a table that is only written is scored a part at a time.
     only_written = out and not (top or forest or json or methods)
-    parts = screening.screen_in_parts(dataset, home.settings, request, _ROWS_AT_ONCE if only_written else None)
+    parts = screen_in_parts(dataset, home.settings, request, _ROWS_AT_ONCE if only_written else None)
     whole = next(parts)
     table = display.strongest(whole, top) if top else whole
     sizes = [len(table)]
-    for note in screening.notes(whole):
+    for note in notes(whole):
         warn(note.replace("set brand_only", "add --brand-only") if note == BRAND_ALONE else note)
     if out:
         # Programs read the CSV by its columns, so its notes go to stderr alone.
-        about = {"Notes": " ".join(screening.notes(whole))} if out.suffix.lower() != ".csv" else {}
+        about = {"Notes": " ".join(notes(whole))} if out.suffix.lower() != ".csv" else {}
         write.write_table(table, out, {name: text for name, text in about.items() if text}, more=_sized(parts, sizes))
     if forest:
         display.write_picture(display.forest_plot(table), forest)

@@ -83,28 +83,22 @@ def show(
 
 @signals.command("open")
 def open_signal(
+    context: typer.Context,
     product: Annotated[str, typer.Option("--product", "--drug", help="A watched product, or a drug that cases name.")],
     reaction: Annotated[str, typer.Option(help="A term, which no case need have, or a group.")],
     origin: Annotated[str, typer.Option(help="regulator, literature, case, study or other.")],
     reason: Annotated[str, typer.Option(help="Why it is a signal.")],
     reference: Annotated[str, typer.Option(help="The authority's procedure number, or the article's citation.")] = "",
-    case: Annotated[list[str] | None, typer.Option(help="A case that it rests on. Can be repeated.")] = None,
+    case_ids: Annotated[
+        list[str] | None, typer.Option("--case", help="A case that it rests on. Can be repeated.")
+    ] = None,
     group: Annotated[bool, typer.Option("--group", help="Mean the group, where a term has the same name.")] = False,
     source: Annotated[str | None, typer.Option(help="The source to show it by. It has the cases of all.")] = None,
     json: Json = False,
 ) -> None:
     """Raise a signal from a regulator, an article or a single case. If the pair has one, the reason joins that."""
     home = open_home()
-    raised = Raise.of(
-        product=product,
-        reaction=reaction,
-        origin=origin,
-        reason=reason,
-        reference=reference,
-        case_ids=case,
-        source=source,
-        group=group,
-    )
+    raised = Raise.of(**{name: value for name, value in context.params.items() if name != "json"})
     signal = published(home, raised.record(home, actor()))
     if json:
         print_json(queue.listed(signal) | signal.model_dump(mode="json", include={"opened_as", "raisings"}))

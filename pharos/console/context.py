@@ -12,6 +12,7 @@ from pharos.accounts.rights import Forbidden, Principal, Right
 from pharos.accounts.users import principal_of
 from pharos.agents.analyst.weighing import current
 from pharos.agents.herald import attention
+from pharos.api.periodic import Periodic
 from pharos.common.errors import NotFound
 from pharos.console.datasets import Datasets
 from pharos.console.identity import TheHome, Visitor, identify, is_api
@@ -19,7 +20,7 @@ from pharos.home import Home
 from pharos.operations.current import frozen
 from pharos.operations.reports import Reports
 from pharos.records.signal import CurrentSignal, Signal
-from pharos.review.case_states import find_case
+from pharos.review.case_states import find_case, no_such_case, own_suspects
 from pharos.review.changes import signal_by_id
 from pharos.store.dataset import Dataset
 
@@ -104,14 +105,18 @@ class Desk:
     def reports(self) -> Reports:
         return Reports(self.home, self.who)
 
+    @property
+    def periodic(self) -> Periodic:
+        return Periodic(self.home, self.who)
+
     def case(self, dataset: Dataset, case_id: str) -> Case:
         """One whole case. A limited role gets it only if one of its products is a suspect."""
         self.who.require(Right.READ_CASES)
         for case in dataset.cases([case_id]).to_pylist():
-            if not self.who.products or self.own_suspects(dataset, case):
+            if not self.who.products or own_suspects(self.home, self.who, dataset, case):
                 self.log_reading(dataset, "case read", case_id, 1)
                 return dict(case)
-        raise _no_case(case_id)
+        raise no_such_case(case_id)
 
     def dataset_with(self, case_id: str, source: str | None) -> Dataset:
         """The named source, or else the one that has this case."""
@@ -121,11 +126,7 @@ class Desk:
             # In the same words as for another product's case, which a limited role must not learn of.
             if source:
                 raise
-            raise _no_case(case_id) from None
-
-    def own_suspects(self, dataset: Dataset, case: Case) -> list[str]:
-        names = {name: dataset.product(self.home.settings.product(name)) for name in self.who.products}
-        return [name for name, stored in names.items() if not set(stored.values).isdisjoint(case[stored.column])]
+            raise no_such_case(case_id) from None
 
     def problems(self) -> list[str]:
         """What keeps silence from meaning that all is well, less what names another's product."""
@@ -163,7 +164,3 @@ Reviewer = Annotated[Desk, Depends(Needs(Right.DECIDE))]
 Writer = Annotated[Desk, Depends(Needs(Right.WRITE))]
 Approver = Annotated[Desk, Depends(Needs(Right.SIGN))]
 Admin = Annotated[Desk, Depends(Needs(Right.MANAGE))]
-
-
-def _no_case(case_id: str) -> NotFound:
-    return NotFound(f"There is no live case {case_id} among your products. It may have been withdrawn.")

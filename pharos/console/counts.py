@@ -8,11 +8,11 @@ from pharos.console.pagination import Paging
 from pharos.records.cases.selection import FATAL, SERIOUS, AnyOf, Selection
 from pharos.records.signal import CurrentSignal
 
-Count = Literal["cases", "serious", "fatal", "rise", "narratives"]
-_GRAVITY: dict[Count, list[str]] = {"serious": [SERIOUS, FATAL], "fatal": [FATAL]}
+CountName = Literal["cases", "serious", "fatal", "rise", "narratives"]
+_GRAVITY: dict[CountName, list[str]] = {"serious": [SERIOUS, FATAL], "fatal": [FATAL]}
 
 
-def case_ids(desk: Desk, signal: CurrentSignal, count: Count) -> list[str]:
+def case_ids(desk: Desk, signal: CurrentSignal, count: CountName) -> list[str]:
     named = {"rise": signal.rise_case_ids, "narratives": signal.narrative_case_ids}.get(count, signal.case_ids)
     if not (named and count in _GRAVITY):
         return named
@@ -22,7 +22,7 @@ def case_ids(desk: Desk, signal: CurrentSignal, count: Count) -> list[str]:
 
 
 def cases(
-    desk: Desk, signal: CurrentSignal, count: Count, number: int, size: int = Paging.size
+    desk: Desk, signal: CurrentSignal, count: CountName, number: int, size: int = Paging.size
 ) -> tuple[Paging, list[Case]]:
     """A page of them."""
     desk.who.require(Right.READ_CASES)

@@ -17,7 +17,7 @@ from pharos.common.wording import product_key
 from pharos.console.charts import Picture, picture
 from pharos.console.context import LISTED, Case, Desk
 from pharos.console.pagination import Paging
-from pharos.console.place import Place, Step
+from pharos.console.place import ListOrder, Neighbours
 from pharos.records.cases.names import american
 from pharos.records.cases.selection import Selection
 from pharos.records.signal import Level
@@ -112,7 +112,7 @@ class CaseQuestion(Question):
 
 
 @dataclass(frozen=True)
-class Found:
+class CasePage:
     source: str
     total: int
     paging: Paging
@@ -145,7 +145,7 @@ def forest(table: pa.Table) -> Picture:
     return picture(charts.forest, forest_rows(table.slice(0, _PLOTTED), "prr"))
 
 
-def cases(desk: Desk, question: CaseQuestion) -> Found:
+def cases(desk: Desk, question: CaseQuestion) -> CasePage:
     """A page of the cases that name all the drugs, newest first."""
     dataset = desk.dataset(question.source)
     selection, notes = _selection(desk, dataset, question)
@@ -154,13 +154,13 @@ def cases(desk: Desk, question: CaseQuestion) -> Found:
     columns = (*LISTED, "narrative") if question.text else LISTED
     found = dataset.find(selection, columns, paging.end).slice(paging.start).to_pylist() if total else []
     desk.log_reading(dataset, "cases listed", _subject(question), len(found))
-    return Found(dataset.source.id, total, paging, found, notes)
+    return CasePage(dataset.source.id, total, paging, found, notes)
 
 
-def place_in_list(desk: Desk, question: CaseQuestion, case_id: str) -> Step | None:
+def place_in_list(desk: Desk, question: CaseQuestion, case_id: str) -> Neighbours | None:
     dataset = desk.dataset(question.source)
     selection, _ = _selection(desk, dataset, question)
-    return Place(ids=dataset.find(selection, ["case_id"], _REACHABLE)["case_id"].to_pylist()).of(case_id)
+    return ListOrder(ids=dataset.find(selection, ["case_id"], _REACHABLE)["case_id"].to_pylist()).of(case_id)
 
 
 def all_cases(desk: Desk, question: CaseQuestion) -> pa.Table:

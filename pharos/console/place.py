@@ -19,24 +19,24 @@ _BEFORE, _AFTER, _LONGEST_ADDRESS = 25, 100, 800
 
 
 @dataclass(frozen=True)
-class Step:
+class Neighbours:
     number: int
     previous: str | None
     next: str | None
 
 
 @dataclass(frozen=True)
-class Place:
+class ListOrder:
     address: str = "/"
     total: int = 0
     start: int = 0
     ids: Sequence[str] = ()
 
-    def of(self, signal_id: str) -> Step | None:
+    def of(self, signal_id: str) -> Neighbours | None:
         if signal_id not in self.ids:
             return None
         at, padded = self.ids.index(signal_id), [None, *self.ids, None]
-        return Step(self.start + at + 1, padded[at], padded[at + 2])
+        return Neighbours(self.start + at + 1, padded[at], padded[at + 2])
 
 
 def remember(response: Response, address: str, ids: Sequence[str], first_shown: int) -> None:
@@ -45,8 +45,8 @@ def remember(response: Response, address: str, ids: Sequence[str], first_shown: 
     response.set_cookie(PLACE_COOKIE, "|".join(map(str, parts)), httponly=True, samesite="lax")
 
 
-def recall(request: Request) -> Place:
+def recall(request: Request) -> ListOrder:
     with suppress(ValueError):
         address, total, start, *ids = map(unquote, request.cookies.get(PLACE_COOKIE, "").split("|"))
-        return Place(address if OWN_ADDRESS.fullmatch(address) else "/", int(total), int(start), ids)
-    return Place()
+        return ListOrder(address if OWN_ADDRESS.fullmatch(address) else "/", int(total), int(start), ids)
+    return ListOrder()

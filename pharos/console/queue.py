@@ -17,7 +17,7 @@ from pharos.records.run import Run
 from pharos.records.signal import Signal, all_but, bulk
 from pharos.review.queue import MORNING, claim, in_source, morning, ranked
 
-View = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
+QueueView = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
 Order = Literal["priority", "newest", "oldest", "cases", "prr"]
 
 
@@ -40,8 +40,8 @@ _ORDERS: dict[Order, Callable[[Signal], float]] = {
 }
 
 
-class Filters(BaseModel):
-    view: View = "open"
+class QueueFilters(BaseModel):
+    view: QueueView = "open"
     q: str = Field("", max_length=200, description="Words in the product, reaction, owner or id.")
     product: str = ""
     source: str = ""
@@ -73,7 +73,7 @@ class Filters(BaseModel):
 class Queue:
     # All that the person may see, and those of them in each view that pass the filters.
     entries: list[Signal]
-    views: dict[View, list[Signal]]
+    views: dict[QueueView, list[Signal]]
     ranked: list[Signal]
     # How many of the first are the morning's.
     head: int
@@ -99,13 +99,13 @@ def roster(desk: Desk) -> list[Signal]:
     return ranked(signal for signal in signals if signal.drug in products)
 
 
-def read_queue(desk: Desk, filters: Filters) -> Queue:
+def read_queue(desk: Desk, filters: QueueFilters) -> Queue:
     entries, run = roster(desk), desk.home.records.last(Run)
     changed = {*run.opened, *run.changed, *run.paged} if run else set()
     ends = {state for state in State if state.ended}
     matching = filters.apply(entries)
     live = [entry for entry in matching if entry.state not in ends]
-    views: dict[View, list[Signal]] = {
+    views: dict[QueueView, list[Signal]] = {
         "open": live,
         "unanswered": [entry for entry in matching if entry.unanswered_since],
         "mine": [entry for entry in live if entry.owner == desk.who.name],

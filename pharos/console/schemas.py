@@ -27,11 +27,11 @@ from pharos.records.signal import Page, Signal, SignalLevel
 T = TypeVar("T")
 
 
-class Reply(BaseModel):
+class Schema(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
-class Paged(Reply, Generic[T]):
+class Paged(Schema, Generic[T]):
     total: int
     page: int
     pages: int
@@ -48,7 +48,7 @@ def paged(paging: Paging, items: object, **more: object) -> dict[str, object]:
 _DATA_TO = AliasChoices("data_to", "cutoff")
 
 
-class SourceFigures(Reply):
+class SourceFiguresRow(Schema):
     source: str
     cutoff: date | None = Field(validation_alias=_DATA_TO)
     tier: Tier
@@ -59,7 +59,7 @@ class SourceFigures(Reply):
     held_back: str | None
 
 
-class SignalRow(Reply):
+class SignalRow(Schema):
     """Its figures are those of `source`."""
 
     id: str
@@ -87,7 +87,7 @@ class SignalRow(Reply):
     origin: Origin
     outcome: Conclusion | None
     important: bool | None
-    by_source: list[SourceFigures]
+    by_source: list[SourceFiguresRow]
     current: bool = Field(
         False, description="False if data has come in since `cutoff`, and the figures may have moved."
     )
@@ -129,7 +129,7 @@ class SignalWhole(SignalRow):
         return cls.model_validate(signal).model_copy(update=about | narrated | hidden)
 
 
-class Pair(Measures):
+class ScreenRow(Measures):
     drug: str
     reaction: str
     tier: Tier
@@ -138,7 +138,7 @@ class Pair(Measures):
     counted_as: str | None = None
 
 
-class CaseRow(Reply):
+class CaseRow(Schema):
     case_id: str
     report_date: date | None
     age_years: float | None
@@ -150,13 +150,13 @@ class CaseRow(Reply):
     terms: list[str]
 
 
-class SourceRow(Reply):
+class SourceRow(Schema):
     id: str
     cases: int
     cutoff: date | None
     data_cut: str
 
 
-class Standing(Reply):
+class StatusRow(Schema):
     sources: list[SourceRow]
     problems: list[str]

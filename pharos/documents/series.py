@@ -21,7 +21,7 @@ from pharos.records.cases.schema import CASE, DRUG
 from pharos.records.cases.selection import AnyOf
 from pharos.records.link import CaseKey
 from pharos.records.signal import CurrentSignal
-from pharos.review.series import Member, Series, SeriesPatient, reviewed_series
+from pharos.review.series import Member, ReviewedSeries, SeriesPatient, reviewed_series
 
 MOST_CASES = 100
 
@@ -88,7 +88,7 @@ class CaseSeries(Outlines):
     signal: CurrentSignal
     # One whole, `arranged` case for each of the first patients. Its key `patient` holds the outline.
     cases: list[Row] = field(default_factory=list)
-    review: Series = field(default_factory=Series)
+    review: ReviewedSeries = field(default_factory=ReviewedSeries)
 
     def member(self, case: Row) -> Member:
         """The reviewers' judgement of this case's patient."""

@@ -17,7 +17,7 @@ from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.periodic_review import Extent, PeriodicReview, ReviewedCases, Seen, first_review_id, next_review_id
 from pharos.review.periodic import events, reading
-from pharos.review.periodic.pairs import Pair, counted_pairs, flags, gravest_first
+from pharos.review.periodic.pairs import ReviewPair, counted_pairs, flags, gravest_first
 from pharos.review.periodic.schedule import standing_of
 from pharos.settings import Product
 from pharos.store.dataset import Dataset
@@ -86,7 +86,7 @@ def start_review(
 
 def _count(
     home: Home, review: PeriodicReview, last: PeriodicReview | None
-) -> tuple[pa.Table, list[Pair], dict[str, Seen]]:
+) -> tuple[pa.Table, list[ReviewPair], dict[str, Seen]]:
     """The product's events and pairs, and what was seen of each source. It sets the review's data cuts and extents."""
     product = home.settings.product(review.drug)
     loaded = [home.dataset(source.id) for source in home.sources()]
@@ -157,7 +157,7 @@ def _extent(dataset: Dataset, product: Product, found: pa.Table, last: PeriodicR
     )
 
 
-def _measure(home: Home, dataset: Dataset, product: Product, pairs: Sequence[Pair]) -> None:
+def _measure(home: Home, dataset: Dataset, product: Product, pairs: Sequence[ReviewPair]) -> None:
     """Add the PRR and tier from `screen`, so that they agree with those shown elsewhere."""
     if pairs and dataset.source.background:
         table = screen.screen(dataset, home.settings, screen.Request.of(drugs=[product.name], min_cases=1))
@@ -167,7 +167,7 @@ def _measure(home: Home, dataset: Dataset, product: Product, pairs: Sequence[Pai
                 pair.prr, pair.tier = row["prr"], row["tier"]
 
 
-def _carried_over(home: Home, last: PeriodicReview | None) -> dict[str, Pair]:
+def _carried_over(home: Home, last: PeriodicReview | None) -> dict[str, ReviewPair]:
     """The last review's pairs, each with its answer there or else the one that it had carried over."""
     if last is None:
         return {}

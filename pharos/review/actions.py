@@ -12,7 +12,7 @@ from pharos.common.staleness import check_unchanged
 from pharos.home import Home
 from pharos.records.review import Action, ActionKind, Completion, EmergingIssue, Reassignment
 from pharos.records.signal import Signal, bulk
-from pharos.review.changes import STRICT, Change, Day, Stamp, checked, checked_due, checked_owner, log, one_of
+from pharos.review.changes import STRICT, Change, Day, SeenStamp, checked, checked_due, checked_owner, log, one_of
 from pharos.store.engines.repository import Repository
 
 # GVP IX.C.2.
@@ -51,7 +51,7 @@ class ReassignAction(Change):
     number: _Number = 0
     owner: str | None = None
     due: Day | None = None
-    seen: Stamp = None
+    seen: SeenStamp = None
 
     def check(self, signal: Signal) -> None:
         action = _still_open(signal, self.number)

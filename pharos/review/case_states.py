@@ -1,23 +1,28 @@
-"""Which source has a case, and a digest of what it says, by which a judgement learns of a follow-up."""
+"""Finding a case by its id, and a hash of its content, which shows whether a follow-up has changed a judged case."""
 
 import hashlib
 import json
 from collections.abc import Collection, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from pharos.accounts.rights import Principal
 from pharos.common.errors import NotFound, UsageError
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf, Selection
 from pharos.records.link import CaseKey
 from pharos.records.source import Source
 
-# What a follow-up may change and a judgement rests on. The same export loaded again changes none of it.
+if TYPE_CHECKING:
+    from pharos.store.dataset import Dataset
+
+# The fields that a judgement depends on. Ingesting the same export again changes none of them.
 _READ = (
     *("version", "event_date", "death_date", "age_years", "sex", "serious", "outcomes"),
     *("narrative", "history", "tests", "drugs", "reactions", "indications", "therapies"),
 )
-# After a whole export, each step through a series asks about all its judged cases. By source, with its version.
+# Hashes by source, with the source's token. After a full export, every page of a series needs all its judged cases'.
 _KNOWN = WeakKeyDictionary[Home, dict[str, tuple[str | None, dict[str, str]]]]()
 
 
@@ -36,8 +41,30 @@ def find_case(home: Home, case_id: str, source: str | None = None) -> CaseKey:
     return found[0]
 
 
+def find_own_case(home: Home, who: Principal, case_id: str, source: str | None = None) -> CaseKey:
+    """As `find_case`. To an account that is limited to some products, another product's case does not exist."""
+    if not who.products:
+        return find_case(home, case_id, source)
+    with suppress(NotFound):
+        key = find_case(home, case_id, source)
+        dataset = home.dataset(key[0])
+        if own_suspects(home, who, dataset, dataset.case(key[1])):
+            return key
+    raise no_such_case(case_id)
+
+
+def own_suspects(home: Home, who: Principal, dataset: "Dataset", case: dict[str, Any]) -> list[str]:
+    """Of the products that an account is limited to, those that are suspect drugs in the case."""
+    names = {name: dataset.product(home.settings.product(name)) for name in who.products}
+    return [name for name, stored in names.items() if not set(stored.values).isdisjoint(case[stored.column])]
+
+
+def no_such_case(case_id: str) -> NotFound:
+    return NotFound(f"There is no live case {case_id} among your products. It may have been withdrawn.")
+
+
 def case_extracts(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
-    """The extract that brought each that is live. It costs a small part of what the states do."""
+    """For each live case, the extract that brought its current version. This is much cheaper than `case_states`."""
     return {
         (source, case["case_id"]): case["extract"]
         for source in {source for source, _ in cases}
@@ -46,7 +73,7 @@ def case_extracts(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
 
 
 def case_states(home: Home, cases: Collection[CaseKey]) -> dict[CaseKey, str]:
-    """Of those that are live."""
+    """For each live case, a hash of its content."""
     states: dict[CaseKey, str] = {}
     for source in home.sources() if cases else ():
         known, ids = _known(home, source), [case_id for of, case_id in cases if of == source.id]
@@ -73,7 +100,7 @@ def _known(home: Home, source: Source) -> dict[str, str]:
 
 
 def _stated(value: Any) -> Any:
-    """Without the empty fields, so that a field that the case model gains is no follow-up."""
+    """Drop empty fields, so that adding a field to the case schema does not change the hash."""
     if isinstance(value, dict):
         return {name: _stated(each) for name, each in value.items() if each is not None}
     return list(map(_stated, value)) if isinstance(value, list) else value

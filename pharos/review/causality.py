@@ -12,7 +12,7 @@ from pharos.records.case_review import CaseReview, Causality, Judgement
 from pharos.records.link import CaseKey
 from pharos.records.signal import CurrentSignal
 from pharos.review.case_states import case_extracts, case_states
-from pharos.review.changes import STRICT, Actor, Arguments, Stamp, checked, name_of, one_of, permitted
+from pharos.review.changes import STRICT, Actor, Arguments, SeenStamp, checked, name_of, one_of, permitted
 from pharos.review.notices import note_judged
 from pharos.review.series import Member, named_cases, reviewed_series
 
@@ -26,7 +26,7 @@ class Judge(Arguments):
     category: Annotated[Causality | None, one_of(Causality, "category")] = None
     excluded: Annotated[str | None, Field(description="The reason, instead of a category.")] = None
     comment: str = ""
-    seen: Stamp = None
+    seen: SeenStamp = None
 
     def record(self, home: Home, signal: CurrentSignal, who: Actor) -> Member:
         permitted(signal, signal.id, who)

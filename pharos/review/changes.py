@@ -1,4 +1,4 @@
-"""What a person can do to a signal is defined once, as a class: its arguments, its conflict check and its audit entry.
+"""What a person can do in a review is defined once, as a class: its arguments, its conflict check and its audit entry.
 
 The command line, Python, the JSON API and the forms only build one and call `record`, which checks the person's rights.
 """
@@ -39,8 +39,8 @@ def _as_typed(read: Callable[[Any], object]) -> BeforeValidator:
 
 
 Day = Annotated[date, _as_typed(day)]
-Stamp = SkipJsonSchema[str | None]
-"""From a form: stands for the values that the person was looking at."""
+SeenStamp = SkipJsonSchema[str | None]
+"""From a form: a hash of the values that the person was looking at."""
 
 
 def one_of(options: type[StrEnum], what: str) -> BeforeValidator:

@@ -21,7 +21,7 @@ from pharos.review.changes import (
     Actor,
     Change,
     Day,
-    Stamp,
+    SeenStamp,
     checked,
     checked_due,
     checked_owner,
@@ -106,7 +106,7 @@ class Assign(Change):
     owner: Annotated[str | None, Field(description="Empty for nobody.")] = None
     due: Day | None = None
     clear_due: bool = False
-    seen: Stamp = None
+    seen: SeenStamp = None
 
     def check(self, signal: Signal) -> None:
         check_unchanged(self.seen, signal.owner, signal.due, what="the owner or the due date")

@@ -7,17 +7,20 @@ from typing import Literal
 
 import pyarrow as pa
 from pydantic import JsonValue
+from pydantic.dataclasses import dataclass
 
 from pharos import duplicates
+from pharos.accounts.rights import Principal, Right
 from pharos.common.errors import Conflict, UsageError
 from pharos.duplicates.grouping import Ground, Link, Patient
 from pharos.home import Home
 from pharos.records.link import CaseKey, LinkDecision, LinkReview, link_id
-from pharos.review.changes import checked
+from pharos.review.case_states import find_own_case
+from pharos.review.changes import STRICT, Arguments, checked
 from pharos.review.raising import find_product
 from pharos.settings import Product
 
-Standing = Literal[Ground, "rejected", "none"]
+LinkStatus = Literal[Ground, "rejected", "none"]
 _PAIR = pa.schema(dict.fromkeys(("source_a", "case_a", "source_b", "case_b", "ground"), pa.string()))
 
 
@@ -42,8 +45,9 @@ def linked_patients(home: Home, cases: Iterable[CaseKey] | None = None) -> list[
     return sorted({each for each in linker.patients(list(cases)).values() if each.links}, key=lambda each: each.key)
 
 
-def pairs_table(home: Home, actor: str, product: Product | None = None) -> pa.Table:
-    """Every pair of cases that are taken for one patient."""
+def pairs_table(home: Home, actor: str, name: str | None = None) -> pa.Table:
+    """Every pair of cases that are taken for one patient, of the named product or of the whole store."""
+    product = product_named(home, name) if name else None
     patients = linked_patients(home, cases_of(home, product) if product else None)
     columns: list[list[str]] = [[] for _ in _PAIR]
     for first, second, ground in (pair for patient in patients for pair in patient.pairs()):
@@ -74,7 +78,7 @@ def confirmed_duplicates(home: Home, source: str, left_out: Collection[str]) -> 
     return {id for own in groups.values() for id in sorted(rank.keys() & own, key=rank.__getitem__)[:-1]}
 
 
-def link_between(home: Home, one: CaseKey, other: CaseKey) -> tuple[Standing, list[LinkDecision]]:
+def link_between(home: Home, one: CaseKey, other: CaseKey) -> tuple[LinkStatus, list[LinkDecision]]:
     """How the two stand now, and what reviewers have decided about them."""
     review = home.records.get(LinkReview, link_id(one, other))
     decisions = review.decisions if review else []
@@ -88,27 +92,40 @@ def link_to(patient: Patient, case: CaseKey) -> dict[CaseKey, Link]:
     return {link.second if link.first == case else link.first: link for link in patient.pairs() if case in link[:2]}
 
 
-def decide_link(
-    home: Home, one: CaseKey, other: CaseKey, same_patient: bool, actor: str, comment: str = "", seen: int | None = None
-) -> None:
-    """Confirm or reject the link between two live cases. `seen` is the number of decisions that the person saw."""
-    if one == other:
-        raise UsageError("Name two different cases.")
-    first, second = sorted([one, other])
-    id, (before, _) = link_id(one, other), link_between(home, one, other)
-    review = home.records.get(LinkReview, id) or LinkReview(id=id, first=first, second=second)
-    if seen is not None and seen != len(review.decisions):
-        raise Conflict("A colleague has decided on these two cases since you opened them.")
-    if same_patient:
-        _check_no_rejection(home, first, second)
-    decision = LinkDecision(at=home.clock(), actor=actor, same_patient=same_patient, comment=checked(comment))
-    review.decisions.append(decision)
-    # The comment stays out of the log, since it may quote the cases.
-    action = "link confirmed" if same_patient else "link rejected"
-    facts: JsonValue = {"source": first[0], "case": first[1], "other_source": second[0], "other_case": second[1]}
-    review.pending_audit.append(home.audit.event(actor, action, first[1], old=before, new=facts))
-    home.records.save(review)
-    home.audit.settle([review])
+@dataclass(frozen=True, config=STRICT)
+class DecideLink(Arguments):
+    """Confirm that two live cases are one patient, or reject it. This holds in every signal."""
+
+    case: str
+    other: str
+    same_patient: bool
+    comment: str = ""
+    source: str | None = None
+    other_source: str | None = None
+    # How many decisions on the two the person saw.
+    seen: int | None = None
+
+    def record(self, home: Home, who: Principal) -> None:
+        who.require(Right.DECIDE)
+        named = (self.case, self.source), (self.other, self.other_source)
+        first, second = sorted(find_own_case(home, who, case_id, source) for case_id, source in named)
+        if first == second:
+            raise UsageError("Name two different cases.")
+        id, (before, _) = link_id(first, second), link_between(home, first, second)
+        review = home.records.get(LinkReview, id) or LinkReview(id=id, first=first, second=second)
+        if self.seen not in (None, len(review.decisions)):
+            raise Conflict("A colleague has decided on these two cases since you opened them.")
+        if self.same_patient:
+            _check_no_rejection(home, first, second)
+        review.decisions.append(
+            LinkDecision(at=home.clock(), actor=who.name, same_patient=self.same_patient, comment=checked(self.comment))
+        )
+        # The comment stays out of the log, since it may quote the cases.
+        action = "link confirmed" if self.same_patient else "link rejected"
+        facts: JsonValue = {"source": first[0], "case": first[1], "other_source": second[0], "other_case": second[1]}
+        review.pending_audit.append(home.audit.event(who.name, action, first[1], old=before, new=facts))
+        home.records.save(review)
+        home.audit.settle([review])
 
 
 def _check_no_rejection(home: Home, first: CaseKey, second: CaseKey) -> None:

@@ -1,11 +1,11 @@
 """Reading notices, and dealing with their cases. The console, the commands and Python all use these."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
+from pydantic.dataclasses import dataclass
 
 from pharos.accounts.rights import Principal, Right
 from pharos.common.errors import Conflict, NotFound, UsageError
@@ -14,15 +14,14 @@ from pharos.home import Home
 from pharos.records.notice import Ground, Handled, Handling, Notice, NoticedCase, Overview
 from pharos.records.review import Step
 from pharos.records.signal import Signal, bulk
-from pharos.review.changes import checked
+from pharos.review.changes import STRICT, Arguments, Day, SeenStamp, checked, one_of
 from pharos.store.engines.repository import Repository
 
 Sees = Callable[[str], bool]
 _IDS_A_QUERY = 2000
 
 
-@dataclass(frozen=True)
-class Entry:
+class NoticeEntry(NamedTuple):
     """A noticed case as it stands today."""
 
     case: NoticedCase
@@ -71,14 +70,14 @@ def find(records: Repository, notice_id: str, sees: Sees = lambda _: True) -> No
     return notice
 
 
-def cases_of(home: Home, notice: Notice, sees: Sees, ground: Ground | None = None) -> Iterator[Entry]:
+def cases_of(home: Home, notice: Notice, sees: Sees, ground: Ground | None = None) -> Iterator[NoticeEntry]:
     """Deaths first, and then by due date. They are read as they are asked for."""
     drugs = [tally.drug for tally in notice.tallies if sees(tally.drug)]
     rows = home.records.scan(NoticedCase, notice_id=notice.id, drug=drugs) if drugs else ()
     return _entries(home, (row for row in rows if ground in (None, *row.grounds)))
 
 
-def worklist(home: Home, sees: Sees = lambda _: True) -> list[Entry]:
+def worklist(home: Home, sees: Sees = lambda _: True) -> list[NoticeEntry]:
     """The team's own cases that nobody has dealt with, the soonest due first."""
     entries = _entries(home, (row for row in home.records.scan(NoticedCase, waiting=True) if sees(row.drug)))
     return sorted((each for each in entries if each.waiting), key=lambda each: each.case.due or date.max)
@@ -90,15 +89,15 @@ def noticed_cases(records: Repository, source: str, case_ids: Sequence[str]) -> 
         yield from records.scan(NoticedCase, case_id=case_ids[start : start + _IDS_A_QUERY], source=source)
 
 
-def histories(home: Home, source: str, case_ids: Sequence[str], sees: Sees) -> dict[str, list[Entry]]:
+def histories(home: Home, source: str, case_ids: Sequence[str], sees: Sees) -> dict[str, list[NoticeEntry]]:
     """Each time that each case was noticed, oldest first."""
-    found: dict[str, list[Entry]] = {case_id: [] for case_id in case_ids}
+    found: dict[str, list[NoticeEntry]] = {case_id: [] for case_id in case_ids}
     for entry in _entries(home, (row for row in noticed_cases(home.records, source, case_ids) if sees(row.drug))):
         found[entry.case.case_id].append(entry)
     return found
 
 
-def history(home: Home, source: str | None, case_id: str, sees: Sees) -> list[Entry]:
+def history(home: Home, source: str | None, case_id: str, sees: Sees) -> list[NoticeEntry]:
     """Without a source, in any."""
     sources = [source.lower()] if source else [each.id for each in home.sources()]
     return [entry for each in sources for entry in histories(home, each, [case_id], sees)[case_id]]
@@ -125,7 +124,7 @@ def listed(
     return rows
 
 
-def history_stamp(entries: Sequence[Entry]) -> str:
+def history_stamp(entries: Sequence[NoticeEntry]) -> str:
     return stamp([(each.case.id, len(each.case.events), len(each.case.handled)) for each in entries])
 
 
@@ -150,35 +149,35 @@ def signals_of(home: Home, cases: Sequence[NoticedCase]) -> list[list[Signal]]:
     return list(map(of, cases))
 
 
-def deal_with(
-    home: Home,
-    who: Principal,
-    case_id: str,
-    how: Handling,
-    *,
-    source: str | None = None,
-    reported_on: date | None = None,
-    reason: str = "",
-    seen: str | None = None,
-) -> list[Entry]:
-    """Record what was done with a team's own case, or correct that. `seen` is the `history_stamp` that was shown."""
-    who.require(Right.DECIDE)
-    needed = "Say why the case is not reportable." if how is Handling.NOT_REPORTABLE else ""
-    handled = Handled(at=home.clock(), actor=who.name, how=how, reason=checked(reason, needed=needed))
-    entries = history(home, source, case_id.strip(), who.sees)
-    if seen and seen != history_stamp(entries):
-        raise Conflict("A colleague has dealt with this case, or a follow-up has come, since you opened it.")
-    entries = [each for each in entries if each.case.own and not each.taken_back]
-    if not entries:
-        raise NotFound(f"No notice has a case {case_id} of your own sources and products.")
-    if len(sources := sorted({each.case.source for each in entries})) > 1:
-        raise UsageError(f"Sources {' and '.join(sources)} each have a case {case_id}. Say which is meant.")
-    latest = {each.case.drug: each.case for each in entries}
-    rows = [each.case for each in entries if each.waiting] or list(latest.values())
-    if how is Handling.REPORTED:
-        handled.reported_on, rows = reported_on, _reported(rows, reported_on, home.clock().date())
-    _record(home, rows, handled)
-    return list(_entries(home, rows))
+@dataclass(frozen=True, config=STRICT)
+class MarkCase(Arguments):
+    """Record what was done with one of the team's own noticed cases, or correct that."""
+
+    case_id: str
+    how: Annotated[Handling, one_of(Handling, "way to mark a case")]
+    source: str | None = None
+    reported_on: Annotated[Day | None, Field(description="Needed for `reported`.")] = None
+    reason: Annotated[str, Field(description="Needed for `not reportable`.")] = ""
+    seen: SeenStamp = None
+
+    def record(self, home: Home, who: Principal) -> list[NoticeEntry]:
+        who.require(Right.DECIDE)
+        needed = "Say why the case is not reportable." if self.how is Handling.NOT_REPORTABLE else ""
+        handled = Handled(at=home.clock(), actor=who.name, how=self.how, reason=checked(self.reason, needed=needed))
+        entries = history(home, self.source, self.case_id.strip(), who.sees)
+        if self.seen and self.seen != history_stamp(entries):
+            raise Conflict("A colleague has dealt with this case, or a follow-up has come, since you opened it.")
+        entries = [each for each in entries if each.case.own and not each.taken_back]
+        if not entries:
+            raise NotFound(f"No notice has a case {self.case_id} of your own sources and products.")
+        if len(sources := sorted({each.case.source for each in entries})) > 1:
+            raise UsageError(f"Sources {' and '.join(sources)} each have a case {self.case_id}. Say which is meant.")
+        latest = {each.case.drug: each.case for each in entries}
+        rows = [each.case for each in entries if each.waiting] or list(latest.values())
+        if self.how is Handling.REPORTED:
+            handled.reported_on, rows = self.reported_on, _reported(rows, self.reported_on, home.clock().date())
+        _record(home, rows, handled)
+        return list(_entries(home, rows))
 
 
 def note_judged(home: Home, source: str, case_id: str, drug: str, actor: str) -> None:
@@ -242,6 +241,6 @@ def _undone(home: Home) -> dict[str, Collection[int]]:
     return {source.id: source.undone for source in home.sources()}
 
 
-def _entries(home: Home, rows: Iterable[NoticedCase]) -> Iterator[Entry]:
+def _entries(home: Home, rows: Iterable[NoticedCase]) -> Iterator[NoticeEntry]:
     undone, today = _undone(home), home.clock().date()
-    return (Entry(row, not row.standing(undone.get(row.source, ())), today) for row in rows)
+    return (NoticeEntry(row, not row.standing(undone.get(row.source, ())), today) for row in rows)

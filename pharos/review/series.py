@@ -90,7 +90,7 @@ class SeriesPatient(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Series:
+class ReviewedSeries:
     members: list[Member] = field(default_factory=list)
     patients: list[SeriesPatient] = field(default_factory=list)
     # Not members yet.
@@ -130,7 +130,7 @@ class Series:
         return f"{cases} {'is' if len(self.members) == 1 else 'are'} {counted(len(self.patients), 'patient')}"
 
 
-def reviewed_series(home: Home, signal: CurrentSignal, *, stamped: Collection[CaseKey] = ()) -> Series:
+def reviewed_series(home: Home, signal: CurrentSignal, *, stamped: Collection[CaseKey] = ()) -> ReviewedSeries:
     """Members have a stamp if they were judged, or are in `stamped`."""
     judged, joined, suggested = judged_cases(home, signal.id, stamped), list[Member](), list[Member]()
     for member in members(home, signal):
@@ -160,10 +160,10 @@ def judged_cases(home: Home, signal_id: str, stamped: Collection[CaseKey] = ()) 
     }
 
 
-def as_patients(home: Home, members: Sequence[Member]) -> Series:
+def as_patients(home: Home, members: Sequence[Member]) -> ReviewedSeries:
     """`members` are the newest first."""
     if not members:
-        return Series()
+        return ReviewedSeries()
     linked, groups = duplicates.update(home).patients([member.key for member in members]), defaultdict(list)
     own_sources = {source.id for source in home.sources() if source.own}
     for member in members:
@@ -175,7 +175,7 @@ def as_patients(home: Home, members: Sequence[Member]) -> Series:
             placed |= {member.key: member for member in group}
         if counted_members := [member for member in group if not member.excluded]:
             patients.append(SeriesPatient(counted_members, patient.cases))
-    return Series(list(placed.values()), patients)
+    return ReviewedSeries(list(placed.values()), patients)
 
 
 def _one_patient(members: Sequence[Member], patient: Patient, own_sources: Collection[str]) -> list[Member]:

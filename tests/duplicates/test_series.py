@@ -3,13 +3,14 @@
 import pytest
 
 from pharos import Pharos
+from pharos.accounts.rights import local_principal
 from pharos.agents import scribe
 from pharos.console.app import create_app
 from pharos.documents import approval
 from pharos.operations.current import current_signal
 from pharos.operations.reports import Reports
 from pharos.operations.waiting import person_named, waiting_for
-from pharos.review.links import decide_link
+from pharos.review.links import DecideLink
 from pharos.review.series import reviewed_series
 from pharos.sources.ingest import ingest
 from tests.support.cases import case, load, tombstone
@@ -148,6 +149,6 @@ def test_a_screen_without_duplicates_keeps_the_fatal_case(engine, home):
         return row["cases"], row["total_cases"]
 
     assert (cases(), cases("--deduplicate")) == ((4, 605), (3, 604))
-    decide_link(home, ("own", "ACM-00601"), ("own", "ACM-00605"), True, "ann")
+    DecideLink("ACM-00601", "ACM-00605", True).record(home, local_principal())
     assert cases("--deduplicate") == (2, 603)
     assert "Left out: 2 duplicates" in pharos("screen", "--deduplicate", "--methods").out

@@ -97,7 +97,7 @@ def test_a_follow_up_that_is_news_opens_it_again(company):
     assert statuses(company) == [f"reported on {reported}", "waiting"]
     assert waiting() == [(f"Case {company.id} of X", follow_up["latest_date"] + timedelta(days=15))]
     with pytest.raises(Conflict, match="a follow-up has come"):
-        notices.deal_with(home, Principal("ann", Role.REVIEWER), company.id, Handling.READ, seen=seen)
+        notices.MarkCase(company.id, Handling.READ, seen=seen).record(home, Principal("ann", Role.REVIEWER))
     assert "cannot cover" in pharos("notices", "--case", company.id, "--reported", reported, expect=2).err
 
 

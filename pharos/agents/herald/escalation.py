@@ -20,7 +20,7 @@ from pharos.records.message import Line, Message, Part
 from pharos.records.review import Action
 from pharos.records.signal import Signal, bulk
 from pharos.review.actions import open_actions
-from pharos.review.notices import Entry
+from pharos.review.notices import NoticeEntry
 from pharos.review.periodic.schedule import Standing, standings
 from pharos.review.queue import ranked
 
@@ -115,7 +115,7 @@ def _reminder(
     pages: Sequence[Signal] = (),
     late: Sequence[Signal] = (),
     periodic: Sequence[Standing] = (),
-    noticed: Sequence[Entry] = (),
+    noticed: Sequence[NoticeEntry] = (),
 ) -> Message | None:
     counts = {"unanswered page": pages, "overdue review": late, "due action": actions, "due periodic review": periodic}
     numbers = {noun: len(own) for noun, own in counts.items()} | {"due case": chasing.count(noticed)}

@@ -17,7 +17,7 @@ from pharos.console.passwords import confirm_password
 from pharos.console.place import PLACE_COOKIE
 
 router = APIRouter()
-Line = Annotated[str, Form(max_length=1000)]
+ShortText = Annotated[str, Form(max_length=1000)]
 
 
 @router.get("/login")
@@ -27,7 +27,7 @@ def login_page(request: Request, next: str = "/") -> Response:
 
 @router.post("/login")
 def log_in(
-    request: Request, home: TheHome, name: Line = "", password: Line = "", next: Annotated[str, Form()] = "/"
+    request: Request, home: TheHome, name: ShortText = "", password: ShortText = "", next: Annotated[str, Form()] = "/"
 ) -> Response:
     try:
         account = confirm_password(request, name, password)
@@ -54,7 +54,7 @@ def account_page(desk: Viewer) -> Response:
 
 
 @router.post("/account/password")
-def change_password(desk: Viewer, current: Line = "", new: Line = "", repeated: Line = "") -> Response:
+def change_password(desk: Viewer, current: ShortText = "", new: ShortText = "", repeated: ShortText = "") -> Response:
     name = desk.who.name
     before = confirm_password(desk.request, name, current)
     if new != repeated:
@@ -65,7 +65,7 @@ def change_password(desk: Viewer, current: Line = "", new: Line = "", repeated: 
 
 
 @router.post("/account/tokens")
-def create_token(desk: Viewer, label: Line = "", days: Annotated[int, Form()] = tokens.TOKEN_DAYS) -> Response:
+def create_token(desk: Viewer, label: ShortText = "", days: Annotated[int, Form()] = tokens.TOKEN_DAYS) -> Response:
     # Reloading the page that shows a token posts its form again, at any time.
     if any(key.label == label.strip() and key.expires_at > desk.home.clock() for key in desk.visitor.account.tokens):
         raise UsageError("You have a token of that name already. Revoke it, or give this one another name.")

@@ -6,15 +6,14 @@ from fastapi import APIRouter, Query
 
 from pharos import screen
 from pharos.accounts.rights import Principal
-from pharos.console import audit_view, counts, exploring, queue
-from pharos.console.context import Admin, CaseReader, Viewer
+from pharos.console import counts, exploring, queue
+from pharos.console.context import CaseReader, Viewer
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.schemas import CaseRow, Paged, Pair, SignalRow, SignalWhole, Standing, paged
-from pharos.records.audit import AuditEntry
+from pharos.console.schemas import CaseRow, Paged, ScreenRow, SignalRow, SignalWhole, StatusRow, paged
 from pharos.records.signal import Level
 
 router = APIRouter(prefix="/api/v1", tags=["v1"])
-Typed = Annotated[str, Query(max_length=500, description="The beginning of a name.")]
+Prefix = Annotated[str, Query(max_length=500, description="The beginning of a name.")]
 _SIZE = 200
 
 
@@ -24,14 +23,14 @@ def me(desk: Viewer) -> Principal:
     return desk.who
 
 
-@router.get("/status", response_model=Standing)
+@router.get("/status", response_model=StatusRow)
 def status(desk: Viewer) -> object:
     """Each source's cut-off, and whatever keeps silence from meaning that all is well."""
     return {"sources": desk.home.sources(), "problems": desk.problems()}
 
 
 @router.get("/signals", response_model=Paged[SignalRow])
-def list_signals(desk: Viewer, filters: Annotated[queue.Filters, Query()]) -> object:
+def list_signals(desk: Viewer, filters: Annotated[queue.QueueFilters, Query()]) -> object:
     """The queue, ranked. While `notes` has anything, an empty queue is no all-clear."""
     ranked = queue.read_queue(desk, filters).ranked
     paging = Paging(len(ranked), filters.page, _SIZE)
@@ -49,14 +48,14 @@ def read_signal(desk: Viewer, signal_id: str) -> SignalWhole:
 
 @router.get("/signals/{signal_id}/cases", response_model=Paged[CaseRow])
 def list_signal_cases(
-    desk: CaseReader, signal_id: str, count: counts.Count = "cases", number: PageNumber = 1
+    desk: CaseReader, signal_id: str, count: counts.CountName = "cases", number: PageNumber = 1
 ) -> object:
     """The cases behind one of the signal's counts."""
     signal = desk.current(signal_id, brief=True)
     return paged(*counts.cases(desk, signal, count, number, _SIZE), notes=desk.caveats(signal))
 
 
-@router.get("/screen", response_model=Paged[Pair])
+@router.get("/screen", response_model=Paged[ScreenRow])
 def screen_pairs(desk: Viewer, question: Annotated[exploring.Question, Query()]) -> object:
     """Measures for drugs, a reaction or both, the strongest first. With neither, for the watched products."""
     table = exploring.pairs(desk, question)
@@ -78,22 +77,15 @@ def read_case(desk: CaseReader, id: str, source: str = "") -> dict[str, Any]:
 
 
 @router.get("/drugs")
-def suggest_drugs(desk: Viewer, q: Typed = "", source: str = "") -> list[str]:
+def suggest_drugs(desk: Viewer, q: Prefix = "", source: str = "") -> list[str]:
     return exploring.suggest_drugs(desk, source, q)
 
 
 @router.get("/reactions")
-def suggest_reactions(desk: Viewer, q: Typed = "", source: str = "", level: Level = "term") -> list[str]:
+def suggest_reactions(desk: Viewer, q: Prefix = "", source: str = "", level: Level = "term") -> list[str]:
     return exploring.suggest_reactions(desk, source, q, level)
 
 
 @router.get("/indications")
-def suggest_indications(desk: Viewer, q: Typed = "", source: str = "") -> list[str]:
+def suggest_indications(desk: Viewer, q: Prefix = "", source: str = "") -> list[str]:
     return exploring.suggest_indications(desk, source, q)
-
-
-@router.get("/audit", response_model=Paged[AuditEntry])
-def list_audit(desk: Admin, filters: Annotated[audit_view.Filters, Query()]) -> object:
-    """Newest first."""
-    entries, paging = audit_view.entries(desk.home, filters)
-    return paged(paging, entries)

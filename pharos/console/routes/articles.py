@@ -11,7 +11,7 @@ from pharos.console.context import CaseReader, Reviewer
 from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.schemas import Paged, Reply, paged
+from pharos.console.schemas import Paged, Schema, paged
 from pharos.evidence.literature.log import ArticleLog, Verdict
 from pharos.records.literature import Article, ArticleDecision, Relevance
 from pharos.review.typed import choice
@@ -20,7 +20,7 @@ router = APIRouter()
 api = APIRouter(prefix="/api/v1/articles", tags=["v1"])
 
 
-class ArticleRow(Reply):
+class ArticleRow(Schema):
     drug: str
     pmid: str
     found_at: datetime

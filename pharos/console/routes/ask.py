@@ -1,16 +1,14 @@
 """The ask box. Its tools hold the asker's rights, and the calls behind each answer are shown."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from pharos.ask import MAX_QUESTION, Answer, ask
 from pharos.common.errors import PharosError
 from pharos.console.context import Desk, Viewer
+from pharos.console.forms import FormText
 from pharos.console.pages import page
 
 router = APIRouter()
-Text = Annotated[str, Form()]
 
 
 @router.get("/ask")
@@ -20,7 +18,7 @@ def ask_page(desk: Viewer) -> Response:
 
 # A question may be about a patient, so it is posted and stays out of addresses.
 @router.post("/ask")
-def answer_question(desk: Viewer, question: Text = "", source: Text = "") -> Response:
+def answer_question(desk: Viewer, question: FormText = "", source: FormText = "") -> Response:
     try:
         return _show(desk, question, source, answer=ask(desk.home, desk.who, question, source or None))
     except PharosError as error:

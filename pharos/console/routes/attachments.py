@@ -1,22 +1,32 @@
 """A signal's files and links."""
 
+from datetime import datetime
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Body, Form, Response, UploadFile
+from fastapi import APIRouter, Body, Response, UploadFile
 
 from pharos.console.context import CaseReader, Reviewer
-from pharos.console.forms import saved
-from pharos.console.review_schemas import AttachmentRow
+from pharos.console.forms import FormText, saved
+from pharos.console.schemas import Schema
 from pharos.review import attachments
 
 router = APIRouter(prefix="/signals/{signal_id}")
 api = APIRouter(prefix="/api/v1/signals/{signal_id}", tags=["v1"])
-Text = Annotated[str, Form()]
+
+
+class AttachmentRow(Schema):
+    id: str
+    name: str
+    url: str | None
+    size: int
+    sha256: str | None
+    at: datetime
+    actor: str
 
 
 @router.post("/attachments")
-def attach(desk: Reviewer, signal_id: str, file: UploadFile | None = None, link: Text = "") -> Response:
+def attach(desk: Reviewer, signal_id: str, file: UploadFile | None = None, link: FormText = "") -> Response:
     if not (file and file.filename):
         attachments.attach_link(desk.home, signal_id, link, desk.who)
     else:
@@ -39,7 +49,7 @@ def read_attachment(desk: CaseReader, signal_id: str, attachment_id: str) -> Res
 
 
 @router.post("/attachments/{attachment_id}/remove")
-def remove(desk: Reviewer, signal_id: str, attachment_id: str, reason: Text = "") -> Response:
+def remove(desk: Reviewer, signal_id: str, attachment_id: str, reason: FormText = "") -> Response:
     attachments.remove(desk.home, signal_id, attachment_id, reason, desk.who)
     return saved(desk.request, "It is removed.")
 

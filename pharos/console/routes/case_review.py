@@ -1,22 +1,53 @@
 """A signal's series of cases, and the judgement of each."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
 
 from pharos.console.context import LISTED, Case, CaseReader, Desk, Reviewer
-from pharos.console.forms import saved
+from pharos.console.forms import Posted, from_form, saved
 from pharos.console.pages import page, url
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.review_panels import Posted, from_form, place_of
-from pharos.console.review_schemas import MemberRow
-from pharos.console.schemas import Paged, paged
+from pharos.console.schemas import Paged, Schema, paged
+from pharos.records.case_review import Causality, Judgement
 from pharos.records.link import CaseKey
+from pharos.records.signal import CurrentSignal
 from pharos.review.causality import Judge
-from pharos.review.series import reviewed_series
+from pharos.review.series import Member, reviewed_series
 
 router = APIRouter(prefix="/signals/{signal_id}")
 api = APIRouter(prefix="/api/v1/signals/{signal_id}", tags=["v1"])
+
+
+class MemberRow(Schema):
+    source: str
+    case_id: str
+    basis: str
+    status: str
+    judgement: Judgement | None
+    counted_as: tuple[str, str] | None
+
+
+@dataclass(frozen=True)
+class SeriesPosition:
+    """A case within a signal's series, which is followed by the cases that are suggested for it."""
+
+    cases: list[Member]
+    index: int
+    categories = tuple(Causality)
+
+    @property
+    def member(self) -> Member:
+        return self.cases[self.index]
+
+    def step(self, by: int) -> Member | None:
+        return self.cases[self.index + by] if 0 <= self.index + by < len(self.cases) else None
+
+    @property
+    def next_waiting(self) -> Member | None:
+        members = self.cases
+        return next((each for each in (*members[self.index + 1 :], *members[: self.index]) if each.waiting), None)
 
 
 @router.get("/cases")
@@ -59,6 +90,14 @@ def list_judgements(desk: CaseReader, signal_id: str, number: PageNumber = 1) ->
 @api.post("/judgements", response_model=MemberRow)
 def judge_a_case(desk: Reviewer, signal_id: str, judged: Judge) -> object:
     return judged.record(desk.home, desk.current(signal_id), desk.who)
+
+
+def place_of(desk: Desk, signal: CurrentSignal | None, source: str, case_id: str) -> SeriesPosition | None:
+    if signal is None:
+        return None
+    series = reviewed_series(desk.home, signal, stamped=[(source, case_id)])
+    cases = [*series.members, *series.suggested]
+    return next((SeriesPosition(cases, n) for n, each in enumerate(cases) if each.key == (source, case_id)), None)
 
 
 def listed_cases(desk: Desk, subject: str, keys: Sequence[CaseKey]) -> dict[CaseKey, Case]:

@@ -15,7 +15,7 @@ from pharos.console.downloads import TableFormat, basis, download_table
 from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.pagination import Paging
-from pharos.console.review_panels import place_of
+from pharos.console.routes.case_review import place_of
 from pharos.console.routes.duplicates import same_patient
 from pharos.console.routes.notices import noticed_panel
 from pharos.documents.medicines import medicines
@@ -23,7 +23,7 @@ from pharos.evidence import narratives
 from pharos.records.narrative import Verdict
 
 router = APIRouter()
-Text = Annotated[str, Form(max_length=20_000)]
+LongText = Annotated[str, Form(max_length=20_000)]
 
 
 @router.get("/signals/{signal_id}/cases.{format}")
@@ -71,12 +71,12 @@ def _in_search(desk: Desk, search: str, case_id: str) -> dict[str, object]:
 @router.post("/case/findings")
 def settle_finding(
     desk: Reviewer,
-    source: Text,
-    id: Text,
-    finding: Text,
+    source: LongText,
+    id: LongText,
+    finding: LongText,
     verdict: Annotated[Verdict, Form()],
-    reason: Text = "",
-    seen: Text = "",
+    reason: LongText = "",
+    seen: LongText = "",
 ) -> Response:
     dataset = desk.dataset(source)
     desk.case(dataset, id)

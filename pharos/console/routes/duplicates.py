@@ -13,7 +13,7 @@ from pharos.accounts.rights import Right
 from pharos.common.errors import NotFound
 from pharos.console.context import CaseReader, Desk, Reviewer
 from pharos.console.downloads import TableFormat, download_table
-from pharos.console.forms import saved
+from pharos.console.forms import Posted, from_form, saved
 from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.case_review import listed_cases
@@ -21,16 +21,16 @@ from pharos.documents.medicines import medicines
 from pharos.duplicates.grouping import Link
 from pharos.records.link import CaseKey
 from pharos.review import links
+from pharos.review.case_states import own_suspects
 from pharos.review.reconciliation import reconcile
 from pharos.settings import Product
 
 router = APIRouter()
-Text = Annotated[str, Form()]
 
 
 @router.get("/duplicates")
 def duplicates_page(
-    desk: CaseReader, product: str = "", standing: links.Standing = "match", number: PageNumber = 1
+    desk: CaseReader, product: str = "", standing: links.LinkStatus = "match", number: PageNumber = 1
 ) -> Response:
     chosen = _product(desk, product)
     found = _links_among(desk, links.cases_of(desk.home, chosen)) if chosen else []
@@ -53,19 +53,10 @@ def pair_page(desk: CaseReader, id: str, other: str, source: str = "", other_sou
 
 
 @router.post("/duplicates/decisions")
-def decide(
-    desk: Reviewer,
-    source: Text,
-    id: Text,
-    other_source: Text,
-    other: Text,
-    verdict: Annotated[Literal["confirm", "reject"], Form()],
-    comment: Text = "",
-    seen: Annotated[int | None, Form()] = None,
-) -> Response:
-    sides = (desk.dataset(source), id), (desk.dataset(other_source), other)
-    first, second = ((dataset.source.id, desk.case(dataset, each)["case_id"]) for dataset, each in sides)
-    links.decide_link(desk.home, first, second, verdict == "confirm", desk.who.name, comment, seen)
+def decide(desk: Reviewer, form: Posted, verdict: Annotated[Literal["confirm", "reject"], Form()]) -> Response:
+    from_form(links.DecideLink, form, case=form.get("id"), same_patient=verdict == "confirm").record(
+        desk.home, desk.who
+    )
     return saved(desk.request, f"They count as {'one patient' if verdict == 'confirm' else 'two'}, in every signal.")
 
 
@@ -95,7 +86,9 @@ def same_patient(desk: Desk, case: CaseKey) -> dict[CaseKey, Link]:
     if not desk.who.products:
         return found
     others = ((key, desk.dataset(key[0])) for key in found)
-    return {key: found[key] for key, dataset in others if desk.own_suspects(dataset, dataset.case(key[1]))}
+    return {
+        key: found[key] for key, dataset in others if own_suspects(desk.home, desk.who, dataset, dataset.case(key[1]))
+    }
 
 
 def _product(desk: Desk, name: str) -> Product | None:
@@ -111,9 +104,9 @@ def _reconciled(desk: Desk, product: Product | None) -> pa.Table:
     return reconcile(desk.home, [product], desk.who.name)
 
 
-def _links_among(desk: Desk, cases: Collection[CaseKey]) -> list[tuple[CaseKey, CaseKey, links.Standing]]:
+def _links_among(desk: Desk, cases: Collection[CaseKey]) -> list[tuple[CaseKey, CaseKey, links.LinkStatus]]:
     """A role that is limited to some products sees a link only if both its cases are the product's."""
-    found: list[tuple[CaseKey, CaseKey, links.Standing]] = [
+    found: list[tuple[CaseKey, CaseKey, links.LinkStatus]] = [
         link for patient in links.linked_patients(desk.home, cases) for link in patient.links
     ]
     found += [(*pair, "rejected") for pair, same in duplicates.update(desk.home).decided.items() if not same]

@@ -1,26 +1,24 @@
 """Notices. Anyone may see the counts of their own products; the cases need the right to read cases."""
 
 from collections.abc import Sequence
-from datetime import date
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from fastapi import APIRouter, Body, Form, Response
+from fastapi import APIRouter, Response
 
 from pharos.accounts.rights import Right
 from pharos.agents.herald.notices.messages import terms_in_words
 from pharos.common.wording import product_key
 from pharos.console.context import CaseReader, Desk, Reviewer, Viewer
-from pharos.console.forms import saved
+from pharos.console.forms import FormText, Posted, from_form, saved
 from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
-from pharos.records.notice import Ground, Handling, Overview
+from pharos.records.notice import Ground, Overview
 from pharos.review import notices
-from pharos.review.notices import Entry
+from pharos.review.notices import MarkCase, NoticeEntry
 
 router = APIRouter(prefix="/notices")
 api = APIRouter(prefix="/api/v1/notices", tags=["v1"])
-Text = Annotated[str, Form()]
 
 
 @router.get("")
@@ -61,21 +59,14 @@ def notice_page(
 
 
 @router.post("/cases")
-def deal_with_case(
-    desk: Reviewer,
-    source: Text,
-    id: Text,
-    how: Annotated[Handling, Form()],
-    reported_on: Annotated[date | None, Form()] = None,
-    reason: Text = "",
-    seen: Text = "",
-) -> Response:
-    notices.deal_with(desk.home, desk.who, id, how, source=source, reported_on=reported_on, reason=reason, seen=seen)
-    return saved(desk.request, f"The case is marked as {how}.")
+def mark_case(desk: Reviewer, form: Posted) -> Response:
+    marked = from_form(MarkCase, form, case_id=form.get("id"))
+    marked.record(desk.home, desk.who)
+    return saved(desk.request, f"The case is marked as {marked.how}.")
 
 
 @router.post("/{notice_id}/read")
-def mark_read(desk: Reviewer, notice_id: str, product: Text = "") -> Response:
+def mark_read(desk: Reviewer, notice_id: str, product: FormText = "") -> Response:
     notices.mark_read(desk.home, desk.who, notice_id, _chosen(desk, product))
     return saved(desk.request, "The notice is marked as read.")
 
@@ -87,17 +78,8 @@ def list_waiting_cases(desk: CaseReader) -> list[dict[str, Any]]:
 
 
 @api.post("/cases")
-def deal_with_a_case(
-    desk: Reviewer,
-    case_id: Annotated[str, Body()],
-    how: Annotated[Handling, Body()],
-    source: Annotated[str | None, Body()] = None,
-    reported_on: Annotated[date | None, Body()] = None,
-    reason: Annotated[str, Body()] = "",
-) -> list[dict[str, Any]]:
-    """`reported` needs `reported_on`, and `not reportable` a `reason`."""
-    done = notices.deal_with(desk.home, desk.who, case_id, how, source=source, reported_on=reported_on, reason=reason)
-    return [each.row for each in done]
+def deal_with_a_case(desk: Reviewer, marked: MarkCase) -> list[dict[str, Any]]:
+    return [each.row for each in marked.record(desk.home, desk.who)]
 
 
 @api.post("/{notice_id}/read")
@@ -119,7 +101,7 @@ def _chosen(desk: Desk, product: str) -> notices.Sees:
     return lambda drug: desk.who.sees(drug) and product_key(product) in ("", drug)
 
 
-def _frame(desk: Desk, product: str, waiting: Sequence[Entry]) -> dict[str, object]:
+def _frame(desk: Desk, product: str, waiting: Sequence[NoticeEntry]) -> dict[str, object]:
     products = sorted({*desk.products, product_key(product)} - {""})
     return {
         "waiting": waiting,
@@ -129,7 +111,7 @@ def _frame(desk: Desk, product: str, waiting: Sequence[Entry]) -> dict[str, obje
     }
 
 
-def _rows(desk: Desk, subject: str, entries: Sequence[Entry]) -> list[tuple[object, ...]]:
+def _rows(desk: Desk, subject: str, entries: Sequence[NoticeEntry]) -> list[tuple[object, ...]]:
     """Each case as it was noticed, as it is now (or None, if it is gone), its signals, and its form's stamp."""
     live: dict[tuple[str, str], object] = {}
     stamps: dict[tuple[str, str], str] = {}

@@ -1,43 +1,79 @@
-"""The periodic review's pages. Its comments may quote a case, so a viewer has none of them."""
+"""The periodic review, as pages and in the JSON API. Its comments may quote a case, so a viewer has none of them."""
 
-from datetime import date
-from typing import Annotated, Literal
+from datetime import date, datetime
+from typing import Annotated, Literal, Self
 
-from fastapi import APIRouter, Depends, Form, Response
+from fastapi import APIRouter, Body, Depends, Form, Response
 
 from pharos.accounts.rights import Right
-from pharos.common.errors import NotFound, UsageError
+from pharos.common.errors import UsageError
 from pharos.common.wording import product_key
 from pharos.console.context import LISTED, CaseReader, Desk, Needs, Reviewer
 from pharos.console.downloads import TableFormat, download_table
-from pharos.console.forms import saved
+from pharos.console.forms import FormText, Posted, saved
 from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.review_panels import Posted
+from pharos.console.schemas import Paged, Schema, paged
 from pharos.operations import periodic_answers
 from pharos.operations.periodic_answers import Reply
-from pharos.operations.periodic_review import start_review
-from pharos.records.periodic_review import Disposition, PeriodicReview
+from pharos.records.periodic_review import Answer, Disposition, Extent, PeriodicReview, SignOff
 from pharos.review.periodic import reading
-from pharos.review.periodic.schedule import standings
+from pharos.review.periodic.reading import Line
 
 router = APIRouter(prefix="/periodic")
+api = APIRouter(prefix="/api/v1/periodic", tags=["v1"])
 SignsOff = Annotated[Desk, Depends(Needs(Right.SIGN_OFF))]
-Text = Annotated[str, Form()]
-View = Literal["waiting", "answered", "all"]
+PairView = Literal["waiting", "answered", "all"]
 _PAIRS_A_PAGE = 50
 
 
-def own_review(desk: Desk, review_id: str) -> PeriodicReview:
-    review = desk.home.records.get(PeriodicReview, review_id.upper())
-    if review is None or not desk.who.sees(review.drug):
-        raise NotFound(f"There is no periodic review {review_id} among your products.")
-    return review
+class ReviewRow(Schema):
+    id: str
+    drug: str
+    number: int
+    due: date
+    opened_at: datetime
+    opened_by: str
+    counted_at: datetime
+    since: date | None
+    extents: list[Extent]
+    pairs: int
+    answered: int
+    sign_off: SignOff | None
+
+
+class StandingRow(Schema):
+    drug: str
+    due: date | None
+    open: ReviewRow | None
+    last_signed: ReviewRow | None
+
+
+class PairRow(Schema):
+    source: str
+    reaction: str
+    new: dict[str, int]
+    total: dict[str, int]
+    follow_ups: int
+    flags: list[str]
+    listing: str
+    prr: float | None
+    tier: str
+    last_disposition: Disposition | None
+    last_comment: str
+    proposal: Disposition | None
+    answer: Answer | None
+    signal: str | None
+
+    @classmethod
+    def of(cls, line: Line) -> Self:
+        now = {"proposal": line.proposal, "answer": line.answer, "signal": line.link and line.link.id}
+        return cls.model_validate(vars(line.pair) | now)
 
 
 @router.get("")
 def products_page(desk: CaseReader, drug: str = "") -> Response:
-    found = [each for each in standings(desk.home) if desk.who.sees(each.drug) and product_key(drug) in ("", each.drug)]
+    found = [each for each in desk.periodic.standings() if product_key(drug) in ("", each.drug)]
     reviews = (
         desk.home.records.scan(PeriodicReview, ["answers", "signals"], drug=[each.drug for each in found])
         if drug
@@ -48,17 +84,18 @@ def products_page(desk: CaseReader, drug: str = "") -> Response:
 
 
 @router.post("")
-def start(desk: Reviewer, drug: Text, since: Annotated[date | None, Form()] = None, recount: Text = "") -> Response:
-    desk.who.require(Right.DECIDE, drug)
-    review = start_review(desk.home, drug, desk.who.name, since=since, recount=recount)
+def start(
+    desk: Reviewer, drug: FormText, since: Annotated[date | None, Form()] = None, recount: FormText = ""
+) -> Response:
+    review = desk.periodic.start(drug, since, recount=recount)
     return saved(desk.request, "The cases are counted.", f"/periodic/{review.id}")
 
 
 @router.get("/{review_id}")
 def review_page(
-    desk: CaseReader, review_id: str, view: View | None = None, q: str = "", number: PageNumber = 1
+    desk: CaseReader, review_id: str, view: PairView | None = None, q: str = "", number: PageNumber = 1
 ) -> Response:
-    review = own_review(desk, review_id)
+    review = desk.periodic.get(review_id)
     lines = reading.lines(desk.home, review)
     matching = [line for line in lines if q.strip().upper() in line.pair.reaction]
     views = {
@@ -85,7 +122,7 @@ def review_page(
 
 @router.get("/{review_id}/cases")
 def new_cases_page(desk: CaseReader, review_id: str, source: str, reaction: str, number: PageNumber = 1) -> Response:
-    review, dataset = own_review(desk, review_id), desk.dataset(source)
+    review, dataset = desk.periodic.get(review_id), desk.dataset(source)
     ids = reading.new_cases(desk.home.records, review, dataset.source.id, reaction)
     paging = Paging(len(ids), number)
     cases = dataset.cases(paging.of(ids), LISTED).to_pylist()
@@ -96,30 +133,73 @@ def new_cases_page(desk: CaseReader, review_id: str, source: str, reaction: str,
 
 
 @router.get("/{review_id}/pairs.{format}")
+@api.get("/{review_id}/pairs.{format}")
 def export(desk: CaseReader, review_id: str, format: TableFormat) -> Response:
-    review = own_review(desk, review_id)
+    review = desk.periodic.get(review_id)
     return download_table(reading.exported(desk.home, review, desk.who.name), review.id, format)
 
 
 @router.post("/{review_id}/answers")
-def answer(desk: Reviewer, review_id: str, form: Posted, rest: Text = "") -> Response:
-    periodic_answers.answer(desk.home, own_review(desk, review_id), _replies(form, rest)[0], desk.who.name)
+def answer(desk: Reviewer, review_id: str, form: Posted, rest: FormText = "") -> Response:
+    desk.periodic.answer_each(review_id, _replies(form, rest)[0])
     return saved(desk.request, "Your answers are recorded.")
 
 
 @router.post("/{review_id}/routine")
-def accept_routine(desk: Reviewer, review_id: str, form: Posted, rest: Text = "", seen: Text = "") -> Response:
-    before, (replies, skipped) = own_review(desk, review_id), _replies(form, rest)
-    after = periodic_answers.accept_routine(
-        desk.home, before, desk.who.name, seen=seen, replies=replies, skipped=skipped
-    )
+def accept_routine(desk: Reviewer, review_id: str, form: Posted, rest: FormText = "", seen: FormText = "") -> Response:
+    before, (replies, skipped) = desk.periodic.get(review_id), _replies(form, rest)
+    after = desk.periodic.accept(before.id, seen=seen, replies=replies, skipped=skipped)
     return saved(desk.request, periodic_answers.recorded(before, after))
 
 
 @router.post("/{review_id}/sign-off")
-def sign_off(desk: SignsOff, review_id: str, note: Text = "", seen: Text = "") -> Response:
-    periodic_answers.sign_off(desk.home, own_review(desk, review_id), desk.who.name, note, seen=seen)
+def sign_off(desk: SignsOff, review_id: str, note: FormText = "", seen: FormText = "") -> Response:
+    desk.periodic.sign_off(review_id, note, seen=seen)
     return saved(desk.request, "The review is signed off.")
+
+
+@api.get("", response_model=list[StandingRow])
+def list_periodic_reviews(desk: CaseReader) -> object:
+    """Each product's open and last signed review, the soonest due first."""
+    return desk.periodic.standings()
+
+
+@api.post("", response_model=ReviewRow)
+def start_periodic_review(
+    desk: Reviewer,
+    drug: Annotated[str, Body()],
+    since: Annotated[
+        date | None, Body(description="For a first review: earlier cases were reviewed elsewhere.")
+    ] = None,
+) -> object:
+    """If one is open, its cases are counted again."""
+    return desk.periodic.start(drug, since)
+
+
+@api.get("/{review_id}/pairs", response_model=Paged[PairRow])
+def list_pairs(desk: CaseReader, review_id: str, number: PageNumber = 1) -> object:
+    """Those with new cases first, and of them the gravest."""
+    review = desk.periodic.get(review_id)
+    lines = reading.lines(desk.home, review)
+    paging = Paging(len(lines), number, 200)
+    return paged(paging, list(map(PairRow.of, paging.of(lines))), notes=reading.caveats(desk.home, review))
+
+
+@api.post("/{review_id}/answers", response_model=ReviewRow)
+def answer_pairs(desk: Reviewer, review_id: str, answers: Annotated[list[Reply], Body(embed=True)]) -> object:
+    """All of them are recorded, or none."""
+    return desk.periodic.answer_each(review_id, answers)
+
+
+@api.post("/{review_id}/routine", response_model=ReviewRow)
+def accept_routine_pairs(desk: Reviewer, review_id: str) -> object:
+    """Give its proposal to each waiting pair that is listed or not serious, and needs no look."""
+    return desk.periodic.accept(review_id)
+
+
+@api.post("/{review_id}/sign-off", response_model=ReviewRow)
+def sign_off_review(desk: SignsOff, review_id: str, note: Annotated[str, Body(embed=True)] = "") -> object:
+    return desk.periodic.sign_off(review_id, note)
 
 
 def _replies(form: Posted, rest: str) -> tuple[list[Reply], list[str]]:

@@ -11,7 +11,7 @@ from pharos.accounts.users import printed_name
 from pharos.common.errors import NotFound
 from pharos.console.charts import Picture
 from pharos.console.context import Approver, Desk, Viewer, Writer
-from pharos.console.forms import saved
+from pharos.console.forms import FormText, saved
 from pharos.console.pages import download, page, redirect
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.passwords import confirm_password
@@ -24,14 +24,14 @@ from pharos.documents.waiting import waiting_for
 from pharos.documents.wording import SourceNames
 from pharos.records import draft
 from pharos.records.draft import CaseForm, Draft, DraftState, Meaning
+from pharos.review.case_states import own_suspects
 
 router = APIRouter()
-Text = Annotated[str, Form()]
-Day = Annotated[date | None, Form()]
-View = Literal["all", "yours", "waiting", "approved", "superseded"]
+FormDate = Annotated[date | None, Form()]
+ReportView = Literal["all", "yours", "waiting", "approved", "superseded"]
 
 
-class Wanted(BaseModel):
+class DraftRequest(BaseModel):
     """A document, and what it is to be about. The fields are the options of `pharos report`."""
 
     model_config = ConfigDict(extra="forbid")
@@ -46,12 +46,12 @@ class Wanted(BaseModel):
     limit: int = Field(MOST_CASES, ge=1, le=MOST_CASES)
 
 
-def drafted(desk: Desk, wanted: Wanted) -> Draft:
+def drafted(desk: Desk, wanted: DraftRequest) -> Draft:
     """Someone who is limited to some products gets a case's form only under one of those."""
     if wanted.case:
         signal = desk.signal(wanted.signal) if wanted.signal else None
         dataset = desk.dataset_with(wanted.case, wanted.source)
-        own = desk.own_suspects(dataset, desk.case(dataset, wanted.case))
+        own = own_suspects(desk.home, desk.who, dataset, desk.case(dataset, wanted.case))
         wanted.product = wanted.product or (signal.drug if signal else next(iter(own), None))
     return desk.reports.draft(**dict(wanted))
 
@@ -63,7 +63,7 @@ def shown(desk: Desk, report: Draft) -> dict[str, object]:
 
 @router.get("/reports")
 def report_list(
-    desk: Viewer, view: View = "all", q: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
+    desk: Viewer, view: ReportView = "all", q: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
 ) -> Response:
     found = desk.reports.find(q)
     tasks = {each.report.id: each for each in waiting_for(desk.home, desk.who, found)}
@@ -82,8 +82,10 @@ def report_list(
 
 
 @router.post("/reports/psur")
-def draft_psur(desk: Writer, product: Text, source: Text = "", since: Day = None, until: Day = None) -> Response:
-    wanted = Wanted(form="psur", product=product, source=source or None, since=since, until=until)
+def draft_psur(
+    desk: Writer, product: FormText, source: FormText = "", since: FormDate = None, until: FormDate = None
+) -> Response:
+    wanted = DraftRequest(form="psur", product=product, source=source or None, since=since, until=until)
     return redirect(f"/reports/{drafted(desk, wanted).id}")
 
 
@@ -91,14 +93,16 @@ def draft_psur(desk: Writer, product: Text, source: Text = "", since: Day = None
 def draft_for_signal(
     desk: Writer, signal_id: str, form: Annotated[Literal["summary", "assessment", "medwatch", "cioms"], Form()]
 ) -> Response:
-    return redirect(f"/reports/{drafted(desk, Wanted(form=form, signal=signal_id)).id}")
+    return redirect(f"/reports/{drafted(desk, DraftRequest(form=form, signal=signal_id)).id}")
 
 
 @router.post("/case/drafts")
 def draft_for_case(
-    desk: Writer, source: Text, id: Text, form: Annotated[CaseForm, Form()], signal: Text = ""
+    desk: Writer, source: FormText, id: FormText, form: Annotated[CaseForm, Form()], signal: FormText = ""
 ) -> Response:
-    return redirect(f"/reports/{drafted(desk, Wanted(form=form, case=id, source=source, signal=signal or None)).id}")
+    return redirect(
+        f"/reports/{drafted(desk, DraftRequest(form=form, case=id, source=source, signal=signal or None)).id}"
+    )
 
 
 @router.get("/reports/{report_id}")
@@ -144,7 +148,7 @@ def redraft(desk: Writer, report_id: str) -> Response:
 
 
 @router.post("/reports/{report_id}/discard")
-def discard(desk: Writer, report_id: str, reason: Text = "") -> Response:
+def discard(desk: Writer, report_id: str, reason: FormText = "") -> Response:
     report = desk.reports.discard(report_id, reason)
     return saved(desk.request, f"{report.id} is discarded.", f"/reports/{desk.reports.get(report.series).id}")
 
@@ -161,14 +165,14 @@ def submit_report(desk: Writer, report_id: str) -> Response:
 
 
 @router.post("/reports/{report_id}/return")
-def return_report(desk: Approver, report_id: str, reason: Text = "") -> Response:
+def return_report(desk: Approver, report_id: str, reason: FormText = "") -> Response:
     report = desk.reports.send_back(report_id, reason)
     return saved(desk.request, "The draft has been sent back.", f"/reports/{report.id}")
 
 
 @router.post("/reports/{report_id}/sign")
 def sign(
-    desk: Approver, report_id: str, content_hash: Text, meaning: Annotated[Meaning, Form()], password: Text = ""
+    desk: Approver, report_id: str, content_hash: FormText, meaning: Annotated[Meaning, Form()], password: FormText = ""
 ) -> Response:
     """Signing needs a password, and so only the console offers it."""
     report = desk.reports.get(report_id, Right.SIGN)

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from pharos.accounts.rights import Right
 from pharos.console.context import Approver, Desk, Viewer, Writer
 from pharos.console.pagination import PageNumber, Paging
-from pharos.console.routes.reports import Wanted, drafted, report_file
-from pharos.console.schemas import Paged, Reply, paged
+from pharos.console.routes.reports import DraftRequest, drafted, report_file
+from pharos.console.schemas import Paged, Schema, paged
 from pharos.documents import store
 from pharos.documents.outdated import outdated
 from pharos.documents.waiting import Task
@@ -22,7 +22,7 @@ api = APIRouter(prefix="/api/v1/reports", tags=["v1"])
 _SIZE = 200
 
 
-class ReportRow(Reply):
+class ReportRow(Schema):
     id: str
     form: Form
     title: str
@@ -40,7 +40,7 @@ class ReportRow(Reply):
     signatures: list[Signature]
 
 
-class SectionRow(Reply):
+class SectionRow(Schema):
     key: str
     title: str
     prompt: str
@@ -66,7 +66,7 @@ class ReportWhole(ReportRow):
     sections: list[SectionRow] = []
 
 
-class WaitingRow(Reply):
+class WaitingRow(Schema):
     report: ReportRow
     task: Task
     note: str
@@ -98,7 +98,7 @@ def find_reports(
 
 
 @api.post("")
-def draft_report(desk: Writer, wanted: Wanted) -> ReportWhole:
+def draft_report(desk: Writer, wanted: DraftRequest) -> ReportWhole:
     """Gives the current version, which is a new one only if the content has changed."""
     return _read(desk, drafted(desk, wanted).id)
 

@@ -1,26 +1,37 @@
-"""Changes to a signal, and decisions on many. Each is defined in `pharos.review`; here are its form and API routes."""
+"""Raising, changing and deciding on signals. Each is defined in `pharos.review`; here are its form and API routes."""
 
 from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Response
+from starlette.datastructures import FormData
 
 from pharos.common.errors import UsageError
 from pharos.common.wording import counted
 from pharos.console.context import Desk, Reviewer
-from pharos.console.forms import saved
+from pharos.console.forms import Posted, from_form, saved
 from pharos.console.forms.typed import typed_in
 from pharos.console.pages import page
-from pharos.console.review_panels import Posted, from_form, ruling_of
 from pharos.console.schemas import SignalRow, SignalWhole
+from pharos.operations.current import published
 from pharos.operations.sweep import DecideMany, sweepable, swept
+from pharos.records.review import Conclusion, Origin, State
 from pharos.records.signal import Signal, bulk
 from pharos.review.actions import AddAction, DeclareEmerging, FinishAction, ReassignAction
 from pharos.review.changes import Change, record_together
 from pharos.review.decisions import Assign, Comment, Ruling, allows, decide_all
+from pharos.review.raising import Raise, remarks
 
 router = APIRouter()
 api = APIRouter(prefix="/api/v1", tags=["v1"])
+# The decision's list offers each outcome with its importance, so that closing needs no second field.
+CLOSINGS: dict[str, tuple[Conclusion, bool | None]] = {
+    "refuted on evaluation": (Conclusion.REFUTED, None),
+    "potential risk, not important": (Conclusion.POTENTIAL_RISK, False),
+    "important potential risk": (Conclusion.POTENTIAL_RISK, True),
+    "identified risk, not important": (Conclusion.IDENTIFIED_RISK, False),
+    "important identified risk": (Conclusion.IDENTIFIED_RISK, True),
+}
 
 
 def _action_number(number: int) -> dict[str, int]:
@@ -65,7 +76,7 @@ def decide_and_assign(desk: Reviewer, signal_id: str, form: Posted) -> Response:
     typed, changes, news = typed_in(desk.request), list[Change](), []
     given = {name: form.get(name, "") for name in ("owner", "due") if typed and typed.changed(name)}
     if form.get("state") or form.get("reason") or not given:
-        changes.append(ruling := ruling_of(form))
+        changes.append(ruling := _ruling_of(form))
         signal = desk.signal(signal_id)
         ruling.check(signal)
         _require_effect(ruling, [signal])
@@ -81,7 +92,7 @@ def decide_and_assign(desk: Reviewer, signal_id: str, form: Posted) -> Response:
 @router.post("/decisions")
 def decide_ticked(desk: Reviewer, form: Posted) -> Response:
     """`seen` has the id and revision of each signal that was shown, and `seen_all` the ids that "select all" means."""
-    ruling = ruling_of(form, seen=None)
+    ruling = _ruling_of(form, seen=None)
     ticked = _signals(desk, [str(id) for id in form.getlist("signal")], must_exist=True)
     if form.get("everything"):
         return _preview(desk, ruling, ticked, _signals(desk, str(form.get("seen_all", "")).split(",")))
@@ -100,6 +111,33 @@ def decide_ticked(desk: Reviewer, form: Posted) -> Response:
 @api.post("/decisions", response_model=list[SignalRow])
 def decide_signals(desk: Reviewer, decided: DecideMany) -> object:
     return SignalRow.each(desk, decided.record_all(desk.home, desk.who))
+
+
+@router.get("/raise")
+def raise_page(desk: Reviewer, product: str = "", reaction: str = "", case: str = "") -> Response:
+    given = {"product": product, "reaction": reaction, "case_id": case}
+    return page(desk.request, "raise", products=desk.products, origins=Origin.of_people(), **given)
+
+
+@router.post("/raise")
+def raise_by_form(desk: Reviewer, form: Posted) -> Response:
+    raised = from_form(Raise, form, case_ids=str(form.get("cases", "")).split(","))
+    signal = published(desk.home, raised.record(desk.home, desk.who))
+    news = " ".join([f"{signal.name} is raised.", *remarks(desk.home, signal)])
+    return saved(desk.request, news, f"/signals/{signal.id}")
+
+
+@api.post("/signals")
+def raise_a_signal(desk: Reviewer, raised: Raise) -> SignalWhole:
+    return SignalWhole.shown(desk, published(desk.home, raised.record(desk.home, desk.who)).id)
+
+
+def _ruling_of(form: FormData, **more: object) -> Ruling:
+    if not (choice := str(form.get("state", ""))):
+        raise UsageError("Choose a decision.")
+    if choice in CLOSINGS:
+        more |= dict(zip(("state", "outcome", "important"), (State.CLOSED, *CLOSINGS[choice]), strict=True))
+    return from_form(Ruling, form, **more)
 
 
 def _preview(desk: Desk, ruling: Ruling, ticked: list[Signal], offered: list[Signal]) -> Response:

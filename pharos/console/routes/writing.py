@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from pharos.common.errors import UsageError
 from pharos.common.wording import counted
 from pharos.console.context import Writer
-from pharos.console.forms import saved
+from pharos.console.forms import FormText, saved
 from pharos.console.pages import page, url
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.reports import shown
@@ -19,7 +19,6 @@ from pharos.documents.writing import Changes, Entry
 from pharos.records.draft import Answer
 
 router = APIRouter()
-Text = Annotated[str, Form()]
 
 
 async def _entries(request: Request) -> dict[str, Entry]:
@@ -59,9 +58,9 @@ def write_sections(
     entries: Annotated[dict[str, Entry], Depends(_entries)],
     confirm: Annotated[list[str], Form(default_factory=list)],
     seen: Annotated[int | None, Form(ge=0)] = None,
-    seen_version: Text = "",
+    seen_version: FormText = "",
     rest_answer: Annotated[Answer, Form()] = "not applicable",
-    rest_reason: Text = "",
+    rest_reason: FormText = "",
     confirm_rest: Annotated[bool, Form()] = False,
     then: Annotated[int, Form()] = 1,
 ) -> Response:

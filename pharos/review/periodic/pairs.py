@@ -17,7 +17,7 @@ _CALL_FOR_A_LOOK = frozenset(FLAGS[:4])
 
 
 @dataclass
-class Pair:
+class ReviewPair:
     source: str
     reaction: str
     # Each has the keys in `COUNTED`.
@@ -72,14 +72,14 @@ class Pair:
         return Disposition.MONITOR if has_open_signal else Disposition.NO_SIGNAL
 
 
-def counted_pairs(events: pa.Table) -> list[Pair]:
+def counted_pairs(events: pa.Table) -> list[ReviewPair]:
     marks = {"cases": pa.repeat(True, len(events))} | {kind: events[kind] for kind in KINDS}
     marks |= {f"new_{name}": pc.and_(mark, events["new"]) for name, mark in marks.items()}
     marks["follow_ups"] = events["follow_up"]
     table = pa.table({"source": events["source"], "reaction": events["reaction"]} | marks)
     sums = table.group_by(["source", "reaction"]).aggregate([(name, "sum") for name in marks])
     return [
-        Pair(
+        ReviewPair(
             row["source"],
             row["reaction"],
             new={name: row[f"new_{name}_sum"] for name in COUNTED},
@@ -90,7 +90,7 @@ def counted_pairs(events: pa.Table) -> list[Pair]:
     ]
 
 
-def flags(pair: Pair, before: Pair | None, marked: Mapping[str, Collection[str]]) -> list[str]:
+def flags(pair: ReviewPair, before: ReviewPair | None, marked: Mapping[str, Collection[str]]) -> list[str]:
     """`marked` has the designated and the targeted terms. `before` is the pair in the last review."""
     crossed = pair.disproportionate and pair.listing != "listed" and not (before and before.disproportionate)
     raised = {name: pair.reaction in terms for name, terms in marked.items()} | {
@@ -102,6 +102,6 @@ def flags(pair: Pair, before: Pair | None, marked: Mapping[str, Collection[str]]
     return [name for name in FLAGS if raised[name]]
 
 
-def gravest_first(pair: Pair) -> tuple[object, ...]:
+def gravest_first(pair: ReviewPair) -> tuple[object, ...]:
     flagged = [name not in pair.flags for name in FLAGS]
     return not pair.is_new, flagged, -pair.new["fatal"], -pair.new["serious"], -pair.new["cases"], pair.key

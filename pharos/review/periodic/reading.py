@@ -14,7 +14,7 @@ from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, 
 from pharos.records.review import State
 from pharos.records.signal import Signal, bulk
 from pharos.review.periodic.events import unpacked
-from pharos.review.periodic.pairs import COUNTED, Pair
+from pharos.review.periodic.pairs import COUNTED, ReviewPair
 from pharos.review.periodic.schedule import standing_of
 from pharos.store.engines.repository import Repository
 
@@ -34,7 +34,7 @@ _TABLE = pa.schema(
 class Line:
     """A pair, with its answer and the signal that covers it. In a signed review there is only the `link`."""
 
-    pair: Pair
+    pair: ReviewPair
     answer: Answer | None
     signal: Signal | None
     link: SignalLink | None
@@ -145,8 +145,8 @@ def new_cases(records: Repository, review: PeriodicReview, source: str, reaction
     return list(found["case_id"].to_pylist())
 
 
-def pairs_in(records: Repository, review: PeriodicReview) -> list[Pair]:
-    return [Pair(**row) for row in unpacked(_counts(records, review, omit="events").pairs).to_pylist()]
+def pairs_in(records: Repository, review: PeriodicReview) -> list[ReviewPair]:
+    return [ReviewPair(**row) for row in unpacked(_counts(records, review, omit="events").pairs).to_pylist()]
 
 
 def events_in(records: Repository, review: PeriodicReview) -> pa.Table:

@@ -1,6 +1,7 @@
 """Suspected duplicates, and reconciliation."""
 
-from pharos.review.links import decide_link
+from pharos.accounts.rights import local_principal
+from pharos.review.links import DecideLink
 from tests.support.console import CASE_ID, DRUG, SCRIPT
 from tests.support.routes import REVIEWER, Call
 
@@ -16,7 +17,7 @@ def calls(scene):
             PAIR | {"verdict": "reject", "comment": SCRIPT, "seen": 0},
             True,
             invalid={"comment": "x" * 20_001},
-            meanwhile=lambda home: decide_link(home, ("fda", CASE_ID), ("fda", "77104"), False, "assessor"),
+            meanwhile=lambda home: DecideLink(CASE_ID, "77104", False).record(home, local_principal()),
         ),
         "GET /duplicates/reconciliation": Call(REVIEWER, {"product": DRUG}, True),
         # The scene has no cases of the team's own.

@@ -20,7 +20,7 @@ def furnish(home, scene):
 
 
 def _read(home):
-    notices.deal_with(home, Principal("assessor", Role.REVIEWER), CASE_ID, Handling.READ)
+    notices.MarkCase(CASE_ID, Handling.READ).record(home, Principal("assessor", Role.REVIEWER))
 
 
 def calls(scene):

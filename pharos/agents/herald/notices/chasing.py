@@ -11,14 +11,14 @@ from pharos.common.iterables import grouped
 from pharos.common.wording import counted
 from pharos.home import Home
 from pharos.records.message import Line, Message, Part
-from pharos.review.notices import Entry, worklist
+from pharos.review.notices import NoticeEntry, worklist
 
 # So that a case due on a Monday is in Friday's reminder.
 _WARNING = timedelta(days=3)
 _PATH = "/notices/waiting"
 
 
-def due_soon(home: Home) -> list[Entry]:
+def due_soon(home: Home) -> list[NoticeEntry]:
     return [each for each in worklist(home) if each.case.due and each.case.due <= each.today + _WARNING]
 
 
@@ -42,11 +42,11 @@ def escalate_overdue(router: Router) -> None:
     router.home.records.save_all([each.case for each in late])
 
 
-def count(entries: Sequence[Entry]) -> int:
+def count(entries: Sequence[NoticeEntry]) -> int:
     return len({(each.case.source, each.case.case_id) for each in entries})
 
 
-def by_product(wording: Wording, heading: str, entries: Sequence[Entry]) -> list[Part]:
+def by_product(wording: Wording, heading: str, entries: Sequence[NoticeEntry]) -> list[Part]:
     """A line of counts for each product, since a message may name no case. `entries` are sorted by due date."""
     lines = [
         Line(

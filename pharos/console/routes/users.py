@@ -1,15 +1,14 @@
-"""Accounts and the audit log."""
+"""Managing accounts."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Response
+from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel, Field
 
 from pharos.accounts import users
 from pharos.accounts.rights import Role
 from pharos.common.errors import UsageError
 from pharos.common.staleness import stamp
-from pharos.console import audit_view
 from pharos.console.context import Admin
 from pharos.console.forms import saved
 from pharos.console.pages import page
@@ -76,9 +75,3 @@ def change_user(desk: Admin, name: str, form: Annotated[AccountForm, Form()]) ->
     )
     reset = f" The new password ends their sessions and any lock-out.{users.tokens_fate(before, after)}"
     return saved(desk.request, f"{after.id} is saved.{reset if form.password else ''}", to="/users")
-
-
-@router.get("/audit")
-def audit(desk: Admin, query: Annotated[audit_view.Filters, Query()]) -> Response:
-    entries, paging = audit_view.entries(desk.home, query)
-    return page(desk.request, "audit", entries=entries, paging=paging, query=query)
