@@ -63,7 +63,7 @@ class Principal:
         return not self.products or product_key(product) in map(product_key, self.products)
 
     def redacted(self, message: str) -> str:
-        """A warning or an error as this person may read it."""
+        """A warning or an error, without product names if this person is limited to some products."""
         return without_names(message) if self.products else message
 
     def require(self, right: Right, *products: str) -> None:

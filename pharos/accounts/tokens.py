@@ -53,7 +53,7 @@ def holder(home: Home, secret: str, kind: KeyKind) -> tuple[Account, Key] | None
         return None
     if home.clock() - key.used_at > _NOTE_USE_AFTER:
         key.used_at = home.clock()
-        # If another write comes first, the next request notes the use.
+        # If this save loses to another write, the next request records the use.
         home.records.save_all([account])
     return account, key
 

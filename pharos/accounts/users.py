@@ -91,8 +91,8 @@ def change_account(
     return update_account(home, name, change)
 
 
-def tokens_fate(before: Account, after: Account) -> str:
-    """What a new password did to an account's tokens, to follow a sentence."""
+def tokens_note(before: Account, after: Account) -> str:
+    """A sentence, with a leading space, on whether a new password revoked the account's tokens."""
     if not before.tokens:
         return ""
     fate = "Still working" if after.tokens else "Revoked"
@@ -128,7 +128,7 @@ class Staff:
         return [person.name for person in people if person.may(right) and person.sees(product)]
 
     def name(self, login: str) -> str:
-        """As a document gives it: the full name, where there is one."""
+        """The full name if there is one, else the login. Documents print this."""
         account = self._accounts.get(login.lower())
         return account.full_name if account and account.full_name else login
 
@@ -138,7 +138,7 @@ class Staff:
 
 
 def reviewers(home: Home, product: str) -> list[str]:
-    """Who could take up a signal of this product."""
+    """The accounts that may review this product's signals."""
     return Staff(home).holding(Right.DECIDE, product)
 
 
@@ -157,7 +157,7 @@ def principal_of(account: Account) -> Principal:
 
 
 def printed_name(account: Account) -> str:
-    """As it stands in a signature."""
+    """The name as it is printed in a signature."""
     return f"{account.full_name} ({account.id})" if account.full_name else account.id
 
 

@@ -74,7 +74,7 @@ def ask(home: Home, who: Principal, question: str, source: str | None = None) ->
 
 
 def _by_rule(home: Home, who: Principal, dataset: Dataset, question: str) -> Answer:
-    """An answer to a part of a question would pass for an answer to all of it, so there is none."""
+    """Declines unless it understood the whole question, since a partial answer would look like a complete one."""
     planned, toolbox = plan(question, dataset, home.settings), Toolbox(home, who, dataset, for_model=False)
     if not planned.calls:
         understood = {name: value for name, value in planned.understood.items() if name in _IN_EXPLORE}

@@ -9,7 +9,7 @@ from pharos.settings import Settings
 from pharos.store.dataset import Dataset
 
 _OVERVIEW = ["screen", "signal", "label", "literature"]
-# Each is an argument of one tool, and is no loss to the others.
+# Each of these arguments belongs to one tool, and the other tools may ignore it.
 _OPTIONS = {"by": "series", "order": "screen"}
 
 
@@ -39,7 +39,7 @@ def plan(question: str, dataset: Dataset, settings: Settings) -> Plan:
 
 
 def _in_context(question: str, read: Sequence[Piece], dataset: Dataset, settings: Settings) -> Iterator[Piece]:
-    """Small words count only where they can mean one thing."""
+    """Words such as "and", "for" and "with" are understood only where their neighbours leave one meaning."""
     meanings = [{}, *(piece.meaning or {} for piece in read), {}]
     for n, piece in enumerate(read, 1):
         before, own, after = meanings[n - 1 : n + 2]
@@ -108,7 +108,7 @@ def _is_used(piece: Piece, tools: Sequence[str], given: Meaning) -> bool:
 
 
 def _quoted(question: str, unused: Sequence[Piece]) -> list[str]:
-    """Neighbours are quoted together."""
+    """The unused parts of the question, with adjacent pieces joined."""
     spans: list[tuple[int, int]] = []
     for start, end, _ in unused:
         if spans and start - spans[-1][1] <= 1:

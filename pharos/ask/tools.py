@@ -192,7 +192,7 @@ class Toolbox:
         self.who.require(right, drug or "")
 
     def _selection(self, asked: CountArguments) -> tuple[Selection, list[str]]:
-        """And what makes its count doubtful."""
+        """The cases that pass the filters, and the warnings to show with their count."""
         dataset, filters = self._dataset, Filters.of(**asked.filters)
         names = Names(dataset, self._home.settings, filters)
         drugs = names.drugs([asked.drug]).values() if asked.drug else ()
@@ -209,7 +209,7 @@ class Toolbox:
         return cases, [*caveats, *names.notes]
 
     def _products(self, drug: str) -> list[Product]:
-        """Those that hold its signals and labels: the watched products that include it, or that it includes."""
+        """The products whose signals and labels apply to a drug: the watched ones that include it or are part of it."""
         settings, found = self._home.settings, []
         watched = {each: set(self._dataset.product(each, "spellings").values) for each in settings.products}
         for named in Names(self._dataset, settings, Filters()).products(drug):

@@ -1,15 +1,14 @@
 """`pharos users` and `tokens`: the console's accounts and API tokens."""
 
 import sys
-from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import typer
 
 from pharos.accounts.rights import Role
 from pharos.accounts.tokens import create_token, revoke
-from pharos.accounts.users import change_account, create_account, require_account, rights_of, tokens_fate
-from pharos.cli.common import Json, actor, open_home, print_json, print_rows, warn
+from pharos.accounts.users import change_account, create_account, require_account, rights_of, tokens_note
+from pharos.cli.common import Json, actor, open_home, print_list, warn
 from pharos.records.account import Account
 
 users = typer.Typer(no_args_is_help=True)
@@ -63,14 +62,14 @@ def change_password(
     home = open_home()
     before = require_account(home, name)
     after = change_account(home, name, actor=actor(), password=_new_password(), keep_tokens=keep_tokens)
-    print(f"Changed the password of {after.id}, and ended its sessions.{tokens_fate(before, after)}")
+    print(f"Changed the password of {after.id}, and ended its sessions.{tokens_note(before, after)}")
 
 
 @users.command("list")
 def list_users(json: Json = False) -> None:
     """List the accounts."""
     rows = [{"name": account.id, **rights_of(account)} for account in open_home().records.scan(Account)]
-    _show(rows, json, "There are no accounts. Add one with `pharos users add NAME --role admin`.")
+    print_list(rows, json, "There are no accounts. Add one with `pharos users add NAME --role admin`.")
 
 
 @tokens.command("create")
@@ -98,7 +97,7 @@ def list_tokens(json: Json = False) -> None:
         for account in open_home().records.scan(Account)
         for key in account.tokens
     ]
-    _show(rows, json, "There are no tokens.")
+    print_list(rows, json, "There are no tokens.")
 
 
 @tokens.command("revoke")
@@ -112,12 +111,3 @@ def _new_password() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
     return sys.stdin.readline().rstrip("\r\n")
-
-
-def _show(rows: Sequence[Mapping[str, object]], json: bool, when_empty: str) -> None:
-    if json:
-        print_json(rows)
-    elif not rows:
-        print(when_empty)
-    else:
-        print_rows(rows)

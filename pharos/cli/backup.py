@@ -22,7 +22,7 @@ def backup(
         path /= f"pharos-backup-{home.clock():%Y%m%dT%H%M%SZ}.zip"
     with progress_bars() as progress:
         contents = transfer.backup(home, path, actor(), progress)
-    _tell("Backed up", contents, f"to {path}", as_json, path=path)
+    _print_contents("Backed up", contents, f"to {path}", as_json, path=path)
 
 
 def restore(
@@ -40,7 +40,7 @@ def restore(
     home = open_home()
     with progress_bars() as progress:
         contents = transfer.restore(home, path, actor(), progress)
-    _tell("Restored", contents, f"({home.engine.description})", as_json)
+    _print_contents("Restored", contents, f"({home.engine.description})", as_json)
     warn("Any messages that were owed at the backup are held. Unless this is a trial, run `pharos tick --release`.")
     if (saved := home.path / "pharos.toml.restored").exists():
         warn(f"The saved settings name a cluster, so they are in {saved}. Check them, then rename it pharos.toml.")
@@ -50,7 +50,9 @@ def migrate(as_json: Json = False) -> None:
     home = open_home()
     with progress_bars() as progress:
         contents = transfer.migrate(home, actor(), progress)
-    _tell("Copied", contents, f"to {home.engine.description}. The embedded store is kept, and no longer used", as_json)
+    _print_contents(
+        "Copied", contents, f"to {home.engine.description}. The embedded store is kept, and no longer used", as_json
+    )
 
 
 def _recover(path: Path | None, as_json: bool) -> None:
@@ -70,7 +72,7 @@ def _recover(path: Path | None, as_json: bool) -> None:
             print(*(f"  {extract.name}" for extract in source.unfinished), sep="\n")
 
 
-def _tell(verb: str, contents: Contents, place: str, as_json: bool, **more: object) -> None:
+def _print_contents(verb: str, contents: Contents, place: str, as_json: bool, **more: object) -> None:
     if as_json:
         print_json(contents.model_dump() | more)
         return

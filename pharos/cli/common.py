@@ -87,6 +87,15 @@ def print_rows(rows: Sequence[Mapping[str, object]]) -> None:
     terminal().print(table)
 
 
+def print_list(rows: Sequence[Mapping[str, object]], json: bool, when_empty: str) -> None:
+    if json:
+        print_json(rows)
+    elif not rows:
+        print(when_empty)
+    else:
+        print_rows(rows)
+
+
 def _cell(value: object) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return number(value)

@@ -13,8 +13,10 @@ from pharos.review.decisions import Assign, Comment
 
 commands = typer.Typer()
 
-Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="One signal or several.", show_default=False)]
-Reason = Annotated[str, typer.Option("--reason", help="Why. It is kept in the signal's history and the audit log.")]
+SignalIds = Annotated[
+    list[str] | None, typer.Argument(metavar="ID...", help="One signal or several.", show_default=False)
+]
+DecisionReason = Annotated[str, typer.Option(help="Why. It is kept in the signal's history and the audit log.")]
 AllOf = Annotated[
     str | None,
     typer.Option(metavar="PRODUCT", help="Its open signals too, but no unanswered page, death or validated one."),
@@ -23,39 +25,39 @@ _PRINTED = {"id", "drug", "reaction", "state", "owner", "due", "outcome", "impor
 
 
 @commands.command()
-def ack(ids: Ids = None, reason: Reason = "", all_of: AllOf = None, json: Json = False) -> None:
+def ack(ids: SignalIds = None, reason: DecisionReason = "", all_of: AllOf = None, json: Json = False) -> None:
     """Say that you have seen a page, which stops its escalation."""
     _decide(ids, all_of, json, "acknowledged", reason)
 
 
 @commands.command()
-def review(ids: Ids = None, reason: Reason = "", all_of: AllOf = None, json: Json = False) -> None:
+def review(ids: SignalIds = None, reason: DecisionReason = "", all_of: AllOf = None, json: Json = False) -> None:
     """Take a signal under review. With a reason, this also reopens one that was decided."""
     _decide(ids, all_of, json, "under review", reason)
 
 
 @commands.command()
-def validate(reason: Reason, ids: Ids = None, all_of: AllOf = None, json: Json = False) -> None:
+def validate(reason: DecisionReason, ids: SignalIds = None, all_of: AllOf = None, json: Json = False) -> None:
     """Record that the evidence warrants further analysis."""
     _decide(ids, all_of, json, "validated", reason)
 
 
 @commands.command()
-def dismiss(reason: Reason, ids: Ids = None, all_of: AllOf = None, json: Json = False) -> None:
+def dismiss(reason: DecisionReason, ids: SignalIds = None, all_of: AllOf = None, json: Json = False) -> None:
     """Record a signal as non-validated: the evidence does not warrant further analysis."""
     _decide(ids, all_of, json, "non-validated", reason)
 
 
 @commands.command()
-def refute(reason: Reason, ids: Ids = None, json: Json = False) -> None:
+def refute(reason: DecisionReason, ids: SignalIds = None, json: Json = False) -> None:
     """Record that a validated signal was assessed, and that causality cannot be established at present."""
     _decide(ids, None, json, "refuted", reason)
 
 
 @commands.command()
 def close(
-    reason: Reason,
-    ids: Ids = None,
+    reason: DecisionReason,
+    ids: SignalIds = None,
     outcome: Annotated[
         str | None, typer.Option(help="refuted, potential-risk or identified-risk. It also validates the signal.")
     ] = None,

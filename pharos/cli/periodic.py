@@ -7,7 +7,7 @@ import typer
 
 from pharos.accounts.rights import local_principal
 from pharos.api.periodic import Periodic
-from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_list, print_plain, print_rows, warn
 from pharos.common.tables.write import write_table
 from pharos.common.wording import counted
 from pharos.operations import periodic_answers
@@ -24,8 +24,7 @@ _SCREENFUL = 40
 @periodic.command("list")
 def list_reviews(json: Json = False) -> None:
     """When each product's review is due, and how far an open one has come."""
-    rows = [standing.row for standing in _reviews().standings()]
-    print_json(rows) if json else print_rows(rows) if rows else print("No product is watched.")
+    print_list([standing.row for standing in _reviews().standings()], json, "No product is watched.")
 
 
 @periodic.command()

@@ -23,12 +23,14 @@ reports = typer.Typer(no_args_is_help=True)
 
 _FILES, _LISTINGS = (".pdf", ".docx"), (".xlsx", ".csv")
 
-SignalId = Annotated[str | None, typer.Option("--signal", metavar="ID", help="A signal.")]
+SignalOption = Annotated[str | None, typer.Option("--signal", metavar="ID", help="A signal.")]
 ProductName = Annotated[str | None, typer.Option("--product", metavar="NAME", help="A product.")]
 ReportId = Annotated[
     str, typer.Argument(metavar="ID", help="As in `reports list`. Without its -v2, the current version.")
 ]
-Keys = Annotated[list[str] | None, typer.Argument(metavar="[SECTION]...", help="Keys, as in `reports sections`.")]
+SectionKeys = Annotated[
+    list[str] | None, typer.Argument(metavar="[SECTION]...", help="Keys, as in `reports sections`.")
+]
 Rest = Annotated[bool, typer.Option("--rest", help="All the sections that need it, conclusions aside.")]
 
 _SECTION = ("key", "title", "prompt", "conclusion", "state", "figures", "boxes", "written", "history")
@@ -39,7 +41,7 @@ class Mark(StrEnum):
     NOT_APPLICABLE = "not applicable"
 
 
-class Kind(StrEnum):
+class ReportKind(StrEnum):
     MEDWATCH = "medwatch"
     CIOMS = "cioms"
     PSUR = "psur"
@@ -48,13 +50,13 @@ class Kind(StrEnum):
 
 
 def report(
-    kind: Annotated[Kind, typer.Argument(case_sensitive=False, help="The document.")],
+    kind: Annotated[ReportKind, typer.Argument(case_sensitive=False, help="The document.")],
     out: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="A .pdf or .docx; or .xlsx or .csv for a signal's line listing. Repeatable."),
     ] = None,
     case: Annotated[str | None, typer.Option(metavar="ID", help="A case, for one form.")] = None,
-    signal_id: SignalId = None,
+    signal_id: SignalOption = None,
     product: ProductName = None,
     since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="A PSUR's first day.")] = None,
     until: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="A PSUR's data lock point.")] = None,
@@ -88,7 +90,7 @@ def list_reports(
     words: Annotated[
         list[str] | None, typer.Argument(help="To look for: a reaction, a case, a person, a state.")
     ] = None,
-    signal_id: SignalId = None,
+    signal_id: SignalOption = None,
     product: ProductName = None,
     as_json: Json = False,
 ) -> None:
@@ -114,7 +116,7 @@ def waiting(as_json: Json = False) -> None:
 
 
 @reports.command()
-def sections(report_id: ReportId, keys: Keys = None, as_json: Json = False) -> None:
+def sections(report_id: ReportId, keys: SectionKeys = None, as_json: Json = False) -> None:
     """List a report's sections and their states. Name some to see their text and its history."""
     found = _open_reports().sections(report_id, keys or ())
     if as_json:
@@ -159,7 +161,7 @@ def mark(
     report_id: ReportId,
     answer: Annotated[str, typer.Option("--as", help="unknown or not-applicable.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It is printed in each section.")],
-    keys: Keys = None,
+    keys: SectionKeys = None,
     rest: Rest = False,
     as_json: Json = False,
 ) -> None:
@@ -169,7 +171,7 @@ def mark(
 
 
 @reports.command()
-def confirm(report_id: ReportId, keys: Keys = None, rest: Rest = False, as_json: Json = False) -> None:
+def confirm(report_id: ReportId, keys: SectionKeys = None, rest: Rest = False, as_json: Json = False) -> None:
     """Say that text still holds, though the figures under it have moved."""
     named = _named(keys, rest)
     _show(_open_reports().confirm(report_id, named), as_json)

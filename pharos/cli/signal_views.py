@@ -13,7 +13,7 @@ from pharos.records.attachment import Attachment
 from pharos.records.signal import CurrentSignal, Signal
 from pharos.records.source import Source
 from pharos.review.history import history
-from pharos.review.queue import claim
+from pharos.review.queue import urgency
 
 _MARKS = {"for": ("+", "green"), "against": ("-", "red"), "context": ("·", "dim")}
 
@@ -42,7 +42,7 @@ def print_queue(signals: Sequence[Signal], sources: Sequence[Source] = (), today
             _title(signal) + (f" (figures to {signal.cutoff})" if dated else ""),
             f"{signal.measures.cases:,}" if signal.data_cut else "-",
             figure(signal.measures.prr) if signal.measures.prr is not None else "-",
-            claim(signal, today) or why or signal.opened_as.replace("rising", "rose"),
+            urgency(signal, today) or why or signal.opened_as.replace("rising", "rose"),
             signal.state,
         )
     terminal().print(table)

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from pharos.cli.common import Json, SignalId, SourceName, actor, open_home, print_json, print_plain, print_rows, warn
+from pharos.cli.common import (
+    Json,
+    SignalId,
+    SourceName,
+    actor,
+    open_home,
+    print_json,
+    print_list,
+    print_plain,
+    warn,
+)
 from pharos.common.files import replacing
 from pharos.common.wording import one_line, some
 from pharos.operations.current import current_signal
@@ -92,7 +102,7 @@ def list_actions(json: Json = False) -> None:
         {"signal": signal.id, "name": signal.name} | each.model_dump(include={"number", "kind", "text", "owner", "due"})
         for signal, each in open_actions(open_home().records)
     ]
-    print_json(rows) if json else print_rows(rows) if rows else print("No action is open.")
+    print_list(rows, json, "No action is open.")
 
 
 @action.command("add")
@@ -148,9 +158,10 @@ def attach(
 ) -> None:
     """Keep a file or a link with a signal. It counts as patient-level data."""
     added = attachments.attach(open_home(), id, what, actor())
-    print_json(added.model_dump(exclude={"pending_audit", "unlogged"})) if json else print_plain(
-        f"{added.id} {added.name}"
-    )
+    if json:
+        print_json(added.model_dump(exclude={"pending_audit", "unlogged"}))
+    else:
+        print_plain(f"{added.id} {added.name}")
 
 
 @attachment.command()

@@ -1,4 +1,4 @@
-"""The web application: its routes, what guards them all, and how a failure is told."""
+"""The web application: its routes, middleware and error pages."""
 
 import logging
 import traceback
@@ -45,12 +45,12 @@ def create_app(home: Home) -> FastAPI:
     app.state.passwords = PasswordCheck(home)
     app.state.traffic = Traffic()
     for router in routers():
-        # Tags mark what is for machines, and described in the API's schema.
+        # Only routers with tags are in the API's schema.
         app.include_router(router, dependencies=[Depends(check_csrf)], include_in_schema=bool(router.tags))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (PharosError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refusal)
-    app.add_middleware(_Apology)
+    app.add_middleware(_UnexpectedErrors)
     app.add_middleware(Saving)
     app.add_middleware(_BodyLimit)
     app.add_middleware(SecureHeaders)
@@ -116,8 +116,8 @@ class _BodyLimit:
             await RequestBodyLimitMiddleware(self._app, max_body_size=limit)(scope, receive, send)
 
 
-class _Apology:
-    """Answers an unforeseen error. Its place is logged and its text is not, since that could quote a case."""
+class _UnexpectedErrors:
+    """Answers with a 500. It logs the traceback but not the error's text, which could quote a case."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

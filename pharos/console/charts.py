@@ -17,7 +17,7 @@ SignalChart = Literal["weekly", "course", "countries", "onset"]
 
 @dataclass(frozen=True)
 class Picture:
-    """`version` names the data, and goes into the image's address."""
+    """`version` is a hash of the data. It goes into the image's URL, so that browsers can cache it."""
 
     version: str
     chart: charts.Chart = field(compare=False)

@@ -21,11 +21,11 @@ from pharos.operations.current import frozen
 from pharos.operations.reports import Reports
 from pharos.records.signal import CurrentSignal, Signal
 from pharos.review.case_states import find_case, no_such_case, own_suspects
-from pharos.review.changes import signal_by_id
+from pharos.review.changes import signal_by_id, visible
 from pharos.store.dataset import Dataset
 
 Case = dict[str, Any]
-# What a list shows of each case. Flat columns cost far less than a whole one.
+# The columns that a list of cases shows. Reading these is much cheaper than reading whole cases.
 LISTED = (
     "case_id",
     "report_date",
@@ -64,18 +64,14 @@ class Desk:
         return self.datasets.get(source.lower() if source else None)
 
     def signal(self, signal_id: str) -> Signal:
-        signal = signal_by_id(self.home, signal_id)
-        # An id follows from the names, so a refusal would tell that the signal exists.
-        if signal is None or not self.who.sees(signal.drug):
-            raise NotFound(f"There is no signal {signal_id} among your products.")
-        return signal
+        return visible(signal_by_id(self.home, signal_id), signal_id, self.who)
 
     def current(self, signal_id: str, *, brief: bool = False) -> CurrentSignal:
         """With the evidence of the cases as they are now. `brief` is for a page that shows no reasons or onset."""
         return current(self.home, self.signal(signal_id), dataset_of=self.dataset, read=self.datasets.read, brief=brief)
 
     def is_current(self, signal: Signal) -> bool:
-        """Whether its figures are of its source as that is now."""
+        """Whether its figures were counted from the source's present cases."""
         return signal.data_cut == self._data_cuts.get(signal.source, signal.data_cut)
 
     @cached_property
@@ -83,7 +79,7 @@ class Desk:
         return {source.id: source.data_cut for source in self.home.sources()}
 
     def caveats(self, signal: Signal) -> list[str]:
-        """What must stand beside a current signal's figures."""
+        """The warnings to show with a current signal's figures."""
         found = (
             self.datasets.caveats(self.dataset(id), signal.drug) for id in self._data_cuts if signal.figures_in(id)
         )
@@ -93,7 +89,7 @@ class Desk:
         ]
 
     def queue_caveats(self) -> list[str]:
-        """What must stand beside the counts of all this person's products."""
+        """The warnings to show with the counts of all this person's products."""
         sources = self._data_cuts if self.products else ()
         return [
             self.who.redacted(text)
@@ -129,7 +125,7 @@ class Desk:
             raise no_such_case(case_id) from None
 
     def problems(self) -> list[str]:
-        """What keeps silence from meaning that all is well, less what names another's product."""
+        """The problems that could be hiding a signal, except those that name a product that this person may not see."""
         hidden = [re.escape(each.key) for each in self.home.settings.products if not self.who.sees(each.key)]
         names = re.compile(rf"(?<!\w)(?:{'|'.join(hidden)})(?!\w)")
         return [

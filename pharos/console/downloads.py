@@ -1,4 +1,4 @@
-"""Tables as files, each with what it rests on."""
+"""Tables as downloads, with their source, cut-off, filters and warnings."""
 
 import tempfile
 from collections.abc import Mapping, Sequence

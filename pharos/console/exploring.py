@@ -1,4 +1,4 @@
-"""An open question about any drug or reaction, held to the asker's products and put to `pharos.screen`."""
+"""Explore's queries about any drug or reaction. `pharos.screen` runs them, within the person's products."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -29,7 +29,7 @@ from pharos.store.dataset import Dataset
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 _PLOTTED = 12
-# An engine finds a page by finding all before it.
+# To get one page, an engine must also find all the cases before it.
 _REACHABLE = 1000
 # A guess at what one request may hold in memory.
 _EXPORTABLE = 250_000
@@ -80,7 +80,7 @@ class Question(BaseModel):
 
     @property
     def codes(self) -> dict[str, str]:
-        """Each coded filter as its box names it: `sex=female` is F."""
+        """Each coded filter's value as its list in the form has it: `sex=female` is F."""
         given = {name: getattr(self, name) for name in _CODED}
         with suppress(UsageError):
             read = screen.Filters.of(**self.filters)
@@ -89,7 +89,7 @@ class Question(BaseModel):
 
     @property
     def text_of_filters(self) -> str:
-        """For an export, which is read without its address."""
+        """The filters in words, for an export."""
         given = (
             self.model_dump(mode="json", exclude={"page", "source", *["brand_only"] * (not self.brand_only)})
             | self.codes

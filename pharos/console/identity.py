@@ -78,7 +78,7 @@ async def check_csrf(request: Request) -> None:
 
 
 def from_elsewhere(request: Request) -> bool:
-    """Browsers name the site only over TLS or on loopback. Otherwise the origin tells."""
+    """Browsers send `Sec-Fetch-Site` only over TLS or on loopback. Otherwise compare `Origin` with the host."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site != "same-origin"
     origin = request.headers.get("Origin")
@@ -100,7 +100,7 @@ def is_api(request: Request) -> bool:
 
 
 def _named_by_proxy(request: Request, home: Home) -> str | None:
-    """An address is no proof: on the proxy's own host, any process has it."""
+    """The proxy must send the shared secret. Its IP address proves nothing, since other processes share it."""
     header, shared = home.settings.console.proxy_header, secret("PROXY_SECRET")
     if not (header and shared and _same(request.headers.get(PROXY_SECRET_HEADER, ""), shared.get_secret_value())):
         return None

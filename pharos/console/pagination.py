@@ -22,7 +22,7 @@ class Paging:
 
     @property
     def number(self) -> int:
-        """A page that a shrinking list has left behind becomes its last."""
+        """The last page, if the list has become too short for the wanted one."""
         return min(self.wanted, self.pages)
 
     @property

@@ -15,7 +15,7 @@ from pharos.records.figures import Tier
 from pharos.records.review import State
 from pharos.records.run import Run
 from pharos.records.signal import Signal, all_but, bulk
-from pharos.review.queue import MORNING, claim, in_source, morning, ranked
+from pharos.review.queue import MORNING, in_source, morning, ranked, urgency
 
 QueueView = Literal["open", "unanswered", "mine", "changed", "held", "ended", "all"]
 Order = Literal["priority", "newest", "oldest", "cases", "prr"]
@@ -75,7 +75,7 @@ class Queue:
     entries: list[Signal]
     views: dict[QueueView, list[Signal]]
     ranked: list[Signal]
-    # How many of the first are the morning's.
+    # How many of the first go under "This morning".
     head: int
     last_run: Run | None
 
@@ -116,7 +116,7 @@ def read_queue(desk: Desk, filters: QueueFilters) -> Queue:
     }
     shown, head, today = sorted(views[filters.view], key=_ORDERS[filters.order]), 0, desk.home.clock().date()
     if filters.order == "priority":
-        pressing = {entry.id for entry in shown if claim(entry, today)}
+        pressing = {entry.id for entry in shown if urgency(entry, today)}
         shown.sort(key=lambda entry: entry.id not in pressing)
         head = len(morning(shown[: len(pressing) + MORNING], today)) if filters.view == "open" else 0
     return Queue(entries, views, shown, head, run)

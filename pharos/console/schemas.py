@@ -1,4 +1,4 @@
-"""What the JSON API answers with. Each names its fields, so that one added to a record is not given out unawares."""
+"""What the JSON API answers with. Each lists its fields, so that one added to a record is not exposed by accident."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -120,7 +120,7 @@ class SignalWhole(SignalRow):
 
     @classmethod
     def shown(cls, desk: Desk, signal_id: str) -> Self:
-        """As its page has it."""
+        """With current figures, as on the signal's page."""
         signal = desk.current(signal_id)
         about = {"current": desk.is_current(signal), "notes": desk.caveats(signal)}
         written = ("history", "comments", "raisings", "assignments", "actions", "emerging")

@@ -13,7 +13,7 @@ from pharos.home import Home
 from pharos.records.account import Account
 from pharos.settings.base import secret
 
-# A request gives up the interpreter at each read. With Python's 5 ms it waits that long for a chart, every time.
+# A request releases the GIL at each read. With the default of 5 ms, it waits that long each time if a chart is drawing.
 _TURN_SECONDS = 0.0005
 
 

@@ -19,7 +19,7 @@ from pharos.store.engines.repository import Repository
 NOTICE_WORKING_DAYS = 3
 _SATURDAY = 5
 _NOTIFY = "Report this emerging safety issue in writing."
-# The API takes it from the address.
+# The API takes the action's number from the URL, so its schema leaves it out.
 _Number = SkipJsonSchema[int]
 
 

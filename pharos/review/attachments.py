@@ -49,7 +49,7 @@ def attach_file(home: Home, signal_id: str, name: str, content: bytes, who: Acto
         len(starts),
     )
     pieces = (base64.b64encode(content[start : start + _PART_BYTES]).decode() for start in starts)
-    # The parts go first, so that a file that is listed is whole.
+    # Save the parts first, so that a crash cannot leave a listed file with parts missing.
     home.records.save_all(
         [AttachmentPart(id=id, data=data) for id, data in zip(_parts(attachment), pieces, strict=True)]
     )
@@ -97,7 +97,7 @@ def read_file(home: Home, attachment: Attachment, actor: str) -> bytes:
 
 
 def remove(home: Home, signal_id: str, id: str, reason: str, who: Actor) -> Attachment:
-    """The content goes for good, since it may be another patient's. Its name and hash stay on record."""
+    """Delete the content, since it may be the wrong patient's. The name and hash stay on record."""
     attachment, actor = find_attachment(home.records, reviewable(home, signal_id, who).id, id), name_of(who)
     attachment.removed = Completion(at=home.clock(), actor=actor, note=checked(reason, needed="Say why it is removed."))
     _store(home, attachment, actor, "attachment removed")
@@ -125,5 +125,5 @@ def _store(home: Home, attachment: Attachment, actor: str, action: str) -> Attac
 
 
 def _facts(attachment: Attachment) -> JsonValue:
-    """Without its name or address, which may name a patient."""
+    """For the audit log. The name and URL are left out, since they may name a patient."""
     return attachment.model_dump(include={"id", "size", "sha256"}, exclude_defaults=True)

@@ -34,7 +34,7 @@ class Judge(Arguments):
         if (self.category is None) == (excluded is None):
             raise UsageError("Give the case a category, or else a reason to exclude it.")
         member = self._member(home, signal)
-        # Before the state, so that a follow-up in between is not taken for the version that was read.
+        # Read the extract before the hash, so that a follow-up in between marks the judgement as out of date.
         extract = member and case_extracts(home, [member.key]).get(member.key)
         state = member and case_states(home, [member.key]).get(member.key)
         if not (member and extract and state):

@@ -21,7 +21,7 @@ from pharos.records.signal import OpenedAs, Signal, Subject, signal_id
 from pharos.review.typed import choice, day
 
 MAX_TEXT = 20_000
-# A misspelt field would otherwise be dropped without a word.
+# A misspelt field would otherwise be ignored.
 STRICT = ConfigDict(extra="forbid")
 
 Actor = Principal | str
@@ -74,7 +74,7 @@ class Change(Arguments):
 
 
 def record_together(home: Home, signal_id: str, who: Actor, changes: Sequence[Change]) -> Signal:
-    """In one write, so that all are saved or none is."""
+    """Record the changes in one write, so that all are saved or none is."""
 
     def change(signal: Signal) -> None:
         for each in changes:
@@ -99,9 +99,12 @@ def reviewable(home: Home, signal_id: str, who: Actor) -> Signal:
 
 
 def permitted(signal: Signal | None, signal_id: str, who: Actor) -> Signal:
-    person = principal(who)
-    person.require(Right.DECIDE)
-    # An id follows from the names, so any other refusal would tell that another product's signal exists.
+    principal(who).require(Right.DECIDE)
+    return visible(signal, signal_id, principal(who))
+
+
+def visible(signal: Signal | None, signal_id: str, person: Principal) -> Signal:
+    # Anyone can compute an id from the product and reaction, so "forbidden" would reveal that the signal exists.
     if signal is None or not person.sees(signal.drug):
         among = " among your products" if person.products else ""
         raise NotFound(f"There is no signal {signal_id.strip().upper()}{among}.")
@@ -109,7 +112,7 @@ def permitted(signal: Signal | None, signal_id: str, who: Actor) -> Signal:
 
 
 def checked(text: str, *, needed: str = "") -> str:
-    """With `needed`, which is then the message, the text may not be empty."""
+    """Strip the text and check its length. If `needed` is given, it is the error for an empty text."""
     if len(text) > MAX_TEXT:
         raise UsageError(f"The text has {len(text):,} characters; the limit is {MAX_TEXT:,}.")
     if needed and not text.strip():
@@ -135,7 +138,7 @@ def checked_due(due: date, today: date) -> date:
 
 
 def signal_by_id(home: Home, id: str) -> Signal | None:
-    """The id of a signal that was merged into another gives that one."""
+    """The id of a merged signal finds the signal that it was merged into."""
     id = id.strip().upper()
     return home.records.get(Signal, id) or next(
         (s for s in home.records.scan(Signal, has_merged=True) if id in s.ids), None
@@ -149,18 +152,18 @@ def find_signal(home: Home, id: str) -> Signal:
 
 
 def find_signals(home: Home, subjects: Collection[Subject]) -> dict[Subject, Signal]:
-    """Those of them that have a signal."""
+    """The signal of each subject that has one."""
     found = home.records.scan(Signal, subject_key=[signal_id(*each) for each in subjects]) if subjects else ()
     return {signal.subject: signal for signal in found}
 
 
 def new_id(subject: Subject, attempt: int) -> str:
-    """A renamed product's signal may hold the usual id, so each further attempt at storing has another."""
+    """A renamed product's signal may already have the usual id, so each further attempt gives a different one."""
     return signal_id(subject.drug + "\n" * attempt, subject.level, subject.reaction)
 
 
 def new_signal(home: Home, subject: Subject, opened_as: OpenedAs, id: str | None = None) -> Signal:
-    """With no figures yet."""
+    """A signal with no figures yet."""
     now, id = home.clock(), id or signal_id(*subject)
     return Signal(
         id=id, **subject._asdict(), opened_at=now, opened_as=opened_as, changed_at=now, source="", cutoff=now.date()
@@ -174,6 +177,6 @@ def change_signal(home: Home, id: str, change: Callable[[Signal], None]) -> Sign
 
 
 def log(home: Home, signal: Signal, actor: str, action: str, new: dict[str, JsonValue], old: JsonValue = None) -> None:
-    """The event is stored with the signal's next write."""
+    """Add an audit event, which is stored with the signal's next write."""
     new = new | {"data_cut": signal.data_cut}
     signal.pending_audit.append(home.audit.event(actor, action, signal.id, old=old, new=new, cutoff=signal.data_to))

@@ -72,7 +72,7 @@ class Ruling(Change):
             raise Conflict(f"{signal.id} has changed since you opened it: {last_step(signal)}. Look at it again.")
 
     def apply(self, home: Home, signal: Signal, actor: str) -> None:
-        """Acknowledging what waits for no answer changes nothing, so that a second click is no error."""
+        """Acknowledging a signal that needs no acknowledgement does nothing, so a second click is not an error."""
         state, reason = self.state, self.reason.strip()
         if not allows(signal, self):
             if state is State.ACKNOWLEDGED:
@@ -84,19 +84,19 @@ class Ruling(Change):
         step = partial(Decision, at=home.clock(), actor=actor, reason=reason)
         # An outcome is the end of an evaluation, which only a validated signal has.
         if self.outcome and not signal.validated:
-            _take(home, signal, step(old=signal.state, state=State.VALIDATED))
+            _add_decision(home, signal, step(old=signal.state, state=State.VALIDATED))
         if self.outcome == Conclusion.REFUTED:
             state = State.REFUTED
         if state is State.ACKNOWLEDGED and signal.state is not State.NEW:
-            _take(home, signal, step(old=signal.state, state=signal.state))
+            _add_decision(home, signal, step(old=signal.state, state=signal.state))
         else:
             important = self.important if state is State.CLOSED and self.outcome else None
-            _take(home, signal, step(old=signal.state, state=state, outcome=self.outcome, important=important))
+            _add_decision(home, signal, step(old=signal.state, state=state, outcome=self.outcome, important=important))
         signal.owner = signal.owner or actor
         signal.unanswered_since = signal.escalate_at = None
         if state in _JUDGEMENTS or state.ended:
             signal.due = None
-        _tell(home, signal, f"{state.capitalize()} by {actor}.")
+        _update_deliveries(home, signal, f"{state.capitalize()} by {actor}.")
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -158,7 +158,7 @@ def allows(signal: Signal, ruling: Ruling) -> bool:
 
 
 def needs_reason(old: State, state: State) -> bool:
-    """Taking a signal up needs none. Judging one does, and so does undoing a judgement."""
+    """Starting a review needs no reason. A verdict does, and so does reopening a signal after one."""
     if state is State.UNDER_REVIEW:
         return old.ended or old is State.VALIDATED
     return state is not State.ACKNOWLEDGED
@@ -194,15 +194,15 @@ def last_step(signal: Signal) -> str:
     return f"it is {signal.state}"
 
 
-def _take(home: Home, signal: Signal, step: Decision) -> None:
+def _add_decision(home: Home, signal: Signal, step: Decision) -> None:
     signal.state = step.state
     signal.history.append(step)
     facts = step.model_dump(mode="json", include={"state", "reason", "outcome", "important"}, exclude_none=True)
     log(home, signal, step.actor, "signal decided", facts, {"state": step.old})
 
 
-def _tell(home: Home, signal: Signal, news: str) -> None:
-    """Stop what the answer makes needless, and note it in the threads. The reason stays here: it may name a case."""
+def _update_deliveries(home: Home, signal: Signal, news: str) -> None:
+    """Cancel needless pages and escalations, and post the decision in each thread. The reason may name a case."""
     for delivery in signal.deliveries:
         if delivery.owed and (delivery.purpose == "escalation" or (delivery.purpose == "page" and signal.state.ended)):
             delivery.cancel(news)

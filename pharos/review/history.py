@@ -22,12 +22,12 @@ class Event(NamedTuple):
     what: str
     # Empty for what PHAROS did.
     actor: str = ""
-    # With an actor, it is what they wrote, and so patient-level.
+    # If there is an actor, this is what they wrote, which counts as patient-level data.
     text: str = ""
 
 
 def history(signal: Signal, attached: Sequence[Attachment] = ()) -> list[Event]:
-    """Oldest first. `signal` is whole."""
+    """Oldest first. `signal` must have been read with all its fields."""
     return sorted([*_of_review(signal), *_of_actions(signal), *_of_attachments(attached)], key=lambda event: event.at)
 
 

@@ -29,7 +29,7 @@ def product_named(home: Home, name: str) -> Product:
 
 
 def cases_of(home: Home, product: Product) -> set[CaseKey]:
-    """In all sources."""
+    """The product's live cases in all sources."""
     cases = set[CaseKey]()
     for dataset in (home.dataset(source.id) for source in home.sources()):
         own = replace(dataset.everything, scope="live").where(dataset.product(product))
@@ -38,7 +38,7 @@ def cases_of(home: Home, product: Product) -> set[CaseKey]:
 
 
 def linked_patients(home: Home, cases: Iterable[CaseKey] | None = None) -> list[Patient]:
-    """Those who have several cases: the patients of `cases`, or else of the whole store."""
+    """The patients who have several cases, among those of `cases` or else in the whole store."""
     linker = duplicates.update(home)
     if cases is None:
         return linker.all_linked
@@ -61,7 +61,7 @@ def pairs_table(home: Home, actor: str, name: str | None = None) -> pa.Table:
 def confirmed_duplicates(home: Home, source: str, left_out: Collection[str]) -> set[str]:
     """Of a source's cases that reviewers confirmed to be one patient, all but the gravest and first received.
 
-    The cases that are `left_out` already are neither kept nor given.
+    Cases in `left_out` are ignored.
     """
     linker = duplicates.update(home)
     confirmed = [case for pair, same in linker.decided.items() if same for case in pair]
@@ -79,7 +79,7 @@ def confirmed_duplicates(home: Home, source: str, left_out: Collection[str]) -> 
 
 
 def link_between(home: Home, one: CaseKey, other: CaseKey) -> tuple[LinkStatus, list[LinkDecision]]:
-    """How the two stand now, and what reviewers have decided about them."""
+    """The status of the link between two cases, and reviewers' decisions on it."""
     review = home.records.get(LinkReview, link_id(one, other))
     decisions = review.decisions if review else []
     if link := link_to(duplicates.update(home).patients([one])[one], one).get(other):
@@ -88,7 +88,7 @@ def link_between(home: Home, one: CaseKey, other: CaseKey) -> tuple[LinkStatus, 
 
 
 def link_to(patient: Patient, case: CaseKey) -> dict[CaseKey, Link]:
-    """The patient's other cases."""
+    """The patient's other cases, each with its link to this one."""
     return {link.second if link.first == case else link.first: link for link in patient.pairs() if case in link[:2]}
 
 

@@ -98,7 +98,7 @@ def histories(home: Home, source: str, case_ids: Sequence[str], sees: Sees) -> d
 
 
 def history(home: Home, source: str | None, case_id: str, sees: Sees) -> list[NoticeEntry]:
-    """Without a source, in any."""
+    """Each time that the case was noticed, in the named source or else in any."""
     sources = [source.lower()] if source else [each.id for each in home.sources()]
     return [entry for each in sources for entry in histories(home, each, [case_id], sees)[case_id]]
 
@@ -187,7 +187,7 @@ def note_judged(home: Home, source: str, case_id: str, drug: str, actor: str) ->
 
 
 def mark_read(home: Home, who: Principal, notice_id: str, sees: Sees = lambda _: True) -> Overview:
-    """A public source's notice, for those of the person's products that `sees` picks."""
+    """Mark a public source's notice as read, for the person's products. `sees` can narrow those further."""
     who.require(Right.DECIDE)
 
     def chosen(drug: str) -> bool:

@@ -23,7 +23,7 @@ def signals(home: Home, *, reasons: bool = True, source: str = "", **where: str)
 
 
 def in_source(queue: Iterable[Signal], source: str) -> list[Signal]:
-    """Those that have cases or a rise in the source, or are shown by it, with its figures."""
+    """The signals that have cases or a rise in the source, or have it as their main one, with its figures."""
     return [
         seen
         for signal in queue
@@ -32,7 +32,7 @@ def in_source(queue: Iterable[Signal], source: str) -> list[Signal]:
 
 
 def rank(signal: Signal) -> tuple[float, int, str]:
-    """The one order of signals. Any other order breaks its ties by this."""
+    """The sort key for priority. Other orders use it to break ties."""
     return -signal.priority, -signal.tier.rank, signal.id
 
 
@@ -40,7 +40,7 @@ def ranked(queue: Iterable[Signal]) -> list[Signal]:
     return sorted(queue, key=rank)
 
 
-def claim(signal: Signal, today: date) -> str | None:
+def urgency(signal: Signal, today: date) -> str | None:
     """Why it cannot wait, whatever its priority."""
     if signal.notification_owed:
         return "emerging"
@@ -53,14 +53,14 @@ def claim(signal: Signal, today: date) -> str | None:
 
 def pressing_first(queue: Iterable[Signal], today: date) -> list[Signal]:
     """The order in which people are shown signals."""
-    return sorted(queue, key=lambda signal: (not claim(signal, today), rank(signal)))
+    return sorted(queue, key=lambda signal: (not urgency(signal, today), rank(signal)))
 
 
 def morning(queue: Iterable[Signal], today: date) -> list[Signal]:
     """All that cannot wait and then, while there is room, the open ones with the highest priority."""
     queue = ranked(queue)
-    pressing = [signal for signal in queue if claim(signal, today)]
-    others = [signal for signal in queue if not (claim(signal, today) or signal.state.ended)]
+    pressing = [signal for signal in queue if urgency(signal, today)]
+    others = [signal for signal in queue if not (urgency(signal, today) or signal.state.ended)]
     return pressing + others[: max(MORNING - len(pressing), 0)]
 
 

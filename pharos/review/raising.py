@@ -52,7 +52,7 @@ class Raise(Arguments):
 
     def record(self, home: Home, who: Actor) -> Signal:
         """A new signal has no figures until they are published."""
-        # Also before the name is looked up, since a refusal names the products that are near it.
+        # Check before the name is looked up too, since the error for an unknown one suggests other products.
         principal(who).require(Right.DECIDE, self.product)
         datasets = [home.dataset(id) for id in ([self.source] if self.source else [each.id for each in home.sources()])]
         product = find_product(home, self.product, datasets)
@@ -60,7 +60,7 @@ class Raise(Arguments):
         subject = Subject(product.key, *_reaction(home, self.reaction, datasets, self.group))
         add = partial(_add, home, self._raising(home, name_of(who), product, datasets))
         for attempt in range(_ATTEMPTS):
-            # Deaths and lots are named like terms.
+            # A signal about deaths or a lot has its name in `reaction` too, and counts as the same as a term.
             known = home.records.scan(Signal, bulk(), drug=subject.drug, reaction=subject.reaction)
             if same := [signal for signal in known if (signal.level == "group") == (subject.level == "group")]:
                 return change_signal(home, min(same, key=lambda signal: signal.state.ended).id, add)
@@ -81,7 +81,7 @@ class Raise(Arguments):
         )
         raising.source = datasets[0].source.id if self.source else ""
         if case_ids := list(dict.fromkeys(filter(None, map(str.strip, self.case_ids)))):
-            raising.source, raising.case_ids = _holder(datasets, product, case_ids), case_ids
+            raising.source, raising.case_ids = _source_with(datasets, product, case_ids), case_ids
         return raising
 
 
@@ -153,8 +153,8 @@ def _reaction(home: Home, typed: str, datasets: Sequence["Dataset"], group: bool
     return "term", term
 
 
-def _holder(datasets: Sequence["Dataset"], product: Product, case_ids: Sequence[str]) -> str:
-    """The source in which these are cases of the product. Another product's case is not this signal's to show."""
+def _source_with(datasets: Sequence["Dataset"], product: Product, case_ids: Sequence[str]) -> str:
+    """The source that has all these cases. They must be the product's, or the signal would expose another's."""
     missing = set(case_ids)
     for dataset in datasets:
         names = dataset.product(product)

@@ -25,7 +25,7 @@ def reconcile(
 ) -> pa.Table:
     """A row for each product and serious case: those without a match first, and then the newest.
 
-    `ground` is that of the firmest link to one of the team's cases, as `pharos duplicates` gives it.
+    `ground` is that of the strongest link to one of the team's cases, as `pharos duplicates` gives it.
     """
     sources = [each for each in home.sources() if not source or each.own or each.id == home.dataset(source).source.id]
     own, public = {each.id for each in sources if each.own}, [each.id for each in sources if not each.own]

@@ -36,7 +36,7 @@ class Member:
     changed: bool = False
     # It was excluded as the duplicate of a case that has since been withdrawn.
     original_withdrawn: bool = False
-    # Stands for the case and its judgements as they are. A form keeps it, to learn that either has changed.
+    # A hash of the case and its judgements. A form sends it back, to detect that either has changed.
     stamp: str = ""
     # The case under which its patient is counted, if that is another, and whether only a match links the two.
     counted_as: CaseKey | None = None
@@ -83,7 +83,7 @@ class Member:
 
 
 class SeriesPatient(NamedTuple):
-    # Those that are not excluded. The first has the judgement that stands for the patient.
+    # Those that are not excluded. The first one's judgement counts for the patient.
     members: list[Member]
     # All the patient's cases, in the series or not.
     cases: tuple[CaseKey, ...]
@@ -93,7 +93,7 @@ class SeriesPatient(NamedTuple):
 class ReviewedSeries:
     members: list[Member] = field(default_factory=list)
     patients: list[SeriesPatient] = field(default_factory=list)
-    # Not members yet.
+    # Cases with the reaction only in the narrative. They become members when they are judged.
     suggested: list[Member] = field(default_factory=list)
 
     @property
@@ -121,7 +121,7 @@ class ReviewedSeries:
 
     @property
     def flow(self) -> str:
-        """The way from cases to patients, as in `7 cases, less 1 excluded and 3 duplicates, are 3 patients`."""
+        """How the cases become patients, as in `7 cases, less 1 excluded and 3 duplicates, are 3 patients`."""
         suspected = sum(member.suspected for member in self.members)
         less = [f"{len(self.excluded):,} excluded"] * bool(self.excluded)
         if self.duplicates:
@@ -161,7 +161,7 @@ def judged_cases(home: Home, signal_id: str, stamped: Collection[CaseKey] = ()) 
 
 
 def as_patients(home: Home, members: Sequence[Member]) -> ReviewedSeries:
-    """`members` are the newest first."""
+    """Group the members, which come newest first, into patients."""
     if not members:
         return ReviewedSeries()
     linked, groups = duplicates.update(home).patients([member.key for member in members]), defaultdict(list)
@@ -179,8 +179,8 @@ def as_patients(home: Home, members: Sequence[Member]) -> ReviewedSeries:
 
 
 def _one_patient(members: Sequence[Member], patient: Patient, own_sources: Collection[str]) -> list[Member]:
-    """It is counted under the case that was judged last, or else the team's own, or else the first received."""
-    # An exclusion for what a case says also holds for its certain copies, unless they have a judgement.
+    """Count a patient under the case that was judged last, or else the team's own, or else the first received."""
+    # A case that is excluded on its content also excludes its certain duplicates, unless they were judged themselves.
     reasons = {
         patient.certain_key(each.key): each.judgement
         for each in members
@@ -241,14 +241,14 @@ def _added(home: Home, signal: CurrentSignal) -> Iterator[Member]:
     for raising in signal.raisings:
         yield from (Member(raising.source, case_id, "raised") for case_id in raising.case_ids)
     for source in (each.source for each in signal.by_source if signal.level in ("term", "group")):
-        if told := _told_in_narratives(home, signal, source):
+        if told := _accepted_in_narratives(home, signal, source):
             dataset = home.dataset(source)
             own = dataset.everything.where(dataset.product(home.settings.product(signal.drug)), AnyOf("case_id", told))
             yield from (Member(source, id, "narrative") for id in dataset.find(own, ["case_id"])[0].to_pylist())
 
 
-def _told_in_narratives(home: Home, signal: CurrentSignal, source: str) -> list[str]:
-    """The cases, of any product, whose narrative has the signal's reaction by a reviewer's word."""
+def _accepted_in_narratives(home: Home, signal: CurrentSignal, source: str) -> list[str]:
+    """The cases, of any product, in whose narrative a reviewer has accepted the signal's reaction."""
     if not (narratives := list(home.records.scan(NarrativeReview, adds_reactions=True, source=source))):
         return []
     preferred, groups = home.vocabulary.preferred, home.vocabulary.groups

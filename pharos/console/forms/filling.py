@@ -46,7 +46,7 @@ def _refill_form(root: HtmlElement, typed: Typed, refused: bool) -> list[tuple[s
         for name, controls in fields.items():
             if _restore(name, controls, typed):
                 left.pop(name, None)
-        _bring_forward(root, form, typed, refused)
+        _show_unsaved(root, form, typed, refused)
     texts = [(typed.shown[name].label or name, value) for name in left for value in left[name] if value.strip()]
     return texts + [("File", name) for name in typed.files if not forms]
 
@@ -55,7 +55,7 @@ def _restore(name: str, controls: list[HtmlElement], typed: Typed) -> bool:
     """Whether the field now holds what was typed."""
     kind, values = _kind(controls[0]), typed.values.get(name, [])
     conflict = typed.refusal is not None and typed.refusal.status == 409
-    # Until the person has been told of a colleague's change, the form stays as stale as it was.
+    # Hidden `seen` fields keep their old values until the person has been shown the conflict, and then take the new.
     if kind in ("password", "file") or not typed.changed(name) or (kind == "hidden" and conflict):
         return True
     stored = _values(controls)
@@ -81,7 +81,7 @@ def _restore(name: str, controls: list[HtmlElement], typed: Typed) -> bool:
     return mark(sorted(_values(controls))) == mark(sorted(values))
 
 
-def _bring_forward(root: HtmlElement, form: HtmlElement, typed: Typed, refused: bool) -> None:
+def _show_unsaved(root: HtmlElement, form: HtmlElement, typed: Typed, refused: bool) -> None:
     """Say in the form why it is not saved, and unfold what hides it. The cause of a refusal takes the focus."""
     form.set("data-unsaved", "")
     for folded in (*form.iterancestors("details"), *form.iter("details")):
@@ -99,7 +99,7 @@ def _posts_to(form: HtmlElement, action: str) -> bool:
 
 
 def _is_about_the_same(fields: Fields, typed: Typed) -> bool:
-    """Hidden fields tell apart the forms that share an action. Those named `seen…` only tell their age."""
+    """Forms that share an action differ in their hidden fields. Those named `seen…` are versions, and are ignored."""
     hidden = {name: each for name, each in fields.items() if _kind(each[0]) == "hidden"}
     named = (name for name in hidden.keys() & typed.values.keys() if not name.startswith("seen"))
     return all(mark(_values(hidden[name])) == mark(typed.values[name]) for name in named)

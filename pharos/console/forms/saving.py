@@ -1,4 +1,4 @@
-"""What happens around every posted form: it acts once, and a refusal leads back to its page with the text."""
+"""Middleware for posted forms: a double click saves once, and an error shows the page again with what was typed."""
 
 import asyncio
 import hmac
@@ -64,13 +64,13 @@ class Saving:
                 typed, digest = read_typed(scope["path"], form, _page_above(scope)), await _digest(form)
                 key = (request.cookies.get(COOKIE, ""), scope["path"], str(form.get(ONCE, "")))
         except HTTPException:
-            await self._app(scope, _giving(body, receive), send)
+            await self._app(scope, _replaying(body, receive), send)
             return
         if not from_elsewhere(request):
             request.state.typed = typed
-        answer = (await self._once(key, digest, typed, scope, _giving(body, receive))).answer
+        answer = (await self._once(key, digest, typed, scope, _replaying(body, receive))).answer
         if typed.refusal and typed.refusal.status != 401:
-            answer = await self._answer(_as_get(scope, typed), _giving(b"", receive))
+            answer = await self._answer(_as_get(scope, typed), _replaying(b"", receive))
         if typed.refusal and typed.refusal.status == 401:
             await RedirectResponse(self._login_and_back(typed), 303)(scope, receive, send)
         else:
@@ -157,8 +157,8 @@ def _as_get(scope: Scope, typed: Typed) -> Scope:
     }
 
 
-def _giving(body: bytes, then: Receive) -> Receive:
-    """The body, which has been read already, once more."""
+def _replaying(body: bytes, then: Receive) -> Receive:
+    """A `receive` that first gives the body, which has already been read, again."""
     first: list[Message] = [{"type": "http.request", "body": body}]
 
     async def receive() -> Message:

@@ -13,7 +13,7 @@ from starlette.requests import HTTPConnection
 
 # Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks first.
 OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
-# The hidden fields of `ui.form`: the page, one showing of it, whom it was shown to, and its fields as shown.
+# The hidden fields of `ui.form`: the page's URL, a nonce, the person, and the fields as they were shown.
 PAGE, ONCE, PERSON, SHOWN = "_page", "_once", "_person", "_shown"
 # Added by console.js: each other form of the page that has unsaved edits, as its action and fields in JSON.
 OTHER = "_other"
@@ -96,5 +96,5 @@ def typed_in(request: HTTPConnection) -> Typed | None:
 
 
 def mark(values: Iterable[str]) -> str:
-    """The same for a value as a page gives it and as a browser posts it."""
+    """A hash of a field's values that is the same in the page's HTML and in the browser's post."""
     return hashlib.sha256(repr([_NOT_IN_HTML.sub("", value).strip() for value in values]).encode()).hexdigest()[:8]

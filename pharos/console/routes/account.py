@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from pharos.accounts import tokens
-from pharos.accounts.users import change_account, tokens_fate
+from pharos.accounts.users import change_account, tokens_note
 from pharos.common.errors import UsageError
 from pharos.console.context import Viewer
 from pharos.console.forms import saved
@@ -60,7 +60,7 @@ def change_password(desk: Viewer, current: ShortText = "", new: ShortText = "", 
     if new != repeated:
         raise UsageError("The two new passwords differ.")
     after = change_account(desk.home, name, actor=name, password=new, keep_tokens=True)
-    message = f"Your password is changed.{tokens_fate(before, after)}"
+    message = f"Your password is changed.{tokens_note(before, after)}"
     return saved(desk.request, message, to="/login" if desk.visitor.key else None)
 
 

@@ -25,13 +25,13 @@ def me(desk: Viewer) -> Principal:
 
 @router.get("/status", response_model=StatusRow)
 def status(desk: Viewer) -> object:
-    """Each source's cut-off, and whatever keeps silence from meaning that all is well."""
+    """Each source's cut-off, and any problem that could be hiding a signal."""
     return {"sources": desk.home.sources(), "problems": desk.problems()}
 
 
 @router.get("/signals", response_model=Paged[SignalRow])
 def list_signals(desk: Viewer, filters: Annotated[queue.QueueFilters, Query()]) -> object:
-    """The queue, ranked. While `notes` has anything, an empty queue is no all-clear."""
+    """The queue, ranked. If there are `notes`, signals may be missing from it."""
     ranked = queue.read_queue(desk, filters).ranked
     paging = Paging(len(ranked), filters.page, _SIZE)
     rows = SignalRow.each(desk, queue.rows(desk.home, paging.of(ranked)))

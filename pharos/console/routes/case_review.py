@@ -101,7 +101,7 @@ def place_of(desk: Desk, signal: CurrentSignal | None, source: str, case_id: str
 
 
 def listed_cases(desk: Desk, subject: str, keys: Sequence[CaseKey]) -> dict[CaseKey, Case]:
-    """Of those that are live. The reading is audited under `subject`."""
+    """The listed columns of those that are live. The reading is audited under `subject`."""
     found: dict[CaseKey, Case] = {}
     for source in sorted({source for source, _ in keys}):
         dataset = desk.dataset(source)

@@ -13,7 +13,7 @@ from pharos.operations.sweep import sweepable
 from pharos.operations.waiting import Task, waiting_for
 from pharos.records.figures import Tier
 from pharos.records.review import State
-from pharos.review.queue import claim
+from pharos.review.queue import urgency
 
 router = APIRouter()
 api = APIRouter(prefix="/api/v1", tags=["v1"])
@@ -35,7 +35,7 @@ def queue_page(desk: Viewer, filters: Annotated[queue.QueueFilters, Query()]) ->
         filters=filters,
         paging=paging,
         signals=signals,
-        claims={signal.id: claim(signal, today) for signal in signals},
+        claims={signal.id: urgency(signal, today) for signal in signals},
         is_current=desk.is_current,
         sources=desk.home.sources(),
         caveats=desk.queue_caveats() if signals else [],

@@ -73,5 +73,5 @@ def change_user(desk: Admin, name: str, form: Annotated[AccountForm, Form()]) ->
         keep_tokens=form.keep_tokens,
         seen=form.seen,
     )
-    reset = f" The new password ends their sessions and any lock-out.{users.tokens_fate(before, after)}"
+    reset = f" The new password ends their sessions and any lock-out.{users.tokens_note(before, after)}"
     return saved(desk.request, f"{after.id} is saved.{reset if form.password else ''}", to="/users")

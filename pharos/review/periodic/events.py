@@ -25,7 +25,7 @@ EVENTS = pa.schema(
 
 
 def events_of(dataset: Dataset, seen: Seen) -> pa.Table:
-    """All of them new. An event is as serious as its source says, or else as its case, or else it counts as serious."""
+    """All are marked new. An event without its own seriousness takes its case's, and failing that is serious."""
     columns = ["case_id", "report_date", "serious", "outcomes", "age_group", "reactions.term", "reactions.serious"]
     wanted = replace(dataset.everything, at=seen.position).where(AnyOf(seen.column, seen.names))
     cases = dataset.find(wanted, columns).combine_chunks()
@@ -53,7 +53,7 @@ def events_of(dataset: Dataset, seen: Seen) -> pa.Table:
 
 
 def compared(events: pa.Table, seen: pa.Table, preferred: Callable[[str], str]) -> pa.Table:
-    """New is what `seen` lacks, whatever its date, and what has since become serious or fatal."""
+    """Mark as new the events that `seen` lacks, whatever their date, and those that became serious or fatal."""
     before = _by_preferred_term(seen, preferred).select([*_KEYS, "serious", "fatal"])
     both = events.join(before.rename_columns([*_KEYS, "was_serious", "was_fatal"]), _KEYS, join_type="left outer")
     graver = pc.or_(pc.and_not(both["serious"], both["was_serious"]), pc.and_not(both["fatal"], both["was_fatal"]))

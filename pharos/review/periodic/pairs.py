@@ -49,7 +49,7 @@ class ReviewPair:
 
     @property
     def needs_a_look(self) -> bool:
-        """It is never answered along with all the rest."""
+        """It must be answered on its own, and `periodic accept` skips it."""
         return self.is_grave or not _CALL_FOR_A_LOOK.isdisjoint(self.flags)
 
     @property
@@ -57,7 +57,7 @@ class ReviewPair:
         return Tier(self.tier).rank >= Tier.HIGH.rank
 
     def proposal(self, *, taken_up: bool, has_open_signal: bool) -> Disposition | None:
-        """The answer that is filled in. `taken_up`: a signal accounts for its cases."""
+        """The suggested answer. `taken_up` means that a signal already covers its cases."""
         if taken_up and not self.is_grave:
             return Disposition.SIGNAL
         # If the last answer was a signal, that has ended, and carrying the answer over would reopen it.

@@ -51,7 +51,7 @@ class Line:
 
     @property
     def taken_up(self) -> bool:
-        """Its signal is in hand, or was evaluated to its end with all of these cases in it."""
+        """Its signal is paged, raised or under review, or was closed with an outcome that covered all these cases."""
         signal = self.signal
         if signal is None:
             return False
@@ -63,7 +63,7 @@ class Line:
 
     @property
     def routine(self) -> bool:
-        """It may be answered unread, along with all the rest."""
+        """`periodic accept` may give it the proposed answer."""
         return self.waiting and self.proposal is not None and not self.pair.needs_a_look
 
     @property
@@ -93,10 +93,10 @@ def lines(home: Home, review: PeriodicReview) -> list[Line]:
 
 
 def _covering(home: Home, drug: str, until: datetime | None = None) -> dict[str, Signal]:
-    """By the pair's key."""
+    """The signal that covers each pair, by the pair's key."""
     signals = home.records.scan(Signal, bulk(but=["raisings"]), drug=drug, level=["term", "group"])
     covering, sources = dict[str, Signal](), home.sources()
-    # The last one holds: an open signal before an ended one, and a term's own before its group's.
+    # Later ones overwrite earlier ones, which prefers an open signal to an ended one, and a term to its group.
     for signal in sorted(signals, key=lambda signal: (not (until or signal.state.ended), signal.level == "term")):
         if not until or signal.opened_at <= until:
             terms = [signal.reaction] if signal.level == "term" else home.vocabulary.groups.get(signal.reaction, ())
@@ -109,7 +109,7 @@ def _link(signal: Signal) -> SignalLink:
 
 
 def _links_when_signed(home: Home, drug: str, at: datetime) -> dict[str, SignalLink]:
-    """For a review of format 2, by the signals' histories."""
+    """Format 2 stored no links with a signed review, so they are rebuilt from the signals' histories."""
     return {
         key: SignalLink(id=signal.id, status=next((s.verdict for s in signal.history[::-1] if s.at <= at), State.NEW))
         for key, signal in _covering(home, drug, at).items()
@@ -123,7 +123,7 @@ def caveats(home: Home, review: PeriodicReview) -> list[str]:
 
 
 def exported(home: Home, review: PeriodicReview, actor: str) -> pa.Table:
-    """For a file. Its comments are patient-level, so this is logged."""
+    """The table for an export. It is audited, since comments count as patient-level data."""
     table = as_table(review, lines(home, review))
     home.audit.append(home.audit.event(actor, "periodic review read", review.id, new={"pairs": len(table)}))
     return table

@@ -40,7 +40,7 @@ class Standing:
 def standings(home: Home) -> list[Standing]:
     """One for each watched product, the soonest due first. Their reviews are read without answers."""
     reviews: dict[str, list[PeriodicReview]] = {}
-    # Products that have become one bring ids of several series.
+    # Sort by date, since the ids of merged products' reviews are not in one sequence.
     for review in sorted(home.records.scan(PeriodicReview, ["answers", "signals"]), key=lambda each: each.opened_at):
         reviews.setdefault(review.drug, []).append(review)
     began = min((extract.at.date() for source in home.sources() for extract in source.extracts), default=None)
@@ -57,7 +57,7 @@ def standing_of(home: Home, name: str) -> Standing:
 
 
 def _standing(product: Product, reviews: list[PeriodicReview], began: date | None) -> Standing:
-    """A period runs from the day on which the last review counted its cases, so signing late wins no time."""
+    """A period runs from the day on which the last review counted its cases, so signing late does not extend it."""
     signed = next((review for review in reversed(reviews) if review.sign_off), None)
     if reviews and not reviews[-1].sign_off:
         return Standing(product.key, reviews[-1].due, reviews[-1], signed)
