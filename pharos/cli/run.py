@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from pharos.agents import herald, pipeline
-from pharos.agents.herald import last_resort
 from pharos.agents.herald.health import overdue
 from pharos.agents.pipeline import Look
 from pharos.cli.common import Json, open_home, print_json, progress_bars, warn
@@ -33,7 +32,7 @@ def run(
         warn(*look.warnings)
         return
     # Nobody reads what cron prints, so the operator is alerted if the home does not open.
-    with last_resort(home_path(), "run"):
+    with herald.last_resort(home_path(), "run"):
         home = open_home()
     with progress_bars() as progress:
         done = pipeline.run(home, progress)

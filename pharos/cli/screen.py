@@ -12,10 +12,9 @@ import typer
 from pharos.cli.common import Json, SourceName, open_home, terminal, warn
 from pharos.common.errors import UsageError
 from pharos.common.files import check_ending
-from pharos.common.tables import write
-from pharos.common.tables.write import writer_for
-from pharos.screen import Request, display, notes, screen_in_parts
-from pharos.screen.display import strongest
+from pharos.common.tables.write import write_table, writer_for
+from pharos.screen import Request, notes, screen_in_parts
+from pharos.screen.display import forest_plot, strongest, write_picture
 from pharos.screen.methods import methods as paragraph
 from pharos.screen.names import BRAND_ALONE
 
@@ -87,16 +86,16 @@ def screen(
     only_written = out and not (top or forest or json or methods)
     parts = screen_in_parts(dataset, home.settings, request, _ROWS_AT_ONCE if only_written else None)
     whole = next(parts)
-    table = display.strongest(whole, top) if top else whole
+    table = strongest(whole, top) if top else whole
     sizes = [len(table)]
     for note in notes(whole):
         warn(note.replace("set brand_only", "add --brand-only") if note == BRAND_ALONE else note)
     if out:
         # Programs read the CSV by its columns, so its notes go to stderr alone.
         about = {"Notes": " ".join(notes(whole))} if out.suffix.lower() != ".csv" else {}
-        write.write_table(table, out, {name: text for name, text in about.items() if text}, more=_sized(parts, sizes))
+        write_table(table, out, {name: text for name, text in about.items() if text}, more=_sized(parts, sizes))
     if forest:
-        display.write_picture(display.forest_plot(table), forest)
+        write_picture(forest_plot(table), forest)
     if json:
         _print_rows(table)
     elif out:
