@@ -18,13 +18,10 @@ from pharos.cli.common import (
 )
 from pharos.common.files import replacing
 from pharos.common.wording import one_line, some
-from pharos.operations.current import current_signal
 from pharos.review import attachments
 from pharos.review.actions import AddAction, DeclareEmerging, FinishAction, ReassignAction, open_actions
 from pharos.review.attachments import find_attachment, read_file
-from pharos.review.causality import Judge
 from pharos.review.changes import Change
-from pharos.review.series import reviewed_series
 
 commands = typer.Typer()
 action = typer.Typer(
@@ -40,6 +37,9 @@ Why = Annotated[str, typer.Option("--reason", help="Why.")]
 @commands.command()
 def cases(id: SignalId, json: Json = False) -> None:
     """A signal's cases, with those that reviewers added, and the judgement of each."""
+    from pharos.operations.current import current_signal
+    from pharos.review.series import reviewed_series
+
     home = open_home()
     series = reviewed_series(home, current_signal(home, id))
     rows = [member.row for member in series.members]
@@ -78,6 +78,9 @@ def judge(
     json: Json = False,
 ) -> None:
     """Give one of a signal's cases a WHO-UMC category, or exclude it."""
+    from pharos.operations.current import current_signal
+    from pharos.review.causality import Judge
+
     judged = Judge.of(case_id=case, source=source, category=category or None, excluded=exclude, comment=comment)
     signal = current_signal(home := open_home(), id)
     member = judged.record(home, signal, actor())

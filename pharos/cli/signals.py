@@ -1,4 +1,7 @@
-"""`pharos signals`: reading and raising signals. Its other commands are in `decisions` and `signal_work`."""
+"""`pharos signals`: reading and raising signals. Its other commands are in `decisions` and `signal_work`.
+
+Counting cases needs libraries that would double the start-up of the other commands, so those imports are in functions.
+"""
 
 from typing import Annotated
 
@@ -11,8 +14,6 @@ from pharos.cli.signal_views import print_queue, print_signal
 from pharos.common.errors import NotFound
 from pharos.common.wording import counted, product_key
 from pharos.evidence import literature
-from pharos.evidence.figure_queries import figure_queries
-from pharos.operations.current import caveats, current_signal, published
 from pharos.records.review import State
 from pharos.review import queue
 from pharos.review.attachments import attachments
@@ -62,6 +63,8 @@ def show(
     json: Json = False,
 ) -> None:
     """One signal: its figures, its reasons and what has been done about it."""
+    from pharos.operations.current import caveats, current_signal
+
     home = open_home()
     signal = current_signal(home, signal_id)
     if source:
@@ -97,6 +100,8 @@ def open_signal(
     json: Json = False,
 ) -> None:
     """Raise a signal from a regulator, an article or a single case. If the pair has one, the reason joins that."""
+    from pharos.operations.current import published
+
     home = open_home()
     raised = Raise.of(**{name: value for name, value in context.params.items() if name != "json"})
     signal = published(home, raised.record(home, actor()))
@@ -116,6 +121,9 @@ def queries(
     json: Json = False,
 ) -> None:
     """The ES|QL that gives each of a signal's figures, ready to paste into Kibana."""
+    from pharos.evidence.figure_queries import figure_queries
+    from pharos.operations.current import current_signal
+
     home = open_home()
     signal = current_signal(home, signal_id)
     found = figure_queries(home.dataset(signal.source), home.settings, signal, case_ids=True)

@@ -55,7 +55,7 @@ def subcommands(command, name):
 
 
 def usage(argument):
-    word = (argument.metavar or argument.name).upper() + "..." * (argument.nargs == -1)
+    word = (argument.metavar or argument.name).upper().removesuffix("...") + "..." * (argument.nargs == -1)
     return word if argument.required else f"[{word}]"
 
 
