@@ -8,7 +8,7 @@ from datetime import timedelta
 from pharos.accounts.users import find_account, update_account
 from pharos.common.errors import NotFound, UsageError
 from pharos.home import Home
-from pharos.records.account import Account, Key, KeyKind
+from pharos.records.account import Account, Credential, CredentialKind
 
 PREFIX = "pharos_"
 TOKEN_DAYS = 90
@@ -41,7 +41,7 @@ def revoke(home: Home, name: str, key_id: str, *, actor: str) -> None:
     update_account(home, name, change)
 
 
-def holder(home: Home, secret: str, kind: KeyKind) -> tuple[Account, Key] | None:
+def holder(home: Home, secret: str, kind: CredentialKind) -> tuple[Account, Credential] | None:
     """The account and key of this session or token, if it is valid."""
     match = _SECRET.fullmatch(secret)
     account = find_account(home, bytes.fromhex(match[1]).decode(errors="replace")) if match else None
@@ -58,10 +58,10 @@ def holder(home: Home, secret: str, kind: KeyKind) -> tuple[Account, Key] | None
     return account, key
 
 
-def _issue(home: Home, name: str, kind: KeyKind, term: timedelta, label: str, actor: str) -> str:
+def _issue(home: Home, name: str, kind: CredentialKind, term: timedelta, label: str, actor: str) -> str:
     secret = f"{PREFIX}{name.strip().lower().encode().hex()}_{secrets.token_urlsafe(32)}"
     now = home.clock()
-    key = Key(kind=kind, hash=_hash(secret), label=label, created_at=now, used_at=now, expires_at=now + term)
+    key = Credential(kind=kind, hash=_hash(secret), label=label, created_at=now, used_at=now, expires_at=now + term)
 
     def change(account: Account) -> None:
         if account.disabled:
@@ -77,7 +77,7 @@ def _issue(home: Home, name: str, kind: KeyKind, term: timedelta, label: str, ac
     return secret
 
 
-def _live(home: Home, key: Key) -> bool:
+def _live(home: Home, key: Credential) -> bool:
     idle = home.clock() - key.used_at > timedelta(minutes=home.settings.console.idle_minutes)
     return home.clock() < key.expires_at and not (idle and key.kind == "session")
 

@@ -14,7 +14,7 @@ from pharos.common.errors import NotFound, cause
 from pharos.documents.drafts import Drafter
 from pharos.documents.listing import listing_table
 from pharos.documents.series import MOST_CASES, arranged, read_excluded, read_series
-from pharos.documents.store import SCRIBE, Composed, keep, require_finished
+from pharos.documents.store import SCRIBE, NewDraft, require_finished, save_drafts
 from pharos.home import Home
 from pharos.records.cases.selection import AnyOf
 from pharos.records.draft import CaseForm, Draft
@@ -33,11 +33,11 @@ def draft_assessments(home: Home, signals: Sequence[CurrentSignal]) -> list[str]
 
 
 def summary(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = False) -> Draft:
-    return keep(home, [Drafter(home).summary(signal)], actor, anew=anew)[0]
+    return save_drafts(home, [Drafter(home).summary(signal)], actor, anew=anew)[0]
 
 
 def assessment(home: Home, signal: CurrentSignal, actor: str, *, anew: bool = False) -> Draft:
-    return keep(home, [_assessment(home, Drafter(home), signal, actor)], actor, anew=anew)[0]
+    return save_drafts(home, [_assessment(home, Drafter(home), signal, actor)], actor, anew=anew)[0]
 
 
 def line_listing(home: Home, signal: CurrentSignal, actor: str) -> pa.Table:
@@ -56,7 +56,7 @@ def signal_forms(
     _check_sources(home, signal)
     series = read_series(home, signal, min(most, MOST_CASES))
     _log_reading(home, actor, signal.id, [case["source"] for case in series.cases])
-    return keep(home, [Drafter(home).signal_forms(form, series)], actor, anew=anew)[0]
+    return save_drafts(home, [Drafter(home).signal_forms(form, series)], actor, anew=anew)[0]
 
 
 def case_form(
@@ -89,10 +89,10 @@ def case_form(
     (case,) = arranged([case], suspected[drug] if drug else None, signal.terms if signal else ())
     _log_reading(home, actor, case_id, [source])
     draft = Drafter(home).case_form(form, case, dataset.source, drug, signal.id if signal else None)
-    return keep(home, [draft], actor, anew=replacing is not None, forerunner=replacing)[0]
+    return save_drafts(home, [draft], actor, anew=replacing is not None, text_from=replacing)[0]
 
 
-def _assessment(home: Home, drafter: Drafter, signal: CurrentSignal, actor: str) -> Composed:
+def _assessment(home: Home, drafter: Drafter, signal: CurrentSignal, actor: str) -> NewDraft:
     if signal.source:
         _check_sources(home, signal)
     series = read_series(home, signal, MOST_CASES)
@@ -119,7 +119,7 @@ def _log_reading(home: Home, actor: str, subject: str, sources: Sequence[str]) -
 
 
 def _draft_each(
-    home: Home, signals: Sequence[CurrentSignal], form: str, draft: Callable[[Drafter, CurrentSignal], Composed]
+    home: Home, signals: Sequence[CurrentSignal], form: str, draft: Callable[[Drafter, CurrentSignal], NewDraft]
 ) -> list[str]:
     failures, drafts = [], []
     try:
@@ -129,7 +129,7 @@ def _draft_each(
                 drafts.append(draft(drafter, signal))
             except Exception as error:
                 failures.append(f"The {form} of {signal.id} could not be drafted. {cause(error)}")
-        keep(home, drafts, SCRIBE)
+        save_drafts(home, drafts, SCRIBE)
     except Exception as error:
         failures.append(f"No {form} could be drafted. {cause(error)}")
     return failures

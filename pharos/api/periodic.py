@@ -12,7 +12,7 @@ from pharos.api.reviewing import Texts, several
 from pharos.common.errors import NotFound
 from pharos.home import Home
 from pharos.operations import periodic_answers
-from pharos.operations.periodic_answers import Reply
+from pharos.operations.periodic_answers import PairReply
 from pharos.operations.periodic_review import start_review
 from pharos.records.periodic_review import Disposition, PeriodicReview
 from pharos.review.periodic import reading
@@ -58,13 +58,13 @@ class Periodic:
         self, name: str, reactions: Texts, disposition: str, comment: str = "", *, source: str | None = None
     ) -> PeriodicReview:
         given = choice(Disposition, disposition, "disposition")
-        return self.answer_each(name, [Reply(reaction, given, comment, source) for reaction in several(reactions)])
+        return self.answer_each(name, [PairReply(reaction, given, comment, source) for reaction in several(reactions)])
 
-    def answer_each(self, name: str, replies: Sequence[Reply]) -> PeriodicReview:
+    def answer_each(self, name: str, replies: Sequence[PairReply]) -> PeriodicReview:
         return periodic_answers.answer(self.home, self.get(name, Right.DECIDE), replies, self.who.name)
 
     def accept(
-        self, name: str, *, seen: str | None = None, replies: Sequence[Reply] = (), skipped: Collection[str] = ()
+        self, name: str, *, seen: str | None = None, replies: Sequence[PairReply] = (), skipped: Collection[str] = ()
     ) -> PeriodicReview:
         review, actor = self.get(name, Right.DECIDE), self.who.name
         return periodic_answers.accept_routine(self.home, review, actor, seen=seen, replies=replies, skipped=skipped)

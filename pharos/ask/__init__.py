@@ -12,7 +12,7 @@ from pharos.ask.planning import plan
 from pharos.ask.tools import Toolbox
 from pharos.common.errors import UsageError
 from pharos.home import Home
-from pharos.llm.client import Client, Message, ModelError, Tool, Unusable, prompt
+from pharos.llm.client import ChatMessage, Client, ModelError, Tool, Unusable, prompt
 from pharos.llm.extraction import ExtractionError, extract_json
 from pharos.llm.grounding import unsupported
 from pharos.records.base import Value
@@ -97,7 +97,7 @@ def _converse(home: Home, toolbox: Toolbox, question: str, calls: list[Call]) ->
     client = Client(home, "ask", aggregate=True)
     tools = [Tool(name, getattr(toolbox, name).__doc__, arguments) for name, arguments in TOOLS.items()]
     instructions = prompt(home, "ask")
-    messages: list[Message] = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
+    messages: list[ChatMessage] = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
     for _ in range(MAX_TURNS):
         reply = client.chat(messages, tools)
         if not reply.calls:

@@ -8,7 +8,7 @@ import typer
 from pharos.cli.common import Json, actor, open_home, print_json, progress_bars, warn
 from pharos.common.errors import UsageError
 from pharos.operations.backup import transfer
-from pharos.operations.backup.archive import Contents
+from pharos.operations.backup.archive import BackupContents
 from pharos.operations.backup.recovery import recover_cases
 
 
@@ -72,7 +72,7 @@ def _recover(path: Path | None, as_json: bool) -> None:
             print(*(f"  {extract.name}" for extract in source.unfinished), sep="\n")
 
 
-def _print_contents(verb: str, contents: Contents, place: str, as_json: bool, **more: object) -> None:
+def _print_contents(verb: str, contents: BackupContents, place: str, as_json: bool, **more: object) -> None:
     if as_json:
         print_json(contents.model_dump() | more)
         return

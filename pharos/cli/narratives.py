@@ -13,7 +13,7 @@ from pharos.evidence.deidentify import deidentify
 from pharos.evidence.narratives import decide, read, read_all
 from pharos.evidence.narratives.search import best_narratives
 from pharos.records.cases.selection import Selection
-from pharos.records.narrative import Discrepancy, Span, Verdict
+from pharos.records.narrative import Discrepancy, FindingVerdict, Span
 from pharos.review.case_states import find_case
 
 narratives = typer.Typer(no_args_is_help=True)
@@ -105,7 +105,7 @@ def reject(case_id: CaseId, finding: FindingId, reason: Reason = "", source: Sou
     _decide(case_id, finding, "rejected", reason, source)
 
 
-def _decide(case_id: str, finding: str, verdict: Verdict, reason: str, source: str | None) -> None:
+def _decide(case_id: str, finding: str, verdict: FindingVerdict, reason: str, source: str | None) -> None:
     home, who = open_home(), local_principal()
     print_plain(_line(decide(home, who, *find_case(home, case_id, source), finding, verdict, reason)))
 

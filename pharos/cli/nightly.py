@@ -2,7 +2,7 @@
 
 import typer
 
-from pharos.agents.herald import last_resort
+from pharos.agents.herald import alerting_on_failure
 from pharos.cli.common import Json, open_home, print_json, progress_bars, warn
 from pharos.home import home_path
 from pharos.operations.nightly import nightly as run_nightly
@@ -10,7 +10,7 @@ from pharos.operations.nightly import nightly as run_nightly
 
 def nightly(json: Json = False) -> None:
     # Nobody reads what cron prints, so the operator is alerted if the home does not open.
-    with last_resort(home_path(), "nightly"):
+    with alerting_on_failure(home_path(), "nightly"):
         home = open_home()
     with progress_bars() as progress:
         night = run_nightly(home, progress)

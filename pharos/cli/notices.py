@@ -6,7 +6,7 @@ import typer
 
 from pharos.accounts.rights import Principal, Role
 from pharos.agents.herald import attention
-from pharos.agents.herald.notices.messages import taken_in
+from pharos.agents.herald.notices.messages import baseline_counts
 from pharos.cli.common import Json, SourceName, actor, open_home, print_json, print_rows, warn
 from pharos.common.errors import UsageError
 from pharos.common.wording import moment, one_line, product_key, some
@@ -73,7 +73,7 @@ def _case_line(row: dict[str, Any]) -> dict[str, Any]:
 def _overview(notice: Overview, json: bool) -> dict[str, Any]:
     if json:
         return notice.model_dump()
-    why = [grounds_in_words(notice.grounds), notice.baseline and f"baseline of {taken_in(notice.baseline)}"]
+    why = [grounds_in_words(notice.grounds), notice.baseline and f"baseline of {baseline_counts(notice.baseline)}"]
     return {
         "notice": notice.id,
         "at": moment(notice.at),

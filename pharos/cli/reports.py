@@ -13,7 +13,7 @@ from pharos.cli.common import Json, SourceName, actor, open_home, print_json, pr
 from pharos.common.errors import InputError, UsageError
 from pharos.common.files import check_ending
 from pharos.common.wording import counted, moment
-from pharos.documents.sections import Section, account_of
+from pharos.documents.sections import Section, describe_edit
 from pharos.documents.store import document_of
 from pharos.operations.reports import Reports
 from pharos.records.draft import Draft
@@ -274,5 +274,5 @@ def _history(section: Section) -> str:
     lines += [f"[{'x' if on else ' '}] {name}" for name, on in section.boxes.items()]
     if section.moved and section.written and section.written.figures:
         lines += [f"Written on: {section.written.figures}", f"Now: {section.figures}"]
-    lines += [f"{edit.by}, {moment(edit.at)}:\n{account_of(edit)}" for edit in reversed(section.history)]
+    lines += [f"{edit.by}, {moment(edit.at)}:\n{describe_edit(edit)}" for edit in reversed(section.history)]
     return "\n".join(filter(None, lines))

@@ -32,7 +32,7 @@ def run(
         warn(*look.warnings)
         return
     # Nobody reads what cron prints, so the operator is alerted if the home does not open.
-    with herald.last_resort(home_path(), "run"):
+    with herald.alerting_on_failure(home_path(), "run"):
         home = open_home()
     with progress_bars() as progress:
         done = pipeline.run(home, progress)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pharos.agents.herald import held, last_resort
+from pharos.agents.herald import alerting_on_failure, held
 from pharos.agents.herald.tick import tick as run_tick
 from pharos.cli.common import Json, actor, open_home, print_json, warn
 from pharos.home import home_path
@@ -17,7 +17,7 @@ def tick(
     json: Json = False,
 ) -> None:
     # Nobody reads what cron prints, so the operator is alerted if the home does not open.
-    with last_resort(home_path(), "tick"):
+    with alerting_on_failure(home_path(), "tick"):
         home = open_home()
     if release:
         held.release(home, actor())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pharos.common.errors import UsageError
 
 
-class Status(NamedTuple):
+class FileStatus(NamedTuple):
     """A file's size, inode and times. They change whenever it is written to or replaced."""
 
     size: int
@@ -20,12 +20,12 @@ class Status(NamedTuple):
     changed: int
 
 
-def status_of(path: Path) -> Status | None:
+def status_of(path: Path) -> FileStatus | None:
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
         return None
-    return Status(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+    return FileStatus(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ FIRST_PAUSE = 1.0
 _ATTEMPTS = 5
 _LONGEST_PAUSE = 120.0
 _TIMEOUT = (10, 60)
-_PASSING = (408, 429, 500, 502, 503, 504)
+_TEMPORARY = (408, 429, 500, 502, 503, 504)
 # FDA's sites redirect a client that they distrust to a page in this folder, which answers 404.
 _FDA_ABUSE_PAGE = "/apology_objects/"
 _BY_HAND = (
@@ -166,7 +166,7 @@ def public(url: str) -> str:
 def _refusal(url: str, response: requests.Response) -> FetchError:
     status = response.status_code
     cause = f"HTTP {status}" + (", over the service's rate limit; try again later" if status == 429 else "")
-    if status not in _PASSING:
+    if status not in _TEMPORARY:
         return FetchError(url, cause)
     fault = Interrupted(url, cause)
     if wait := retry_after(response.headers.get("Retry-After", ""), utc_now()):

@@ -13,7 +13,7 @@ from pharos.accounts.rights import Forbidden
 from pharos.accounts.users import find_account
 from pharos.common.errors import UsageError
 from pharos.home import Home
-from pharos.records.account import Account, Key
+from pharos.records.account import Account, Credential
 from pharos.settings.base import secret
 
 COOKIE = "pharos_session"
@@ -29,7 +29,7 @@ class LoginNeeded(UsageError):
 class Visitor:
     account: Account
     # None when the reverse proxy vouches for them.
-    key: Key | None = None
+    key: Credential | None = None
 
     @property
     def by_token(self) -> bool:

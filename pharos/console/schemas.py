@@ -14,12 +14,12 @@ from pharos.records.figures import Measures, Reason, Rise, Stage, Subgroup, Tier
 from pharos.records.review import (
     Action,
     Assignment,
-    Comment,
     Conclusion,
     Decision,
     EmergingIssue,
     Origin,
     Raising,
+    SignalComment,
     State,
 )
 from pharos.records.signal import Page, Signal, SignalLevel
@@ -112,7 +112,7 @@ class SignalWhole(SignalRow):
     pages: list[Page]
     # Null for a viewer: what people write may name a case.
     history: list[Decision] | None
-    comments: list[Comment] | None
+    comments: list[SignalComment] | None
     raisings: list[Raising] | None
     assignments: list[Assignment] | None
     actions: list[Action] | None

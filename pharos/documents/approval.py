@@ -13,7 +13,7 @@ from pharos.documents.outdated import judged_since
 from pharos.documents.sections import Section
 from pharos.documents.store import intact, log_step, reports, sections_of
 from pharos.home import Home
-from pharos.records.draft import Draft, DraftState, Meaning, Rejection, Reminder, Signature
+from pharos.records.draft import Draft, DraftState, Rejection, ReminderStep, Signature, SignatureMeaning
 from pharos.review.changes import checked
 
 
@@ -22,7 +22,7 @@ class Overdue:
     """A submitted report for which a reminder is due, after waiting so many `hours`."""
 
     report: Draft
-    step: Reminder
+    step: ReminderStep
     hours: int
 
     @property
@@ -65,7 +65,12 @@ def submit(home: Home, report_id: str, actor: str) -> Draft:
 
 
 def approve(
-    home: Home, report_id: str, actor: str, content_hash: str, meaning: Meaning = "approval", name: str | None = None
+    home: Home,
+    report_id: str,
+    actor: str,
+    content_hash: str,
+    meaning: SignatureMeaning = "approval",
+    name: str | None = None,
 ) -> Draft:
     """Sign the content with this hash, under the printed `name`. Signing as `review` does not approve it."""
 
@@ -133,13 +138,13 @@ def discard(home: Home, report_id: str, actor: str, reason: str = "") -> Draft:
     return _change(home, report_id, actor, "report discarded", change)
 
 
-def untold_returns(home: Home) -> list[Returned]:
-    """The reports that were sent back without their writers knowing yet. Call `told` once each message is queued."""
+def unannounced_returns(home: Home) -> list[Returned]:
+    """Returned reports whose writers do not know yet. Call `mark_writers_told` once each message is queued."""
     found = home.records.scan(Draft, ("content", "edits"), return_untold=True)
     return [Returned(report, report.returned_by or "", report.authors) for report in found]
 
 
-def told(home: Home, returned: Returned) -> None:
+def mark_writers_told(home: Home, returned: Returned) -> None:
     def change(report: Draft) -> None:
         report.return_untold = report.return_untold and report.returned_at != returned.report.returned_at
 
@@ -149,7 +154,7 @@ def told(home: Home, returned: Returned) -> None:
 def overdue(home: Home) -> list[Overdue]:
     """The reminders that are due. After downtime, only the furthest step is. Call `reminded` once each is queued."""
     settings, due = home.settings.documents, []
-    steps: dict[Reminder, float] = {
+    steps: dict[ReminderStep, float] = {
         "chase": settings.chase_hours,
         "escalate": settings.escalate_hours,
         "stall": settings.stall_hours,

@@ -16,7 +16,7 @@ from pharos.common.errors import InputError
 from pharos.common.templating import environment
 from pharos.common.wording import one_line
 from pharos.documents import description, wording
-from pharos.documents.description import GAP, TOO_LONG, Block, Document, Item, Paragraph, Part, writable
+from pharos.documents.description import GAP, TOO_LONG, Block, Document, DocumentPart, Item, Paragraph, writable
 from pharos.home import Home
 
 
@@ -24,7 +24,7 @@ class Composer:
     """Renders document templates. Use one for a batch of documents, so that each template is compiled once."""
 
     def __init__(self, home: Home) -> None:
-        self._placed: list[Block | Part] = []
+        self._placed: list[Block | DocumentPart] = []
         self._warnings: list[str] = []
         self._mark = uuid.uuid4().hex
         self._paper = home.settings.documents.paper
@@ -51,14 +51,14 @@ class Composer:
         parts = self.parts(template, **facts)
         return Document(paper=self._paper, parts=parts, warnings=self._warnings)
 
-    def parts(self, template: str, **facts: object) -> list[Part]:
+    def parts(self, template: str, **facts: object) -> list[DocumentPart]:
         """Render a template, and turn its markers and the text between them into blocks."""
         self._placed.clear()
         pieces = self.text(template, **facts).split(self._mark)
-        parts: list[Part] = []
+        parts: list[DocumentPart] = []
         for number, piece in enumerate(pieces):
             for block in [self._placed[int(piece)]] if number % 2 else _paragraphs(piece):
-                if isinstance(block, Part):
+                if isinstance(block, DocumentPart):
                     parts.append(block)
                 elif parts:
                     parts[-1].blocks.append(block)
@@ -79,7 +79,7 @@ class Composer:
 
     def part(self, title: str, running: str, subtitle: str = "", landscape: bool = False) -> str:
         return self._place(
-            Part(title=_text(title), running=_text(running), subtitle=_text(subtitle), landscape=landscape)
+            DocumentPart(title=_text(title), running=_text(running), subtitle=_text(subtitle), landscape=landscape)
         )
 
     def heading(self, text: str, level: Literal[1, 2, 3] = 1) -> str:
@@ -127,7 +127,7 @@ class Composer:
         self._warnings.append(one_line(text))
         return ""
 
-    def _place(self, block: Block | Part) -> str:
+    def _place(self, block: Block | DocumentPart) -> str:
         """Keep the block, and return a marker that stands for it in the template's output."""
         self._placed.append(block)
         return f"{self._mark}{len(self._placed) - 1}{self._mark}"

@@ -23,12 +23,12 @@ def writable(text: str) -> str:
     return _UNWRITABLE.sub(" ", _LINE_BREAK.sub("\n", text)).strip()
 
 
-Text = Annotated[str, AfterValidator(writable)]
+_PlainText = Annotated[str, AfterValidator(writable)]
 
 
 class Heading(Value):
     type: Literal["heading"] = "heading"
-    text: Text
+    text: _PlainText
     level: Literal[1, 2, 3] = 1
 
 
@@ -36,9 +36,9 @@ class Paragraph(Value):
     """The style `gap` marks a paragraph for a person to write. `label` is printed above the text."""
 
     type: Literal["paragraph"] = "paragraph"
-    text: Text
+    text: _PlainText
     style: Literal["body", "note", "gap", "quote"] = "body"
-    label: Text = ""
+    label: _PlainText = ""
     # These three are for a gap: see `Composer.gap`.
     key: str = ""
     figures: str = ""
@@ -47,13 +47,13 @@ class Paragraph(Value):
 
 class Bullets(Value):
     type: Literal["bullets"] = "bullets"
-    items: list[Text]
+    items: list[_PlainText]
 
 
 class Table(Value):
     type: Literal["table"] = "table"
-    header: list[Text]
-    rows: list[list[Text]]
+    header: list[_PlainText]
+    rows: list[list[_PlainText]]
     # Shares of the page's width, and `l` or `r` for each column.
     widths: list[float]
     align: str
@@ -64,10 +64,10 @@ class Table(Value):
 class Item(Value):
     """A box on a form. `gap` names what a person must still supply."""
 
-    label: Text
-    text: Text = ""
+    label: _PlainText
+    text: _PlainText = ""
     choices: list[tuple[str, bool]] = []
-    gap: Text = ""
+    gap: _PlainText = ""
     width: float = 1
     # A person may write in it or change its ticks, though it has no gap.
     optional: bool = False
@@ -86,7 +86,7 @@ class Band(Value):
     """The title of a form's section, or of a block within one."""
 
     type: Literal["band"] = "band"
-    text: Text
+    text: _PlainText
     minor: bool = False
 
 
@@ -94,7 +94,7 @@ class Figure(Value):
     """A chart's data, of which one kind is given."""
 
     type: Literal["figure"] = "figure"
-    caption: Text
+    caption: _PlainText
     weekly: list[Week] | None = None
     countries: dict[str, int] | None = None
     onset: list[int] | None = None
@@ -121,12 +121,12 @@ class Contents(Value):
 Block = Annotated[Heading | Paragraph | Bullets | Table | Boxes | Band | Figure | Contents, Field(discriminator="type")]
 
 
-class Part(Value):
+class DocumentPart(Value):
     """A stretch that starts on a new page: a report, an appendix, or one case's form. `running` is its page header."""
 
-    title: Text
-    running: Text
-    subtitle: Text = ""
+    title: _PlainText
+    running: _PlainText
+    subtitle: _PlainText = ""
     landscape: bool = False
     # Where each part is one case's form: the case's id, which keeps the keys of their sections apart.
     key: str = ""
@@ -135,26 +135,26 @@ class Part(Value):
 
 class Document(Value):
     paper: Literal["a4", "us-letter"] = "a4"
-    parts: list[Part]
+    parts: list[DocumentPart]
     # The cases that it describes one by one.
     case_ids: list[str] = []
     # Warnings for the writer. They are never printed.
-    warnings: list[Text] = []
+    warnings: list[_PlainText] = []
 
     @property
     def figures(self) -> list[Figure]:
         return [block for part in self.parts for block in part.blocks if isinstance(block, Figure)]
 
 
-class Stamp(Value):
+class PrintStamp(Value):
     """A printout's title, status and signatures. They are added when rendering, so that signing changes no content."""
 
     # The file's title and date.
-    title: Text
+    title: _PlainText
     at: datetime
     # The status that heads every page. It is red unless `approved`.
-    standing: Text = ""
+    standing: _PlainText = ""
     approved: bool = True
     # Under the first title.
-    lines: list[Text] = []
-    footer: list[Text] = []
+    lines: list[_PlainText] = []
+    footer: list[_PlainText] = []

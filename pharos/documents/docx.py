@@ -26,12 +26,12 @@ from pharos.documents.description import (
     Bullets,
     Contents,
     Document,
+    DocumentPart,
     Figure,
     Heading,
     Item,
     Paragraph,
-    Part,
-    Stamp,
+    PrintStamp,
     Table,
 )
 from pharos.documents.widths import column_widths, page_width
@@ -79,17 +79,17 @@ _LOOKS = {
 }
 
 
-Line = tuple[str, str]
+StyledText = tuple[str, str]
 """A paragraph's style and its text."""
 
 
 class _Cell(NamedTuple):
-    lines: Sequence[Line]
+    lines: Sequence[StyledText]
     share: float
     fill: str | None = None
 
 
-def to_word(document: Document, stamp: Stamp, styles: Path | None) -> bytes:
+def to_word(document: Document, stamp: PrintStamp, styles: Path | None) -> bytes:
     """Render to Word. `styles` is an optional Word file whose styles replace ours."""
     try:
         writer = _Writer(document, styles)
@@ -124,7 +124,7 @@ class _Writer:
         # The bookmark of each part and heading that a table of contents would list, by the identity of its object.
         self._listed = {id(each): f"_Toc{number:09}" for number, each in enumerate(_outline(document), 1)}
 
-    def begin(self, part: Part, stamp: Stamp, first: bool) -> None:
+    def begin(self, part: DocumentPart, stamp: PrintStamp, first: bool) -> None:
         paper = self._document.paper
         section = self.file.sections[0] if first else self.file.add_section()
         width, height = reversed(_PAPER[paper]) if part.landscape else _PAPER[paper]
@@ -207,7 +207,7 @@ class _Writer:
                     self._fill(_add(box, "p"), line)
         self._fill(self._append("p"), ("Spacer", ""))
 
-    def _heading(self, style: str, text: str, owner: Part | Heading) -> None:
+    def _heading(self, style: str, text: str, owner: DocumentPart | Heading) -> None:
         self._fill(paragraph := self._append("p"), (style, text))
         if name := self._listed.get(id(owner)):
             number = int(name.removeprefix("_Toc"))
@@ -218,7 +218,7 @@ class _Writer:
         """Write the table of contents, and ask Word to fill in the page numbers when it opens the file."""
         self._fill(self._append("p"), ("TOC Heading", "Contents"))
         for each in _outline(self._document):
-            level, text = (1, each.title) if isinstance(each, Part) else (each.level, each.text)
+            level, text = (1, each.title) if isinstance(each, DocumentPart) else (each.level, each.text)
             self._fill(paragraph := self._append("p"), (f"Contents {level}", text))
             _add(_add(paragraph[0], "tabs"), "tab", val="right", leader="dot", pos=self._width)
             _add(_add(paragraph, "r"), "tab")
@@ -230,7 +230,7 @@ class _Writer:
         for later in settings.xpath("(w:hdrShapeDefaults | w:footnotePr | w:endnotePr | w:compat)[1]"):
             later.addprevious(update)
 
-    def _write(self, lines: Iterable[Line]) -> None:
+    def _write(self, lines: Iterable[StyledText]) -> None:
         for line in lines:
             if line[1]:
                 self._fill(self._append("p"), line)
@@ -240,7 +240,7 @@ class _Writer:
         self._end.addprevious(element)
         return element
 
-    def _fill(self, paragraph: Any, line: Line) -> None:
+    def _fill(self, paragraph: Any, line: StyledText) -> None:
         style, text = line
         _add(_add(paragraph, "pPr"), "pStyle", val=self._styles[style])
         run = _add(paragraph, "r")
@@ -258,7 +258,7 @@ def _field(paragraph: Any, instruction: str, shown: str) -> None:
     _add(_add(_add(paragraph, "fldSimple", instr=instruction), "r"), "t").text = shown
 
 
-def _outline(document: Document) -> Iterator[Part | Heading]:
+def _outline(document: Document) -> Iterator[DocumentPart | Heading]:
     for number, part in enumerate(document.parts):
         if number:
             yield part
@@ -287,7 +287,7 @@ def _form_row(block: Block) -> list[_Cell]:
     return [_Cell(_item_lines(item), item.width) for item in block.items]
 
 
-def _item_lines(item: Item) -> list[Line]:
+def _item_lines(item: Item) -> list[StyledText]:
     choices = "    ".join(f"{'☒' if on else '☐'} {name}".replace(" ", "\u00a0") for name, on in item.choices)
     lines = [("Cell", choices), ("Cell", item.text), ("Cell Gap", item.gap and f"[{item.gap}]")]
     return [("Label", item.label), *(line for line in lines if line[1])]

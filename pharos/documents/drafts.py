@@ -10,9 +10,9 @@ from pharos.documents.description import Document
 from pharos.documents.medicines import Row
 from pharos.documents.rates import exposed
 from pharos.documents.series import CaseSeries
-from pharos.documents.store import Composed
+from pharos.documents.store import NewDraft
 from pharos.evidence import literature
-from pharos.evidence.products import ProductNames
+from pharos.evidence.products import SearchNames
 from pharos.home import Home
 from pharos.llm import prose
 from pharos.records.draft import FORM_NAMES, CaseForm, Form
@@ -30,12 +30,12 @@ class Drafter:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._composer = Composer(home)
-        self._names = ProductNames(home)
+        self._names = SearchNames(home)
 
-    def summary(self, signal: CurrentSignal) -> Composed:
+    def summary(self, signal: CurrentSignal) -> NewDraft:
         return _about(signal, "summary", self._composer.document("summary", signal=signal))
 
-    def assessment(self, series: CaseSeries) -> Composed:
+    def assessment(self, series: CaseSeries) -> NewDraft:
         signal, narrative = series.signal, self._composer.text("series", series=series).strip()
         product = self._home.settings.product(signal.drug)
         datasets = [self._home.dataset(each.source) for each in signal.by_source]
@@ -57,7 +57,7 @@ class Drafter:
         document.case_ids = [case_id for case in series.cases for _, case_id in case["patient"]["numbers"]]
         return replace(_about(signal, "assessment", document), quotes_reviewers=True)
 
-    def signal_forms(self, form: CaseForm, series: CaseSeries) -> Composed:
+    def signal_forms(self, form: CaseForm, series: CaseSeries) -> NewDraft:
         if not series.cases:
             raise NotFound(f"{series.signal.id} has no live case, and so there is no form to draft.")
         document = self._forms(form, series.cases, keyed=True)
@@ -65,8 +65,8 @@ class Drafter:
 
     def case_form(
         self, form: CaseForm, case: Row, source: Source, drug: str | None, signal_id: str | None = None
-    ) -> Composed:
-        draft = Composed(
+    ) -> NewDraft:
+        draft = NewDraft(
             form=form,
             subject=f"case {case['case_id']} {drug or ''}",
             title="",
@@ -92,9 +92,9 @@ class Drafter:
         return Document(paper=paper, parts=parts, case_ids=[case["case_id"] for case in cases])
 
 
-def _about(signal: CurrentSignal, form: Form, document: Document, extent: str = "") -> Composed:
+def _about(signal: CurrentSignal, form: Form, document: Document, extent: str = "") -> NewDraft:
     """A draft about this signal, with the data cut on which the signal was counted."""
-    return Composed(
+    return NewDraft(
         form=form,
         subject=signal.id,
         title=f"{FORM_NAMES[form]}{extent}: {signal.drug} and {signal.reaction}",

@@ -11,7 +11,7 @@ import typst
 from fontTools.ttLib import TTFont
 
 from pharos.common.errors import InputError
-from pharos.documents.description import Boxes, Document, Figure, Stamp, Table
+from pharos.documents.description import Boxes, Document, Figure, PrintStamp, Table
 from pharos.documents.widths import breakable, bundled_fonts, column_widths, page_width
 
 # The main font comes with matplotlib, and so is the same on every machine.
@@ -24,7 +24,7 @@ class MissingFont(UserWarning):
     """Some text was left out of a PDF, which says so on every page."""
 
 
-def to_pdf(document: Document, stamp: Stamp, layout: Path, font_folder: Path | None) -> bytes:
+def to_pdf(document: Document, stamp: PrintStamp, layout: Path, font_folder: Path | None) -> bytes:
     available = fonts(font_folder)
     drawings = {
         f"{p}.{b}": {"svg": (chart := block.chart).svg(), "alt": chart.description}

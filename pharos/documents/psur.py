@@ -11,7 +11,7 @@ from pharos.documents.rates import rates
 from pharos.documents.series import read_series
 from pharos.documents.tabulation import read_reported, tabulate, uncovered
 from pharos.evidence.literature.log import screened
-from pharos.evidence.products import ProductNames
+from pharos.evidence.products import SearchNames
 from pharos.home import Home
 from pharos.records.case_review import CaseReview
 from pharos.records.draft import FORM_NAMES, Draft, DraftState
@@ -29,7 +29,7 @@ _YEARS = range(1900, 2200)
 
 
 @dataclass(frozen=True)
-class Overview:
+class SignalOverview:
     """A product's signals as they stood at the lock point, the most pressing first."""
 
     # Validated, and open or closed in the interval. `new` has the ids of those that were validated in it.
@@ -77,7 +77,7 @@ def draft_psur(
     `evidence` gives a signal by its id, with the cases received up to a day.
     `end` is the data lock point, by default the source's last day. The interval is by default the year up to it.
     """
-    dataset = _holding_cases(datasets, product)
+    dataset = _main_dataset(datasets, product)
     source, drug = dataset.source, product.key
     store.require_finished(source)
     if not source.cutoff:
@@ -95,7 +95,7 @@ def draft_psur(
     document = Composer(home).document(
         "psur",
         drug=drug,
-        substance=ProductNames(home).substances(product),
+        substance=SearchNames(home).substances(product),
         period=period,
         source=source,
         due=period.end + timedelta(days=70 if (period.end - period.start).days < 366 else 90),
@@ -113,7 +113,7 @@ def draft_psur(
         },
         screened=product in home.settings.products or any(signal.opened_as != "raised" for signal in listed),
     )
-    draft = store.Composed(
+    draft = store.NewDraft(
         form="psur",
         subject=f"{drug} {period.start} {period.end}",
         title=f"{FORM_NAMES['psur']}: {drug}, {period.start} to {period.end}",
@@ -125,16 +125,16 @@ def draft_psur(
         period=period,
         quotes_reviewers=bool(found.validated or found.taken or found.requests or found.late or literature.relevant),
     )
-    return store.keep(home, [draft], actor, anew=anew, forerunner=_last_written(home, drug, period))[0]
+    return store.save_drafts(home, [draft], actor, anew=anew, text_from=_last_written(home, drug, period))[0]
 
 
-def overview(signals: Sequence[Signal], period: Period) -> Overview:
+def overview(signals: Sequence[Signal], period: Period) -> SignalOverview:
     """Sort the signals into the PSUR's sections. Only `late` reflects what happened after the lock point."""
     signals = ranked(signals)
     then = {signal.id: _as_at(signal, period.end) for signal in signals if signal.opened_at.date() <= period.end}
     covered = [each for each in then.values() if not each.ending or each.ending.at.date() >= period.start]
     waiting = [each for each in signals if not (each.validated or each.state.ended)]
-    return Overview(
+    return SignalOverview(
         ongoing=[each for each in covered if each.validated and not each.state.ended],
         closed=[each for each in covered if each.validated and each.state.ended],
         new={each.id for each in covered if each.validated and _validated_on(each) >= period.start},
@@ -169,7 +169,7 @@ def _set_aside(home: Home, dataset: Dataset, signals: Sequence[Signal]) -> tuple
     return copies | confirmed_duplicates(home, source, copies), excluded
 
 
-def _holding_cases(datasets: Sequence[Dataset], product: Product) -> Dataset:
+def _main_dataset(datasets: Sequence[Dataset], product: Product) -> Dataset:
     """The company's own source if it has cases of the product, and else the source with most."""
 
     def merit(dataset: Dataset) -> tuple[bool, int]:

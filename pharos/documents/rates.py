@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pharos.common.wording import figure, number
-from pharos.documents.tabulation import Kind, Reported, Seriousness, within
+from pharos.documents.tabulation import CaseKind, Reported, Seriousness, within
 from pharos.documents.wording import day
 from pharos.records.source import DAY, Period
 from pharos.settings.products import Exposure
@@ -86,7 +86,7 @@ def rates(reported: Reported, exposures: Sequence[Exposure], coverage: Sequence[
 
 
 def _rates(name: str, reported: Reported, used: Exposed) -> Rates:
-    counted: NDArray[np.bool_] = within(reported.days, used.periods) & (reported.kinds != Kind.TRIAL)
+    counted: NDArray[np.bool_] = within(reported.days, used.periods) & (reported.kinds != CaseKind.TRIAL)
     serious = counted & (reported.seriousness == Seriousness.SERIOUS)
     cases = np.bincount(reported.events.terms[counted[reported.events.rows]], minlength=len(reported.terms))
     terms = {term: count for term, count in zip(reported.terms, cases.tolist(), strict=True) if count}

@@ -7,15 +7,15 @@ from typing import Literal
 from pharos.accounts.users import Staff
 from pharos.common.files import check_ending
 from pharos.common.resources import resource
-from pharos.documents.description import Document, Stamp
+from pharos.documents.description import Document, PrintStamp
 from pharos.documents.sections import filled, sections
 from pharos.documents.store import document_of
 from pharos.documents.wording import day, listed
 from pharos.home import Home
 from pharos.records.draft import Draft, DraftState
 
-Format = Literal["pdf", "docx"]
-MEDIA_TYPES: dict[Format, str] = {
+FileFormat = Literal["pdf", "docx"]
+MEDIA_TYPES: dict[FileFormat, str] = {
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
@@ -29,11 +29,11 @@ _STANDING = {
 }
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> FileFormat:
     return "pdf" if check_ending(path, (".pdf", ".docx")) == ".pdf" else "docx"
 
 
-def to_file(home: Home, document: Document, stamp: Stamp, format: Format) -> bytes:
+def to_file(home: Home, document: Document, stamp: PrintStamp, format: FileFormat) -> bytes:
     """Render any document, stored or not, with the home's own layout or styles if it has them."""
     # Each of the two libraries is slow to load, and most commands need neither.
     if format == "pdf":
@@ -46,19 +46,19 @@ def to_file(home: Home, document: Document, stamp: Stamp, format: Format) -> byt
     return to_word(document, stamp, _own(home, "styles.docx"))
 
 
-def render(home: Home, report: Draft, format: Format) -> bytes:
+def render(home: Home, report: Draft, format: FileFormat) -> bytes:
     """Render a stored report, which must have been read with its content. The caller audits the reading."""
     drafted = document_of(report)
     return to_file(home, filled(drafted, sections(drafted, report.edits)), _stamp(home, report), format)
 
 
-def _stamp(home: Home, report: Draft) -> Stamp:
+def _stamp(home: Home, report: Draft) -> PrintStamp:
     signed = [f"Signed by {s.name} on {_moment(s.at)}. Meaning: {s.meaning}." for s in report.signatures]
     writers = listed(map(Staff(home).name, report.writers), ", ")
     data_to = min(filter(None, (report.data_to, report.cutoff)), default=None)
     written_at = max([report.created_at, *(each.at for each in report.edits)])
     data = f"Data up to {day(data_to)} (data set {report.data_cut})" if report.data_cut and data_to else ""
-    return Stamp(
+    return PrintStamp(
         title=report.caption,
         at=max([written_at, *(each.at for each in report.signatures)]),
         standing=_STANDING[report.state],

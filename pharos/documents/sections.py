@@ -19,15 +19,15 @@ from pharos.documents.description import (
     Block,
     Boxes,
     Document,
+    DocumentPart,
     Heading,
     Item,
     Paragraph,
-    Part,
     Table,
 )
 from pharos.records.draft import Edit
 
-Place = tuple[int, ...]
+BlockPath = tuple[int, ...]
 """Indices of the part and the block, followed by that of the box, or those of the row and the cell."""
 
 # Of each of these sets, only one box can be ticked.
@@ -47,7 +47,7 @@ class Section:
     title: str
     # What is wanted there.
     prompt: str
-    place: Place
+    place: BlockPath
     # A hash of the drafted content that the section comments on, and that content's main figures in words.
     basis: str
     figures: str = ""
@@ -149,13 +149,13 @@ def filled(document: Document, sections: Sequence[Section]) -> Document:
     return document
 
 
-def account_of(edit: Edit) -> str:
+def describe_edit(edit: Edit) -> str:
     """What an edit did, in words, for a section's history."""
     ticks = [f"{'Ticked' if on else 'Unticked'} “{name}”." for name, on in (edit.ticks or {}).items()]
     return "\n".join(filter(None, [" ".join(ticks), _answer(edit)])) or "(emptied)"
 
 
-def _of_part(number: int, part: Part) -> Iterator[Section]:
+def _of_part(number: int, part: DocumentPart) -> Iterator[Section]:
     """The sections of one part, before their keys are made unique."""
     whole = _digest(part.running, *(block for block in part.blocks if not _is_gap(block)))
     is_form = any(isinstance(block, Band) for block in part.blocks)
@@ -184,12 +184,12 @@ def _of_part(number: int, part: Part) -> Iterator[Section]:
             under.append(block)
 
 
-def _of_item(item: Item, title: str, place: Place, basis: str) -> Section:
+def _of_item(item: Item, title: str, place: BlockPath, basis: str) -> Section:
     key, prompt = item.key or _name(item.label), item.gap.removeprefix(GAP).removeprefix(": ")
     return Section(key, title, prompt, place, basis, optional=not item.gap, choices=dict(item.choices))
 
 
-def _of_table(table: Table, place: Place) -> Iterator[Section]:
+def _of_table(table: Table, place: BlockPath) -> Iterator[Section]:
     for r, row in enumerate(table.rows):
         for c, cell in enumerate(row):
             if cell.startswith(f"[{GAP}"):

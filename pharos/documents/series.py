@@ -113,7 +113,7 @@ def read_series(home: Home, signal: CurrentSignal, most: int | None) -> CaseSeri
     review, reader = reviewed_series(home, signal), _Reader(home, signal)
     flat = reader.outlines([member.key for patient in review.patients for member in patient.members])
     found = (_outline(patient, flat, reader.own_sources) for patient in review.patients)
-    outlines = sorted(filter(None, found), key=_worth, reverse=True)
+    outlines = sorted(filter(None, found), key=_informativeness, reverse=True)
     whole = reader.whole([outline["key"] for outline in outlines[:most]])
     cases = [whole[each["key"]] | {"patient": each} for each in outlines[:most] if each["key"] in whole]
     return CaseSeries(outlines, signal, cases, review)
@@ -173,7 +173,9 @@ def _outline(patient: SeriesPatient, flat: Mapping[CaseKey, Row], own_sources: C
     cases = [flat[member.key] for member in patient.members if member.key in flat]
     if not cases:
         return None
-    cases.sort(key=lambda case: ("DE" in case["outcomes"], case["source"] in own_sources, _worth(case)), reverse=True)
+    cases.sort(
+        key=lambda case: ("DE" in case["outcomes"], case["source"] in own_sources, _informativeness(case)), reverse=True
+    )
     outline, days = dict(cases[0]), [case["report_date"] for case in cases if case["report_date"]]
     for other in cases[1:]:
         outline |= {name: value for name, value in other.items() if outline[name] in (None, [])}
@@ -207,7 +209,7 @@ def _arranged(case: Row, drugs: list[Row], terms: Collection[str]) -> Row:
     }
 
 
-def _worth(case: Row) -> int:
+def _informativeness(case: Row) -> int:
     """How much a case can tell an assessor about cause and harm. The points are guesses."""
     points = (
         (6, case["rechallenge"] is not None),

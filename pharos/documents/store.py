@@ -30,7 +30,7 @@ _UNFINISHED = {"submitted_by", "withdrawn_by", "returned", "returned_by", "retur
 
 
 @dataclass(frozen=True)
-class Composed:
+class NewDraft:
     """A document that is not stored yet. `subject` tells it from others of its form and source."""
 
     form: Form
@@ -62,14 +62,14 @@ def require_finished(source: Source) -> None:
         raise Busy(f"An ingest into {source.id} is not finished, so a draft could not name its data cut.")
 
 
-def keep(
-    home: Home, drafts: Sequence[Composed], actor: str, *, anew: bool = False, forerunner: Draft | None = None
+def save_drafts(
+    home: Home, drafts: Sequence[NewDraft], actor: str, *, anew: bool = False, text_from: Draft | None = None
 ) -> list[Draft]:
     """Store the drafts, and return the current version of each.
 
     A draft that says the same as the stored version changes nothing. Otherwise it becomes a new version, with the text
     that people wrote. `anew` is "Draft again": it also replaces an approved version, or one that someone else has
-    submitted. A first version takes its text from `forerunner`.
+    submitted. A first version takes its text from `text_from`.
     """
     kept: dict[str, Draft] = {}
     drafts = [replace(draft, continues=_continued(home, draft)) for draft in drafts]
@@ -89,13 +89,13 @@ def keep(
                 kept[series] = last
             else:
                 version = stored[series][0].version + 1 if stored[series] else 1
-                kept[series] = _composed(home, draft, version, last, forerunner, actor)
+                kept[series] = _composed(home, draft, version, last, text_from, actor)
                 changed.append((last, kept[series]))
         waiting = {report.series: waiting[report.series] for report in save(home, changed, actor)}
     raise Conflict("Others keep drafting the same document; try again.")
 
 
-def _continued(home: Home, draft: Composed) -> str | None:
+def _continued(home: Home, draft: NewDraft) -> str | None:
     """The stored series that this draft continues, even after a rename or a merge. Prefer one with written text."""
     if draft.signal_id and not draft.case_id:
         alike = [each for each in reports(home, signal_id=draft.signal_id, form=draft.form) if not each.case_id]
@@ -215,7 +215,7 @@ def add_edits(report: Draft, edits: Sequence[Edit]) -> None:
     report.patient_level = report.patient_level or bool(report.edits)
 
 
-def _checked(home: Home, report: Draft, draft: Composed) -> Draft:
+def _checked(home: Home, report: Draft, draft: NewDraft) -> Draft:
     """Record that redrafting gave the same content, so that the report no longer shows as outdated."""
 
     def change(stored: Draft) -> None:
@@ -225,7 +225,7 @@ def _checked(home: Home, report: Draft, draft: Composed) -> Draft:
 
 
 def _composed(
-    home: Home, draft: Composed, version: int, last: Draft | None, forerunner: Draft | None, actor: str
+    home: Home, draft: NewDraft, version: int, last: Draft | None, text_from: Draft | None, actor: str
 ) -> Draft:
     facts = {name: getattr(draft, name) for name in _SUBJECT} | {
         "version": version,
@@ -234,9 +234,9 @@ def _composed(
     }
     if last:
         return _version(home, facts, last, intact(last).edits, actor)
-    carried = [section.written for section in sections_of(forerunner) if section.written] if forerunner else []
+    carried = [section.written for section in sections_of(text_from) if section.written] if text_from else []
     return _version(
-        home, facts | {"carried_from": forerunner.id if forerunner and carried else None}, None, carried, actor
+        home, facts | {"carried_from": text_from.id if text_from and carried else None}, None, carried, actor
     )
 
 

@@ -22,7 +22,7 @@ _COLUMNS = (
 )
 
 
-class Kind(IntEnum):
+class CaseKind(IntEnum):
     """A report of another kind, or of none that is stated, counts as spontaneous."""
 
     SPONTANEOUS, SOLICITED, TRIAL = range(3)
@@ -33,7 +33,7 @@ class Seriousness(IntEnum):
 
 
 @dataclass(frozen=True)
-class Events:
+class ReportedEvents:
     """Parallel arrays, with an item for each case and preferred term."""
 
     # Indices of the case in the arrays of `Reported`, and of the term in `Reported.terms`.
@@ -43,8 +43,8 @@ class Events:
     # The company does not rule out that its product caused it.
     related: NDArray[np.bool_]
 
-    def filter(self, kept: NDArray[np.bool_]) -> "Events":
-        return Events(self.rows[kept], self.terms[kept], self.seriousness[kept], self.related[kept])
+    def filter(self, kept: NDArray[np.bool_]) -> "ReportedEvents":
+        return ReportedEvents(self.rows[kept], self.terms[kept], self.seriousness[kept], self.related[kept])
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Reported:
     days: NDArray[np.datetime64]
     kinds: NDArray[np.int64]
     seriousness: NDArray[np.int64]
-    events: Events
+    events: ReportedEvents
     terms: list[str]
     organ_classes: dict[str, str]
     # The cases that do not say their kind, and the events that take their seriousness from a serious case.
@@ -88,11 +88,11 @@ def read_reported(dataset: Dataset, product: AnyOf, lock: date, duplicates: Coll
     terms, numbers = _preferred(reactions.field("term"), dataset.vocabulary)
     own, of_case = reactions.field("serious"), cases["serious"].combine_chunks().take(rows)
     events, taken = _each_once(np.asarray(rows), numbers, pc.coalesce(own, of_case), reactions.field("related"))
-    stated = pc.index_in(cases["report_kind"], pa.array([kind.name.lower() for kind in Kind]))
+    stated = pc.index_in(cases["report_kind"], pa.array([kind.name.lower() for kind in CaseKind]))
     return Reported(
         case_ids=cases["case_id"].to_pylist(),
         days=cases["report_date"].to_numpy().astype("datetime64[D]"),
-        kinds=np.asarray(stated.fill_null(Kind.SPONTANEOUS.value), np.int64),
+        kinds=np.asarray(stated.fill_null(CaseKind.SPONTANEOUS.value), np.int64),
         seriousness=_seriousness(cases["serious"]),
         events=events,
         terms=terms,
@@ -105,7 +105,7 @@ def read_reported(dataset: Dataset, product: AnyOf, lock: date, duplicates: Coll
 
 
 @dataclass(frozen=True)
-class Counts:
+class IntervalCounts:
     """Each list has three counts: serious, non-serious, and of unstated seriousness."""
 
     interval: list[int]
@@ -113,7 +113,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Line:
+class TabulationRow:
     """The counts of a term, an organ class or all cases. `interval` and `cumulative` leave out trials."""
 
     name: str
@@ -121,36 +121,36 @@ class Line:
     counts: NDArray[np.int64]
 
     @property
-    def spontaneous(self) -> Counts:
-        return self._of(Kind.SPONTANEOUS)
+    def spontaneous(self) -> IntervalCounts:
+        return self._of(CaseKind.SPONTANEOUS)
 
     @property
-    def solicited(self) -> Counts:
-        return self._of(Kind.SOLICITED)
+    def solicited(self) -> IntervalCounts:
+        return self._of(CaseKind.SOLICITED)
 
     @property
-    def trial(self) -> Counts:
-        return self._of(Kind.TRIAL)
+    def trial(self) -> IntervalCounts:
+        return self._of(CaseKind.TRIAL)
 
     @property
     def interval(self) -> list[int]:
-        return self._of(Kind.SPONTANEOUS, Kind.SOLICITED).interval
+        return self._of(CaseKind.SPONTANEOUS, CaseKind.SOLICITED).interval
 
     @property
     def cumulative(self) -> list[int]:
-        return self._of(Kind.SPONTANEOUS, Kind.SOLICITED).cumulative
+        return self._of(CaseKind.SPONTANEOUS, CaseKind.SOLICITED).cumulative
 
-    def _of(self, *kinds: Kind) -> Counts:
-        return Counts(*self.counts[list(kinds)].sum(axis=0).tolist())
+    def _of(self, *kinds: CaseKind) -> IntervalCounts:
+        return IntervalCounts(*self.counts[list(kinds)].sum(axis=0).tolist())
 
 
-Classes = list[tuple[Line, list[Line]]]
+Classes = list[tuple[TabulationRow, list[TabulationRow]]]
 """Each system organ class, as the sum of its terms, and those terms. Terms without a class come last, unnamed."""
 
 
 @dataclass(frozen=True)
 class Tabulation:
-    cases: Line
+    cases: TabulationRow
     # The terms with a spontaneous reaction or a serious solicited one; and those with a serious event in a trial.
     classes: Classes
     trials: Classes
@@ -159,18 +159,20 @@ class Tabulation:
 def tabulate(reported: Reported, period: Period) -> Tabulation:
     recent = within(reported.days, [period])
     # A solicited report lists any event that the patient had. Count it as a reaction unless the company rules that out.
-    events = reported.events.filter((reported.kinds[reported.events.rows] != Kind.SOLICITED) | reported.events.related)
+    events = reported.events.filter(
+        (reported.kinds[reported.events.rows] != CaseKind.SOLICITED) | reported.events.related
+    )
     terms = _count(
         events.terms, len(reported.terms), reported.kinds[events.rows], events.seriousness, recent[events.rows]
     )
-    lines = [Line(*line) for line in zip(reported.terms, terms, strict=True)]
+    lines = [TabulationRow(*line) for line in zip(reported.terms, terms, strict=True)]
     (cases,) = _count(np.zeros(len(recent), np.int64), 1, reported.kinds, reported.seriousness, recent)
 
-    def classed(shown: Callable[[Line], object]) -> Classes:
+    def classed(shown: Callable[[TabulationRow], object]) -> Classes:
         return _classed([line for line in lines if shown(line)], reported.organ_classes)
 
     return Tabulation(
-        Line("Cases", cases),
+        TabulationRow("Cases", cases),
         classed(lambda line: any(line.spontaneous.cumulative) or line.solicited.cumulative[Seriousness.SERIOUS]),
         classed(lambda line: line.trial.cumulative[Seriousness.SERIOUS]),
     )
@@ -196,13 +198,13 @@ def _preferred(stored: pa.Array, vocabulary: Vocabulary) -> tuple[list[str], NDA
 
 def _each_once(
     rows: NDArray[np.int64], terms: NDArray[np.int64], serious: pa.Array, related: pa.Array
-) -> tuple[Events, NDArray[np.int64]]:
+) -> tuple[ReportedEvents, NDArray[np.int64]]:
     """Keep the gravest of a case's reactions under each preferred term. Also returns the indices of those kept."""
     seriousness, unrelated = _seriousness(serious), ~np.asarray(related.fill_null(True))
     order = np.lexsort((unrelated, seriousness))
     _, first = np.unique(((rows << 32) + terms)[order], return_index=True)
     taken = order[first]
-    return Events(rows[taken], terms[taken], seriousness[taken], ~unrelated[taken]), taken
+    return ReportedEvents(rows[taken], terms[taken], seriousness[taken], ~unrelated[taken]), taken
 
 
 def _seriousness(serious: pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
@@ -225,15 +227,15 @@ def _count(
     recent: NDArray[np.bool_],
 ) -> NDArray[np.int64]:
     """An array of counts by name, kind of report, interval or cumulative, and seriousness."""
-    shape = (size, len(Kind), len(Seriousness))
+    shape = (size, len(CaseKind), len(Seriousness))
     cells = np.ravel_multi_index((names, kinds, seriousness), shape)
     return np.stack([np.bincount(each, minlength=np.prod(shape)).reshape(shape) for each in (cells[recent], cells)], 2)
 
 
-def _classed(lines: Sequence[Line], organ_classes: Mapping[str, str]) -> Classes:
-    def organ_class(line: Line) -> tuple[bool, str]:
+def _classed(lines: Sequence[TabulationRow], organ_classes: Mapping[str, str]) -> Classes:
+    def organ_class(line: TabulationRow) -> tuple[bool, str]:
         name = organ_classes.get(line.name, "")
         return not name, name
 
     groups = [(name, list(group)) for (_, name), group in groupby(sorted(lines, key=organ_class), organ_class)]
-    return [(Line(name, np.sum([line.counts for line in group], axis=0)), group) for name, group in groups]
+    return [(TabulationRow(name, np.sum([line.counts for line in group], axis=0)), group) for name, group in groups]

@@ -13,13 +13,13 @@ from pharos.documents.store import reports
 from pharos.home import Home
 from pharos.records.draft import Draft
 
-Task = Literal["approve", "revise", "confirm", "complete", "submit"]
+NextStep = Literal["approve", "revise", "confirm", "complete", "submit"]
 
 
 @dataclass(frozen=True)
 class Waiting:
     report: Draft
-    task: Task
+    task: NextStep
     # It may quote an approver, and so is patient-level.
     note: str
     since: datetime
@@ -47,7 +47,7 @@ def waiting_for(home: Home, who: Principal, among: Iterable[Draft] | None = None
     return sorted(found, key=lambda each: each.since)
 
 
-def next_step(home: Home, staff: Staff, report: Draft) -> tuple[Task, str]:
+def next_step(home: Home, staff: Staff, report: Draft) -> tuple[NextStep, str]:
     """What must be done next with a live report, and a note that says why."""
     if report.returned:
         return "revise", f"Sent back by {report.returned_by or 'an approver'}: {report.returned}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fontTools.ttLib import TTFont
 
-from pharos.documents.description import Part, Table
+from pharos.documents.description import DocumentPart, Table
 
 # In points, as in page.typ: the paper, its side margins, and a table's type and padding.
 _PAPER = {"a4": (595, 842), "us-letter": (612, 792)}
@@ -28,7 +28,7 @@ def bundled_fonts() -> Path:
     return Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
 
 
-def page_width(paper: str, part: Part) -> float:
+def page_width(paper: str, part: DocumentPart) -> float:
     return _PAPER[paper][part.landscape] - _MARGINS
 
 

@@ -13,40 +13,40 @@ from pharos.documents import store
 from pharos.documents.description import writable
 from pharos.documents.sections import Section, alternatives, pick, ticked
 from pharos.home import Home
-from pharos.records.draft import Answer, Draft, DraftState, Edit
+from pharos.records.draft import AnswerKind, Draft, DraftState, Edit
 
 MAX_TEXT = 50_000
 
 
 @dataclass(frozen=True)
-class Entry:
+class SectionEntry:
     """What a person puts in a section. For `unknown` and `not applicable` the text is the reason."""
 
     text: str = ""
-    answer: Answer = "text"
+    answer: AnswerKind = "text"
     # The boxes of a form to tick or untick, by name.
     ticks: Mapping[str, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, section: Section) -> "Entry":
+    def of(cls, section: Section) -> "SectionEntry":
         """What the section holds now."""
         edit = section.written
         return cls(edit.text if edit else "", edit.answer if edit else "text", section.boxes)
 
 
 @dataclass(frozen=True)
-class Changes:
+class SectionChanges:
     """The changes in one press of Save. They are stored together or not at all."""
 
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, SectionEntry]
     # The sections whose text still holds, though their figures have moved.
     confirm: Sequence[str] = ()
     # `rest` fills every other empty section, and `confirm_rest` confirms every other moved one. Both skip conclusions.
-    rest: Entry | None = None
+    rest: SectionEntry | None = None
     confirm_rest: bool = False
 
 
-def write(home: Home, report_id: str, changes: Changes, actor: str, seen: int | None = None) -> Draft:
+def write(home: Home, report_id: str, changes: SectionChanges, actor: str, seen: int | None = None) -> Draft:
     """Save the changes, and return the live version, which may be newer than the one that the writer opened.
 
     `seen` is how many edits the writer's copy had. A section that someone has changed since then is refused.
@@ -75,18 +75,23 @@ def write(home: Home, report_id: str, changes: Changes, actor: str, seen: int | 
     raise Conflict(f"Others keep changing report {read.series}; try again.")
 
 
-def altered(entries: Mapping[str, Entry], shown: Sequence[Section]) -> dict[str, Entry]:
+def altered(entries: Mapping[str, SectionEntry], shown: Sequence[Section]) -> dict[str, SectionEntry]:
     """The entries that differ from what was `shown`. A form sends back every section, changed or not."""
-    before = {section.key: Entry.of(section) for section in shown}
+    before = {section.key: SectionEntry.of(section) for section in shown}
 
-    def same(entry: Entry, old: Entry) -> bool:
+    def same(entry: SectionEntry, old: SectionEntry) -> bool:
         return (_tidy(entry.text), entry.answer) == (old.text, old.answer) and entry.ticks in ({}, old.ticks)
 
     return {key: entry for key, entry in entries.items() if key not in before or not same(entry, before[key])}
 
 
 def _edits(
-    home: Home, sections: Sequence[Section], changes: Changes, actor: str, stored: Sequence[Edit], seen: int | None
+    home: Home,
+    sections: Sequence[Section],
+    changes: SectionChanges,
+    actor: str,
+    stored: Sequence[Edit],
+    seen: int | None,
 ) -> list[Edit]:
     pick(sections, [*changes.entries, *changes.confirm])
     unseen = {edit.key: edit for edit in stored[seen:]} if seen is not None else {}
@@ -95,7 +100,7 @@ def _edits(
         if not (asked := _entry_for(section, changes, section.key in unseen)):
             continue
         entry = _resolved(section, asked)
-        if entry == Entry.of(section) and not section.moved:
+        if entry == SectionEntry.of(section) and not section.moved:
             continue
         if other := unseen.get(section.key):
             raise Conflict(f"{other.by} changed “{section.title}” while you were writing. Read that, then save again.")
@@ -108,22 +113,22 @@ def _edits(
     return edits
 
 
-def _entry_for(section: Section, changes: Changes, unseen: bool) -> Entry | None:
+def _entry_for(section: Section, changes: SectionChanges, unseen: bool) -> SectionEntry | None:
     """What `changes` puts in this section, if anything. `unseen` means that someone else has edited it meanwhile."""
     if section.key in changes.entries:
         return changes.entries[section.key]
     if section.key in changes.confirm:
         if not section.written:
             raise UsageError(f"“{section.title}” is empty, so there is nothing to confirm.")
-        return Entry.of(section)
+        return SectionEntry.of(section)
     if section.conclusion or unseen:
         return None
     if section.written:
-        return Entry.of(section) if changes.confirm_rest else None
+        return SectionEntry.of(section) if changes.confirm_rest else None
     return None if section.optional else changes.rest
 
 
-def _resolved(section: Section, entry: Entry) -> Entry:
+def _resolved(section: Section, entry: SectionEntry) -> SectionEntry:
     """The entry with tidy text and the state of every box. Text that names boxes ("15-day, Initial") ticks them."""
     text, boxes = _tidy(entry.text), {name.casefold(): name for name in section.choices}
     if unknown := [name for name in entry.ticks if name.casefold() not in boxes]:
@@ -131,10 +136,10 @@ def _resolved(section: Section, entry: Entry) -> Entry:
             f"“{section.title}” has no box “{unknown[0]}”. It has: {some(list(section.choices), 20) or 'none'}."
         )
     if not (text or entry.ticks):
-        return Entry("", entry.answer, dict(section.choices))
+        return SectionEntry("", entry.answer, dict(section.choices))
     now, asked = section.boxes, {boxes[name.casefold()]: on for name, on in entry.ticks.items()}
     ticks = {name: on for name, on in asked.items() if on != now[name]}
-    if boxes and entry.answer == "text" and text != Entry.of(section).text:
+    if boxes and entry.answer == "text" and text != SectionEntry.of(section).text:
         pieces = [piece.strip().casefold() for piece in re.split("[,;]", text)]
         names = (re.sub(r"(?<=#)\s*\d+$", "", piece) for piece in pieces)
         ticks |= {boxes[name]: True for name in names if name in boxes}
@@ -145,14 +150,14 @@ def _resolved(section: Section, entry: Entry) -> Entry:
     for name in (name for name in wanted if name in ticks or not section.choices[name]):
         if rivals := [other for other in wanted if other in alternatives(name)]:
             raise UsageError(f"In “{section.title}”, tick either “{name}” or “{rivals[0]}”.")
-    return Entry(text, entry.answer, ticked(now, ticks))
+    return SectionEntry(text, entry.answer, ticked(now, ticks))
 
 
 def _tidy(text: str) -> str:
     return writable("\n".join(text.splitlines()))
 
 
-def _check(section: Section, entry: Entry) -> None:
+def _check(section: Section, entry: SectionEntry) -> None:
     if len(entry.text) > MAX_TEXT:
         raise UsageError(f"“{section.title}” has {len(entry.text):,} characters; the limit is {MAX_TEXT:,}.")
     if entry.answer != "text" and section.conclusion:

@@ -8,7 +8,7 @@ from pharos.vocabulary.drugs import DrugNames
 from pharos.vocabulary.ingredients import DISPUTED
 
 
-class ProductNames:
+class SearchNames:
     def __init__(self, home: Home) -> None:
         self._home = home
 

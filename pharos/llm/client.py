@@ -20,11 +20,11 @@ from pharos.records.base import Value
 if TYPE_CHECKING:
     from openai import OpenAI
 
-__all__ = ["Client", "Message", "ModelError", "ModelReply", "Tool", "ToolCall", "Unusable"]
+__all__ = ["ChatMessage", "Client", "ModelError", "ModelReply", "Tool", "ToolCall", "Unusable"]
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
-Message = Mapping[str, Any]
+ChatMessage = Mapping[str, Any]
 """A message in the chat API's form: `role`, `content` and so on."""
 
 # For estimating tokens before a call, or if a server reports none. Figures take more tokens than prose.
@@ -33,7 +33,7 @@ _MAX_REPLY = 100_000
 
 _log = logging.getLogger(__name__)
 # Some models take no temperature but their own, and Mistral knows the limit on tokens only by its older name.
-_DISPENSABLE = {"temperature", "max_completion_tokens"}
+_OPTIONAL_PARAMETERS = {"temperature", "max_completion_tokens"}
 _refused_parameters: defaultdict[tuple[str | None, str | None], set[str]] = defaultdict(set)
 
 
@@ -60,11 +60,11 @@ class ToolCall(Value):
     extra_content: JsonValue = None
 
     @property
-    def as_sent(self) -> Message:
+    def as_sent(self) -> ChatMessage:
         call = {"id": self.id, "type": "function", "function": {"name": self.name, "arguments": self.arguments}}
         return call if self.extra_content is None else call | {"extra_content": self.extra_content}
 
-    def result(self, content: str) -> Message:
+    def result(self, content: str) -> ChatMessage:
         return {"role": "tool", "tool_call_id": self.id, "content": content}
 
 
@@ -76,7 +76,7 @@ class ModelReply(Value):
     output_tokens: int
 
     @property
-    def message(self) -> Message:
+    def message(self) -> ChatMessage:
         """The reply as a turn of the conversation."""
         calls = [call.as_sent for call in self.calls]
         return {"role": "assistant", "content": self.text} | ({"tool_calls": calls} if calls else {})
@@ -95,7 +95,7 @@ class Client:
         self._meter = current_meter(self._settings)
         self.allowed = self._settings.enabled and (aggregate or self._settings.takes_cases)
 
-    def chat(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> ModelReply:
+    def chat(self, messages: Sequence[ChatMessage], tools: Sequence[Tool] = ()) -> ModelReply:
         """One whole reply, with text or tool calls."""
         functions = [
             {"name": tool.name, "description": tool.description, "parameters": tool.arguments.model_json_schema()}
@@ -104,7 +104,9 @@ class Client:
         options = {"tools": [{"type": "function", "function": each} for each in functions]} if tools else {}
         return self._call(messages, options, lambda reply: reply)
 
-    def extract(self, messages: Sequence[Message], model: type[M], check: Callable[[M], None] = lambda _: None) -> M:
+    def extract(
+        self, messages: Sequence[ChatMessage], model: type[M], check: Callable[[M], None] = lambda _: None
+    ) -> M:
         """A value that fits `model`, and for which `check` does not raise `Unusable`. Asks twice at most."""
         turns = list(messages)
         schema = {"name": model.__name__.strip("_"), "schema": model.model_json_schema()}
@@ -130,7 +132,7 @@ class Client:
             again = {"role": "user", "content": f"That reply was rejected: {fault.advice}\nAnswer once more."}
             return self._call([*turns, again], options, read)
 
-    def _call(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
+    def _call(self, messages: Sequence[ChatMessage], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
         """Send the request. If the server refuses an optional parameter, remember that and send it again without."""
         settings = self._settings
         refused = _refused_parameters[settings.url, settings.name]
@@ -146,12 +148,12 @@ class Client:
                     # The server objected to the limit's size, and not to its name.
                     refused.discard("max_completion_tokens")
                     raise
-                if refusal.parameter not in _DISPENSABLE - refused:
+                if refusal.parameter not in _OPTIONAL_PARAMETERS - refused:
                     raise
                 refused.add(refusal.parameter)
                 _log.warning("%s. From now on it is asked without that.", refusal)
 
-    def _send(self, messages: Sequence[Message], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
+    def _send(self, messages: Sequence[ChatMessage], options: Mapping[str, Any], read: Callable[[ModelReply], T]) -> T:
         """Make one call, if the settings and the budget allow it, and meter and audit it."""
         settings = self._settings
         if not settings.url:

@@ -6,7 +6,7 @@ from functools import partial
 
 from pharos.agents import herald, pipeline
 from pharos.agents.herald import jobs
-from pharos.agents.herald.watchdog import heartbeat, last_resort
+from pharos.agents.herald.watchdog import alerting_on_failure, heartbeat
 from pharos.common.errors import Busy, cause
 from pharos.common.progress import Progress, silent
 from pharos.common.wording import some
@@ -49,7 +49,7 @@ class NightlyResult:
 
 def nightly(home: Home, progress: Progress = silent) -> NightlyResult:
     night = NightlyResult()
-    with last_resort(home.path, "nightly", home), jobs.doing(home, "nightly"):
+    with alerting_on_failure(home.path, "nightly", home), jobs.recording(home, "nightly"):
         steps = load_workflows(home.path).nightly.steps
         if "gather" in steps:
             _refresh_or_warn(home, night, progress)

@@ -13,7 +13,7 @@ from pharos.common.wording import commonest, counted, one_line
 from pharos.home import Home
 from pharos.operations.current import published
 from pharos.records.cases.names import tidy
-from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, SignOff
+from pharos.records.periodic_review import Disposition, PairAnswer, PeriodicReview, SignOff
 from pharos.records.review import Origin
 from pharos.review.changes import checked
 from pharos.review.periodic.reading import Line, lines
@@ -23,7 +23,7 @@ _RECOUNTED = "The review has been counted again since you opened it. Nothing was
 
 
 @dataclass(frozen=True)
-class Reply:
+class PairReply:
     """A person's answer for one pair. Give `source` if several have the reaction. `seen` is the `Line.stamp` shown."""
 
     reaction: str
@@ -33,7 +33,7 @@ class Reply:
     seen: str | None = None
 
 
-def answer(home: Home, review: PeriodicReview, replies: Sequence[Reply], actor: str) -> PeriodicReview:
+def answer(home: Home, review: PeriodicReview, replies: Sequence[PairReply], actor: str) -> PeriodicReview:
     """Record all the replies, or none. Answering `signal` raises a signal for the pair, unless one is under review."""
     if not replies:
         raise UsageError("No pair was given a disposition.")
@@ -46,7 +46,7 @@ def accept_routine(
     actor: str,
     *,
     seen: str | None = None,
-    replies: Sequence[Reply] = (),
+    replies: Sequence[PairReply] = (),
     skipped: Collection[str] = (),
 ) -> PeriodicReview:
     """Record the proposed answer for each unanswered routine pair: one that is listed or not serious, and unflagged.
@@ -65,7 +65,7 @@ def accept_routine(
     ]
     taken = {*skipped, *(line.pair.key for line, _ in typed)}
     routine = {line.pair.key: line for line in shown if line.routine and line.pair.key not in taken}
-    proposed = [(line, Reply(line.pair.reaction, line.proposal)) for line in routine.values() if line.proposal]
+    proposed = [(line, PairReply(line.pair.reaction, line.proposal)) for line in routine.values() if line.proposal]
     return _record(home, review, typed + proposed, actor, routine.keys())
 
 
@@ -105,12 +105,12 @@ def sign_off(
     return _change(home, review, change)
 
 
-def _matched(home: Home, shown: Sequence[Line], replies: Sequence[Reply]) -> list[tuple[Line, Reply]]:
+def _matched(home: Home, shown: Sequence[Line], replies: Sequence[PairReply]) -> list[tuple[Line, PairReply]]:
     by_reaction = grouped(shown, lambda line: line.pair.reaction)
     return [(_line_for(home, by_reaction, reply), reply) for reply in replies]
 
 
-def _line_for(home: Home, by_reaction: dict[str, list[Line]], reply: Reply) -> Line:
+def _line_for(home: Home, by_reaction: dict[str, list[Line]], reply: PairReply) -> Line:
     alike = by_reaction.get(reply.reaction) or by_reaction.get(home.vocabulary.preferred(tidy(reply.reaction)), [])
     found = [line for line in alike if line.pair.is_new and (reply.source or "").lower() in ("", line.pair.source)]
     if not found:
@@ -124,13 +124,19 @@ def _line_for(home: Home, by_reaction: dict[str, list[Line]], reply: Reply) -> L
 
 
 def _record(
-    home: Home, review: PeriodicReview, replies: Sequence[tuple[Line, Reply]], actor: str, routine: Collection[str] = ()
+    home: Home,
+    review: PeriodicReview,
+    replies: Sequence[tuple[Line, PairReply]],
+    actor: str,
+    routine: Collection[str] = (),
 ) -> PeriodicReview:
     def change(stored: PeriodicReview) -> None:
         if any(stored.answers.get(line.pair.key) != line.answer for line, _ in replies):
             raise Conflict("Someone has just answered one of these pairs. Nothing was saved: check, and save again.")
         for line, reply in replies:
-            given = Answer(at=home.clock(), actor=actor, disposition=reply.disposition, comment=one_line(reply.comment))
+            given = PairAnswer(
+                at=home.clock(), actor=actor, disposition=reply.disposition, comment=one_line(reply.comment)
+            )
             given.routine = line.pair.key in routine
             stored.answers[line.pair.key] = given
         stored.answered = len(stored.answers)
@@ -152,7 +158,7 @@ def _record(
     return _change(home, review, change) if replies else review
 
 
-def _repeats(given: Answer | None, reply: Reply) -> bool:
+def _repeats(given: PairAnswer | None, reply: PairReply) -> bool:
     return given is not None and (given.disposition, given.comment) == (reply.disposition, one_line(reply.comment))
 
 

@@ -18,15 +18,15 @@ from pharos.common.wording import product_key
 from pharos.documents import approval, store, writing
 from pharos.documents.outdated import outdated
 from pharos.documents.psur import draft_psur
-from pharos.documents.render import Format, format_of, render
+from pharos.documents.render import FileFormat, format_of, render
 from pharos.documents.sections import Section, pick
 from pharos.documents.series import MOST_CASES
 from pharos.documents.since import Since, since_signed
 from pharos.documents.waiting import Waiting, waiting_for
-from pharos.documents.writing import Changes, Entry
+from pharos.documents.writing import SectionChanges, SectionEntry
 from pharos.home import Home
 from pharos.operations.current import current_signal
-from pharos.records.draft import FORM_NAMES, Answer, Draft, DraftState, Form
+from pharos.records.draft import FORM_NAMES, AnswerKind, Draft, DraftState, Form
 from pharos.records.signal import CurrentSignal
 from pharos.review.changes import signal_by_id
 from pharos.review.raising import find_product
@@ -139,26 +139,28 @@ class Reports:
 
     def write(self, report: str, texts: Mapping[str, str]) -> Draft:
         """Write the sections with these keys. An empty text makes one a gap again."""
-        return self.save(report, Changes({_key(key): Entry(text) for key, text in texts.items()}))
+        return self.save(report, SectionChanges({_key(key): SectionEntry(text) for key, text in texts.items()}))
 
     def tick(self, report: str, key: str, boxes: Mapping[str, bool], text: str | None = None) -> Draft:
         """Tick or untick a form's boxes, by name. The section's text stays, unless `text` is given."""
         (section,) = pick(store.sections_of(self.get(report)), [_key(key)])
         kept = section.written.text if section.written and section.written.answer == "text" else ""
-        return self.save(report, Changes({section.key: Entry(kept if text is None else text, ticks=boxes)}))
+        return self.save(
+            report, SectionChanges({section.key: SectionEntry(kept if text is None else text, ticks=boxes)})
+        )
 
-    def mark(self, report: str, answer: Answer, reason: str, keys: Sequence[str] = ()) -> Draft:
+    def mark(self, report: str, answer: AnswerKind, reason: str, keys: Sequence[str] = ()) -> Draft:
         """Mark sections `unknown` or `not applicable`. With no keys, mark every empty one except conclusions."""
         if answer not in ("unknown", "not applicable"):
             raise UsageError(f"A section can be marked unknown or not applicable, not `{answer}`.")
-        entry = Entry(reason, answer)
-        return self.save(report, Changes(dict.fromkeys(map(_key, keys), entry), rest=None if keys else entry))
+        entry = SectionEntry(reason, answer)
+        return self.save(report, SectionChanges(dict.fromkeys(map(_key, keys), entry), rest=None if keys else entry))
 
     def confirm(self, report: str, keys: Sequence[str] = ()) -> Draft:
         """Confirm text whose figures have changed. With no keys, confirm all such text except conclusions."""
-        return self.save(report, Changes({}, [_key(key) for key in keys], confirm_rest=not keys))
+        return self.save(report, SectionChanges({}, [_key(key) for key in keys], confirm_rest=not keys))
 
-    def save(self, report: str, changes: Changes, seen: int | None = None) -> Draft:
+    def save(self, report: str, changes: SectionChanges, seen: int | None = None) -> Draft:
         """Save the changes. `seen` is how many edits the writer's copy had, which detects a colleague's newer edit."""
         return writing.write(self._home, self.get(report, Right.WRITE).id, changes, self._actor, seen)
 
@@ -177,7 +179,7 @@ class Reports:
         account = find_account(self._home, self._actor)
         return waiting_for(self._home, principal_of(account) if account else Principal(self._actor, Role.REVIEWER))
 
-    def file(self, report: str, format: Format) -> bytes:
+    def file(self, report: str, format: FileFormat) -> bytes:
         found = self.get(report)
         file = render(self._home, found, format)
         self._log_reading(found, format)

@@ -12,7 +12,7 @@ from typing import Any
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from pharos.agents.herald import buttons, jobs, last_resort
+from pharos.agents.herald import alerting_on_failure, buttons, jobs
 from pharos.agents.herald.tick import tick
 from pharos.common.errors import cause
 from pharos.home import Home
@@ -32,7 +32,7 @@ class Schedule:
         self._faults: dict[str, list[str]] = {}
 
     def __enter__(self) -> "Schedule":
-        with last_resort(self._path, "schedule"):
+        with alerting_on_failure(self._path, "schedule"):
             load_workflows(self._open().path)
         for job in (self._tick, self._nightly, self._listen):
             self._scheduler.add_job(self._do, "interval", [job], seconds=self._seconds, next_run_time=datetime.now(UTC))
@@ -47,7 +47,7 @@ class Schedule:
             self._slack.close()
 
     def _open_home(self) -> Home:
-        with last_resort(self._path, "schedule"):
+        with alerting_on_failure(self._path, "schedule"):
             return self._open()
 
     def _do(self, job: Callable[[Home], list[str]]) -> None:
@@ -70,7 +70,7 @@ class Schedule:
     def _nightly(self, home: Home) -> list[str]:
         if (status := self._launcher.collect("nightly")) is not None:
             # A night that failed counts as done too, or it would be started again every minute.
-            with jobs.doing(home, "nightly"):
+            with jobs.recording(home, "nightly"):
                 log.info("The nightly run has ended, with status %d.", status)
         elif jobs.due(home, "nightly", load_workflows(home.path).nightly) and self._launcher.start(home, "nightly"):
             log.info("The nightly run has begun.")

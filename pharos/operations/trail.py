@@ -11,9 +11,9 @@ from pydantic import JsonValue
 from pharos.common.files import write_file
 from pharos.common.wording import counted, moment, some
 from pharos.documents import store
-from pharos.documents.description import Block, Document, Heading, Paragraph, Part, Stamp, Table
-from pharos.documents.render import Format, format_of, to_file
-from pharos.documents.sections import account_of
+from pharos.documents.description import Block, Document, DocumentPart, Heading, Paragraph, PrintStamp, Table
+from pharos.documents.render import FileFormat, format_of, to_file
+from pharos.documents.sections import describe_edit
 from pharos.documents.wording import SourceNames
 from pharos.home import Home
 from pharos.operations.current import current_signal
@@ -49,7 +49,7 @@ _DELIVERY = {
     DeliveryState.CANCELLED: "cancelled before it was sent",
 }
 
-Span = tuple[str, datetime, datetime | None]
+StageSpan = tuple[str, datetime, datetime | None]
 """A stage, its start, and its end if it has one."""
 
 
@@ -63,7 +63,7 @@ def write_trail(home: Home, id: str, path: Path, actor: str) -> None:
     write_file(path, file)
 
 
-def signal_trail(home: Home, signal: CurrentSignal, format: Format, actor: str) -> bytes:
+def signal_trail(home: Home, signal: CurrentSignal, format: FileFormat, actor: str) -> bytes:
     reports = store.reports(home, signal_id=signal.id)
     entries = _entries(home, [*signal.ids, *(report.id for report in reports)])
     events = [*history(signal, attachments(home.records, signal.id)), *_deliveries(signal), *_judgements(home, signal)]
@@ -83,19 +83,19 @@ def signal_trail(home: Home, signal: CurrentSignal, format: Format, actor: str) 
     )
 
 
-def report_trail(home: Home, report: Draft, format: Format, actor: str) -> bytes:
+def report_trail(home: Home, report: Draft, format: FileFormat, actor: str) -> bytes:
     """The trail of a report, covering all its versions."""
     versions, latest = store.reports(home, series=report.series), store.latest(home, report.series)
     entries = _entries(home, [version.id for version in versions])
     events = _report_events([entry for entry in entries if entry.action != "report written"], versions)
-    events += _writings([home.records.require(Draft, version.id) for version in reversed(versions)])
+    events += _edit_events([home.records.require(Draft, version.id) for version in reversed(versions)])
     about = f"It has {counted(len(versions), 'version')}. The current one, {latest.id}, is {latest.state}."
     blocks = [Paragraph(text=about), *_durations(_report_spans(entries, versions), home.clock()), *_steps(events)]
     title = f"Audit trail of {latest.caption}"
     return _file(home, report.series, title, [*blocks, *_log(entries, versions)], format, actor)
 
 
-def _writings(versions: Sequence[Draft]) -> Iterator[Event]:
+def _edit_events(versions: Sequence[Draft]) -> Iterator[Event]:
     """An event for each edit. `versions` are oldest first, and each repeats the edits of the one before."""
     edits: dict[str, tuple[Edit, Draft]] = {}
     for version in versions:
@@ -105,9 +105,9 @@ def _writings(versions: Sequence[Draft]) -> Iterator[Event]:
         if edit.at < versions[0].created_at:
             origin = version.carried_from or "an earlier report"
             what = f"Carried over “{edit.title}” from {origin}, where {edit.by} wrote it on {edit.at:%Y-%m-%d}"
-            yield Event(version.created_at, what, version.created_by, account_of(edit))
+            yield Event(version.created_at, what, version.created_by, describe_edit(edit))
         else:
-            yield Event(edit.at, f"Wrote “{edit.title}” in version {version.version}", edit.by, account_of(edit))
+            yield Event(edit.at, f"Wrote “{edit.title}” in version {version.version}", edit.by, describe_edit(edit))
 
 
 def _duration(span: timedelta) -> str:
@@ -116,7 +116,7 @@ def _duration(span: timedelta) -> str:
     return f"{days:,} d {hours} h" if days else f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
-def _signal_spans(signal: Signal) -> Iterator[Span]:
+def _signal_spans(signal: Signal) -> Iterator[StageSpan]:
     for page in signal.pages:
         answered = next((step.at for step in signal.history if step.at >= page.at and step.state != State.NEW), None)
         yield f"From the {page.tier} page to its answer", page.at, answered
@@ -131,7 +131,7 @@ def _signal_spans(signal: Signal) -> Iterator[Span]:
         yield name + (": late" if late else ""), action.at, action.done.at if action.done else None
 
 
-def _report_spans(entries: Sequence[AuditEntry], versions: Sequence[Draft]) -> Iterator[Span]:
+def _report_spans(entries: Sequence[AuditEntry], versions: Sequence[Draft]) -> Iterator[StageSpan]:
     stages = {"report drafted": "Being written", "report submitted": "Waiting for approval"}
     stages["report returned"] = "Being revised"
     for version in reversed(versions):
@@ -194,7 +194,7 @@ def _entries(home: Home, subjects: Sequence[str]) -> list[AuditEntry]:
     return list(home.records.scan(AuditEntry, subject=subjects))
 
 
-def _durations(spans: Iterable[Span], now: datetime) -> list[Block]:
+def _durations(spans: Iterable[StageSpan], now: datetime) -> list[Block]:
     rows = [
         [name, _time(start), _time(end) if end else "still open", _duration((end or now) - start)]
         for name, start, end in spans
@@ -239,14 +239,14 @@ def _log(entries: Sequence[AuditEntry], reports: Iterable[Draft]) -> list[Block]
     ]
 
 
-def _file(home: Home, id: str, title: str, blocks: list[Block], format: Format, actor: str) -> bytes:
+def _file(home: Home, id: str, title: str, blocks: list[Block], format: FileFormat, actor: str) -> bytes:
     now, head = home.clock(), home.audit.head()
     lines = [f"{id}, printed by {actor} on {moment(now)}. All times are in UTC."]
     lines += [f"The audit log then ended with entry {int(head.id)}, hash {head.hash}."] if head else []
-    stamp = Stamp(
+    stamp = PrintStamp(
         title=title, standing="AUDIT TRAIL", lines=lines, footer=[f"{id} · Confidential: may hold patient data"], at=now
     )
-    part = Part(title=title, running=id, landscape=True, blocks=blocks)
+    part = DocumentPart(title=title, running=id, landscape=True, blocks=blocks)
     file = to_file(home, Document(parts=[part]), stamp, format)
     home.audit.append(home.audit.event(actor, "trail read", id, new={"format": format}))
     return file

@@ -24,14 +24,14 @@ from pharos.review.case_states import case_extracts
 from pharos.review.periodic.schedule import standings
 from pharos.review.series import reviewed_series
 
-Kind = Literal[
+TaskKind = Literal[
     "emerging issue", "page", "notice", "action", "signal", "cases", "periodic review", "articles", "document"
 ]
 
 
 @dataclass(frozen=True)
 class Task:
-    kind: Kind
+    kind: TaskKind
     # The id of a signal, review or report; the product's name for a review that is not started.
     subject: str
     title: str
@@ -87,7 +87,7 @@ def _actions(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
 
 
 def _signals(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
-    in_hand = []
+    owned = []
     for signal in queue.signals(home, reasons=False):
         own, path = _is_own(who, signal.owner), f"/signals/{signal.id}"
         if not who.sees(signal.drug):
@@ -103,14 +103,14 @@ def _signals(home: Home, who: Principal, staff: Staff) -> Iterator[Task]:
         elif (own or left) and signal.state is State.CLOSED and signal.validated and not signal.outcome:
             yield Task("signal", signal.id, signal.name, "It was validated, and closed without an outcome.", path)
         if own and not signal.state.ended:
-            in_hand.append(signal.id)
-    yield from _read_again(home, who, in_hand)
+            owned.append(signal.id)
+    yield from _read_again(home, who, owned)
 
 
-def _read_again(home: Home, who: Principal, in_hand: Collection[str]) -> Iterator[Task]:
+def _read_again(home: Home, who: Principal, owned: Collection[str]) -> Iterator[Task]:
     """Judged cases that have changed since. They wait for whoever judged them, and for the signal's owner."""
     reviews = home.records.scan(CaseReview)
-    own = [each for each in reviews if each.signal_id in in_hand or _is_own(who, each.judgements[-1].actor)]
+    own = [each for each in reviews if each.signal_id in owned or _is_own(who, each.judgements[-1].actor)]
     extracts = case_extracts(home, {(each.source, each.case_id) for each in own})
     resent = {
         each.signal_id
@@ -121,7 +121,7 @@ def _read_again(home: Home, who: Principal, in_hand: Collection[str]) -> Iterato
         judges = [
             each.judgement.actor for each in reviewed_series(home, signal).members if each.judgement and each.read_again
         ]
-        if again := sum(signal.id in in_hand or _is_own(who, judge) for judge in judges):
+        if again := sum(signal.id in owned or _is_own(who, judge) for judge in judges):
             note = f"{counted(again, 'case')} to read again, after a follow-up or the withdrawal of a duplicate."
             yield Task("cases", signal.id, signal.name, note, f"/signals/{signal.id}/cases?status=read+again")
 

@@ -6,13 +6,13 @@ from typing import ClassVar, Literal
 from pharos.records.audit import Audited
 from pharos.records.base import Value
 
-KeyKind = Literal["session", "token"]
+CredentialKind = Literal["session", "token"]
 
 
-class Key(Value):
+class Credential(Value):
     """A session or an API token. Only the hash of its secret is stored."""
 
-    kind: KeyKind
+    kind: CredentialKind
     hash: str
     label: str = ""
     created_at: datetime
@@ -35,8 +35,8 @@ class Account(Audited):
     password_hash: str | None = None
     # Accounts are disabled instead of deleted, so that a name in the audit log always means one person.
     disabled: bool = False
-    keys: list[Key] = []
+    keys: list[Credential] = []
 
     @property
-    def tokens(self) -> list[Key]:
+    def tokens(self) -> list[Credential]:
         return [key for key in self.keys if key.kind == "token"]

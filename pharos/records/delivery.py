@@ -15,7 +15,7 @@ from pharos.records.figures import Tier
 SharedChannel = Literal["slack", "jira"]
 """Channels that a route names directly. For mail, a route names a role instead."""
 ChannelName = Literal[SharedChannel, "email"]
-Role = Literal["safety_lead", "vp", "operator"]
+RecipientRole = Literal["safety_lead", "vp", "operator"]
 Purpose = Literal["page", "escalation", "update", "baseline", "notice", "bulletin"]
 
 
@@ -45,7 +45,7 @@ class Delivery(Value):
     channel: ChannelName
     # A mail address, Slack channel or Jira project; empty when the settings name none.
     recipient: str
-    role: Role | None = None
+    role: RecipientRole | None = None
     tier: Tier | None = None
     # Why now, or what changed.
     note: str = ""

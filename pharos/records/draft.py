@@ -17,9 +17,9 @@ from pharos.records.source import Period
 
 Form = Literal["summary", "assessment", "medwatch", "cioms", "psur"]
 CaseForm = Literal["medwatch", "cioms"]
-Meaning = Literal["review", "approval"]
-Reminder = Literal["chase", "escalate", "stall"]
-Answer = Literal["text", "unknown", "not applicable"]
+SignatureMeaning = Literal["review", "approval"]
+ReminderStep = Literal["chase", "escalate", "stall"]
+AnswerKind = Literal["text", "unknown", "not applicable"]
 
 FORM_NAMES: dict[Form, str] = {
     "summary": "Signal summary",
@@ -54,7 +54,7 @@ class Signature(Value):
     name: str
     account: str | None = None
     at: datetime
-    meaning: Meaning
+    meaning: SignatureMeaning
     content_hash: str
 
 
@@ -71,7 +71,7 @@ class Edit(Value):
 
     key: str
     title: str
-    answer: Answer
+    answer: AnswerKind
     text: str
     by: str
     at: datetime
@@ -137,7 +137,7 @@ class Draft(Audited):
     submitted_at: datetime | None = None
     # This and the `returned` fields are copied to the next version, so that it waits for the same people.
     submitted_by: str | None = None
-    reminded: Reminder | None = None
+    reminded: ReminderStep | None = None
     # Who replaced the submitted version before it was answered.
     withdrawn_by: str | None = None
     # Why an approver sent it back, until it is submitted again.

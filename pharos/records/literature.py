@@ -10,7 +10,7 @@ from pharos.records.audit import Audited
 from pharos.records.base import Record, Value
 from pharos.records.review import Step
 
-Design = Literal["meta-analysis", "trial", "observational study", "case report", "review", "other"]
+ArticleDesign = Literal["meta-analysis", "trial", "observational study", "case report", "review", "other"]
 
 
 class Article(Value):
@@ -19,7 +19,7 @@ class Article(Value):
     journal: str = ""
     year: int | None = None
     authors: list[str] = []
-    design: Design = "other"
+    design: ArticleDesign = "other"
     retracted: bool = False
     # The sentence that bears on the pair, if the title or the abstract has one.
     sentence: str | None = None

@@ -9,27 +9,27 @@ from pharos.records.base import Value
 from pharos.records.delivery import Carrier
 from pharos.records.figures import Tier, Week
 
-Text = Annotated[str, AfterValidator(one_line)]
+_OneLine = Annotated[str, AfterValidator(one_line)]
 
 
 class Line(Value):
     """A `label` is set in bold, or is the link's text."""
 
-    label: Text = ""
-    text: Text = ""
+    label: _OneLine = ""
+    text: _OneLine = ""
     link: str | None = None
 
 
 class Part(Value):
-    heading: Text = ""
+    heading: _OneLine = ""
     lines: list[Line]
 
 
 class Message(Value):
-    subject: Text
-    lead: Text = ""
+    subject: _OneLine
+    lead: _OneLine = ""
     parts: list[Part] = []
-    footer: list[Text] = []
+    footer: list[_OneLine] = []
     link: str | None = None
     tier: Tier | None = None
     # For a message about one signal; `page` counts the signal's pages where the message asks for an answer.

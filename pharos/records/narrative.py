@@ -9,15 +9,15 @@ from pharos.records.audit import Audited
 from pharos.records.base import Value
 from pharos.records.evidence import Assertion
 
-Kind = Literal["drug", "reaction", "dose", "onset", "dechallenge", "rechallenge", "outcome"]
+SpanKind = Literal["drug", "reaction", "dose", "onset", "dechallenge", "rechallenge", "outcome"]
 TextField = Literal["narrative", "tests"]
-Verdict = Literal["accepted", "rejected"]
+FindingVerdict = Literal["accepted", "rejected"]
 
 
 class Span(Value):
     """`case[field][start:end]`, and what it means in the case model's words."""
 
-    kind: Kind
+    kind: SpanKind
     start: int
     end: int
     value: str
@@ -37,7 +37,7 @@ class Discrepancy(Value):
     # The rule that settled it or, while it is open, why it is left to a person.
     rule: str
     # accepted: the narrative is right. rejected: the coded fields are. settled: a rule chose the coded fields.
-    state: Literal["open", "settled"] | Verdict = "open"
+    state: Literal["open", "settled"] | FindingVerdict = "open"
     decided_by: str | None = None
     decided_at: datetime | None = None
     reason: str | None = None
@@ -66,7 +66,7 @@ class NarrativeReview(Audited):
         """The reactions that only the narrative has, and that a reviewer has accepted."""
         return {each.span.value for each in self.reactions("accepted")}
 
-    def reactions(self, state: Literal["open"] | Verdict) -> list[Discrepancy]:
+    def reactions(self, state: Literal["open"] | FindingVerdict) -> list[Discrepancy]:
         """The suggested reactions that are in this state."""
         suggested = (each for each in self.findings if each.type == "suggestion" and each.state == state)
         return [each for each in suggested if each.span.kind == "reaction"]

@@ -92,7 +92,7 @@ class NoticedCase(Audited):
         return [event for event in self.events if event.position not in undone]
 
 
-class Tally(Value):
+class ProductTally(Value):
     """One product's cases in a notice. It may go in a message."""
 
     drug: str
@@ -143,7 +143,7 @@ class Overview(Value):
     own: bool
     cases: int
     grounds: dict[Ground, int]
-    products: list[Tally]
+    products: list[ProductTally]
     baseline: list[Covered]
     unread: bool
     taken_back: bool
@@ -169,7 +169,7 @@ class Notice(Audited):
     cutoff: date | None
     # It is of a team's own source.
     own: bool = False
-    tallies: list[Tally] = []
+    tallies: list[ProductTally] = []
     shared: list[Shared] = []
     baseline: list[Covered] = []
     # The log positions of the ingests that brought its events.
@@ -236,7 +236,7 @@ def grounds_in_words(grounds: Mapping[Ground, int]) -> str:
     )
 
 
-def _tally(drug: str, cases: list[NoticedCase], is_non_medical: Callable[[str], bool]) -> Tally:
+def _tally(drug: str, cases: list[NoticedCase], is_non_medical: Callable[[str], bool]) -> ProductTally:
     terms = Counter(term for case in cases for term in case.terms)
     deaths = Counter(term for case in cases if "fatal" in case.grounds for term in case.terms)
     marked = Counter(term for case in cases for term in case.marked)
@@ -250,7 +250,7 @@ def _tally(drug: str, cases: list[NoticedCase], is_non_medical: Callable[[str], 
         return is_non_medical(term) and not marked[term], -weight[term], -deaths[term], -terms[term], term
 
     first = sorted(terms, key=rank)[:_TERMS_IN_A_TALLY]
-    return Tally(
+    return ProductTally(
         drug=drug,
         cases=len(cases),
         grounds=Counter(ground for case in cases for ground in case.grounds),

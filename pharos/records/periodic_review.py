@@ -21,7 +21,7 @@ class Disposition(StrEnum):
     SIGNAL = "signal"
 
 
-class Answer(Step):
+class PairAnswer(Step):
     disposition: Disposition
     comment: str = ""
     # It was recorded along with the other routine pairs.
@@ -80,7 +80,7 @@ class PeriodicReview(Audited):
     pairs: int = 0
     answered: int = 0
     # By the pair's key. Lists omit them.
-    answers: dict[str, Answer] = {}
+    answers: dict[str, PairAnswer] = {}
     sign_off: SignOff | None = None
     # The signal that covered each pair when the review was signed. Lists omit them. Format 2 did not keep them.
     signals: dict[str, SignalLink] | None = None

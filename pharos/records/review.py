@@ -90,7 +90,7 @@ class Decision(Step):
         return f"{self.state} as {'an' if risk.startswith('i') else 'a'} {risk}"
 
 
-class Comment(Step):
+class SignalComment(Step):
     text: str
 
 
@@ -164,7 +164,7 @@ class Review(Value):
     owner: str | None = None
     due: date | None = None
     history: list[Decision] = []
-    comments: list[Comment] = []
+    comments: list[SignalComment] = []
     assignments: list[Assignment] = []
     origin: Origin = Origin.DETECTION
     raisings: list[Raising] = []

@@ -135,7 +135,7 @@ class Evidence(Figures):
         return median(self.onset_days) if self.onset_days else None
 
 
-class Found(Value):
+class RecordedExcess(Value):
     """What a signal keeps of an excess of cases in one source."""
 
     at: datetime
@@ -149,12 +149,12 @@ class Found(Value):
     volume: Reason | None = None
 
 
-class UnpagedFinding(Found):
+class UnpagedFinding(RecordedExcess):
     # Why it did not page, though it was beyond chance.
     held_back: str | None = None
 
 
-class Page(Found):
+class Page(RecordedExcess):
     """An alert that someone must answer, with the figures that it was sent with."""
 
     tier: Tier

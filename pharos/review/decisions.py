@@ -138,7 +138,7 @@ class Comment(Change):
 
     def apply(self, home: Home, signal: Signal, actor: str) -> None:
         text = checked(self.text, needed="The comment is empty.")
-        signal.comments.append(review.Comment(at=home.clock(), actor=actor, text=text))
+        signal.comments.append(review.SignalComment(at=home.clock(), actor=actor, text=text))
         log(home, signal, actor, "signal commented", {"comment": text})
 
 

@@ -21,7 +21,7 @@ from pharos.common.errors import UsageError
 from pharos.records.cases.codes import AGE_GROUPS, OUTCOMES, REPORTERS, SEXES
 from pharos.records.cases.selection import DrugColumn
 from pharos.records.signal import Level
-from pharos.settings.base import Many, Section
+from pharos.settings.base import ConfigSection, Many
 
 Role = Literal["suspect", "primary", "any"]
 _ROLES: dict[Role, DrugColumn] = {"suspect": "suspect_drugs", "primary": "primary_drugs", "any": "all_drugs"}
@@ -68,7 +68,7 @@ _Classes = Annotated[
 ]
 
 
-class Filters(Section):
+class Filters(ConfigSection):
     """They narrow the whole table, the background too. A case that lacks a value is left out by a filter on it."""
 
     # By first receipt, both days included.

@@ -4,7 +4,7 @@ from pydantic import Field, field_validator
 
 from pharos.common.wording import product_key
 from pharos.settings.alerts import AlertSettings, EmailSettings, JiraSettings, People, SlackSettings
-from pharos.settings.base import Section
+from pharos.settings.base import ConfigSection
 from pharos.settings.console import ConsoleSettings
 from pharos.settings.detection import DetectionSettings
 from pharos.settings.documents import DocumentSettings
@@ -18,7 +18,7 @@ from pharos.settings.statistics import StatisticsSettings, TierSettings
 __all__ = ["Product", "Settings"]
 
 
-class Settings(Section):
+class Settings(ConfigSection):
     products: tuple[Product, ...] = ()
     vocabulary: VocabularySettings = Field(default_factory=VocabularySettings)
     sources: SourceSettings = Field(default_factory=SourceSettings)

@@ -5,11 +5,11 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
-from pharos.settings.base import MAILBOX, HomePath, MailAddress, Many, Section, Url
+from pharos.settings.base import MAILBOX, ConfigSection, HomePath, MailAddress, Many, Url
 from pharos.settings.llm import is_local
 
 
-class People(Section):
+class People(ConfigSection):
     # Gets pages, notices, reminders and the digest. Each address gets a message of its own.
     safety_lead: Many[MailAddress] = ()
     # Gets CRITICAL pages and escalations. Mail for a role that nobody holds goes to the safety lead.
@@ -25,7 +25,7 @@ class People(Section):
         return known.get(account.lower()) or (account if re.fullmatch(MAILBOX, account) else None)
 
 
-class AlertSettings(Section):
+class AlertSettings(ConfigSection):
     # Where people reach the console: the base of every link in a message.
     console_url: Url = "http://localhost:8000"
     # For each call to any channel.
@@ -42,7 +42,7 @@ class AlertSettings(Section):
         return ({"fda": 160, "vaers": 75} | own).get(source, self.overdue_days)
 
 
-class MailOAuth(Section):
+class MailOAuth(ConfigSection):
     # The Microsoft 365 directory (tenant) id.
     tenant: str | None = Field(None, pattern=r"^[\w.-]+$")
     # The application (client) id. Its secret is PHAROS_EMAIL_CLIENT_SECRET.
@@ -65,7 +65,7 @@ class MailOAuth(Section):
         return self.token_url or f"https://login.microsoftonline.com/{self.tenant}/oauth2/v2.0/token"
 
 
-class EmailSettings(Section):
+class EmailSettings(ConfigSection):
     # The mail server. Naming it sets mail up.
     host: str | None = None
     # By default 587, 465 or 25, according to `security`.
@@ -82,7 +82,7 @@ class EmailSettings(Section):
     ca_file: HomePath | None = None
 
 
-class SlackSettings(Section):
+class SlackSettings(ConfigSection):
     # Where the bot posts, with PHAROS_SLACK_BOT_TOKEN. A webhook has its own channel.
     channel: str | None = None
     # Where the operator's alerts go, if not to `channel`.
@@ -93,7 +93,7 @@ class SlackSettings(Section):
     api_url: Url = "https://slack.com/api"
 
 
-class JiraSettings(Section):
+class JiraSettings(ConfigSection):
     # The site or, for a token with scopes, https://api.atlassian.com/ex/jira/<cloud id>. Naming it sets Jira up.
     url: Url | None = None
     # The key of the project in which tickets are made.

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Sec
 T = TypeVar("T")
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     # Building validators on first use keeps them out of the start-up of commands that never need them.
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, str_strip_whitespace=True)
 

@@ -2,10 +2,10 @@
 
 from pydantic import PositiveInt
 
-from pharos.settings.base import Many, Section
+from pharos.settings.base import ConfigSection, Many
 
 
-class ConsoleSettings(Section):
+class ConsoleSettings(ConfigSection):
     # A session ends this many hours after the login.
     session_hours: PositiveInt = 12
     # A session ends this many minutes after its last request.

@@ -2,10 +2,10 @@
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from pharos.settings.base import Section
+from pharos.settings.base import ConfigSection
 
 
-class DetectionSettings(Section):
+class DetectionSettings(ConfigSection):
     # The lengths of the windows in which new cases are counted.
     window_weeks: tuple[PositiveInt, ...] = Field((1, 4, 14, 28, 52), min_length=1)
     # The longest history that a window is compared with.

@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import PositiveFloat, field_validator, model_validator
 
-from pharos.settings.base import HomePath, Section
+from pharos.settings.base import ConfigSection, HomePath
 
 
-class DocumentSettings(Section):
+class DocumentSettings(ConfigSection):
     # Your company's name and address, for the manufacturer's and the authorisation holder's boxes.
     organisation: str | None = None
     # What documents call a source, such as own = "Acme's global safety database".

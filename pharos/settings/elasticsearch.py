@@ -4,14 +4,14 @@ import re
 
 from pydantic import Field, field_serializer, field_validator
 
-from pharos.settings.base import HomePath, Section
+from pharos.settings.base import ConfigSection, HomePath
 
 
 def without_password(url: str) -> str:
     return re.sub(r"(?s)//.*@", "//", url)
 
 
-class ElasticsearchSettings(Section):
+class ElasticsearchSettings(ConfigSection):
     # The cluster, or PHAROS_ELASTICSEARCH_URL. Separate several of its nodes with commas, so that one can fail.
     url: str | None = Field(None, repr=False)
     # An Elastic Cloud deployment in place of `url`, or PHAROS_ELASTICSEARCH_CLOUD_ID.

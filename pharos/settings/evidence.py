@@ -2,15 +2,15 @@
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from pharos.settings.base import Section, Url
+from pharos.settings.base import ConfigSection, Url
 
 
-class LabelSettings(Section):
+class LabelSettings(ConfigSection):
     # For a product with several labels: its name, and the set id of the one to use.
     set_ids: dict[str, str] = {}
 
 
-class LiteratureSettings(Section):
+class LiteratureSettings(ConfigSection):
     # NCBI asks for an address. Nothing is searched without one, since a search names a product and a reaction.
     email: str | None = Field(None, pattern=r"^\S+@\S+$")
     # NCBI's E-utilities, or a mirror of them.
@@ -25,7 +25,7 @@ class LiteratureSettings(Section):
     budget_seconds: PositiveFloat = 120
 
 
-class DeidentifySettings(Section):
+class DeidentifySettings(ConfigSection):
     # False leaves the narratives in line listings as they were reported.
     exports: bool = True
     # An installed spaCy pipeline, such as en_core_web_lg, whose people and places are removed too.

@@ -34,7 +34,7 @@ _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nin
 _LONGEST_DAYS = 3700
 
 
-class Interval(NamedTuple):
+class CalendarSpan(NamedTuple):
     """A number of calendar months and days. With calendar months, a quarterly date keeps its day of the month."""
 
     months: int = 0
@@ -50,7 +50,7 @@ class Interval(NamedTuple):
         return counted(self.months, "month") if self.months else counted(self.days, "day")
 
 
-def _read(value: object) -> Interval:
+def _read(value: object) -> CalendarSpan:
     text = " ".join(str(value).lower().split()).removeprefix("every ")
     # The P is ISO 8601's, as in P3M.
     if found := re.fullmatch(rf"(?:p?([\d,]*\d)|({'|'.join(_NUMBERS)}))?[ -]?([a-z]*)", _WORDS.get(text, text)):
@@ -58,9 +58,9 @@ def _read(value: object) -> Interval:
         times = int(digits.replace(",", "")) if digits else _NUMBERS.index(word) + 1 if word else int(bool(unit))
         for spellings, (months, days) in _UNITS.items():
             if re.fullmatch(spellings, unit) and 0 < times * (30 * months + days) <= _LONGEST_DAYS:
-                return Interval(months * times, days * times)
+                return CalendarSpan(months * times, days * times)
     raise ValueError('write a period of a day to ten years, such as "3 months", "30d", "quarterly" or a number of days')
 
 
-Every = Annotated[Interval, PlainValidator(_read), PlainSerializer(str)]
-"""A setting that is an `Interval`."""
+Every = Annotated[CalendarSpan, PlainValidator(_read), PlainSerializer(str)]
+"""A setting that is an `CalendarSpan`."""

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from pharos.settings.base import Section, Url
+from pharos.settings.base import ConfigSection, Url
 
 
 def is_local(url: str) -> bool:
@@ -17,7 +17,7 @@ def is_local(url: str) -> bool:
         return host == "localhost"
 
 
-class Temperatures(Section):
+class Temperatures(ConfigSection):
     # For SENTINEL's prose.
     sentinel: NonNegativeFloat = 0.1
     # For ANALYST's prose.
@@ -26,7 +26,7 @@ class Temperatures(Section):
     scribe: NonNegativeFloat = 0.2
 
 
-class ModelSettings(Section):
+class ModelSettings(ConfigSection):
     # An OpenAI-compatible endpoint. Its key, if one is needed, is PHAROS_MODEL_API_KEY.
     url: Url | None = None
     # The model. It is off until this and `url` are set.
@@ -65,7 +65,7 @@ class ModelSettings(Section):
         return is_local(self.url or "") if self.send_cases is None else self.send_cases
 
 
-class SimilarSettings(Section):
+class SimilarSettings(ConfigSection):
     # An embedding model, run here or at `url`. With none, similar signals are found by their words alone.
     model: str | None = Field(None, min_length=1)
     # An OpenAI-compatible embeddings endpoint for `model`. Its key is PHAROS_SIMILAR_API_KEY.

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from pharos.common.wording import one_line, product_key
-from pharos.settings.base import HomePath, MailAddress, Many, Section
-from pharos.settings.interval import Every, Interval
+from pharos.settings.base import ConfigSection, HomePath, MailAddress, Many
+from pharos.settings.interval import CalendarSpan, Every
 
 
-class Exposure(Section):
+class Exposure(ConfigSection):
     # The period's first day.
     start: date
     # Its last day.
@@ -38,7 +38,7 @@ def _in_order(periods: tuple[Exposure, ...]) -> tuple[Exposure, ...]:
 Exposures = Annotated[tuple[Exposure, ...], AfterValidator(_in_order)]
 
 
-class Product(Section):
+class Product(ConfigSection):
     # An ingredient, a brand, a combination or a vaccine's code.
     name: Annotated[str, Field(min_length=1), AfterValidator(one_line)]
     # More names that count as this product: misspellings, study codes, foreign brands.
@@ -58,7 +58,7 @@ class Product(Section):
     # When it came on the market. Without this, its reports say.
     launched: date | None = None
     # How often its periodic review is due: "3 months", "30d", "quarterly", or a number of days.
-    review_every: Every = Interval(months=1)
+    review_every: Every = CalendarSpan(months=1)
     # How much of it was used in each period, which gives reporting rates in its PSUR and assessments.
     exposure: Exposures = ()
 
@@ -67,7 +67,7 @@ class Product(Section):
         return product_key(self.name)
 
 
-class VocabularySettings(Section):
+class VocabularySettings(ConfigSection):
     # A table of reaction groups and their terms, such as FDA's Medical Queries.
     queries: HomePath | None = None
     # The folder of your licensed MedDRA's ASCII files, for codes, synonyms and organ classes.

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints, field_validator
 
 from pharos.common.resources import ingest_data
-from pharos.settings.base import HomePath, Many, Section, Url
+from pharos.settings.base import ConfigSection, HomePath, Many, Url
 
 
-class SourceSettings(Section):
+class SourceSettings(ConfigSection):
     # The source for tables, and for XML that is not FDA's.
     default: str = "own"
     # Whether a source gets ratios, such as own = false. For one that is not listed, its cases decide.
@@ -20,7 +20,7 @@ class SourceSettings(Section):
         return {name.lower(): value for name, value in background.items()}
 
 
-class TableSettings(Section):
+class TableSettings(ConfigSection):
     # The header of a column in your tables, such as drug = "Medicine", or a list of headers that are read as one.
     columns: dict[str, Many[str]] = {}
     # Headers of columns to leave unread, though PHAROS would read them or ask about them.
@@ -47,7 +47,7 @@ FAERS_SITE = "https://fis.fda.gov"
 SOURCE_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$"
 
 
-class FetchSettings(Section):
+class FetchSettings(ConfigSection):
     # Look for new FAERS quarters each night.
     faers: bool = False
     # Look for new openFDA reports each night.

@@ -4,19 +4,19 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from pharos.settings.base import Section
+from pharos.settings.base import ConfigSection
 
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
 
-class StatisticsSettings(Section):
+class StatisticsSettings(ConfigSection):
     # False fits the prior to reported pairs alone, as openEBGM does. That likelihood may have no maximum on FAERS.
     empty_cells: bool = True
     # alpha1, beta1, alpha2, beta2 and p, to use instead of a fit: to reproduce a paper, or for a small source.
     prior: tuple[PositiveFloat, PositiveFloat, PositiveFloat, PositiveFloat, _Share] | None = None
 
 
-class TierSettings(Section):
+class TierSettings(ConfigSection):
     # CRITICAL needs at least this PRR...
     critical_prr: PositiveFloat = 5
     # ...and this many cases.

@@ -11,13 +11,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 
 from pharos.common.errors import InputError
 from pharos.common.resources import resource
-from pharos.records.delivery import Role, SharedChannel
-from pharos.settings.base import Many, Section
+from pharos.records.delivery import RecipientRole, SharedChannel
+from pharos.settings.base import ConfigSection, Many
 
-Stop = Literal[SharedChannel, Role]
+Stop = Literal[SharedChannel, RecipientRole]
 PagedTier = Literal["CRITICAL", "HIGH"]
-Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-DAYS: tuple[Day, ...] = get_args(Day)
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+DAYS: tuple[Weekday, ...] = get_args(Weekday)
 _MAX_BYTES = 100_000
 
 
@@ -41,12 +41,14 @@ def _without_jira(route: tuple[Stop, ...]) -> tuple[Stop, ...]:
     return route
 
 
-Route = Annotated[Many[Annotated[Stop, BeforeValidator(lambda stop: str(stop).lower())]], Field(min_length=1)]
-Audience = Annotated[Route, AfterValidator(_without_jira)]
+Stops = Annotated[Many[Annotated[Stop, BeforeValidator(lambda stop: str(stop).lower())]], Field(min_length=1)]
+MessageRoute = Annotated[Stops, AfterValidator(_without_jira)]
 
 
-class When(Section):
-    days: Annotated[Many[Annotated[Day, BeforeValidator(lambda day: str(day).lower()[:3])]], Field(min_length=1)] = DAYS
+class When(ConfigSection):
+    days: Annotated[
+        Many[Annotated[Weekday, BeforeValidator(lambda day: str(day).lower()[:3])]], Field(min_length=1)
+    ] = DAYS
     at: Annotated[time, BeforeValidator(_time_of_day)]
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)]
 
@@ -58,38 +60,38 @@ class When(Section):
         return next(moment for each in times if (moment := each.astimezone(UTC)) <= now)
 
 
-class PageRoute(Section):
-    to: Route
+class PageRoute(ConfigSection):
+    to: Stops
     priority: Literal["P1", "P2"]
 
 
-class Routing(Section):
+class Routing(ConfigSection):
     pages: dict[PagedTier, PageRoute]
     summarise_above: PositiveInt
-    notice: Audience
-    public_notice: Audience | None = None
-    baseline: Audience
-    operator: Audience
+    notice: MessageRoute
+    public_notice: MessageRoute | None = None
+    baseline: MessageRoute
+    operator: MessageRoute
 
 
-class Reminder(When):
-    to: Audience
+class ReminderSchedule(When):
+    to: MessageRoute
     min_age_hours: float = Field(ge=0, le=8760)
 
 
-class Escalation(Section):
+class Escalation(ConfigSection):
     after_hours: dict[PagedTier, Annotated[float, Field(gt=0, le=8760)]]
-    to: Route
+    to: Stops
     review_days: dict[PagedTier, Annotated[int, Field(gt=0, le=3650)]]
-    reminder: Reminder
-    approval: dict[Literal["chase", "escalate", "stall"], Audience]
-    overdue_action: Audience
-    emerging_issue: Audience
+    reminder: ReminderSchedule
+    approval: dict[Literal["chase", "escalate", "stall"], MessageRoute]
+    overdue_action: MessageRoute
+    emerging_issue: MessageRoute
     jira_poll_minutes: PositiveFloat
 
 
 class Digest(When):
-    to: Audience
+    to: MessageRoute
     lines: PositiveInt
 
 
@@ -97,12 +99,12 @@ class Nightly(When):
     steps: Annotated[Many[Literal["gather", "run"]], Field(min_length=1)]
 
 
-class Handoffs(Section):
+class Handoffs(ConfigSection):
     after_pages: Many[Literal["literature", "drafts"]]
     weekly_literature: bool
 
 
-class Workflows(Section):
+class Workflows(ConfigSection):
     """One field for each file."""
 
     nightly: Nightly

@@ -15,32 +15,32 @@ from pharos.screen.counts import COUNTS
 from pharos.screen.filtering import require
 from pharos.screen.scores import rated, score
 from pharos.statistics.prior import FitFailed
-from pharos.study.design import Design, Pair
+from pharos.study.design import Design, DrugAndReaction
 
 FEWEST_CASES = 3
 
-Row = dict[str, Any]
-Kind = Literal["main", "sensitivity", "subgroup"]
+ResultRow = dict[str, Any]
+AnalysisKind = Literal["main", "sensitivity", "subgroup"]
 _LAWYERS = AnyOf("reporter", ["LW"])
 
 
 @dataclass(frozen=True)
 class Analysis:
     name: str
-    kind: Kind
+    kind: AnalysisKind
     # As `screen` gives it. None if the analysis was not run, and `notes` then says why.
     table: pa.Table | None
     notes: list[str] = field(default_factory=list)
 
     @cached_property
-    def rows(self) -> dict[Pair, Row]:
+    def rows(self) -> dict[DrugAndReaction, ResultRow]:
         return {(row["drug"], row["reaction"]): row for row in self.table.to_pylist()} if self.table else {}
 
 
-class Finding(NamedTuple):
+class Robustness(NamedTuple):
     """One pair's row in the main analysis, and the sensitivity analyses grouped by their result for that pair."""
 
-    main: Row
+    main: ResultRow
     disproportionate: list[Analysis]
     not_disproportionate: list[Analysis]
     without_ratio: list[Analysis]
@@ -48,11 +48,11 @@ class Finding(NamedTuple):
     unchanged: list[Analysis]
 
 
-def is_disproportionate(row: Row) -> bool:
+def is_disproportionate(row: ResultRow) -> bool:
     return bool(row["cases"] >= FEWEST_CASES and (row["ror_low"] or 0) > 1)
 
 
-def criteria_met(row: Row) -> list[str]:
+def criteria_met(row: ResultRow) -> list[str]:
     """Which of the four thresholds that papers commonly use this row meets."""
     met = {
         "ROR": is_disproportionate(row),
@@ -63,8 +63,8 @@ def criteria_met(row: Row) -> list[str]:
     return [name for name, holds in met.items() if holds]
 
 
-def finding(analyses: list[Analysis], pair: Pair) -> Finding:
-    found = Finding(analyses[0].rows[pair], [], [], [], [])
+def finding(analyses: list[Analysis], pair: DrugAndReaction) -> Robustness:
+    found = Robustness(analyses[0].rows[pair], [], [], [], [])
     for analysis in analyses:
         if analysis.kind != "sensitivity" or not (row := analysis.rows.get(pair)):
             continue
@@ -97,7 +97,7 @@ def results(design: Design, analyses: list[Analysis]) -> pa.Table:
     return pa.Table.from_pylist(rows, analyses[0].table.schema.append(pa.field("analysis", pa.string())))
 
 
-def _variations(design: Design) -> Iterator[tuple[str, Kind, str, object]]:
+def _variations(design: Design) -> Iterator[tuple[str, AnalysisKind, str, object]]:
     """Each analysis, with the one field of the request that it changes."""
     protocol = design.protocol
     yield "primary suspect", "sensitivity", "role", "primary"
@@ -121,12 +121,12 @@ def _varied(design: Design, key: str, value: Any) -> pa.Table:
     elif (already := getattr(design.request, key)) == value or (already and isinstance(already, tuple)):
         raise NotRecorded(f"The protocol sets `{key}` for the main analysis.")
     elif key == "comparators":
-        with design.blaming(key):
+        with design.mistakes_at(key):
             table = _screened(design, design.protocol.request(comparators=value))
         return with_notes(table, [note for note in notes(table) if not note.startswith("There is no EBGM")])
     else:
         request = design.protocol.request(**{key: value})
-        with design.blaming(key, unless=NotRecorded):
+        with design.mistakes_at(key, unless=NotRecorded):
             cases, caveats = select(dataset, request)
         crossing = crossing.among(cases)
         if key == "role":

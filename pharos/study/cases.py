@@ -18,7 +18,7 @@ from pharos.records.source import LONG_WEEKEND
 from pharos.screen.filtering import Field, is_recorded
 from pharos.screen.methods import flow_of
 from pharos.statistics.weibull import Weibull, fit_weibull
-from pharos.study.design import Design, Pair
+from pharos.study.design import Design, DrugAndReaction
 
 _FLAT = ("age_years", "age_group", "sex", "country", "reporter", "serious", "outcomes", "terms")
 _LEADING = 5
@@ -66,7 +66,7 @@ def read_outlines(design: Design) -> dict[str, Outlines]:
     return found
 
 
-def flow(design: Design, main: dict[Pair, Row], outlines: dict[str, Outlines]) -> pa.Table:
+def flow(design: Design, main: dict[DrugAndReaction, Row], outlines: dict[str, Outlines]) -> pa.Table:
     """The table of how many reports and cases were left after each step."""
     steps, analysed = flow_of(design.dataset), next(iter(main.values()))["total_cases"]
     rows: list[tuple[str, str | None, int]] = [
@@ -140,7 +140,7 @@ def years(design: Design) -> pa.Table:
     return pa.Table.from_pylist(rows, _YEARS)
 
 
-def onset_days(design: Design, outlines: dict[str, Outlines]) -> dict[Pair, list[int]]:
+def onset_days(design: Design, outlines: dict[str, Outlines]) -> dict[DrugAndReaction, list[int]]:
     return {pair: _days(design, _with_reaction(design, outlines, pair)) for pair in design.pairs()}
 
 
@@ -161,7 +161,7 @@ def _any_reaction(design: Design) -> AnyOf:
     return AnyOf("terms", (term for reaction in design.reactions.values() for term in reaction.values))
 
 
-def _with_reaction(design: Design, outlines: dict[str, Outlines], pair: Pair) -> Outlines:
+def _with_reaction(design: Design, outlines: dict[str, Outlines], pair: DrugAndReaction) -> Outlines:
     terms = set(design.reactions[pair[1]].values)
     return Outlines([case for case in outlines[pair[0]].outlines if not terms.isdisjoint(case["terms"])])
 

@@ -12,10 +12,10 @@ from pharos.records.cases.names import tidy
 from pharos.records.cases.selection import AnyOf
 from pharos.screen import Names, select
 from pharos.screen.counts import Crossing
-from pharos.study.protocol import Protocol, ProtocolFile, Run
+from pharos.study.protocol import Protocol, ProtocolFile, RunInfo
 from pharos.vocabulary.reactions import load_vocabulary
 
-Pair = tuple[str, str]
+DrugAndReaction = tuple[str, str]
 """A drug and a reaction, as `screen` names them."""
 
 
@@ -26,18 +26,18 @@ class Design:
         if protocol.source is None and len(sources := home.sources()) > 1:
             choices = " or ".join(f'source = "{each.id}"' for each in sources)
             raise InputError(file.path, f"sources are never pooled; add {choices}")
-        with self.blaming("source"):
+        with self.mistakes_at("source"):
             self.dataset = home.dataset(protocol.source)
         if protocol.terms:
             own = {"groups": vocabulary.groups | protocol.terms}
             self.dataset.vocabulary = load_vocabulary(vocabulary.model_copy(update=own))
         self.request = protocol.request()
         self.names = names = Names(self.dataset, self.settings, self.request)
-        with self.blaming(None):
+        with self.mistakes_at(None):
             self.cases = select(self.dataset, self.request).cases
 
         # The drugs and classes that the protocol names, and after each class those of its drugs that have a case.
-        with self.blaming("drugs"):
+        with self.mistakes_at("drugs"):
             self.named = list(names.drugs(protocol.drugs))
             listed = [each for name in self.named for each in (name, *self.members(name))]
             self.drugs = names.drugs(listed)
@@ -45,7 +45,7 @@ class Design:
         self.reactions = self.terms | self.groups
 
     @contextmanager
-    def blaming(self, key: str | None, unless: type[UsageError] = InputError) -> Iterator[None]:
+    def mistakes_at(self, key: str | None, unless: type[UsageError] = InputError) -> Iterator[None]:
         """Report a `UsageError` in the block as a mistake at this key of the protocol. `unless` passes through."""
         try:
             yield
@@ -68,7 +68,7 @@ class Design:
     def crossing(self) -> Crossing:
         return Crossing(self.dataset, self.cases, self.request.drug_column, self.drugs, reactions=self.reactions)
 
-    def pairs(self, drugs: Sequence[str] | None = None) -> list[Pair]:
+    def pairs(self, drugs: Sequence[str] | None = None) -> list[DrugAndReaction]:
         return [(drug, reaction) for reaction in self.reactions for drug in drugs or self.drugs]
 
     def label(self, name: str) -> str:
@@ -92,7 +92,7 @@ class Design:
                 for name in (*self.groups, *map(tidy, self.protocol.indications))
                 if name in groups and name not in map(tidy, self.protocol.terms)
             },
-            "run": Run(pharos=version("pharos"), data_cut=source.data_cut, data_to=source.cutoff),
+            "run": RunInfo(pharos=version("pharos"), data_cut=source.data_cut, data_to=source.cutoff),
         }
         return self.protocol.model_copy(update=used)
 
@@ -111,9 +111,9 @@ class Design:
                 f"{min(both)} is named both as a term and as a group; define the group under [terms] with another name"
             )
             raise self.file.mistake("groups", cause)
-        with self.blaming("reactions"):
+        with self.mistakes_at("reactions"):
             terms = self.names.reactions(term_names, "term")
-        with self.blaming("groups" if protocol.groups else "reactions"):
+        with self.mistakes_at("groups" if protocol.groups else "reactions"):
             groups = self.names.reactions(group_names, "group")
         for name, terms_of in protocol.terms.items():
             if tidy(name) in groups:

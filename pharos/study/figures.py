@@ -9,15 +9,15 @@ from pharos.charts.series import MOST_SERIES
 from pharos.common.iterables import chunks
 from pharos.documents.wording import prose, sentence
 from pharos.statistics.weibull import fit_weibull
-from pharos.study.analyses import Analysis, Row
-from pharos.study.design import Design, Pair
+from pharos.study.analyses import Analysis, ResultRow
+from pharos.study.design import Design, DrugAndReaction
 
 # As many as a page has room for.
 _FOREST_ROWS = 24
 _ROR = "ROR (95% interval)"
 
 
-def pair_label(design: Design, pair: Pair) -> str:
+def pair_label(design: Design, pair: DrugAndReaction) -> str:
     """The pair's label. It names the reaction only if the study has several."""
     return design.label(pair[0]) + f": {prose(pair[1])}" * (len(design.reactions) > 1)
 
@@ -57,7 +57,7 @@ def year_charts(design: Design, years: pa.Table) -> list[charts.Chart]:
     return [charts.yearly(labels, dict(part)) for part in chunks(series, MOST_SERIES)]
 
 
-def onset_charts(design: Design, days: dict[Pair, list[int]]) -> Iterator[tuple[str, charts.Chart]]:
+def onset_charts(design: Design, days: dict[DrugAndReaction, list[int]]) -> Iterator[tuple[str, charts.Chart]]:
     """Each onset chart, with its reaction. A chart with a single curve also shows its Weibull fit."""
     for reaction in design.reactions:
         series = [(design.label(drug), days[drug, reaction]) for drug in design.drugs if days[drug, reaction]]
@@ -66,5 +66,5 @@ def onset_charts(design: Design, days: dict[Pair, list[int]]) -> Iterator[tuple[
             yield reaction, charts.cumulative_onset(dict(part), fit.share_by if fit else None)
 
 
-def _forest_row(label: str, row: Row, strong: bool = False) -> charts.ForestRow:
+def _forest_row(label: str, row: ResultRow, strong: bool = False) -> charts.ForestRow:
     return charts.ForestRow(label, row["ror"], row["ror_low"], row["ror_high"], row["cases"], strong)

@@ -11,7 +11,7 @@ from pharos.common.files import write_file
 from pharos.common.tables.write import write_table
 from pharos.common.wording import without_names
 from pharos.documents.compose import Composer
-from pharos.documents.description import Document, Stamp, Table
+from pharos.documents.description import Document, PrintStamp, Table
 from pharos.documents.render import to_file
 from pharos.documents.wording import day
 from pharos.home import Home
@@ -21,7 +21,7 @@ from pharos.screen.names import BRAND_ALONE
 from pharos.screen.unresolved import name_caveats
 from pharos.statistics import weibull
 from pharos.study import analyses, cases, figures
-from pharos.study.design import Design, Pair
+from pharos.study.design import Design, DrugAndReaction
 from pharos.study.protocol import Protocol, read_protocol
 
 _PROTOCOL = "protocol.toml"
@@ -77,7 +77,7 @@ def _report(
     design: Design,
     found: list[analyses.Analysis],
     tables: dict[str, pa.Table],
-    days: dict[Pair, list[int]],
+    days: dict[DrugAndReaction, list[int]],
 ) -> Document:
     main = found[0]
     assert main.table is not None
@@ -110,11 +110,11 @@ def _report(
     )
 
 
-def _stamp(home: Home, document: Document, used: Protocol) -> Stamp:
+def _stamp(home: Home, document: Document, used: Protocol) -> PrintStamp:
     assert used.run
     data = f"Data up to {day(used.run.data_to)}" if used.run.data_to else "Undated data"
     made = f"{data} (data cut {used.run.data_cut}) · PHAROS {used.run.pharos}"
-    return Stamp(title=document.parts[0].title, at=home.clock(), footer=[made])
+    return PrintStamp(title=document.parts[0].title, at=home.clock(), footer=[made])
 
 
 def _changes(given: Protocol, used: Protocol) -> list[str]:

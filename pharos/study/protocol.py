@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, StringConstraints, 
 from pharos.common.errors import InputError
 from pharos.common.wording import one_line
 from pharos.screen import Filters, Request
-from pharos.settings.base import Many, Section
+from pharos.settings.base import ConfigSection, Many
 from pharos.settings.load import first_mistake, line_of, read_toml
 
 MOST_PAIRS = 200
@@ -28,7 +28,7 @@ _Names = Annotated[Many[Annotated[str, StringConstraints(min_length=1)]], Before
 _Definitions = dict[str, Annotated[_Names, Field(min_length=1)]]
 
 
-class Run(Section):
+class RunInfo(ConfigSection):
     """What a study was made with. A rerun says where it differs."""
 
     pharos: str
@@ -51,7 +51,7 @@ class Protocol(Filters):
     comparators: _Names = ()
     # Longer times to onset are left out.
     max_onset_days: NonNegativeInt | None = None
-    run: Run | None = None
+    run: RunInfo | None = None
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pharos.records.cases.names import tidy_all
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR
 from pharos.vocabulary.dictionary import DRUGS_AT_FDA, OFFICIAL, PURPLE_BOOK, SYNONYM, Dictionary, keys
-from pharos.vocabulary.fda_files import Kind, read_name_file
+from pharos.vocabulary.fda_files import NameFileKind, read_name_file
 from pharos.vocabulary.substances import forms, matches, moieties, renamed, without_salt
 
 Claim = tuple[str, Sequence[str]]
@@ -28,7 +28,7 @@ _SHORTEST_SYNONYM = 4
 
 
 def compile_names(paths: Sequence[Path]) -> Dictionary:
-    rows: dict[Kind, list[dict[str, str]]] = defaultdict(list)
+    rows: dict[NameFileKind, list[dict[str, str]]] = defaultdict(list)
     for kind, table in (each for path in paths for each in read_name_file(path).items()):
         table = _drugs_of_unii(table) if kind == "unii" else table
         tidied = {name: tidy_all(table[name].combine_chunks()).fill_null("") for name in table.column_names[:-1]}

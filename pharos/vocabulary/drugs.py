@@ -13,7 +13,7 @@ from pharos.records.cases.names import tidy, tidy_all
 from pharos.records.cases.selection import AnyOf, DrugColumn
 from pharos.settings import Product
 from pharos.vocabulary.dictionary import Dictionary
-from pharos.vocabulary.ingredients import DISPUTED, Reader, mixtures, split_ingredients, split_spellings
+from pharos.vocabulary.ingredients import DISPUTED, IngredientReader, mixtures, split_ingredients, split_spellings
 from pharos.vocabulary.name_files import NameFiles
 from pharos.vocabulary.reported import Keep, ReportedNames
 from pharos.vocabulary.substances import components, forms, moieties
@@ -33,7 +33,7 @@ class Meaning:
     ingredients: tuple[str, ...]
     # For a salt, its usual name.
     form: str
-    # As in `Reader.read`. None for a name that nothing knows.
+    # As in `IngredientReader.read`. None for a name that nothing knows.
     source: str | None
 
 
@@ -91,7 +91,9 @@ class DrugNames:
         if not (others := {key: each for key, each in meanings.items() if each.ingredients != (each.name,)}):
             return {}
         names = pa.array([each.name for each in others.values()])
-        spelt = mixtures(names, Reader(Dictionary(), pa.array([], "str")).read(split_ingredients(names)[1].unique()))
+        spelt = mixtures(
+            names, IngredientReader(Dictionary(), pa.array([], "str")).read(split_ingredients(names)[1].unique())
+        )
         return {
             key: each.form if each.kind == "salt" else " + ".join(each.ingredients)
             for (key, each), own in zip(others.items(), spelt, strict=True)
@@ -119,7 +121,7 @@ class DrugNames:
         return list(self.reported.commonest.to_pylist())
 
     def read(self, names: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
-        """For each tidied name, its `listed` rows from `Reader.read`. Stored names come from the cache."""
+        """For each tidied name, its `listed` rows from `IngredientReader.read`. Stored names come from the cache."""
         wanted = set(names)
         if new := pa.array(wanted - self._readings.keys(), pa.string()):
             stored = self.reported.readings("suspect_drugs")

@@ -14,9 +14,9 @@ from pharos.common.errors import InputError
 from pharos.common.streams import File
 from pharos.common.tables.read import NoHeader, read_grid
 
-Kind = Literal["unii", "drugsatfda", "purplebook"]
+NameFileKind = Literal["unii", "drugsatfda", "purplebook"]
 
-_COLUMNS: dict[Kind, dict[str, list[str]]] = {
+_COLUMNS: dict[NameFileKind, dict[str, list[str]]] = {
     "unii": {"name": ["Name"], "type": ["TYPE"], "ingredients": ["Display Name", "PT"]},
     "drugsatfda": {"name": ["DrugName"], "ingredients": ["ActiveIngredient"], "strength": ["Strength"]},
     "purplebook": {"name": ["Proprietary Name"], "ingredients": ["Proper Name"]},
@@ -39,9 +39,9 @@ class _Member:
         return f"{self.archive.filename}/{self.entry.filename}"
 
 
-def read_name_file(path: Path) -> dict[Kind, pa.Table]:
+def read_name_file(path: Path) -> dict[NameFileKind, pa.Table]:
     """The `name` and `ingredients` of each row, by the kind of list. A zip may hold several, among other files."""
-    found: dict[Kind, pa.Table] = {}
+    found: dict[NameFileKind, pa.Table] = {}
     try:
         for file in _files(path):
             for kind, columns in _COLUMNS.items():

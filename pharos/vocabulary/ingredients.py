@@ -50,7 +50,7 @@ def stated_moieties(spellings: pa.Table) -> pa.Table:
 
 
 @dataclass(frozen=True)
-class Reader:
+class IngredientReader:
     dictionary: Dictionary
     stated: pa.Array
     learned: pa.Table = field(default_factory=_LEARNED.empty_table)

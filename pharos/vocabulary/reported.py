@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from pharos.records.cases.selection import DrugColumn
 from pharos.vocabulary.dictionary import Dictionary
-from pharos.vocabulary.ingredients import DISPUTED, Reader, split_spellings, stated_moieties
+from pharos.vocabulary.ingredients import DISPUTED, IngredientReader, split_spellings, stated_moieties
 from pharos.vocabulary.name_files import NameFiles
 from pharos.vocabulary.substances import forms, rules, without_salt
 
@@ -42,10 +42,10 @@ class ReportedNames:
         return split_spellings(self._count_by("spellings"))
 
     @cached_property
-    def reader(self) -> Reader:
+    def reader(self) -> IngredientReader:
         sources = [self, self._reference] if self._reference else [self]
         stated = pa.concat_arrays([each._stated for each in sources])
-        return Reader(self._dictionary, stated, pa.concat_tables([each._learned for each in sources]))
+        return IngredientReader(self._dictionary, stated, pa.concat_tables([each._learned for each in sources]))
 
     @cached_property
     def commonest(self) -> pa.Array:
@@ -78,10 +78,10 @@ class ReportedNames:
 
     @cached_property
     def _learned(self) -> pa.Table:
-        return self._own("learned", lambda: Reader(self._dictionary, self._stated).learn(self.spellings))
+        return self._own("learned", lambda: IngredientReader(self._dictionary, self._stated).learn(self.spellings))
 
     def _readings(self, role: DrugColumn) -> pa.Table:
-        """`Reader.read` of each name that is stored in this role."""
+        """`IngredientReader.read` of each name that is stored in this role."""
         return self.kept(f"read {role}", lambda: self.reader.read(self._count_by(role)[role].combine_chunks()))
 
     def _unresolved(self, role: DrugColumn) -> pa.Table:

@@ -5,19 +5,19 @@ import pytest
 
 from pharos.common.errors import Conflict, EngineError
 from pharos.documents import approval
-from pharos.documents.description import Document, Part
+from pharos.documents.description import Document, DocumentPart
 from pharos.documents.render import render
-from pharos.documents.store import Composed, keep, reports
+from pharos.documents.store import NewDraft, reports, save_drafts
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft
 from tests.support.documents import pdf_pages, word_text
 
 
 def draft(home, words="One"):
-    document = Document(parts=[Part(title=words, running=""), Part(title="Appendix", running="")])
-    return keep(home, [Composed("summary", "subject", "Title", document, "fda", date(2026, 6, 30), "cut1")], "writer")[
-        0
-    ]
+    document = Document(parts=[DocumentPart(title=words, running=""), DocumentPart(title="Appendix", running="")])
+    return save_drafts(
+        home, [NewDraft("summary", "subject", "Title", document, "fda", date(2026, 6, 30), "cut1")], "writer"
+    )[0]
 
 
 def tick(home):

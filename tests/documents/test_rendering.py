@@ -14,7 +14,7 @@ from pharos.agents import scribe
 from pharos.common.errors import InputError
 from pharos.common.resources import resource
 from pharos.documents.compose import Composer
-from pharos.documents.description import Document, Part, Stamp, Table
+from pharos.documents.description import Document, DocumentPart, PrintStamp, Table
 from pharos.documents.pdf import families_for, fonts
 from pharos.documents.render import render, to_file
 from tests.support.cases import load
@@ -60,8 +60,8 @@ def test_a_crowded_case_stays_text_and_within_the_margins(home):
 @pytest.mark.parametrize("word", ["reviewer@example.org", "W" * 19, "first.middle.lastname@safety.example.org" * 3])
 def test_no_word_prints_over_the_next_column(home, word):
     table = Table(header=["By", "Reason"], rows=[[word, "§"]], widths=[1, 9], align="ll")
-    document = Document(parts=[Part(title="", running="", blocks=[table])])
-    pdf = to_file(home, document, Stamp(title="A study", at=home.clock()), "pdf")
+    document = Document(parts=[DocumentPart(title="", running="", blocks=[table])])
+    pdf = to_file(home, document, PrintStamp(title="A study", at=home.clock()), "pdf")
     text = pypdfium2.PdfDocument(pdf)[0].get_textpage()
     edges = [(text.get_text_range(n, 1), text.get_charbox(n)) for n in range(text.count_chars())]
     (next_column,) = (box[0] for character, box in edges if character == "§")

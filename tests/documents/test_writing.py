@@ -11,11 +11,11 @@ from pharos.accounts.users import change_account, create_account
 from pharos.agents import scribe
 from pharos.common.errors import Conflict, EngineError, NotFound, UsageError
 from pharos.documents import approval, store, writing
-from pharos.documents.description import Boxes, Document, Item, Paragraph, Part
+from pharos.documents.description import Boxes, Document, DocumentPart, Item, Paragraph
 from pharos.documents.render import render
 from pharos.documents.sections import filled, sections
 from pharos.documents.waiting import waiting_for
-from pharos.documents.writing import Changes, Entry
+from pharos.documents.writing import SectionChanges, SectionEntry
 from pharos.operations.reports import Reports
 from pharos.records.audit import AuditEntry
 from pharos.records.draft import Draft, Edit, content_hash
@@ -81,15 +81,15 @@ def test_from_gaps_to_an_approved_printout(engine, home, work, report):
 @pytest.mark.parametrize(
     ("entries", "error", "cause"),
     [
-        ({"conclusion": Entry("Nobody knows.", "unknown")}, UsageError, "is a conclusion"),
-        ({"other-evidence": Entry(" ", "not applicable")}, UsageError, "Give the reason"),
-        ({"conclusion": Entry("x" * 50_001)}, UsageError, "the limit is"),
-        ({"conclusoin": Entry("Yes.")}, NotFound, "It has: the-label"),
+        ({"conclusion": SectionEntry("Nobody knows.", "unknown")}, UsageError, "is a conclusion"),
+        ({"other-evidence": SectionEntry(" ", "not applicable")}, UsageError, "Give the reason"),
+        ({"conclusion": SectionEntry("x" * 50_001)}, UsageError, "the limit is"),
+        ({"conclusoin": SectionEntry("Yes.")}, NotFound, "It has: the-label"),
     ],
 )
 def test_a_refused_saving_saves_nothing(work, report, entries, error, cause):
     with pytest.raises(error, match=cause):
-        work.save(report.id, Changes({"the-label": Entry("Not listed.")} | entries))
+        work.save(report.id, SectionChanges({"the-label": SectionEntry("Not listed.")} | entries))
     assert work.get(report.id).edits == []
 
 
@@ -135,8 +135,8 @@ def test_writing_in_a_signed_version_begins_the_next(home, work, report):
 def test_a_stale_copy_overwrites_nothing_but_may_write_elsewhere(home, work, report):
     work.write(report.id, {"conclusion": "Hers."})
     with pytest.raises(Conflict, match="ann changed"):
-        writing.write(home, report.id, Changes({"conclusion": Entry("His.")}), "bob", seen=0)
-    after = writing.write(home, report.id, Changes({"the-label": Entry("His.")}), "bob", seen=0)
+        writing.write(home, report.id, SectionChanges({"conclusion": SectionEntry("His.")}), "bob", seen=0)
+    after = writing.write(home, report.id, SectionChanges({"the-label": SectionEntry("His.")}), "bob", seen=0)
     assert [edit.text for edit in after.edits] == ["Hers.", "His."]
 
 
@@ -176,9 +176,9 @@ def test_each_person_sees_what_waits_for_them(engine, home, work, report):
     work.submit(complete(work, report).id)
     assert tasks() == [("lead", "approve", "Submitted by ann.")]
     approval.send_back(home, work.get(report.series).id, "lead", "Say why.")
-    (returned,) = approval.untold_returns(home)
-    approval.told(home, returned)
-    assert (returned.writers, approval.untold_returns(home)) == (["ann"], [])
+    (returned,) = approval.unannounced_returns(home)
+    approval.mark_writers_told(home, returned)
+    assert (returned.writers, approval.unannounced_returns(home)) == (["ann"], [])
     work.write(report.id, {"conclusion": "Causal, by timing."})
     assert tasks() == [("ann", "revise", "Sent back by lead: Say why.")]
     work.submit(report.series)
@@ -242,15 +242,15 @@ def test_a_forms_boxes_are_ticked_added_to_and_shortened(home, work):
 @pytest.mark.parametrize(
     ("entry", "cause"),
     [
-        (Entry("Yes; No"), "either"),
-        (Entry(ticks={"Yes": True, "No": True}), "either"),
-        (Entry(ticks={"Ja": True}), "no box"),
+        (SectionEntry("Yes; No"), "either"),
+        (SectionEntry(ticks={"Yes": True, "No": True}), "either"),
+        (SectionEntry(ticks={"Ja": True}), "no box"),
     ],
 )
 def test_boxes_that_exclude_each_other_cannot_both_be_ticked(home, work, entry, cause):
     load(home, [full_case()])
     with pytest.raises(UsageError, match=cause):
-        work.save(scribe.case_form(home, "medwatch", "FULL", "ann").id, Changes({"e4": entry}))
+        work.save(scribe.case_form(home, "medwatch", "FULL", "ann").id, SectionChanges({"e4": entry}))
 
 
 def test_a_box_that_a_follow_up_ticks_shows_beside_those_ticked_by_hand(home, work):
@@ -262,7 +262,7 @@ def test_a_box_that_a_follow_up_ticks_shows_beside_those_ticked_by_hand(home, wo
 
 def test_ticks_that_were_typed_in_format_2_print_as_they_were_signed():
     row = Boxes(items=[Item(label="E4. Sent?", choices=[("Yes", False), ("No", False), ("Unknown", False)], gap="x")])
-    document = Document(parts=[Part(title="", running="", blocks=[row])])
+    document = Document(parts=[DocumentPart(title="", running="", blocks=[row])])
     edit = Edit(key="e4", title="", answer="text", text="Yes; No", by="a", at="2026-01-05T00:00:00Z", basis="b")
     (item,) = filled(document, sections(document, [edit])).parts[0].blocks[0].items
     assert (ticked(item), item.text) == (["Yes", "No"], "")
@@ -281,7 +281,7 @@ def test_text_stays_with_its_case_when_a_signals_forms_change_order(home, work, 
 @given(st.lists(st.sampled_from(["", "a", "A", "a-2", "a 2", "1. x", "1", "é"]), max_size=6))
 def test_every_gap_has_a_key_of_its_own(labels):
     gaps = [Paragraph(text="", style="gap", label=label) for label in labels]
-    found = sections(Document(parts=[Part(title="", running="", blocks=gaps)]))
+    found = sections(Document(parts=[DocumentPart(title="", running="", blocks=gaps)]))
     assert len({section.key for section in found}) == len(labels)
 
 

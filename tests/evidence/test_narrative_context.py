@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pharos.evidence.narratives.context import Context
+from pharos.evidence.narratives.context import NarrativeContext
 from tests.support.command import pharos
 
 # Each condition to be judged is between stars.
@@ -80,7 +80,7 @@ def test_each_kind_in_any_letter_case(expected, case):
     # Only a capital tells a new line from two spaces.
     for marked in (each for each in SENTENCES[expected] if case is str or not re.search(r"  |\n", each)):
         marked = case(marked)
-        context = Context(marked.replace("*", ""))
+        context = NarrativeContext(marked.replace("*", ""))
         for number, found in enumerate(re.finditer(r"\*(.*?)\*", marked)):
             start = found.start() - 2 * number
             assert (found[1], context.assertion(start, start + len(found[1]))) == (found[1], expected), marked

@@ -15,7 +15,7 @@ from jinja2 import Template
 from pharos.accounts.rights import Role
 from pharos.accounts.tokens import create_token
 from pharos.accounts.users import create_account
-from pharos.agents.herald.jobs import Duty
+from pharos.agents.herald.jobs import JobRecord
 from pharos.common.clock import utc_now
 from pharos.home import Home
 from pharos.records.run import Run
@@ -102,7 +102,7 @@ def test_the_watchdog_speaks_when_either_job_has_stopped_or_the_records_are_gone
     for tick, nightly, silent in ((0.5, 29, False), (1.5, 2, True), (0.1, 31, True), (-9000, 2, True)):
         for name, hours_ago in (("tick", tick), ("nightly", nightly)):
             done_at = utc_now() - timedelta(hours=hours_ago)
-            duty = home.records.get(Duty, name) or Duty(id=name, done_at=done_at)
+            duty = home.records.get(JobRecord, name) or JobRecord(id=name, done_at=done_at)
             home.records.save(duty.model_copy(update={"done_at": done_at}))
         assert len(said(watchdog, elasticsearch["url"])) == silent
 

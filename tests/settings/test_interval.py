@@ -4,13 +4,13 @@ import pytest
 from pydantic import ValidationError
 
 from pharos.settings import Product
-from pharos.settings.interval import Interval
+from pharos.settings.interval import CalendarSpan
 
 WRITTEN = {
-    Interval(months=3): ["3 months", "Quarterly", "3m", "P3M", "every quarter", "three months", "3-month"],
-    Interval(months=12): ["1y", "yearly", "year"],
-    Interval(days=30): [30, "30", "30d", "30 days"],
-    Interval(days=14): ["2 weeks", "2w", "fortnightly"],
+    CalendarSpan(months=3): ["3 months", "Quarterly", "3m", "P3M", "every quarter", "three months", "3-month"],
+    CalendarSpan(months=12): ["1y", "yearly", "year"],
+    CalendarSpan(days=30): [30, "30", "30d", "30 days"],
+    CalendarSpan(days=14): ["2 weeks", "2w", "fortnightly"],
 }
 
 
@@ -28,7 +28,7 @@ def test_what_is_no_period_is_refused(text):
 
 
 def test_months_are_the_calendar_s():
-    assert [Interval(months=1).after(date(2024, 1, 31), n) for n in (1, 2, -1)] == [
+    assert [CalendarSpan(months=1).after(date(2024, 1, 31), n) for n in (1, 2, -1)] == [
         date(2024, 2, 29),
         date(2024, 3, 31),
         date(2023, 12, 31),

@@ -13,7 +13,7 @@ from typer.main import get_command
 
 from pharos.cli import app
 from pharos.settings import Settings
-from pharos.settings.base import Section
+from pharos.settings.base import ConfigSection
 
 PAGE = Path(__file__).parents[2] / "docs/reference.md"
 _HEAD = """# Reference
@@ -76,10 +76,14 @@ def meaning(option):
 
 
 def sections(section=Settings, path=""):
-    rows, inner, source = [], [], "".join(map(inspect.getsource, section.__mro__[: section.__mro__.index(Section)]))
+    rows, inner, source = (
+        [],
+        [],
+        "".join(map(inspect.getsource, section.__mro__[: section.__mro__.index(ConfigSection)])),
+    )
     for name, field in section.model_fields.items():
         key = field.alias or name
-        if nested := next(within(field.annotation, Section), None):
+        if nested := next(within(field.annotation, ConfigSection), None):
             many = field.default == ()
             inner.append((nested, f"[{'[' * many}{path.strip('[]')}{'.' * bool(path)}{key}]{']' * many}"))
             continue

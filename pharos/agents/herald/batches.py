@@ -19,7 +19,7 @@ from pharos.settings.workflows import Workflows
 _URGENCY = ("page", "escalation", "notice", "baseline", "bulletin", "update")
 
 
-class Item(NamedTuple):
+class Outgoing(NamedTuple):
     """One delivery, with the signal or bulletin that carries it."""
 
     record: Signal | Bulletin
@@ -38,10 +38,10 @@ class Item(NamedTuple):
 
 
 @dataclass
-class Batch:
+class MessageBatch:
     """The deliveries that go to one address as one message."""
 
-    items: list[Item]
+    items: list[Outgoing]
 
     @property
     def first(self) -> Delivery:
@@ -60,10 +60,10 @@ class Batch:
         record, delivery = self.items[0]
         if isinstance(record, Bulletin):
             return record.message
-        told = [(signal, each) for signal, each in self.items if isinstance(signal, Signal)]
+        items = [(signal, each) for signal, each in self.items if isinstance(signal, Signal)]
         if delivery.purpose == "baseline" or len({item.page_key for item in self.items}) > 1:
-            return pages.summary(wording, told)
-        return pages.update(wording, record, delivery) if delivery.purpose == "update" else pages.page(wording, told)
+            return pages.summary(wording, items)
+        return pages.update(wording, record, delivery) if delivery.purpose == "update" else pages.page(wording, items)
 
     def envelope(self, router: Router) -> Envelope:
         message, (record, delivery) = self.message(router.wording), self.items[0]
@@ -80,30 +80,30 @@ class Batch:
         )
 
 
-def batches(items: Iterable[Item], workflows: Workflows) -> list[Batch]:
+def batches(items: Iterable[Outgoing], workflows: Workflows) -> list[MessageBatch]:
     """Group deliveries into messages, the most urgent first. Earlier failures go last, so that they block nothing."""
-    found: list[Batch] = []
+    found: list[MessageBatch] = []
     # Strongest first, so that a shared page takes its tier and figures from its strongest signal.
     for group in grouped(sorted(items, key=_strength), _sendable_together).values():
         by_page = grouped(group, lambda item: item.page_key)
         record, first = group[0]
         many = first.message_id or first.purpose == "baseline" or len(by_page) > workflows.routing.summarise_above
         mergeable = isinstance(record, Signal) and first.channel != "jira" and not first.lasting
-        found += [Batch(group)] if many and mergeable else map(Batch, by_page.values())
+        found += [MessageBatch(group)] if many and mergeable else map(MessageBatch, by_page.values())
     return sorted(found, key=_order)
 
 
-def _sendable_together(item: Item) -> tuple[object, ...]:
+def _sendable_together(item: Outgoing) -> tuple[object, ...]:
     """`message_id` is part of the key, so that a message that may have arrived is resent unchanged."""
     each = item.delivery
     return each.address, each.purpose, each.message_id, each.lasting, isinstance(item.record, Signal)
 
 
-def _strength(item: Item) -> tuple[bool, float]:
+def _strength(item: Outgoing) -> tuple[bool, float]:
     return item.delivery.tier is not Tier.CRITICAL, -item.record.priority if isinstance(item.record, Signal) else 0
 
 
-def _order(batch: Batch) -> tuple[object, ...]:
+def _order(batch: MessageBatch) -> tuple[object, ...]:
     first, (lesser, priority) = batch.first, _strength(batch.items[0])
     # A mail waits for its chart to be drawn, and chat need not wait with it.
     slowness = first.channel == "jira", first.channel == "email"

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 
-from pharos.agents.herald.batches import Item
+from pharos.agents.herald.batches import Outgoing
 from pharos.agents.herald.health import by_address, overdue, undelivered
 from pharos.agents.herald.messages import brief
 from pharos.agents.herald.routes import ACTOR, Router
@@ -12,13 +12,13 @@ from pharos.common.clock import is_ahead
 from pharos.common.errors import EngineError
 from pharos.home import Home
 from pharos.records.bookkeeping import Remark
-from pharos.records.delivery import Address, DeliveryState, Purpose, Role
+from pharos.records.delivery import Address, DeliveryState, Purpose, RecipientRole
 from pharos.records.message import Bulletin, Message
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 
 # Five attempts span a quarter of an hour; a shorter outage is not worth a message.
-_PATIENCE = 5
+_ATTEMPTS_BEFORE_ALERT = 5
 
 
 def bulletin_id(topic: str, key: str) -> str:
@@ -30,7 +30,7 @@ def compose(
     topic: str,
     key: str,
     message: Message,
-    to: dict[Address, Role | None],
+    to: dict[Address, RecipientRole | None],
     drug: str | None = None,
     purpose: Purpose = "bulletin",
 ) -> Bulletin:
@@ -48,7 +48,12 @@ def store(home: Home, bulletins: Sequence[Bulletin]) -> None:
 
 
 def post(
-    router: Router, topic: str, key: str, message: Message, to: dict[Address, Role | None], drug: str | None = None
+    router: Router,
+    topic: str,
+    key: str,
+    message: Message,
+    to: dict[Address, RecipientRole | None],
+    drug: str | None = None,
 ) -> None:
     """Store a bulletin for `deliver` to send, unless one with this topic and key exists."""
     if not is_posted(router.home, topic, key):
@@ -73,7 +78,7 @@ def alert_operator(home: Home, key: str, text: str) -> None:
         alert_directly(home.settings, home.path, home.clock, text)
 
 
-def raise_alerts(home: Home) -> None:
+def post_alerts(home: Home) -> None:
     """Alert the operator to overdue data, and to each stored `Remark`."""
     for remark in list(home.records.scan(Remark)):
         alert_operator(home, remark.id, remark.text)
@@ -82,12 +87,12 @@ def raise_alerts(home: Home) -> None:
         alert_operator(home, f"overdue {problem.subject}", problem.text)
 
 
-def raise_failures(home: Home, owed: Collection[Item]) -> bool:
+def report_failures(home: Home, owed: Collection[Outgoing]) -> bool:
     """Tell the operator of each failing address, through working ones, once a day. True if anything was posted."""
     stuck = by_address(
-        Item(record, delivery)
+        Outgoing(record, delivery)
         for record, delivery in owed
-        if delivery.state is DeliveryState.FAILED or delivery.attempts >= _PATIENCE
+        if delivery.state is DeliveryState.FAILED or delivery.attempts >= _ATTEMPTS_BEFORE_ALERT
         if not delivery.held and not (isinstance(record, Bulletin) and record.topic == "failure")
     )
     raised = False
@@ -103,7 +108,7 @@ def raise_failures(home: Home, owed: Collection[Item]) -> bool:
             parts=router.wording.listing("Signals that have not reached it", missed, brief),
             footer=["Once it is fixed, `pharos doctor` checks it and `pharos tick --now` sends what is owed."],
         )
-        working: dict[Address, Role | None] = {}
+        working: dict[Address, RecipientRole | None] = {}
         for route in (router.workflows.routing.operator, ("safety_lead",), ("vp",)):
             if not any(router.channels[to.channel].set_up for to in working):
                 working |= {to: role for to, role in router.addresses(route).items() if to not in stuck}

@@ -8,7 +8,7 @@ from pharos.agents.herald import tasks
 from pharos.agents.herald.bulletins import post
 from pharos.agents.herald.health import escalation_is_due
 from pharos.agents.herald.held import hold_escalation
-from pharos.agents.herald.jobs import Turn
+from pharos.agents.herald.jobs import DueJob
 from pharos.agents.herald.messages import Wording
 from pharos.agents.herald.notices import chasing
 from pharos.agents.herald.routes import Router
@@ -24,7 +24,7 @@ from pharos.review.notices import NoticeEntry
 from pharos.review.periodic.schedule import Standing, standings
 from pharos.review.queue import ranked
 
-Task = tuple[Signal, Action]
+DueAction = tuple[Signal, Action]
 
 
 def escalate(router: Router, signal_id: str) -> None:
@@ -45,7 +45,7 @@ def escalate(router: Router, signal_id: str) -> None:
     home.records.update(Signal, signal_id, change)
 
 
-def remind(router: Router, turn: Turn) -> None:
+def remind(router: Router, turn: DueJob) -> None:
     """Send each recipient one message that lists all the waiting work for their products."""
     home, policy, now = router.home, router.workflows.escalation.reminder, router.home.clock()
     signals = ranked(signal for signal in home.records.scan(Signal, omit=bulk()) if not signal.state.ended)
@@ -54,7 +54,7 @@ def remind(router: Router, turn: Turn) -> None:
     pages.sort(key=lambda signal: signal.tier is not Tier.CRITICAL)
     late = [s for s in signals if s.due and s.due < now.date() and not s.unanswered_since]
     actions = _actions(router, turn, old)
-    periodic = [each for each in standings(home) if _is_its_day(each, turn.since.date(), now.date())]
+    periodic = [each for each in standings(home) if _reminder_is_due(each, turn.since.date(), now.date())]
     noticed = chasing.due_soon(home)
     for audience in router.audiences(policy.to):
         if message := _reminder(
@@ -79,18 +79,18 @@ def periodic_reviews(wording: Wording, heading: str, reviews: Sequence[Standing]
     return wording.part(heading, lines)
 
 
-def _actions(router: Router, turn: Turn, old: datetime) -> list[Task]:
+def _actions(router: Router, turn: DueJob, old: datetime) -> list[DueAction]:
     """The actions that are due. An open emerging issue instead gets its own message, every day."""
     due = []
     for signal, action in open_actions(router.home.records):
         if not (issue := signal.emerging_issue_of(action)):
             due += [(signal, action)] * (action.due <= router.home.clock().date())
         elif issue.at <= old:
-            tasks.tell_of_emerging(router, signal, action, issue, turn.key)
+            tasks.post_emerging_issue(router, signal, action, issue, turn.key)
     return due
 
 
-def _by_owner(router: Router, actions: Sequence[Task]) -> dict[Address, list[Task]]:
+def _by_owner(router: Router, actions: Sequence[DueAction]) -> dict[Address, list[DueAction]]:
     """The actions of each owner who does not already get the product's reminder."""
     found = defaultdict(list)
     for signal, action in actions:
@@ -100,7 +100,7 @@ def _by_owner(router: Router, actions: Sequence[Task]) -> dict[Address, list[Tas
     return found
 
 
-def _is_its_day(review: Standing, last: date, today: date) -> bool:
+def _reminder_is_due(review: Standing, last: date, today: date) -> bool:
     """Whether to remind today: on the due date and then weekly, since people would mute daily reminders."""
     return (
         review.due is not None
@@ -111,7 +111,7 @@ def _is_its_day(review: Standing, last: date, today: date) -> bool:
 
 def _reminder(
     wording: Wording,
-    actions: Sequence[Task],
+    actions: Sequence[DueAction],
     pages: Sequence[Signal] = (),
     late: Sequence[Signal] = (),
     periodic: Sequence[Standing] = (),

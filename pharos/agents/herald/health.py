@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Literal
 
-from pharos.agents.herald.batches import Item
+from pharos.agents.herald.batches import Outgoing
 from pharos.agents.herald.jobs import clock_faults
 from pharos.common.clock import is_ahead
 from pharos.common.iterables import grouped
@@ -89,18 +89,18 @@ def escalation_is_due(signal: Signal, by: datetime, now: datetime) -> bool:
     return bool(signal.escalate_at and (signal.escalate_at <= by or is_ahead(signal.unanswered_since or now, now)))
 
 
-def owed(home: Home, whole: bool = False) -> list[Item]:
+def owed(home: Home, whole: bool = False) -> list[Outgoing]:
     """The undelivered items. Unless `whole`, signals are read without their large fields and cannot be saved."""
     signals = home.records.scan(Signal, omit=() if whole else bulk(), undelivered=True)
     records: list[Signal | Bulletin] = [*signals, *home.records.scan(Bulletin, undelivered=True)]
-    return [Item(record, delivery) for record in records for delivery in record.deliveries if delivery.owed]
+    return [Outgoing(record, delivery) for record in records for delivery in record.deliveries if delivery.owed]
 
 
-def by_address(items: Iterable[Item]) -> dict[Address, list[Item]]:
+def by_address(items: Iterable[Outgoing]) -> dict[Address, list[Outgoing]]:
     return grouped(items, lambda item: item.delivery.address)
 
 
-def undelivered(address: Address, items: list[Item]) -> Problem:
+def undelivered(address: Address, items: list[Outgoing]) -> Problem:
     deliveries = [item.delivery for item in items]
     failed = [each for each in deliveries if each.state is DeliveryState.FAILED]
     error = next((each.error for each in (*failed, *deliveries) if each.error), "`pharos tick` sends what is waiting.")

@@ -17,7 +17,7 @@ from pharos.store.audit.log import entry_id
 _WEEK = timedelta(days=7)
 
 
-class Duty(Record):
+class JobRecord(Record):
     kind: ClassVar[str] = "duty"
     done_at: datetime
     done_before: datetime | None = None
@@ -30,7 +30,7 @@ class Duty(Record):
         return next((at for at in (self.done_at, self.done_before) if at and not is_ahead(at, now)), now - _WEEK)
 
 
-class Turn(NamedTuple):
+class DueJob(NamedTuple):
     """When a job was last done, and the scheduled time at which it is now due."""
 
     since: datetime
@@ -44,33 +44,33 @@ class Turn(NamedTuple):
 
 def last_done(home: Home, name: str) -> datetime:
     """When the job was last done. If it never was, the time of the home's first audit entry, or else now."""
-    if not (duty := home.records.get(Duty, name)):
+    if not (duty := home.records.get(JobRecord, name)):
         first = home.records.get(AuditEntry, entry_id(1))
-        duty = Duty(id=name, done_at=first.at if first else home.clock())
+        duty = JobRecord(id=name, done_at=first.at if first else home.clock())
         home.records.save_all([duty])
     return duty.last_done(home.clock())
 
 
-def due(home: Home, name: str, when: When) -> Turn | None:
+def due(home: Home, name: str, when: When) -> DueJob | None:
     """The job's turn, if its scheduled time has passed since it was last done."""
-    turn = Turn(last_done(home, name), when.latest(home.clock()))
+    turn = DueJob(last_done(home, name), when.latest(home.clock()))
     return turn if turn.since < turn.slot else None
 
 
 @contextmanager
-def doing(home: Home, name: str) -> Iterator[None]:
+def recording(home: Home, name: str) -> Iterator[None]:
     """Record the job as done, with its starting time, if the block succeeds."""
     started = home.clock()
     yield
-    duty = home.records.get(Duty, name) or Duty(id=name, done_at=started)
+    duty = home.records.get(JobRecord, name) or JobRecord(id=name, done_at=started)
     duty.done_before, duty.done_at = duty.last_done(started), started
     home.records.save_all([duty])
 
 
-def put_right(home: Home) -> bool:
+def reset_future_times(home: Home) -> bool:
     """Reset the jobs that were marked as done while the clock was ahead. True if there were any."""
     now = home.clock()
-    wrong = [duty for duty in home.records.scan(Duty) if is_ahead(duty.done_at, now)]
+    wrong = [duty for duty in home.records.scan(JobRecord) if is_ahead(duty.done_at, now)]
     for duty in wrong:
         duty.put_right_at, duty.false_time, duty.done_at = now, duty.done_at, duty.last_done(now)
     home.records.save_all(wrong)
@@ -79,7 +79,7 @@ def put_right(home: Home) -> bool:
 
 def clock_faults(home: Home) -> list[str]:
     """A warning, if a job is or was lately recorded as done at a time in the future."""
-    now, duties = home.clock(), list(home.records.scan(Duty))
+    now, duties = home.clock(), list(home.records.scan(JobRecord))
     times = [duty.done_at for duty in duties if is_ahead(duty.done_at, now)]
     times += [d.false_time for d in duties if d.false_time and d.put_right_at and abs(now - d.put_right_at) <= _WEEK]
     return [

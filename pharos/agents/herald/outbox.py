@@ -4,23 +4,23 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from pharos.agents.herald import bulletins
-from pharos.agents.herald.batches import Item
+from pharos.agents.herald.batches import Outgoing
 from pharos.agents.herald.health import by_address, owed, undelivered
 from pharos.agents.herald.notices import announce
 from pharos.agents.herald.routes import Router
 from pharos.agents.herald.sender import Sender, Sent
-from pharos.agents.herald.watchdog import keep_contacts
-from pharos.agents.herald.waves import tell_waves
+from pharos.agents.herald.watchdog import save_contacts
+from pharos.agents.herald.waves import plan_wave_updates
 from pharos.common.errors import Busy
 from pharos.home import Home
 from pharos.records.delivery import Address, DeliveryState
 from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
 
-_TURN_SECONDS = 60
+_LEASE_WAIT_SECONDS = 60
 # Digests, reminders, alerts and updates are useless after this long. Pages and notices never expire.
-_SHELF_LIFE = timedelta(days=7)
-_PERISHABLE = ("bulletin", "update")
+_EXPIRY = timedelta(days=7)
+_EXPIRING = ("bulletin", "update")
 
 
 @dataclass
@@ -37,17 +37,17 @@ def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> Delivery
 
     If another sender is at work, `wait` gives it a minute to finish. It picks up whatever is stored meanwhile.
     """
-    keep_contacts(home.settings, home.path)
+    save_contacts(home.settings, home.path)
     home.audit.recover(Signal, Bulletin)
-    announce(home, bystander=not wait)
-    tell_waves(home)
-    bulletins.raise_alerts(home)
+    announce(home, skip_running=not wait)
+    plan_wave_updates(home)
+    bulletins.post_alerts(home)
     result, items = DeliveryResult(), owed(home)
-    if bulletins.raise_failures(home, items):
+    if bulletins.report_failures(home, items):
         items = owed(home)
     if any(at_once or item.delivery.is_due(home.clock()) for item in items):
         try:
-            sender = _take_turn(home, at_once, _TURN_SECONDS * wait)
+            sender = _send_all(home, at_once, _LEASE_WAIT_SECONDS * wait)
             result.delivered, result.filed, items = sender.delivered, sender.filed, owed(home)
         except Busy:
             # Another sender is at work, so a delivery that it has not tried yet is no failure.
@@ -56,22 +56,22 @@ def deliver(home: Home, *, at_once: bool = False, wait: bool = True) -> Delivery
     return result
 
 
-def _take_turn(home: Home, at_once: bool, patience: float) -> Sender:
-    """Take the outbox lease, waiting up to `patience` seconds for it, and send until nothing more is due."""
+def _send_all(home: Home, at_once: bool, seconds: float) -> Sender:
+    """Take the outbox lease, waiting up to `seconds` for it, and send until nothing more is due."""
     from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
-    @retry(retry=retry_if_exception_type(Busy), wait=wait_fixed(0.2), stop=stop_after_delay(patience), reraise=True)
+    @retry(retry=retry_if_exception_type(Busy), wait=wait_fixed(0.2), stop=stop_after_delay(seconds), reraise=True)
     def turn() -> Sender:
         with home.lease("outbox", "delivery"):
             sender = Sender(Router(home), _bring_up_to_date, at_once)
-            while sender.send_round() or bulletins.raise_failures(home, owed(home)):
+            while sender.send_round() or bulletins.report_failures(home, owed(home)):
                 pass
             return sender
 
     return turn()
 
 
-def _bring_up_to_date(router: Router, item: Item) -> bool:
+def _bring_up_to_date(router: Router, item: Outgoing) -> bool:
     """Recover an interrupted delivery, expire a stale one, or follow a change of address. True if changed."""
     record, delivery = item
     if not delivery.owed:
@@ -81,9 +81,9 @@ def _bring_up_to_date(router: Router, item: Item) -> bool:
         delivery.state, delivery.doubt_at = DeliveryState.PENDING, delivery.attempted_at
         delivery.error = "The sender stopped before it knew the outcome."
         return True
-    perishable = delivery.purpose in _PERISHABLE and not delivery.lasting
-    if perishable and delivery.error and router.home.clock() - delivery.planned_at > _SHELF_LIFE:
-        delivery.cancel(f"Given up after {_SHELF_LIFE.days} days. {delivery.error}")
+    expires = delivery.purpose in _EXPIRING and not delivery.lasting
+    if expires and delivery.error and router.home.clock() - delivery.planned_at > _EXPIRY:
+        delivery.cancel(f"Given up after {_EXPIRY.days} days. {delivery.error}")
         return True
     # Only deliveries to a role or a channel follow the settings. Thread updates and personal mail do not.
     follows = delivery.role or (delivery.channel != "email" and delivery.purpose != "update")
@@ -96,7 +96,7 @@ def _bring_up_to_date(router: Router, item: Item) -> bool:
     return False
 
 
-def _readdress(router: Router, item: Item, current: list[Address]) -> None:
+def _readdress(router: Router, item: Outgoing, current: list[Address]) -> None:
     """Cancel a delivery whose recipient has left the settings, and plan it for the new recipients."""
     record, delivery = item
     cause = (delivery.purpose, delivery.planned_at, delivery.note)

@@ -12,7 +12,7 @@ from pharos.records.signal import Page, Signal
 from pharos.review.queue import ranked
 from pharos.settings.workflows import PagedTier
 
-Told = tuple[Signal, Delivery]
+SignalDelivery = tuple[Signal, Delivery]
 
 _REASONS = 3
 # Reasons that a page leaves out of its arguments, because its figures already show them.
@@ -37,11 +37,11 @@ def _as_paged(signal: Signal, delivery: Delivery) -> Signal:
     return signal.model_copy(update=dict(figures)) if figures and delivery.purpose != "update" else signal
 
 
-def page(wording: Wording, told: Sequence[Told]) -> Message:
+def page(wording: Wording, items: Sequence[SignalDelivery]) -> Message:
     """A page, or its escalation. Co-suspects share one: it names them all, with the figures of the first."""
-    signal, delivery = told[0]
+    signal, delivery = items[0]
     page, signal = page_of(signal, delivery), _as_paged(signal, delivery)
-    signals = [_as_paged(*each) for each in told]
+    signals = [_as_paged(*each) for each in items]
     tier = Tier(paged_tier(delivery.tier or signal.tier))
     drugs = sorted({*(each.drug for each in signals), *page.co_suspects})
     subject = f"{tier}: {some(drugs, 4)} – {finding(signal)}"
@@ -50,7 +50,7 @@ def page(wording: Wording, told: Sequence[Told]) -> Message:
     of_one = f" ({signal.drug})" * (len(drugs) > 1)
     parts = [
         Part(lines=[*_news(signal, page, drugs), *_figures(signal, page, of_one)]),
-        *wording.listing("Each product has its own signal", signals if told[1:] else [], tiered, len(signals)),
+        *wording.listing("Each product has its own signal", signals if items[1:] else [], tiered, len(signals)),
         Part(heading=f"For it{of_one}", lines=favour[:_REASONS]),
         Part(heading=f"Against it{of_one}", lines=against or [Line(text="The checks found nothing against it.")]),
         Part(heading="What to do", lines=_actions(signals)),
@@ -81,10 +81,10 @@ def update(wording: Wording, signal: Signal, delivery: Delivery) -> Message:
     )
 
 
-def summary(wording: Wording, told: Sequence[Told]) -> Message:
+def summary(wording: Wording, items: Sequence[SignalDelivery]) -> Message:
     """Many pages, escalations or updates as one message. Every CRITICAL is named, and every page with a death."""
-    purpose, latest = told[0][1].purpose, {signal.id: delivery for signal, delivery in told}
-    signals = ranked({signal.id: _as_paged(signal, delivery) for signal, delivery in told}.values())
+    purpose, latest = items[0][1].purpose, {signal.id: delivery for signal, delivery in items}
+    signals = ranked({signal.id: _as_paged(signal, delivery) for signal, delivery in items}.values())
     footer = [cutoffs((each.source, each.data_to) for each in signals), "The whole queue: pharos signals list"]
     if purpose == "baseline":
         # Format 1 kept a baseline's deliveries on its first signals, and some may still be owed.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from pharos.agents.herald.batches import Item, batches
+from pharos.agents.herald.batches import Outgoing, batches
 from pharos.agents.herald.notices import bulletins_for
 from pharos.agents.herald.pages import paged_tier
 from pharos.agents.herald.routes import Router, paged_addresses
@@ -44,8 +44,8 @@ def preview(home: Home, outcomes: Sequence[Outcome], notices: Sequence[Notice] =
     earlier = {delivery.id for outcome in outcomes for delivery in outcome.signal.deliveries}
     plan(home, copies)
     router, signals = Router(home), [outcome.signal for outcome in copies]
-    items = [Item(signal, each) for signal in signals for each in signal.deliveries if each.id not in earlier]
-    items += [Item(told, each) for told in bulletins_for(router, notices, signals) for each in told.deliveries]
+    items = [Outgoing(signal, each) for signal in signals for each in signal.deliveries if each.id not in earlier]
+    items += [Outgoing(b, each) for b in bulletins_for(router, notices, signals) for each in b.deliveries]
     previews = []
     for batch in batches(items, router.workflows):
         message = batch.message(router.wording)

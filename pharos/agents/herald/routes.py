@@ -12,7 +12,7 @@ from pharos.agents.herald.messages import Wording
 from pharos.common.clock import Clock
 from pharos.common.wording import product_key
 from pharos.home import Home
-from pharos.records.delivery import Address, Delivery, DeliveryState, Purpose, Role, SharedChannel
+from pharos.records.delivery import Address, Delivery, DeliveryState, Purpose, RecipientRole, SharedChannel
 from pharos.records.figures import Tier
 from pharos.records.signal import Signal
 from pharos.settings import Product, Settings
@@ -21,7 +21,7 @@ from pharos.settings.workflows import Stop, Workflows, load_workflows
 ACTOR = "HERALD"
 
 
-def paged_addresses(signal: Signal) -> dict[Address, Role | None]:
+def paged_addresses(signal: Signal) -> dict[Address, RecipientRole | None]:
     """The addresses that have had one of the signal's pages, or have one pending."""
     pages = [each for each in signal.deliveries if each.purpose == "page" and each.state is not DeliveryState.CANCELLED]
     return {each.address: each.role for each in pages if each.channel != "jira" or each.owed or signal.ticket}
@@ -30,7 +30,7 @@ def paged_addresses(signal: Signal) -> dict[Address, Role | None]:
 class Audience(NamedTuple):
     """Recipients who are responsible for the same set of products."""
 
-    addresses: dict[Address, Role | None]
+    addresses: dict[Address, RecipientRole | None]
     # An empty name stands for all the products that are no longer watched.
     products: tuple[str, ...]
     watched: frozenset[str]
@@ -56,30 +56,30 @@ class Directory:
         self._team = settings.people
         self._products = {product.key: product for product in settings.products}
 
-    def addresses(self, route: Iterable[Stop], drug: str | None = None) -> dict[Address, Role | None]:
+    def addresses(self, route: Iterable[Stop], drug: str | None = None) -> dict[Address, RecipientRole | None]:
         """Each address once, with the first role that leads to it."""
         stops, product = list(route), self._products.get(product_key(drug or ""))
-        found: dict[Address, Role | None] = {}
+        found: dict[Address, RecipientRole | None] = {}
         for stop in stops:
             if stop in get_args(SharedChannel):
                 channel, operator = cast(SharedChannel, stop), "operator" in stops
                 recipient = self.channels[channel].recipient(product, operator)
                 found[Address(channel, recipient)] = "operator" if operator else None
             else:
-                for person in self._people(cast(Role, stop), product):
-                    found.setdefault(Address("email", person), cast(Role, stop))
+                for person in self._people(cast(RecipientRole, stop), product):
+                    found.setdefault(Address("email", person), cast(RecipientRole, stop))
         return found
 
-    def accounts(self, names: Iterable[str], drug: str | None) -> dict[Address, Role | None]:
+    def accounts(self, names: Iterable[str], drug: str | None) -> dict[Address, RecipientRole | None]:
         """The addresses of these console accounts. The product's safety lead stands in for any that is unknown."""
         known = [self._team.address_of(name) for name in names]
-        own: dict[Address, Role | None] = {Address("email", address): None for address in known if address}
+        own: dict[Address, RecipientRole | None] = {Address("email", address): None for address in known if address}
         return own if known and all(known) else self.addresses(["safety_lead"], drug) | own
 
     def audiences(self, route: Sequence[Stop]) -> list[Audience]:
         """Group the route's addresses by the products that each is responsible for."""
         routed = {product: self.addresses(route, product) for product in ("", *self._products)}
-        grouped: dict[tuple[str, ...], dict[Address, Role | None]] = {}
+        grouped: dict[tuple[str, ...], dict[Address, RecipientRole | None]] = {}
         for address in dict.fromkeys(address for addresses in routed.values() for address in addresses):
             products = tuple(product for product, addresses in routed.items() if address in addresses)
             grouped.setdefault(products, {})[address] = routed[products[0]][address]
@@ -94,7 +94,7 @@ class Directory:
 
     def deliveries(
         self,
-        addresses: dict[Address, Role | None],
+        addresses: dict[Address, RecipientRole | None],
         purpose: Purpose,
         now: datetime,
         note: str = "",
@@ -114,7 +114,7 @@ class Directory:
             for (channel, recipient), role in addresses.items()
         ]
 
-    def _people(self, role: Role, product: Product | None) -> Sequence[str]:
+    def _people(self, role: RecipientRole, product: Product | None) -> Sequence[str]:
         """A role's addresses, or else the safety lead's, the VP's, the operator's or other products' leads'."""
         for each in (role, "safety_lead", "vp", "operator"):
             if named := getattr(product, each, ()) or getattr(self._team, each):

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from pydantic import JsonValue
 
-from pharos.agents.herald.batches import Batch, Item, batches
+from pharos.agents.herald.batches import MessageBatch, Outgoing, batches
 from pharos.agents.herald.channels import not_set_up
-from pharos.agents.herald.channels.base import Envelope, InDoubt, Refused, ThreadGone, Undelivered
+from pharos.agents.herald.channels.base import DeliveryRefused, Envelope, InDoubt, ThreadGone, Undelivered
 from pharos.agents.herald.health import owed
 from pharos.agents.herald.routes import ACTOR, Router
 from pharos.agents.herald.tickets import replace_ticket
@@ -38,7 +38,7 @@ class Sent:
 class Sender:
     """`upkeep` is called on each pending delivery before it is tried, and returns whether it changed it."""
 
-    def __init__(self, router: Router, upkeep: Callable[[Router, Item], bool], at_once: bool) -> None:
+    def __init__(self, router: Router, upkeep: Callable[[Router, Outgoing], bool], at_once: bool) -> None:
         self.home, self.router, self.at_once = router.home, router, at_once
         self._upkeep = upkeep
         self.delivered: list[Sent] = []
@@ -65,18 +65,18 @@ class Sender:
         self._log()
         return bool(found)
 
-    def _tidy(self, item: Item) -> bool:
+    def _tidy(self, item: Outgoing) -> bool:
         if changed := self._upkeep(self.router, item):
             self._audit(item)
         return changed
 
-    def _note_pauses(self, items: Sequence[Item], now: datetime) -> None:
+    def _note_pauses(self, items: Sequence[Outgoing], now: datetime) -> None:
         """Apply a service's Retry-After to all of its messages, including those planned later."""
         for _, each in items:
             if each.paused_until and each.is_paused(now) and not self.at_once:
                 self._down.setdefault(each.channel, (Undelivered(each.error or ""), each.paused_until))
 
-    def _send(self, batch: Batch) -> None:
+    def _send(self, batch: MessageBatch) -> None:
         if down := self._down.get(batch.address.channel):
             self._write(batch.items, lambda item: self._postpone(item, *down))
             return
@@ -84,7 +84,7 @@ class Sender:
         before = {item.delivery.id: item.delivery.state for item in batch.items}
         attempts = {item.delivery.id: item.delivery.attempts for item in batch.items}
 
-        def claim(item: Item) -> bool:
+        def claim(item: Outgoing) -> bool:
             delivery = item.delivery
             if not delivery.owed or delivery.attempts != attempts[delivery.id]:
                 return False
@@ -96,13 +96,13 @@ class Sender:
         if not (claimed := self._write(batch.items, claim)):
             return
         try:
-            self._arrived(claimed, *self._attempt(Batch(claimed)))
+            self._arrived(claimed, *self._attempt(MessageBatch(claimed)))
         except ThreadGone:
             self._tried -= {item.delivery.id for item in self._write(claimed, self._begin_again)}
         except Undelivered as error:
             self._failed(claimed, error, before)
 
-    def _begin_again(self, item: Item) -> bool:
+    def _begin_again(self, item: Outgoing) -> bool:
         """The thread or ticket was deleted, so make the delivery pending again and plan a new ticket."""
         record, delivery = item
         if delivery.owed:
@@ -111,7 +111,7 @@ class Sender:
             replace_ticket(self.router, record)
         return True
 
-    def _attempt(self, batch: Batch) -> tuple[Envelope, str | None, str | None]:
+    def _attempt(self, batch: MessageBatch) -> tuple[Envelope, str | None, str | None]:
         """Send or file the batch. Returns its envelope, its thread if it was sent, and its file if it was filed."""
         channel, first = self.router.channels[batch.address.channel], batch.first
         try:
@@ -126,8 +126,8 @@ class Sender:
             # A fault in one client must not keep the page from the other channels. Its text could hold a secret.
             raise InDoubt(f"Sending failed unexpectedly ({type(error).__name__}).") from error
 
-    def _arrived(self, items: list[Item], envelope: Envelope, thread: str | None, file: str | None) -> None:
-        def record(item: Item) -> bool:
+    def _arrived(self, items: list[Outgoing], envelope: Envelope, thread: str | None, file: str | None) -> None:
+        def record(item: Outgoing) -> bool:
             delivery = item.delivery
             delivery.state = DeliveryState.FILED if file else DeliveryState.DELIVERED
             delivery.error, delivery.file = None, file
@@ -141,18 +141,18 @@ class Sender:
         sent = Sent(*items[0].delivery.address, envelope.message.subject, file, envelope.doubt_at is not None)
         (self.filed if file else self.delivered).append(sent)
 
-    def _failed(self, items: list[Item], error: Undelivered, before: dict[str, DeliveryState]) -> None:
+    def _failed(self, items: list[Outgoing], error: Undelivered, before: dict[str, DeliveryState]) -> None:
         now, first = self.home.clock(), items[0].delivery
         back_off = min(_FIRST_RETRY * 2 ** min(first.attempts - 1, 10), _LONGEST_RETRY)
-        retry_at = now + (error.wait or (_LONGEST_RETRY if isinstance(error, Refused) else back_off))
+        retry_at = now + (error.wait or (_LONGEST_RETRY if isinstance(error, DeliveryRefused) else back_off))
         if error.outage:
             self._down[first.channel] = error, retry_at
 
-        def record(item: Item) -> bool:
+        def record(item: Outgoing) -> bool:
             delivery = item.delivery
             if not delivery.owed:
                 return False
-            delivery.state = DeliveryState.FAILED if isinstance(error, Refused) else DeliveryState.PENDING
+            delivery.state = DeliveryState.FAILED if isinstance(error, DeliveryRefused) else DeliveryState.PENDING
             delivery.error, delivery.retry_at = str(error), retry_at
             delivery.paused_until = retry_at if error.outage and error.wait else None
             if isinstance(error, InDoubt):
@@ -166,19 +166,19 @@ class Sender:
 
         self._write(items, record)
 
-    def _postpone(self, item: Item, error: Undelivered, until: datetime) -> bool:
+    def _postpone(self, item: Outgoing, error: Undelivered, until: datetime) -> bool:
         delivery = item.delivery
         if not delivery.owed:
             return False
         delivery.error, delivery.retry_at = str(error), until
-        if isinstance(error, Refused) and delivery.state is not DeliveryState.FAILED:
+        if isinstance(error, DeliveryRefused) and delivery.state is not DeliveryState.FAILED:
             delivery.state = DeliveryState.FAILED
             self._audit(item)
         return True
 
-    def _write(self, items: Sequence[Item], change: Callable[[Item], bool]) -> list[Item]:
+    def _write(self, items: Sequence[Outgoing], change: Callable[[Outgoing], bool]) -> list[Outgoing]:
         """Save and return the deliveries for which `change` is true. After a conflict, reload and try again."""
-        accepted: list[Item] = []
+        accepted: list[Outgoing] = []
         while items:
             items = [_within(self._records.setdefault(item.record.id, item.record), item.delivery) for item in items]
             changed = [item for item in items if change(item)]
@@ -192,7 +192,7 @@ class Sender:
             items = [item for item in changed if item.record.id in lost]
         return accepted
 
-    def _audit(self, item: Item) -> None:
+    def _audit(self, item: Outgoing) -> None:
         record, delivery = item
         fields = {"purpose", "channel", "recipient", "attempts", "error", "message_id", "thread", "file"}
         new: dict[str, JsonValue] = delivery.model_dump(mode="json", include=fields, exclude_none=True)
@@ -208,6 +208,6 @@ class Sender:
         self._records.clear()
 
 
-def _within(record: Signal | Bulletin, delivery: Delivery) -> Item:
+def _within(record: Signal | Bulletin, delivery: Delivery) -> Outgoing:
     """The item for this delivery in another copy of its record."""
-    return Item(record, next(each for each in record.deliveries if each.id == delivery.id))
+    return Outgoing(record, next(each for each in record.deliveries if each.id == delivery.id))

@@ -23,7 +23,7 @@ def chase_actions(router: Router) -> None:
     for signal, action in open_actions(router.home.records):
         key = f"{signal.id} {action.number} {action.due}"
         if issue := signal.emerging_issue_of(action):
-            tell_of_emerging(router, signal, action, issue, "declared")
+            post_emerging_issue(router, signal, action, issue, "declared")
         else:
             to = router.accounts([action.owner], signal.drug)
             post(router, "action", f"{key} {action.owner}", _action(router, "Action", signal, action), to, signal.drug)
@@ -32,7 +32,7 @@ def chase_actions(router: Router) -> None:
             post(router, "action", f"{key} overdue", _action(router, "Overdue action", signal, action), to, signal.drug)
 
 
-def tell_of_emerging(router: Router, signal: Signal, action: Action, issue: EmergingIssue, occasion: str) -> None:
+def post_emerging_issue(router: Router, signal: Signal, action: Action, issue: EmergingIssue, occasion: str) -> None:
     deadline = _deadline(action.due, router.home.clock().date())
     message = Message(
         subject=f"Emerging safety issue, notification {deadline}: {title(signal)}",
@@ -77,9 +77,9 @@ def chase_approvals(router: Router) -> None:
         approval.reminded(router.home, reminder)
 
 
-def tell_writers(router: Router) -> None:
+def post_returns(router: Router) -> None:
     """Tell the writers of each report that was sent back. The reason may name a case, and is left out."""
-    for returned in approval.untold_returns(router.home):
+    for returned in approval.unannounced_returns(router.home):
         report = returned.report
         message = Message(
             subject=f"Sent back: {report.title}",
@@ -87,7 +87,7 @@ def tell_writers(router: Router) -> None:
             link=f"{router.wording.console}/reports/{report.id}",
         )
         post(router, "return", returned.key, message, router.accounts(returned.writers, report.drug), report.drug)
-        approval.told(router.home, returned)
+        approval.mark_writers_told(router.home, returned)
 
 
 def _action(router: Router, heading: str, signal: Signal, action: Action) -> Message:

@@ -5,14 +5,14 @@ from datetime import timedelta
 
 from pharos.agents.herald import escalation, jobs, tasks
 from pharos.agents.herald.bulletins import alert_operator
-from pharos.agents.herald.channels.base import Refused, Undelivered
+from pharos.agents.herald.channels.base import DeliveryRefused, Undelivered
 from pharos.agents.herald.digest import post_digest
 from pharos.agents.herald.health import awaiting_escalation
 from pharos.agents.herald.notices import chasing
 from pharos.agents.herald.outbox import DeliveryResult, deliver
 from pharos.agents.herald.routes import Router
 from pharos.agents.herald.tickets import read_moves
-from pharos.agents.herald.watchdog import heartbeat, last_resort
+from pharos.agents.herald.watchdog import alerting_on_failure, heartbeat
 from pharos.common.errors import EngineError, cause
 from pharos.evidence import literature
 from pharos.home import Home
@@ -35,7 +35,7 @@ _AUDITED = (
 
 def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> DeliveryResult:
     """Safe to run at any time, beside a run or another tick. `digest` sends one now, besides the weekly one."""
-    with last_resort(home.path, "tick", home), jobs.doing(home, "tick"):
+    with alerting_on_failure(home.path, "tick", home), jobs.recording(home, "tick"):
         router = Router(home)
         faults = _each(
             home,
@@ -45,7 +45,7 @@ def tick(home: Home, *, at_once: bool = False, digest: bool = False) -> Delivery
                 "Escalating": lambda: _escalate(router),
                 "The daily reminder": lambda: _remind(router),
                 "Chasing approvals": lambda: tasks.chase_approvals(router),
-                "Telling writers": lambda: tasks.tell_writers(router),
+                "Telling writers": lambda: tasks.post_returns(router),
                 "Chasing actions": lambda: tasks.chase_actions(router),
                 "Chasing noticed cases": lambda: chasing.escalate_overdue(router),
                 "The digest": lambda: _digest(router, digest),
@@ -71,7 +71,7 @@ def _each(home: Home, steps: dict[str, Callable[[], None]]) -> list[str]:
             raise
         except Exception as error:
             faults.append(f"{name} failed. {cause(error)}")
-            if isinstance(error, Refused) or not isinstance(error, Undelivered):
+            if isinstance(error, DeliveryRefused) or not isinstance(error, Undelivered):
                 alert_operator(home, f"{name} {home.clock().date()}", faults[-1])
     return faults
 
@@ -80,7 +80,7 @@ def _check(home: Home) -> None:
     """Alert the operator to damaged cases or a wrong clock. Neither stops the tick."""
     for text in home.damage():
         alert_operator(home, f"damage {home.clock().date()} {text}", text)
-    if jobs.put_right(home):
+    if jobs.reset_future_times(home):
         for text in jobs.clock_faults(home):
             alert_operator(home, f"clock {home.clock().date()}", text)
 
@@ -93,7 +93,7 @@ def _poll(router: Router, at_once: bool) -> None:
         or awaiting_escalation(home, now)
         or jobs.due(home, "reminder", policy.reminder)
     ):
-        with jobs.doing(home, "jira"):
+        with jobs.recording(home, "jira"):
             read_moves(router)
 
 
@@ -104,14 +104,14 @@ def _escalate(router: Router) -> None:
 
 def _remind(router: Router) -> None:
     if turn := jobs.due(router.home, "reminder", router.workflows.escalation.reminder):
-        with jobs.doing(router.home, "reminder"):
+        with jobs.recording(router.home, "reminder"):
             escalation.remind(router, turn)
 
 
 def _digest(router: Router, asked: bool) -> None:
     home = router.home
     if turn := jobs.due(home, "digest", router.workflows.digest):
-        with jobs.doing(home, "digest"):
+        with jobs.recording(home, "digest"):
             post_digest(router, turn.since, turn.key)
     elif asked:
         post_digest(router, jobs.last_done(home, "digest"), f"asked {home.clock()}")

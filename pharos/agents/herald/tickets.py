@@ -24,7 +24,7 @@ def read_moves(router: Router) -> None:
     for signal, key in signals:
         if key not in moves:
             _replace_stored(router, signal.id, key)
-        elif (move := moves[key]) and (state := _meaning(home, signal, move)):
+        elif (move := moves[key]) and (state := _state_for(home, signal, move)):
             reason = f"Moved {key} to {move.status}."
             # If someone has just decided on the signal, keep that. The next poll reads the move again.
             with suppress(Conflict):
@@ -58,7 +58,7 @@ def _replace_stored(router: Router, signal_id: str, key: str) -> None:
     router.home.records.update(Signal, signal_id, change)
 
 
-def _meaning(home: Home, signal: Signal, move: Move) -> State | None:
+def _state_for(home: Home, signal: Signal, move: Move) -> State | None:
     """The state that a move stands for. A move that goes backwards or predates the last page sets none."""
     if move.at < _asked_at(signal):
         return None

@@ -30,7 +30,7 @@ _SECTIONS = {"people", "email", "slack", "alerts"}
 
 
 @contextmanager
-def last_resort(path: Path, command: str, home: Home | None = None) -> Iterator[None]:
+def alerting_on_failure(path: Path, command: str, home: Home | None = None) -> Iterator[None]:
     """If the block fails, alert the operator directly: the outbox needs the settings, store and workflows."""
     try:
         yield
@@ -76,7 +76,7 @@ def workflows_or_shipped(path: Path) -> Workflows:
         return load_workflows(None)
 
 
-def keep_contacts(settings: Settings, path: Path) -> None:
+def save_contacts(settings: Settings, path: Path) -> None:
     """Save the operator's contact settings, for use if pharos.toml later has a mistake in them."""
     if not (settings.email.host or settings.slack.channel or (path / _CONTACTS).exists()):
         return
@@ -104,7 +104,7 @@ def heartbeat(name: str, timeout: float) -> list[str]:
 def _contacts(path: Path) -> Settings:
     """The contact settings. A section that is invalid in pharos.toml is taken from the saved copy."""
     sections: dict[str, Any] = {}
-    for found in _versions(path):
+    for found in _contact_candidates(path):
         for name in _SECTIONS.intersection(found):
             with suppress(ValueError):
                 Settings.model_validate({name: found[name]}, context={"home": path})
@@ -112,7 +112,7 @@ def _contacts(path: Path) -> Settings:
     return Settings.model_validate(sections, context={"home": path})
 
 
-def _versions(path: Path) -> Iterator[dict[str, Any]]:
+def _contact_candidates(path: Path) -> Iterator[dict[str, Any]]:
     """The saved contact settings, and then each section of pharos.toml that can still be parsed."""
     with suppress(OSError, ValueError):
         yield json.loads((path / _CONTACTS).read_bytes())

@@ -7,15 +7,17 @@ from pharos.common.wording import counted
 from pharos.home import Home
 from pharos.records.signal import Signal, bulk
 
-_APART = timedelta(days=7)
+_BETWEEN_UPDATES = timedelta(days=7)
 
 
-def tell_waves(home: Home) -> None:
+def plan_wave_updates(home: Home) -> None:
     """Plan one message for each wave that has updates waiting, and has had no message for a week."""
     now = home.clock()
 
     def is_due(signal: Signal) -> bool:
-        return bool(signal.wave_updates) and not (signal.wave_told_at and abs(now - signal.wave_told_at) < _APART)
+        return bool(signal.wave_updates) and not (
+            signal.wave_told_at and abs(now - signal.wave_told_at) < _BETWEEN_UPDATES
+        )
 
     def change(signal: Signal) -> None:
         if not is_due(signal):

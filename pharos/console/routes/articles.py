@@ -12,7 +12,7 @@ from pharos.console.forms import saved
 from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.schemas import Paged, Schema, paged
-from pharos.evidence.literature.log import ArticleLog, Verdict
+from pharos.evidence.literature.log import ArticleLog, ArticleVerdict
 from pharos.records.literature import Article, ArticleDecision, Relevance
 from pharos.review.typed import choice
 
@@ -29,13 +29,13 @@ class ArticleRow(Schema):
     decisions: list[ArticleDecision]
 
 
-async def _verdicts(request: Request) -> dict[str, Verdict]:
+async def _verdicts(request: Request) -> dict[str, ArticleVerdict]:
     """Each article has the fields `relevance.ID`, `comment.ID` and `seen.ID`. Only those with a choice count."""
     form, verdicts = {name: str(value) for name, value in (await request.form()).items()}, {}
     for id in (name.removeprefix("comment.") for name in form if name.startswith("comment.")):
         comment, seen = form[f"comment.{id}"], form.get(f"seen.{id}", "")
         if relevance := form.get(f"relevance.{id}"):
-            verdicts[id] = Verdict(
+            verdicts[id] = ArticleVerdict(
                 choice(Relevance, relevance, "decision"), comment, int(seen) if seen.isdecimal() else None
             )
         elif comment.strip():
@@ -55,7 +55,7 @@ def articles_page(desk: CaseReader, product: str = "", decided: bool = False, nu
 
 
 @router.post("/articles")
-def decide_on_articles(desk: Reviewer, verdicts: Annotated[dict[str, Verdict], Depends(_verdicts)]) -> Response:
+def decide_on_articles(desk: Reviewer, verdicts: Annotated[dict[str, ArticleVerdict], Depends(_verdicts)]) -> Response:
     log = ArticleLog(desk.home, desk.who)
     log.decide_all(verdicts)
     return saved(desk.request, f"Saved. Still waiting: {counted(len(log.find()), 'article')}.")

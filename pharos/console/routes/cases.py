@@ -20,7 +20,7 @@ from pharos.console.routes.duplicates import same_patient
 from pharos.console.routes.notices import noticed_panel
 from pharos.documents.medicines import medicines
 from pharos.evidence import narratives
-from pharos.records.narrative import Verdict
+from pharos.records.narrative import FindingVerdict
 
 router = APIRouter()
 LongText = Annotated[str, Form(max_length=20_000)]
@@ -74,7 +74,7 @@ def settle_finding(
     source: LongText,
     id: LongText,
     finding: LongText,
-    verdict: Annotated[Verdict, Form()],
+    verdict: Annotated[FindingVerdict, Form()],
     reason: LongText = "",
     seen: LongText = "",
 ) -> Response:

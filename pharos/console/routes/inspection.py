@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from pharos.console.context import CaseReader
 from pharos.console.pages import download
-from pharos.documents.render import MEDIA_TYPES, Format
+from pharos.documents.render import MEDIA_TYPES, FileFormat
 from pharos.operations import trail
 
 router = APIRouter()
@@ -13,7 +13,7 @@ api = APIRouter(prefix="/api/v1", tags=["v1"])
 
 @router.get("/signals/{signal_id}/trail.{format}")
 @api.get("/signals/{signal_id}/trail.{format}")
-def signal_trail(desk: CaseReader, signal_id: str, format: Format) -> Response:
+def signal_trail(desk: CaseReader, signal_id: str, format: FileFormat) -> Response:
     """Every step, who took it, and how long each stage took."""
     signal = desk.current(signal_id)
     file = trail.signal_trail(desk.home, signal, format, desk.who.name)
@@ -22,7 +22,7 @@ def signal_trail(desk: CaseReader, signal_id: str, format: Format) -> Response:
 
 @router.get("/reports/{report_id}/trail.{format}")
 @api.get("/reports/{report_id}/trail.{format}")
-def report_trail(desk: CaseReader, report_id: str, format: Format) -> Response:
+def report_trail(desk: CaseReader, report_id: str, format: FileFormat) -> Response:
     """The same for all versions of a document, with everything that was written in it."""
     report = desk.reports.get(report_id)
     file = trail.report_trail(desk.home, report, format, desk.who.name)

@@ -15,8 +15,8 @@ from pharos.console.pages import page
 from pharos.console.pagination import PageNumber, Paging
 from pharos.console.schemas import Paged, Schema, paged
 from pharos.operations import periodic_answers
-from pharos.operations.periodic_answers import Reply
-from pharos.records.periodic_review import Answer, Disposition, Extent, PeriodicReview, SignOff
+from pharos.operations.periodic_answers import PairReply
+from pharos.records.periodic_review import Disposition, Extent, PairAnswer, PeriodicReview, SignOff
 from pharos.review.periodic import reading
 from pharos.review.periodic.reading import Line
 
@@ -62,7 +62,7 @@ class PairRow(Schema):
     last_disposition: Disposition | None
     last_comment: str
     proposal: Disposition | None
-    answer: Answer | None
+    answer: PairAnswer | None
     signal: str | None
 
     @classmethod
@@ -186,7 +186,7 @@ def list_pairs(desk: CaseReader, review_id: str, number: PageNumber = 1) -> obje
 
 
 @api.post("/{review_id}/answers", response_model=ReviewRow)
-def answer_pairs(desk: Reviewer, review_id: str, answers: Annotated[list[Reply], Body(embed=True)]) -> object:
+def answer_pairs(desk: Reviewer, review_id: str, answers: Annotated[list[PairReply], Body(embed=True)]) -> object:
     """All of them are recorded, or none."""
     return desk.periodic.answer_each(review_id, answers)
 
@@ -202,7 +202,7 @@ def sign_off_review(desk: SignsOff, review_id: str, note: Annotated[str, Body(em
     return desk.periodic.sign_off(review_id, note)
 
 
-def _replies(form: Posted, rest: str) -> tuple[list[Reply], list[str]]:
+def _replies(form: Posted, rest: str) -> tuple[list[PairReply], list[str]]:
     """The page's answers, and the keys of the pairs without one. `rest` is for those left empty.
 
     Each pair has the fields `disposition.KEY`, `comment.KEY` and `seen.KEY`.
@@ -212,7 +212,7 @@ def _replies(form: Posted, rest: str) -> tuple[list[Reply], list[str]]:
         source, _, reaction = key.partition("/")
         chosen, comment = str(form[f"disposition.{key}"]) or rest, str(form.get(f"comment.{key}", ""))
         if chosen in list(Disposition):
-            replies.append(Reply(reaction, Disposition(chosen), comment, source, str(form.get(f"seen.{key}", ""))))
+            replies.append(PairReply(reaction, Disposition(chosen), comment, source, str(form.get(f"seen.{key}", ""))))
         elif chosen or comment.strip():
             raise UsageError(f"Choose a disposition for {reaction}.")
         else:

@@ -17,13 +17,13 @@ from pharos.console.pagination import PageNumber, Paging
 from pharos.console.passwords import confirm_password
 from pharos.documents import approval, store
 from pharos.documents.outdated import outdated
-from pharos.documents.render import MEDIA_TYPES, Format
-from pharos.documents.sections import account_of, filled, sections
+from pharos.documents.render import MEDIA_TYPES, FileFormat
+from pharos.documents.sections import describe_edit, filled, sections
 from pharos.documents.series import MOST_CASES
 from pharos.documents.waiting import waiting_for
 from pharos.documents.wording import SourceNames
 from pharos.records import draft
-from pharos.records.draft import CaseForm, Draft, DraftState, Meaning
+from pharos.records.draft import CaseForm, Draft, DraftState, SignatureMeaning
 from pharos.review.case_states import own_suspects
 
 router = APIRouter()
@@ -58,7 +58,7 @@ def drafted(desk: Desk, wanted: DraftRequest) -> Draft:
 
 def shown(desk: Desk, report: Draft) -> dict[str, object]:
     """What the pages for reading and for writing both need."""
-    return {"report": report, "outdated": outdated(desk.home, report), "account_of": account_of}
+    return {"report": report, "outdated": outdated(desk.home, report), "account_of": describe_edit}
 
 
 @router.get("/reports")
@@ -134,7 +134,7 @@ def figure(desk: Viewer, report_id: str, number: int, narrow: bool = False) -> R
 
 
 @router.get("/reports/{report_id}/file")
-def report_file(desk: Viewer, report_id: str, format: Format = "pdf") -> Response:
+def report_file(desk: Viewer, report_id: str, format: FileFormat = "pdf") -> Response:
     """The report as PDF or Word, with its standing and signatures."""
     id = desk.reports.get(report_id).id
     return download(desk.reports.file(id, format), f"{id}.{format}", MEDIA_TYPES[format])
@@ -172,7 +172,11 @@ def return_report(desk: Approver, report_id: str, reason: FormText = "") -> Resp
 
 @router.post("/reports/{report_id}/sign")
 def sign(
-    desk: Approver, report_id: str, content_hash: FormText, meaning: Annotated[Meaning, Form()], password: FormText = ""
+    desk: Approver,
+    report_id: str,
+    content_hash: FormText,
+    meaning: Annotated[SignatureMeaning, Form()],
+    password: FormText = "",
 ) -> Response:
     """Signing needs a password, and so only the console offers it."""
     report = desk.reports.get(report_id, Right.SIGN)

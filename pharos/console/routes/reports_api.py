@@ -13,8 +13,8 @@ from pharos.console.routes.reports import DraftRequest, drafted, report_file
 from pharos.console.schemas import Paged, Schema, paged
 from pharos.documents import store
 from pharos.documents.outdated import outdated
-from pharos.documents.waiting import Task
-from pharos.documents.writing import Changes, Entry
+from pharos.documents.waiting import NextStep
+from pharos.documents.writing import SectionChanges, SectionEntry
 from pharos.records.draft import DraftState, Edit, Form, Rejection, Signature
 from pharos.records.source import Period
 
@@ -68,7 +68,7 @@ class ReportWhole(ReportRow):
 
 class WaitingRow(Schema):
     report: ReportRow
-    task: Task
+    task: NextStep
     note: str
     since: datetime
 
@@ -78,9 +78,11 @@ class Writing(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    sections: dict[str, Entry] = Field({}, description="By key. For unknown or not applicable, the text is the reason.")
+    sections: dict[str, SectionEntry] = Field(
+        {}, description="By key. For unknown or not applicable, the text is the reason."
+    )
     confirm: list[str] = Field([], description="The keys of moved sections whose text still holds.")
-    rest: Entry | None = Field(None, description="For every section that is still empty, conclusions aside.")
+    rest: SectionEntry | None = Field(None, description="For every section that is still empty, conclusions aside.")
     confirm_rest: bool = Field(False, description="Confirm every moved section, conclusions aside.")
     seen: int | None = Field(
         None, ge=0, description="The `revision` that you read; 409 if your sections changed since."
@@ -120,7 +122,7 @@ api.get("/{report_id}/file", name="download_report")(report_file)
 @api.post("/{report_id}/sections")
 def write_report(desk: Writer, report_id: str, body: Writing) -> ReportWhole:
     """Gives the live version, which is a new one if the last had been submitted or signed."""
-    changes = Changes(body.sections, body.confirm, body.rest, body.confirm_rest)
+    changes = SectionChanges(body.sections, body.confirm, body.rest, body.confirm_rest)
     return _read(desk, desk.reports.save(report_id, changes, body.seen).id)
 
 

@@ -15,13 +15,13 @@ from pharos.console.pagination import PageNumber, Paging
 from pharos.console.routes.reports import shown
 from pharos.documents import store, writing
 from pharos.documents.sections import sections
-from pharos.documents.writing import Changes, Entry
-from pharos.records.draft import Answer
+from pharos.documents.writing import SectionChanges, SectionEntry
+from pharos.records.draft import AnswerKind
 
 router = APIRouter()
 
 
-async def _entries(request: Request) -> dict[str, Entry]:
+async def _entries(request: Request) -> dict[str, SectionEntry]:
     """Each section has the field `text.KEY`, and most have `answer.KEY`.
 
     One with boxes lists them all in `seen_boxes.KEY`, since a browser sends only the ticked ones, as `tick.KEY`.
@@ -32,7 +32,7 @@ async def _entries(request: Request) -> dict[str, Entry]:
         ticks = dict.fromkeys(boxes, False) | dict.fromkeys(map(str, form.getlist(f"tick.{key}")), True)
         typed[key] = {"text": form[f"text.{key}"], "answer": form.get(f"answer.{key}", "text"), "ticks": ticks}
     try:
-        return TypeAdapter(dict[str, Entry]).validate_python(typed)
+        return TypeAdapter(dict[str, SectionEntry]).validate_python(typed)
     except ValidationError:
         raise UsageError("A section is either text, unknown or not applicable.") from None
 
@@ -55,19 +55,21 @@ def writing_page(desk: Writer, report_id: str, number: PageNumber = 1) -> Respon
 def write_sections(
     desk: Writer,
     report_id: str,
-    entries: Annotated[dict[str, Entry], Depends(_entries)],
+    entries: Annotated[dict[str, SectionEntry], Depends(_entries)],
     confirm: Annotated[list[str], Form(default_factory=list)],
     seen: Annotated[int | None, Form(ge=0)] = None,
     seen_version: FormText = "",
-    rest_answer: Annotated[Answer, Form()] = "not applicable",
+    rest_answer: Annotated[AnswerKind, Form()] = "not applicable",
     rest_reason: FormText = "",
     confirm_rest: Annotated[bool, Form()] = False,
     then: Annotated[int, Form()] = 1,
 ) -> Response:
     read = desk.reports.get(seen_version or report_id)
     before = store.sections_of(read, store.latest(desk.home, read.series).edits[:seen])
-    rest = Entry(rest_reason, rest_answer) if rest_reason.strip() else None
-    report = desk.reports.save(read.id, Changes(writing.altered(entries, before), confirm, rest, confirm_rest), seen)
+    rest = SectionEntry(rest_reason, rest_answer) if rest_reason.strip() else None
+    report = desk.reports.save(
+        read.id, SectionChanges(writing.altered(entries, before), confirm, rest, confirm_rest), seen
+    )
     if left := report.gaps + report.moved:
         address = url(f"/reports/{report.id}/write", page=then if then > 1 else None)
         return saved(desk.request, f"Saved. Still to do: {counted(left, 'section')}.", address)

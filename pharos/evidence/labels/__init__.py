@@ -13,7 +13,7 @@ from pharos.records.cases.codes import DEATH_TERMS
 from pharos.records.evidence import Label, Listedness
 from pharos.settings import Product
 
-Key = TypeVar("Key")
+K = TypeVar("K")
 # openFDA loads labels weekly.
 _FRESH_FOR = timedelta(days=7)
 
@@ -69,7 +69,7 @@ def listedness(term: str, on_label: Listedness | None, stated: Collection[bool |
     return found
 
 
-def listings(home: Home, product: Product, reactions: Mapping[Key, Iterable[str]]) -> dict[Key, Listedness]:
+def listings(home: Home, product: Product, reactions: Mapping[K, Iterable[str]]) -> dict[K, Listedness]:
     """A listing for each set of terms, or nothing if the product has no label. A set is listed if all of it is."""
     try:
         label = label_of(home, product) if reactions else None

@@ -13,7 +13,7 @@ from pharos.common.http import FetchError, Http, Interrupted
 from pharos.common.wording import product_key
 from pharos.evidence.labels import label_of
 from pharos.evidence.labels.sections import ADVERSE_REACTIONS, SECTIONS
-from pharos.evidence.products import ProductNames
+from pharos.evidence.products import SearchNames
 from pharos.evidence.text.words import WORD
 from pharos.home import Home
 from pharos.records.base import Value
@@ -21,7 +21,7 @@ from pharos.records.evidence import Label, Passage
 from pharos.settings import Product
 from pharos.settings.base import secret
 from pharos.vocabulary.dictionary import Dictionary
-from pharos.vocabulary.ingredients import Reader, mixtures
+from pharos.vocabulary.ingredients import IngredientReader, mixtures
 
 _CANDIDATES = 50
 _TITLE = re.compile(r"(.*) \(set (\S+)\), version .*")
@@ -74,7 +74,7 @@ _Search = Callable[[str], list[_Candidate]]
 def fetch_labels(home: Home, products: Sequence[Product], actor: str, with_others: bool = True) -> Iterator[Fetched]:
     """Fetch and store each product's label. A failure keeps the stored one. A team's own label is only checked."""
     search = partial(_search, home.settings.fetch.openfda_url, Http(interval=0.3))
-    names, outage = ProductNames(home), None
+    names, outage = SearchNames(home), None
     pinned = {product_key(name): set_id for name, set_id in home.settings.labels.set_ids.items()}
     for product in products:
         try:
@@ -132,7 +132,9 @@ def _fitting(name: str, candidates: Sequence[_Candidate]) -> list[_Candidate]:
     """The candidates with exactly this brand or these ingredients, and not combinations with other drugs."""
     texts = list({name, *(generic.upper() for each in candidates for generic in each.openfda.generic_name)})
     drugs = pa.array([text.replace(", ", "/") for text in texts])
-    held = dict(zip(texts, mixtures(drugs, Reader(Dictionary(), pa.array([], pa.string())).read(drugs)), strict=True))
+    held = dict(
+        zip(texts, mixtures(drugs, IngredientReader(Dictionary(), pa.array([], pa.string())).read(drugs)), strict=True)
+    )
     return [
         each
         for each in candidates

@@ -20,7 +20,7 @@ from pharos.review.typed import choice
 _OVERDUE_DAYS = 8
 
 
-class Verdict(NamedTuple):
+class ArticleVerdict(NamedTuple):
     relevance: Relevance
     comment: str = ""
     # How many decisions the person's copy had, so that a colleague's newer one is not replaced unseen.
@@ -46,7 +46,7 @@ class ArticleLog:
         self, pmids: str | Sequence[str], relevance: str, comment: str = "", product: str | None = None
     ) -> list[LoggedArticle]:
         """`relevance` is relevant, holds a case or not relevant. The PSUR prints a relevant one's comment."""
-        verdict, verdicts = Verdict(choice(Relevance, relevance, "decision"), comment), {}
+        verdict, verdicts = ArticleVerdict(choice(Relevance, relevance, "decision"), comment), {}
         wanted = [str(pmid).strip() for pmid in ([pmids] if isinstance(pmids, str | int) else pmids)]
         stored = [each for each in self._home.records.scan(LoggedArticle, pmid=wanted) if self._who.sees(each.drug)]
         for pmid in wanted:
@@ -60,7 +60,7 @@ class ArticleLog:
             verdicts[found[0].id] = verdict
         return self.decide_all(verdicts)
 
-    def decide_all(self, verdicts: Mapping[str, Verdict]) -> list[LoggedArticle]:
+    def decide_all(self, verdicts: Mapping[str, ArticleVerdict]) -> list[LoggedArticle]:
         """Record these verdicts, which are keyed by entry id. All are checked before any is saved."""
         self._who.require(Right.DECIDE)
         records = self._home.records
@@ -91,7 +91,7 @@ class ArticleLog:
                 )
         return found
 
-    def _record(self, verdict: Verdict, entry: LoggedArticle) -> None:
+    def _record(self, verdict: ArticleVerdict, entry: LoggedArticle) -> None:
         comment, last = checked(verdict.comment), entry.decision
         if last and (last.relevance, last.comment) == (verdict.relevance, comment):
             return

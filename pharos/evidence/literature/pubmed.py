@@ -9,13 +9,13 @@ from lxml import etree
 from pharos.common.errors import PharosError
 from pharos.common.http import Http
 from pharos.common.iterables import chunks
-from pharos.records.literature import Article, Design
+from pharos.records.literature import Article, ArticleDesign
 from pharos.settings.base import secret
 from pharos.settings.evidence import LiteratureSettings
 
 _IDS_A_REQUEST = 100
 # The first that fits a publication type, or else the title, names the design.
-_DESIGNS: dict[Design, str] = {
+_DESIGNS: dict[ArticleDesign, str] = {
     "meta-analysis": r"meta-analysis|systematic review",
     "trial": r"(?:clinical|controlled|randomi[sz]ed) trial",
     "case report": r"case reports?|case series|\ba case of|\bcases of",

@@ -6,14 +6,20 @@ from typing import NamedTuple
 from pharos.evidence.literature.pubmed import Paper
 from pharos.evidence.text.phrases import Phrases, wordings
 from pharos.evidence.text.words import cues, excerpt, sentences
-from pharos.records.literature import Article, Design
+from pharos.records.literature import Article, ArticleDesign
 
 _ASKS = cues(r"whether|aim(?:s|ed)?|objectives?|to (?:assess|evaluate|determine|investigate|examine)|unclear|unknown")
 # Guesses.
-_WEIGHTS: dict[Design, int] = {"meta-analysis": 3, "trial": 2, "observational study": 2, "case report": 2, "review": 1}
+_WEIGHTS: dict[ArticleDesign, int] = {
+    "meta-analysis": 3,
+    "trial": 2,
+    "observational study": 2,
+    "case report": 2,
+    "review": 1,
+}
 
 
-class Mention(NamedTuple):
+class PairSentence(NamedTuple):
     """A sentence that names the drug and a term."""
 
     exact: bool
@@ -49,12 +55,12 @@ class Ranker:
             ranked.append(((not article.retracted, order, article.year or 0), article))
         return [article for _, article in sorted(ranked, key=lambda each: each[0], reverse=True)]
 
-    def mentions(self, sentence: str) -> list[Mention]:
+    def mentions(self, sentence: str) -> list[PairSentence]:
         drugs = self._drugs.longest(sentence)
         found = []
         for term in self._terms.longest(sentence) if drugs else ():
             states = not (sentence.endswith("?") or _ASKS.search(sentence))
             closeness = 1 / (1 + min(abs(drug.start - term.start) for drug in drugs))
             shown = excerpt(sentence, term.start, term.end, 300)
-            found.append(Mention(not self._exact.isdisjoint(term.names), states, closeness, shown, term.names[0]))
+            found.append(PairSentence(not self._exact.isdisjoint(term.names), states, closeness, shown, term.names[0]))
         return found

@@ -11,7 +11,7 @@ from pharos.evidence.literature.log import add_articles
 from pharos.evidence.literature.pubmed import BadReply, Paper, PubMed
 from pharos.evidence.literature.ranking import Ranker
 from pharos.evidence.literature.summary import summarise
-from pharos.evidence.products import ProductNames
+from pharos.evidence.products import SearchNames
 from pharos.evidence.text.phrases import wordings
 from pharos.evidence.text.words import WORD
 from pharos.home import Home
@@ -32,7 +32,7 @@ class Searcher:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._pubmed = PubMed(home.settings.literature)
-        self._names = ProductNames(home)
+        self._names = SearchNames(home)
 
     def run(self, due: Sequence[tuple[Search, Signal | None]]) -> None:
         """Search and store each, while the time lasts. One without a signal is a product's weekly search."""

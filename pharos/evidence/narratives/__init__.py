@@ -11,10 +11,17 @@ from pharos.common.errors import Conflict, NotFound, UsageError
 from pharos.common.iterables import chunks
 from pharos.evidence.narratives.comparison import compare, finding_id
 from pharos.evidence.narratives.extraction import extractor, segments
-from pharos.evidence.narratives.reactions import COLUMNS, MAX_CHARACTERS, VERSION, Case, affirmed_terms, is_too_long
+from pharos.evidence.narratives.reactions import (
+    COLUMNS,
+    MAX_CHARACTERS,
+    VERSION,
+    StoredCase,
+    affirmed_terms,
+    is_too_long,
+)
 from pharos.home import Home
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
-from pharos.records.narrative import Discrepancy, NarrativeReview, Span, Verdict
+from pharos.records.narrative import Discrepancy, FindingVerdict, NarrativeReview, Span
 from pharos.store.dataset import Dataset
 
 __all__ = [
@@ -56,7 +63,7 @@ class NarrativeReading:
         return (self.text if span.field == "narrative" else self.tests)[span.start : span.end]
 
 
-def read(home: Home, dataset: Dataset, case: Case) -> NarrativeReading:
+def read(home: Home, dataset: Dataset, case: StoredCase) -> NarrativeReading:
     """Read a whole case, which the caller has the right to see, and record the findings that are new."""
     text, tests = case["narrative"] or "", case["tests"] or ""
     if is_too_long(case):
@@ -89,7 +96,7 @@ def decide(
     source: str,
     case_id: str,
     id: str,
-    verdict: Verdict,
+    verdict: FindingVerdict,
     reason: str = "",
     *,
     seen: str | None = None,
@@ -132,7 +139,7 @@ def rejected_terms(home: Home, source: str) -> set[tuple[str, str]]:
     }
 
 
-def _suspect_names(case: Case) -> list[str]:
+def _suspect_names(case: StoredCase) -> list[str]:
     suspects = [drug for drug in case["drugs"] if drug["role"] in SUSPECT_ROLES]
     names = [name for drug in suspects for name in (drug["name"], drug["ingredients"]) if name]
     # VAERS puts the brand in brackets, as in "ROTAVIRUS (ROTASHIELD)".

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Literal
 
-from pharos.evidence.narratives.reactions import Case, added_reactions, coded_terms, is_coded
+from pharos.evidence.narratives.reactions import StoredCase, added_reactions, coded_terms, is_coded
 from pharos.evidence.text.phrases import Phrases, bag
 from pharos.evidence.text.words import cues
 from pharos.records.cases.schema import INGREDIENT_SEPARATOR, SUSPECT_ROLES
@@ -24,7 +24,7 @@ _RELAPSE = cues(
 _RESULT = re.compile(r" (?:(?:IN|DE)CREASED|ABNORMAL|POSITIVE)$")
 
 
-def compare(case: Case, spans: Sequence[Span], terms: Phrases, vocabulary: Vocabulary) -> list[Discrepancy]:
+def compare(case: StoredCase, spans: Sequence[Span], terms: Phrases, vocabulary: Vocabulary) -> list[Discrepancy]:
     """The differences between a case's text and its codes. `spans` were found in its text by the dictionary `terms`."""
     reactions = [span for span in spans if span.kind == "reaction"]
     stated = [span for span in spans if span.assertion == "affirmed" and span.field == "narrative"]
@@ -44,7 +44,7 @@ def compare(case: Case, spans: Sequence[Span], terms: Phrases, vocabulary: Vocab
     return [finding.model_copy(update={"id": finding_id(case, finding)}) for finding in first.values()]
 
 
-def finding_id(case: Case, finding: Discrepancy) -> str:
+def finding_id(case: StoredCase, finding: Discrepancy) -> str:
     """An id that depends on the text, so that a follow-up that rewrites the text opens the finding again."""
     about = (case[finding.span.field], finding.span.kind, finding.span.value, finding.coded)
     return hashlib.sha256(repr(about).encode()).hexdigest()[:10]
@@ -59,7 +59,7 @@ def _conflict(span: Span, coded: str, rule: str, state: Literal["open", "settled
 
 
 def _added_reactions(
-    case: Case, spans: Sequence[Span], terms: Phrases, vocabulary: Vocabulary
+    case: StoredCase, spans: Sequence[Span], terms: Phrases, vocabulary: Vocabulary
 ) -> Iterator[Discrepancy]:
     for term, span in added_reactions(case, terms, vocabulary).items():
         # The bare name of a test or a procedure is no reaction.
@@ -71,13 +71,13 @@ def _added_reactions(
             yield _suggestion(span)
 
 
-def _drugs(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
+def _drugs(case: StoredCase, spans: Sequence[Span]) -> Iterator[Discrepancy]:
     names = [f"{drug['name'] or ''} {drug['ingredients'] or ''}" for drug in case["drugs"]]
     coded = [set(bag(name.replace(INGREDIENT_SEPARATOR, " "))) for name in names]
     yield from (_suggestion(span) for span in spans if not any(set(bag(span.value)) <= words for words in coded))
 
 
-def _dose(suspects: Sequence[Case], spans: Sequence[Span]) -> Iterator[Discrepancy]:
+def _dose(suspects: Sequence[StoredCase], spans: Sequence[Span]) -> Iterator[Discrepancy]:
     coded = []
     for drug in suspects:
         with suppress(TypeError, ValueError):
@@ -94,7 +94,7 @@ def _in_milligrams(dose: str) -> str:
     return f"{float(amount) * factor:.6g}" if factor else dose
 
 
-def _onset(case: Case, suspects: Sequence[Case], spans: Sequence[Span]) -> Iterator[Discrepancy]:
+def _onset(case: StoredCase, suspects: Sequence[StoredCase], spans: Sequence[Span]) -> Iterator[Discrepancy]:
     coded = []
     for therapy in case["therapies"]:
         if any(therapy["drug_seq"] == drug["seq"] for drug in suspects):
@@ -107,7 +107,7 @@ def _onset(case: Case, suspects: Sequence[Case], spans: Sequence[Span]) -> Itera
         yield _conflict(spans[0], f"{coded[0]} days", _DATES, "settled")
 
 
-def _challenge(kind: str, suspects: Sequence[Case], stated: Sequence[Span]) -> Iterator[Discrepancy]:
+def _challenge(kind: str, suspects: Sequence[StoredCase], stated: Sequence[Span]) -> Iterator[Discrepancy]:
     spans = [span for span in stated if span.kind == kind]
     coded = {drug[kind] for drug in suspects} & {"Y", "N"}
     if spans and not coded:
@@ -116,7 +116,7 @@ def _challenge(kind: str, suspects: Sequence[Case], stated: Sequence[Span]) -> I
         yield _conflict(spans[-1], min(coded), _CAUSALITY)
 
 
-def _outcome(case: Case, spans: Sequence[Span]) -> Iterator[Discrepancy]:
+def _outcome(case: StoredCase, spans: Sequence[Span]) -> Iterator[Discrepancy]:
     """Dispute coded outcomes only for a missing death, since "recovered" in a narrative is often of one symptom."""
     coded = {reaction["outcome"] for reaction in case["reactions"]} - {None, "unknown"}
     if not spans or "fatal" in coded or "DE" in case["outcomes"] or case["death_date"]:

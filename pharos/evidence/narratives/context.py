@@ -58,7 +58,7 @@ class _Cues:
 _cues = cache(_Cues)
 
 
-class Context:
+class NarrativeContext:
     """One text, ready to be asked about any place in it. The work is linear in its length."""
 
     def __init__(self, text: str) -> None:

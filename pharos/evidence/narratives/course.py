@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pharos.evidence.text.words import cues
-from pharos.records.narrative import Kind, Span
+from pharos.records.narrative import Span, SpanKind
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DAYS = {"min": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}
@@ -107,7 +107,7 @@ def course(sentence: Sentence, previous: Sentence) -> Iterator[Span]:
     yield from _outcomes(sentence.text)
 
 
-def _span(kind: Kind, match: re.Match[str], value: str) -> Span:
+def _span(kind: SpanKind, match: re.Match[str], value: str) -> Span:
     return Span(kind=kind, start=match.start(), end=match.end(), value=value)
 
 
@@ -152,7 +152,7 @@ def onset(text: str, first_reaction: int) -> Iterator[Span]:
 def _challenges(sentence: Sentence, previous: Sentence) -> Iterator[Span]:
     stated = list(_STATED.finditer(sentence.text))
     for match in stated:
-        kind: Kind = "dechallenge" if (match["first"] or match["second"]).lower() == "de" else "rechallenge"
+        kind: SpanKind = "dechallenge" if (match["first"] or match["second"]).lower() == "de" else "rechallenge"
         yield _span(kind, match, "Y" if (match["before"] or match["after"]).lower().startswith("pos") else "N")
     if not stated:
         yield from _response("dechallenge", sentence, previous, _STOPPED, _BETTER, _NO_BETTER)
@@ -160,7 +160,12 @@ def _challenges(sentence: Sentence, previous: Sentence) -> Iterator[Span]:
 
 
 def _response(
-    kind: Kind, sentence: Sentence, previous: Sentence, act: re.Pattern[str], yes: re.Pattern[str], no: re.Pattern[str]
+    kind: SpanKind,
+    sentence: Sentence,
+    previous: Sentence,
+    act: re.Pattern[str],
+    yes: re.Pattern[str],
+    no: re.Pattern[str],
 ) -> Iterator[Span]:
     """What followed when the suspect drug was stopped, or given again."""
     here = _done(act, sentence)

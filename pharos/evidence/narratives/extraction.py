@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from pharos.evidence.narratives.context import Context
+from pharos.evidence.narratives.context import NarrativeContext
 from pharos.evidence.narratives.course import Sentence, course, onset
 from pharos.evidence.narratives.drugs import NO_NAME, VACCINE, drugs
 from pharos.evidence.narratives.reactions import is_distinct, term_phrases
@@ -48,7 +48,7 @@ class Extractor:
 
     def spans(self, text: str, suspects: Iterable[str] = ()) -> list[Span]:
         """All spans, in the order of the text. Doses and challenges are read only for the drugs in `suspects`."""
-        found, context, previous = list[Span](), Context(text), Sentence("", ())
+        found, context, previous = list[Span](), NarrativeContext(text), Sentence("", ())
         suspected = Phrases((name, name) for name in suspects)
         # Line breaks and tabs become spaces one for one, so that offsets stay true.
         for offset, words in ((offset, piece.translate(SPACES)) for offset, piece in _pieces(text)):

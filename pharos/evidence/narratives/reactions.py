@@ -12,12 +12,12 @@ from typing import Any
 import pyarrow as pa
 from cachetools import LRUCache, cached
 
-from pharos.evidence.narratives.context import Context
-from pharos.evidence.text.phrases import Found, Phrases, bag, wordings
+from pharos.evidence.narratives.context import NarrativeContext
+from pharos.evidence.text.phrases import Occurrence, Phrases, bag, wordings
 from pharos.records.narrative import Span, TextField
 from pharos.vocabulary.reactions import Vocabulary
 
-Case = Mapping[str, Any]
+StoredCase = Mapping[str, Any]
 
 VERSION = "4"
 """Changes whenever the rules do, so that stored answers can be dropped."""
@@ -81,15 +81,15 @@ def is_distinct(name: str) -> bool:
     return len(name) > 3 and not name.isdigit()
 
 
-def is_too_long(case: Case) -> bool:
+def is_too_long(case: StoredCase) -> bool:
     return any(len(case[field] or "") > MAX_CHARACTERS for field in FIELDS)
 
 
-def added_reactions(case: Case, phrases: Phrases, vocabulary: Vocabulary) -> dict[str, Span]:
+def added_reactions(case: StoredCase, phrases: Phrases, vocabulary: Vocabulary) -> dict[str, Span]:
     """Each term that the text affirms and the codes lack, with the first words that affirm it."""
     if is_too_long(case):
         return {}
-    places = defaultdict[str, list[tuple[TextField, Found]]](list)
+    places = defaultdict[str, list[tuple[TextField, Occurrence]]](list)
     for field in FIELDS:
         for found in phrases.every(case[field] or ""):
             for term in found.names:
@@ -98,7 +98,9 @@ def added_reactions(case: Case, phrases: Phrases, vocabulary: Vocabulary) -> dic
         return {}
     coded = coded_terms(case, vocabulary)
     places_left = {term: where for term, where in places.items() if not is_coded(term, coded)}
-    contexts = {field: Context(case[field]) for field in {f for where in places_left.values() for f, _ in where}}
+    contexts = {
+        field: NarrativeContext(case[field]) for field in {f for where in places_left.values() for f, _ in where}
+    }
     in_history = {term for found in phrases.every(case["history"] or "") for term in found.names} if contexts else ()
     added = {}
     for term, where in places_left.items():
@@ -108,7 +110,10 @@ def added_reactions(case: Case, phrases: Phrases, vocabulary: Vocabulary) -> dic
 
 
 def _affirming(
-    term: str, places: list[tuple[TextField, Found]], contexts: Mapping[TextField, Context], in_history: bool
+    term: str,
+    places: list[tuple[TextField, Occurrence]],
+    contexts: Mapping[TextField, NarrativeContext],
+    in_history: bool,
 ) -> Iterator[Span]:
     said = [contexts[field].assertion(found.start, found.end) for field, found in places]
     # A condition that is in the history, or was ruled out, is often named again in passing.
@@ -118,7 +123,7 @@ def _affirming(
             yield Span(kind="reaction", start=found.start, end=found.end, value=term, field=field)
 
 
-def coded_terms(case: Case, vocabulary: Vocabulary) -> list[str]:
+def coded_terms(case: StoredCase, vocabulary: Vocabulary) -> list[str]:
     """The case's reactions, and what its drugs were given for."""
     indications = (each["term"] for each in case["indications"] or () if each["term"])
     return [vocabulary.preferred(term) for term in (*(case["terms"] or ()), *indications)]

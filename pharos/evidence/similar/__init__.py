@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from pharos.evidence.similar.in_memory import InMemory
-from pharos.evidence.similar.matches import JUDGEMENTS, Finder, Matches, Search
+from pharos.evidence.similar.matches import JUDGEMENTS, Finder, Matches, SimilarQuery
 from pharos.evidence.similar.vectors import embeddings
 from pharos.home import Home
 from pharos.records.base import Value
@@ -57,9 +57,11 @@ def similar_signals(
     finder = _finder(home, reviewed)
     vectors = _vectors(home, finder, {signal.reaction for signal in signals})
 
-    def search_for(signal: Signal) -> Search:
+    def search_for(signal: Signal) -> SimilarQuery:
         vector = vectors.get(signal.reaction)
-        return Search(signal.id, signal.drug, signal.reaction, lambda drug: drug == signal.drug or sees(drug), vector)
+        return SimilarQuery(
+            signal.id, signal.drug, signal.reaction, lambda drug: drug == signal.drug or sees(drug), vector
+        )
 
     chosen = [_best(each, limit) for each in finder.matches(list(map(search_for, signals)), vectors, limit * _DEPTH)]
     past = {each.id: each for each in home.records.scan(Signal, bulk(), id=sorted(set().union(*chosen)))}

@@ -6,7 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from pharos.evidence.similar.matches import JUDGEMENTS, MIN_COSINE, Groups, Matches, Search, groups_of, specific_words
+from pharos.evidence.similar.matches import (
+    JUDGEMENTS,
+    MIN_COSINE,
+    Matches,
+    ReactionGroups,
+    SimilarQuery,
+    groups_of,
+    specific_words,
+)
 from pharos.evidence.text.bm25 import Bm25
 from pharos.evidence.text.words import stem
 from pharos.records.base import Record, Value
@@ -31,7 +39,7 @@ class _Past(Record):
 
 
 class InMemory:
-    def __init__(self, records: Repository, groups: Groups, reviewed: bool) -> None:
+    def __init__(self, records: Repository, groups: ReactionGroups, reviewed: bool) -> None:
         past = records.remembered(_Past, all_but(_Past.model_fields))
         self._past = [each for each in past if each.history or not reviewed]
         self._reactions = sorted({each.reaction for each in self._past})
@@ -40,7 +48,7 @@ class InMemory:
     def reactions(self, like: Embedding | None) -> Collection[str]:
         return self._reactions
 
-    def matches(self, searches: Sequence[Search], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
+    def matches(self, searches: Sequence[SimilarQuery], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
         if not self._past:
             return [Matches() for _ in searches]
         bm25, verbatim = _indexed(tuple(self._reactions), tuple(self._groups.items()))
@@ -74,7 +82,7 @@ def _indexed(reactions: tuple[str, ...], groups: tuple[tuple[str, frozenset[str]
     return Bm25([_tokens(each, named) for each in reactions]), Bm25([each.split() for each in reactions])
 
 
-def _tokens(reaction: str, groups: Groups) -> list[str]:
+def _tokens(reaction: str, groups: ReactionGroups) -> list[str]:
     """A reaction's stems, twice for weight, and its groups. "-itis" is dropped, so that an organ's disorders match."""
     stems = [stem(word.removesuffix("itis")) for word in specific_words(reaction)]
     return [*stems * 2, *(f"group {name}" for name in groups_of(reaction, groups))]

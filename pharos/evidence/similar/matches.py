@@ -18,11 +18,11 @@ _GENERIC = re.compile(
     r"|other|reaction|reduced|severe|sudden|syndrome|test|the|to|with"
 )
 
-Groups = Mapping[str, Collection[str]]
+ReactionGroups = Mapping[str, Collection[str]]
 """The terms of each reaction group. A group ties reactions that share no word."""
 
 
-class Search(NamedTuple):
+class SimilarQuery(NamedTuple):
     """A query for signals like the one with this id, among the products that `admits` allows."""
 
     id: str
@@ -45,7 +45,7 @@ class Finder(Protocol):
     def reactions(self, like: Embedding | None) -> Collection[str]:
         """The stored signals' reactions whose vectors it needs, of the same model as `like`."""
 
-    def matches(self, searches: Sequence[Search], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
+    def matches(self, searches: Sequence[SimilarQuery], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
         """For each search, at least the `most` best signals by either score, and as many judged ones."""
 
 
@@ -54,5 +54,5 @@ def specific_words(reaction: str) -> list[str]:
     return [word for word in found if not _GENERIC.fullmatch(word)] or found
 
 
-def groups_of(reaction: str, groups: Groups) -> list[str]:
+def groups_of(reaction: str, groups: ReactionGroups) -> list[str]:
     return [name for name, terms in groups.items() if name == reaction or reaction in terms]

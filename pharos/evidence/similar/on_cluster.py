@@ -3,7 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from pharos.evidence.similar.matches import JUDGEMENTS, MIN_COSINE, Groups, Matches, Search, groups_of, specific_words
+from pharos.evidence.similar.matches import (
+    JUDGEMENTS,
+    MIN_COSINE,
+    Matches,
+    ReactionGroups,
+    SimilarQuery,
+    groups_of,
+    specific_words,
+)
 from pharos.records.embedding import Embedding
 from pharos.store.engines.elastic.cluster import THREADS, Json
 from pharos.store.engines.elastic.indices import Index, any_of
@@ -16,7 +24,7 @@ _BOOST = 0.5
 
 
 class OnCluster:
-    def __init__(self, index: Index, groups: Groups, reviewed: bool) -> None:
+    def __init__(self, index: Index, groups: ReactionGroups, reviewed: bool) -> None:
         self._index = index
         self._groups = groups
         self._among: Json = {"exists": {"field": "history.state"}} if reviewed else {"match_all": {}}
@@ -25,14 +33,14 @@ class OnCluster:
         lacking = {"bool": {"must_not": {"exists": {"field": vector_field(like)}}}} if like else None
         return self._index.distinct("reaction", lacking)
 
-    def matches(self, searches: Sequence[Search], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
+    def matches(self, searches: Sequence[SimilarQuery], vectors: Mapping[str, Embedding], most: int) -> list[Matches]:
         drugs = self._index.distinct("drug", self._among)
         with ThreadPoolExecutor(THREADS) as pool:
             return list(
                 pool.map(lambda search: self._matches(search, list(filter(search.admits, drugs)), most), searches)
             )
 
-    def _matches(self, search: Search, drugs: Sequence[str], most: int) -> Matches:
+    def _matches(self, search: SimilarQuery, drugs: Sequence[str], most: int) -> Matches:
         found = Matches()
         allowed = [self._among, any_of("drug", drugs), {"bool": {"must_not": {"ids": {"values": [search.id]}}}}]
         # Search the judged signals first, so that `found.judged` can be taken from the first results.
@@ -50,7 +58,7 @@ class OnCluster:
                 found.judged = {*found.by_words, *found.by_vector}
         return found
 
-    def _by_words(self, search: Search, tests: Sequence[Json]) -> Json:
+    def _by_words(self, search: SimilarQuery, tests: Sequence[Json]) -> Json:
         # A long word may be one letter off, as HEMORRHAGE is from HAEMORRHAGE.
         text = {"query": " ".join(specific_words(search.reaction)), "fuzziness": "AUTO:7,99", "prefix_length": 1}
         alike: list[Json] = [{"match": {"reaction.text": text}}]

@@ -16,7 +16,7 @@ _FILLERS = frozenset(stems("of in the at level count"))
 _JOINT = re.compile(r"\s{0,12}|\s?[-‐‑–]\s?|['’]\s")
 
 
-class Found(NamedTuple):
+class Occurrence(NamedTuple):
     start: int
     end: int
     names: tuple[str, ...]
@@ -58,7 +58,7 @@ class Phrases:
         self._words = {word for key in self._names for word in key}
         self._longest = max(map(len, self._names), default=0)
 
-    def every(self, text: str) -> Iterator[Found]:
+    def every(self, text: str) -> Iterator[Occurrence]:
         """All occurrences, including those inside another."""
         run: list[tuple[str, int]] = []
         last_end = 0
@@ -71,13 +71,13 @@ class Phrases:
                 run = [*run, (root, word.start())][-self._longest :]
                 for first, (_, start) in enumerate(run):
                     if names := self._names.get(tuple(sorted(each for each, _ in run[first:]))):
-                        yield Found(start, last_end, names)
+                        yield Occurrence(start, last_end, names)
             elif root not in _FILLERS:
                 run = []
 
-    def longest(self, text: str) -> list[Found]:
+    def longest(self, text: str) -> list[Occurrence]:
         """Occurrences that do not overlap: from the left, each as long as it can be."""
-        kept: list[Found] = []
+        kept: list[Occurrence] = []
         for found in sorted(self.every(text), key=lambda found: (found.start, -found.end)):
             if not kept or found.start >= kept[-1].end:
                 kept.append(found)

@@ -35,7 +35,7 @@ from pharos.statistics.disproportion import measures
 from pharos.statistics.tiers import tiers
 from pharos.store.dataset import Dataset
 
-Step = Literal["week", "month", "extract"]
+StepSize = Literal["week", "month", "extract"]
 
 
 class ReplayedPage(Value):
@@ -71,7 +71,12 @@ def scratch_home(home: Home) -> Iterator[Home]:
 
 
 def replay(
-    home: Home, paths: Sequence[Path], *, since: date | None = None, step: Step = "week", progress: Progress = silent
+    home: Home,
+    paths: Sequence[Path],
+    *,
+    since: date | None = None,
+    step: StepSize = "week",
+    progress: Progress = silent,
 ) -> list[ReplayedPage]:
     """Replay the files in a scratch `home`. The baseline is the days before `since`, or else the first extract."""
     if not home.settings.products:
@@ -116,7 +121,7 @@ def _in_order(extracts: Sequence[Extract]) -> list[Extract]:
     return sorted(extracts, key=lambda each: (ends.get(each.members[0].file, date.max), not each.periods))
 
 
-def _cutoffs(source: Source, since: date | None, step: Step) -> list[date]:
+def _cutoffs(source: Source, since: date | None, step: StepSize) -> list[date]:
     """The days on which to simulate a run: the end of the baseline, of each extract, and of each step."""
     ends, coverage = sorted(each.periods[-1].end for each in source.extracts if each.periods), source.coverage
     first, last = since - DAY if since else ends[0], ends[-1]

@@ -40,18 +40,18 @@ _OF_ONE_STORE = {Lease.kind, Holding.kind, Format.kind, Remark.kind}
 NAMES = "names"
 
 # These names become paths.
-Name = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
+_SafeName = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
 
 
-class Contents(Value):
+class BackupContents(Value):
     format: int = FORMAT
     made_at: datetime
     # By source, tombstones included.
-    cases: dict[Name, int] = {}
+    cases: dict[_SafeName, int] = {}
     # By source, the versions that the change log keeps beside those.
-    replaced: dict[Name, int] = {}
+    replaced: dict[_SafeName, int] = {}
     # By kind.
-    records: dict[Name, int] = {}
+    records: dict[_SafeName, int] = {}
 
 
 def stored_kinds(engine: Engine) -> list[str]:
@@ -66,10 +66,10 @@ def stored_cases(cases: HeldCases, source: str) -> tuple[int, int]:
     return live + withdrawn, logged - live - withdrawn
 
 
-def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, progress: Progress) -> Contents:
+def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, progress: Progress) -> BackupContents:
     """Write the backup to `path`. `files` are added unchanged, under their keys as names."""
     records = Repository(engine.records)
-    contents = Contents(format=(records.get(Format, "store") or Format()).number, made_at=now)
+    contents = BackupContents(format=(records.get(Format, "store") or Format()).number, made_at=now)
     held = list(records.scan(Holding))
     with replacing(path) as scratch:
         # It holds cases and password hashes.
@@ -93,14 +93,14 @@ def write(engine: Engine, files: Mapping[str, Path], path: Path, now: datetime, 
     return contents
 
 
-def unpack(path: Path, folder: Path) -> Contents:
+def unpack(path: Path, folder: Path) -> BackupContents:
     """Reads every byte against its checksum, so that a damaged backup is refused before the store is touched.
 
     The cases and records of an older PHAROS are brought up to date.
     """
     try:
         with zipfile.ZipFile(path) as archive:
-            contents = Contents.model_validate_json(archive.read(CONTENTS))
+            contents = BackupContents.model_validate_json(archive.read(CONTENTS))
             check_format(path, contents.format)
             archive.extractall(folder)
     except (KeyError, ValidationError):

@@ -14,7 +14,7 @@ from pharos.common.files import scratch_folder, write_file
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.operations.backup import archive
-from pharos.operations.backup.archive import Contents
+from pharos.operations.backup.archive import BackupContents
 from pharos.records.message import Bulletin
 from pharos.records.signal import Signal
 from pharos.records.source import Source
@@ -26,7 +26,7 @@ from pharos.store.engines.embedded import EmbeddedEngine
 from pharos.store.engines.repository import Repository, batches
 
 
-def backup(home: Home, path: Path, actor: str, progress: Progress = silent) -> Contents:
+def backup(home: Home, path: Path, actor: str, progress: Progress = silent) -> BackupContents:
     if path.exists():
         raise UsageError(f"{path} exists already, and a backup is never written over. Choose another name.")
     # Opening the log upgrades an older store.
@@ -37,7 +37,7 @@ def backup(home: Home, path: Path, actor: str, progress: Progress = silent) -> C
     return contents
 
 
-def restore(home: Home, path: Path, actor: str, progress: Progress = silent) -> Contents:
+def restore(home: Home, path: Path, actor: str, progress: Progress = silent) -> BackupContents:
     if not path.is_file():
         raise InputError(path, "there is no such file")
     home.engine.begin_afresh()
@@ -53,7 +53,7 @@ def restore(home: Home, path: Path, actor: str, progress: Progress = silent) -> 
     return contents
 
 
-def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
+def migrate(home: Home, actor: str, progress: Progress = silent) -> BackupContents:
     """Copy the home's embedded store into the cluster that its settings name. It stays, but is no longer used."""
     if not home.settings.elasticsearch.chosen:
         raise UsageError("Name the cluster to move to, in PHAROS_ELASTICSEARCH_URL or in [elasticsearch].")
@@ -68,7 +68,7 @@ def migrate(home: Home, actor: str, progress: Progress = silent) -> Contents:
     return contents
 
 
-def _save(home: Home, engine: Engine, path: Path, purpose: str, progress: Progress) -> Contents:
+def _save(home: Home, engine: Engine, path: Path, purpose: str, progress: Progress) -> BackupContents:
     if not archive.stored_kinds(engine):
         raise NotFound(f"There is nothing to copy: the store is empty ({engine.description}).")
     files = {f"{archive.NAMES}/{file.name}": file for file in home.name_files.downloads.glob("[!.]*")}
@@ -81,10 +81,10 @@ def _save(home: Home, engine: Engine, path: Path, purpose: str, progress: Progre
         return archive.write(engine, files, path, home.clock(), progress)
 
 
-def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) -> None:
+def _fill(engine: Engine, folder: Path, contents: BackupContents, progress: Progress) -> None:
     """Copy an unpacked backup into the engine. It can be repeated. Sources go last, so a partial copy looks empty."""
     for kind in archive.stored_kinds(engine):
-        _refuse_strangers(engine, kind, archive.rows(folder, kind))
+        _refuse_other_data(engine, kind, archive.rows(folder, kind))
     for name, source in archive.sources(folder).items():
         engine.cases.restore(source, archive.case_files(folder, name), progress)
         current, replaced = archive.stored_cases(engine.cases, name)
@@ -99,7 +99,7 @@ def _fill(engine: Engine, folder: Path, contents: Contents, progress: Progress) 
         _compare(f"{kind} records", sum(1 for _ in engine.records.scan(kind, {})), contents.records[kind])
 
 
-def _refuse_strangers(engine: Engine, kind: str, rows: Iterator[Row]) -> None:
+def _refuse_other_data(engine: Engine, kind: str, rows: Iterator[Row]) -> None:
     """Refuse a store with any record that is not in the backup. `rows` and the scan are both sorted by id."""
     for stored in engine.records.scan(kind, {}):
         same = next((row for row in rows if row.id == stored.id), None)

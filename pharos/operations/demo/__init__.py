@@ -9,7 +9,7 @@ from pharos.agents import pipeline
 from pharos.common.errors import UsageError
 from pharos.common.progress import Progress, silent
 from pharos.home import Home
-from pharos.operations.demo.invented import WATCHED, write_story
+from pharos.operations.demo.invented import WATCHED, write_demo_files
 from pharos.records.run import Run
 from pharos.settings.load import FILE_NAME, load_settings
 from pharos.sources.ingest import ingest
@@ -36,7 +36,7 @@ class Demo(NamedTuple):
 
 def play(folder: Path, progress: Progress = silent) -> Demo:
     home = _fresh_home(folder)
-    story = write_story(home.path / "faers", home.clock().date())
+    story = write_demo_files(home.path / "faers", home.clock().date())
     ingest(home, story.history, until=story.history_until, progress=progress)
     baseline = pipeline.run(home, progress)
     ingest(home, [story.week], until=story.week_until, progress=progress)

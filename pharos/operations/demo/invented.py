@@ -12,7 +12,7 @@ from pharos.records.cases.schema import REPORT
 from pharos.records.source import DAY
 from pharos.sources.faers.write import write_quarter
 
-Case = dict[str, Any]
+InventedCase = dict[str, Any]
 
 PRODUCT = "CARDIVEX"
 SUED = "GLUCORA"
@@ -33,12 +33,12 @@ _COUNTRIES = {"US": 60, "GB": 9, "DE": 8, "FR": 7, "CA": 7, "BR": 4, "JP": 3, "A
 _CASES_A_DAY = 30
 
 
-class World:
+class CaseGenerator:
     def __init__(self) -> None:
         self._random = random.Random(1)
         self._ids = itertools.count(90_000_001)
 
-    def ordinary(self, first: date, last: date) -> list[Case]:
+    def ordinary(self, first: date, last: date) -> list[InventedCase]:
         """The background cases of these days. CARDIVEX has one every other day."""
         cases = []
         for day in (first + timedelta(days=n) for n in range((last - first).days + 1)):
@@ -46,7 +46,7 @@ class World:
             cases += [self._case(drug, day) for drug in drugs]
         return cases
 
-    def bad_week(self, monday: date) -> list[Case]:
+    def bad_week(self, monday: date) -> list[InventedCase]:
         """Fifty reports of vision loss on CARDIVEX; and, to show what does not page, a lawsuit over GLUCORA."""
         days = [monday + timedelta(days=n) for n in range(7)]
         cases = self.ordinary(days[0], days[-1])
@@ -58,7 +58,7 @@ class World:
         lawsuit = {"country": "US", "reporter": "LW", "outcomes": ["HO"]}
         return cases + [self._case(SUED, days[2], "Pancreatitis") | lawsuit for _ in range(18)]
 
-    def _case(self, drug: str, day: date, term: str | None = None, onset_days: int | None = None) -> Case:
+    def _case(self, drug: str, day: date, term: str | None = None, onset_days: int | None = None) -> InventedCase:
         pick, case_id = self._random, str(next(self._ids))
         terms = [term] if term else pick.choices(_TERMS, _WEIGHTS, k=pick.randint(1, 3))
         if not term and drug in _KNOWN and pick.random() < 0.15:
@@ -93,14 +93,14 @@ _WEEK = timedelta(weeks=1)
 _QUARTERS = 4
 
 
-class Story(NamedTuple):
+class DemoFiles(NamedTuple):
     history: list[Path]
     history_until: date
     week: Path
     week_until: date
 
 
-def write_story(folder: Path, today: date) -> Story:
+def write_demo_files(folder: Path, today: date) -> DemoFiles:
     """Write the files. The bad week is the last whole week before today that lies within one quarter."""
     monday = today - timedelta(days=today.weekday()) - _WEEK
     if _quarter_start(monday) != _quarter_start(monday + _WEEK - DAY):
@@ -110,16 +110,18 @@ def write_story(folder: Path, today: date) -> Story:
         spans.append((_quarter_start(last), last))
         last = _quarter_start(last) - DAY
     folder.mkdir(parents=True, exist_ok=True)
-    world = World()
+    world = CaseGenerator()
     history = [_write(world.ordinary(first, last), folder, first) for first, last in reversed(spans)]
-    return Story(history, monday - DAY, _write(world.bad_week(monday), folder, monday, "_week"), monday + _WEEK - DAY)
+    return DemoFiles(
+        history, monday - DAY, _write(world.bad_week(monday), folder, monday, "_week"), monday + _WEEK - DAY
+    )
 
 
 def _quarter_start(day: date) -> date:
     return date(day.year, day.month - (day.month - 1) % 3, 1)
 
 
-def _write(cases: list[Case], folder: Path, day: date, suffix: str = "") -> Path:
+def _write(cases: list[InventedCase], folder: Path, day: date, suffix: str = "") -> Path:
     quarter = f"{day.year}Q{(day.month + 2) // 3}"
     path = folder / f"invented_{quarter.lower()}{suffix}.zip"
     return write_quarter(pa.Table.from_pylist(cases, REPORT), path, quarter)

@@ -7,7 +7,7 @@ from typing import Literal
 import yaml
 
 from pharos.common.resources import resource
-from pharos.settings.base import Section
+from pharos.settings.base import ConfigSection
 from pharos.store.engines.elastic.cluster import Json
 from pharos.store.engines.elastic.indices import AUDIT, CASES, REPORTS, SIGNALS
 
@@ -19,7 +19,7 @@ _VISUALIZATIONS = {"metric": "lnsMetric", "table": "lnsDatatable", "map": "lnsCh
 _SERIES = {"columns": "bar_stacked", "side by side": "bar", "bars": "bar_horizontal_stacked"}
 
 
-class Panel(Section):
+class Panel(ConfigSection):
     title: str
     chart: Literal["metric", "table", "columns", "side by side", "bars", "map"]
     query: str
@@ -30,7 +30,7 @@ class Panel(Section):
     timeless: bool = False
 
 
-class Dashboard(Section):
+class Dashboard(ConfigSection):
     id: str
     title: str
     description: str

@@ -21,13 +21,13 @@ Keyword = Literal[
     "reporter",
     "sender",
 ]
-Flag = Literal["serious"]
+FlagColumn = Literal["serious"]
 """A column that can be filtered on, as "true" or "false", but not counted by."""
 Category = Literal["age_band", "seriousness"]
 """Computed at query time. Every case has exactly one value of each, so the counts add up to the total."""
-Period = Literal["day", "week", "quarter", "year"]
+CalendarUnit = Literal["day", "week", "quarter", "year"]
 """A unit for counting by first receipt. Each is identified by its first day, and a week begins on Monday."""
-PERIODS: tuple[Period, ...] = get_args(Period)
+PERIODS: tuple[CalendarUnit, ...] = get_args(CalendarUnit)
 
 AGE_EDGES = (0, 1, 6, 18, 45, 65)
 """The age in years at which each band begins."""
@@ -63,10 +63,10 @@ def sought(text: str | None) -> list[Sought]:
 class AnyOf:
     """Cases with any of these values in a column."""
 
-    column: Keyword | Category | Flag
+    column: Keyword | Category | FlagColumn
     values: tuple[str, ...]
 
-    def __init__(self, column: Keyword | Category | Flag, values: Iterable[str]) -> None:
+    def __init__(self, column: Keyword | Category | FlagColumn, values: Iterable[str]) -> None:
         object.__setattr__(self, "column", column)
         object.__setattr__(self, "values", tuple(sorted(set(values))))
 
@@ -129,7 +129,7 @@ class Sets:
     kept_as: str | None = None
 
 
-Dimension = Keyword | Category | Period | Sets
+Dimension = Keyword | Category | CalendarUnit | Sets
 
 
 def dimension_name(dimension: Dimension) -> str:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pharos.common.errors import NotFound
 from pharos.common.staleness import stamp
 from pharos.home import Home
-from pharos.records.periodic_review import Answer, Disposition, PeriodicReview, ReviewedCases, SignalLink
+from pharos.records.periodic_review import Disposition, PairAnswer, PeriodicReview, ReviewedCases, SignalLink
 from pharos.records.review import State
 from pharos.records.signal import Signal, bulk
 from pharos.review.periodic.events import unpacked
@@ -35,7 +35,7 @@ class Line:
     """A pair, with its answer and the signal that covers it. In a signed review there is only the `link`."""
 
     pair: ReviewPair
-    answer: Answer | None
+    answer: PairAnswer | None
     signal: Signal | None
     link: SignalLink | None
     signed: bool = False

@@ -13,7 +13,7 @@ from pharos.common.progress import Progress, silent
 from pharos.home import Home
 from pharos.sources.fetch.download import download, links
 from pharos.sources.name_log import log_names, names_cursor
-from pharos.vocabulary.fda_files import Kind, read_name_file
+from pharos.vocabulary.fda_files import NameFileKind, read_name_file
 
 # Drugs@FDA changes weekly, the others monthly.
 _FRESH_FOR = timedelta(days=7)
@@ -25,7 +25,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 def fetch_names(home: Home, *, progress: Progress = silent, actor: str = "fetch") -> list[str]:
     """Download the three files. Each that fails leaves the one before in use, and gives a sentence that says why."""
     settings, folder = home.settings.fetch, home.name_files.downloads
-    lists: dict[Kind, tuple[str, Callable[[Path], object]]] = {
+    lists: dict[NameFileKind, tuple[str, Callable[[Path], object]]] = {
         "unii": ("unii.zip", lambda file: download(settings.unii_url, file, progress)),
         "drugsatfda": ("drugsatfda.zip", lambda file: download(settings.drugsatfda_url, file, progress)),
         "purplebook": ("purplebook.csv", lambda file: file.write_bytes(_purple_book(settings.purplebook_url))),
@@ -58,7 +58,7 @@ def refresh_names(home: Home, progress: Progress = silent) -> list[str]:
     return [] if is_fresh and files.digests == cursor.files else fetch_names(home, progress=progress)
 
 
-def _check(kind: Kind, new: Path, old: Path) -> None:
+def _check(kind: NameFileKind, new: Path, old: Path) -> None:
     rows, before = len(read_name_file(new).get(kind, ())), 0
     with suppress(InputError):
         before = len(read_name_file(old).get(kind, ())) if old.exists() else 0

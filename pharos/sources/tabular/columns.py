@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pharos.common.errors import InputError
 from pharos.common.resources import ingest_data
 from pharos.common.tables.read import LINE
-from pharos.common.tables.read.header import Columns, Header, Wanted, header_key
+from pharos.common.tables.read.header import AcceptedHeaders, Columns, Header, header_key
 from pharos.settings.sources import TableSettings
 from pharos.sources import words
 from pharos.sources.extract import ColumnsRead
@@ -34,7 +34,9 @@ _NO_NAME_OF_ITS_OWN = r"^$|\d$"
 
 
 class CaseColumns(Columns):
-    def __init__(self, file: str, settings: TableSettings, last: Wanted | None = None, **first: list[str]) -> None:
+    def __init__(
+        self, file: str, settings: TableSettings, last: AcceptedHeaders | None = None, **first: list[str]
+    ) -> None:
         """`first` has headers that come before the usual ones, and `last` those that come after."""
         taken = {header_key(each) for headers in (*settings.columns.values(), settings.ignore) for each in headers}
         wanted = {

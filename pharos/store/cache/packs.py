@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from pharos.common.files import Status, replacing, status_of
+from pharos.common.files import FileStatus, replacing, status_of
 from pharos.records.base import FORMAT
 
 # The length and the checksum of the index, which is JSON. The tables follow it, as Arrow streams.
@@ -71,7 +71,7 @@ def read(path: Path, *names: str, mapped: bool = False) -> Pack | None:
 
 
 @lru_cache(maxsize=8192)
-def _checked(_path: Path, _: Status | None) -> set[tuple[str, int]]:
+def _checked(_path: Path, _: FileStatus | None) -> set[tuple[str, int]]:
     """The tables of a file that have been found whole, with their checksums."""
     return set()
 

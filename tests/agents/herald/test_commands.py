@@ -10,7 +10,7 @@ from datetime import timedelta
 
 import pytest
 
-from pharos.agents.herald.jobs import Duty
+from pharos.agents.herald.jobs import JobRecord
 from pharos.agents.herald.tick import tick
 from pharos.common.clock import utc_now
 from pharos.home import Home
@@ -101,10 +101,10 @@ def test_a_label_that_cannot_be_refreshed_is_told_once_a_week_and_fails_no_night
 
 def test_schedule_catches_up_on_a_missed_night_and_stops_when_told(configure, services):
     home = Home()
-    home.records.save(Duty(id="nightly", done_at=utc_now() - timedelta(days=3)))
+    home.records.save(JobRecord(id="nightly", done_at=utc_now() - timedelta(days=3)))
     with subprocess.Popen([sys.executable, "-m", "pharos", "schedule"], stderr=subprocess.PIPE, text=True) as process:
         try:
-            until(lambda: utc_now() - home.records.get(Duty, "nightly").done_at < timedelta(hours=1))
+            until(lambda: utc_now() - home.records.get(JobRecord, "nightly").done_at < timedelta(hours=1))
         finally:
             process.send_signal(signal.SIGTERM)
         assert process.wait() == 0

@@ -1,7 +1,7 @@
 """The periodic review."""
 
 from pharos.operations import periodic_answers
-from pharos.operations.periodic_answers import Reply
+from pharos.operations.periodic_answers import PairReply
 from pharos.operations.periodic_review import start_review
 from pharos.records.evidence import Label
 from pharos.records.periodic_review import Disposition
@@ -11,7 +11,7 @@ from tests.support.routes import APPROVER, REVIEWER, Call
 
 
 def _answer(home, product, *reactions, disposition=Disposition.LISTED):
-    replies = [Reply(reaction, disposition) for reaction in reactions]
+    replies = [PairReply(reaction, disposition) for reaction in reactions]
     return periodic_answers.answer(home, reading.find_review(home, product), replies, "assessor")
 
 

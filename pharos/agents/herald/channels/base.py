@@ -53,11 +53,11 @@ class Undelivered(PharosError):
         self.outage = outage
 
 
-class Refused(Undelivered):
+class DeliveryRefused(Undelivered):
     """The message did not arrive, and retries will fail until someone fixes the cause."""
 
 
-class Missing(Refused):
+class NoSuchItem(DeliveryRefused):
     """The service answered 404: the thing does not exist, or we may not see it."""
 
 
@@ -123,4 +123,4 @@ def http_failure(status: int, headers: Mapping[str, str], cause: str, now: datet
         return Undelivered(cause, wait=wait, outage=True)
     if status >= 500:
         return InDoubt(cause, wait=wait, outage=True)
-    return Refused(cause, outage=status == 401)
+    return DeliveryRefused(cause, outage=status == 401)

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import ClassVar
 
-from pharos.agents.herald.channels.base import Channel, Envelope, Refused, Undelivered
+from pharos.agents.herald.channels.base import Channel, DeliveryRefused, Envelope, Undelivered
 from pharos.common.files import write_file
 from pharos.home import Home
 from pharos.records.base import Record
@@ -36,12 +36,12 @@ def note_delivery(home: Home, name: ChannelName) -> None:
 
 
 def refuse_if_missing(home: Home, name: ChannelName, channel: Channel, *, was_set_up: bool = False) -> None:
-    """Raise `Refused` if the channel is not set up now, but has delivered before or `was_set_up` at planning."""
+    """Refuse to send on a channel that is not set up now, but has delivered before or `was_set_up` at planning."""
     if channel.set_up or name in home.settings.alerts.retired_channels:
         return
     if was_set_up or home.records.get(UsedChannel, name):
         # Another job may have the secret that this one lacks, so the retry comes soon.
-        raise Refused(
+        raise DeliveryRefused(
             f"This channel was in use, but is not set up for this job. To use it, {channel.setting_up}. "
             f'If you have given it up, set retired_channels = ["{name}"] under [alerts].',
             wait=timedelta(minutes=1),

@@ -18,13 +18,13 @@ from pharos.store.lease import Lease
 _LONGEST_RUN = timedelta(hours=1)
 
 
-def announce(home: Home, *, bystander: bool) -> None:
+def announce(home: Home, *, skip_running: bool) -> None:
     """Store the messages for each notice that has none, and then mark it. After a crash the same ones are made again.
 
-    A `bystander`, such as a tick, skips a run that is still working, which announces its sources together.
+    A `skip_running`, such as a tick, skips a run that is still working, which announces its sources together.
     """
     for notices in grouped(home.records.scan(Notice, announced=False), lambda notice: notice.run).values():
-        if bystander and _may_grow(home, notices):
+        if skip_running and _may_grow(home, notices):
             continue
         bulletins.store(home, bulletins_for(Router(home), notices))
         for notice in notices:
@@ -43,9 +43,9 @@ def _new_cases(router: Router, notices: Sequence[Notice]) -> Iterator[Bulletin]:
     public = routing.public_notice or routing.notice
     for route, routed in grouped(notices, lambda notice: routing.notice if notice.own else public).items():
         for audience in router.audiences(route):
-            if told := [seen for notice in routed if (seen := notice.overview(audience.covers)).products]:
-                drugs = {tally.drug for seen in told for tally in seen.products}
-                yield _bulletin(router, "notice", routed, notice_message(router.wording, told), audience, drugs)
+            if overviews := [seen for notice in routed if (seen := notice.overview(audience.covers)).products]:
+                drugs = {tally.drug for seen in overviews for tally in seen.products}
+                yield _bulletin(router, "notice", routed, notice_message(router.wording, overviews), audience, drugs)
 
 
 def _baselines(router: Router, notices: Sequence[Notice], unsaved: Sequence[Signal]) -> Iterator[Bulletin]:

@@ -8,7 +8,7 @@ from pharos.agents.herald.messages import Wording, cutoffs, tiered
 from pharos.common.wording import counted
 from pharos.records.figures import Tier
 from pharos.records.message import Line, Message, Part
-from pharos.records.notice import Covered, Ground, Notice, Overview, Tally, grounds_in_words
+from pharos.records.notice import Covered, Ground, Notice, Overview, ProductTally, grounds_in_words
 from pharos.records.signal import Signal
 from pharos.review.queue import ranked
 
@@ -21,12 +21,12 @@ def notice_path(notice_id: str, drug: str | None = None) -> str:
     return f"/notices/{quote(notice_id, safe='')}" + (f"?{urlencode({'product': drug})}" if drug else "")
 
 
-def notice_message(wording: Wording, told: Sequence[Overview]) -> Message:
-    rows = sorted(((notice, tally) for notice in told for tally in notice.products), key=lambda row: row[1].rank)
-    grounds = sum((Counter(notice.grounds) for notice in told), Counter[Ground]())
+def notice_message(wording: Wording, overviews: Sequence[Overview]) -> Message:
+    rows = sorted(((notice, tally) for notice in overviews for tally in notice.products), key=lambda row: row[1].rank)
+    grounds = sum((Counter(notice.grounds) for notice in overviews), Counter[Ground]())
     lead = [f"To be read, whatever the statistics say: {grounds_in_words(grounds)}."]
     if due := min((tally.due for _, tally in rows if tally.due), default=None):
-        tense = "was" if due < told[0].at.date() else "is"
+        tense = "was" if due < overviews[0].at.date() else "is"
         lead.append(f"The first report, if one is required, {tense} due on {due}.")
     if unlabelled := {tally.drug for _, tally in rows if tally.no_label and "listedness unknown" in tally.grounds}:
         lead.append(f"There is no label for {_scope(unlabelled)}, so listedness is unknown.")
@@ -41,27 +41,27 @@ def notice_message(wording: Wording, told: Sequence[Overview]) -> Message:
     if rest := [tally for _, tally in rows[wording.lines :]]:
         fatal = sum(tally.grounds.get("fatal", 0) for tally in rest)
         lines.append(_more(len(rest), sum(tally.cases for tally in rest), fatal))
-    cases, deaths = sum(notice.cases for notice in told), f", {grounds['fatal']:,} fatal" * bool(grounds["fatal"])
+    cases, deaths = sum(notice.cases for notice in overviews), f", {grounds['fatal']:,} fatal" * bool(grounds["fatal"])
     footer = [
-        cutoffs((notice.source, notice.cutoff) for notice in told),
-        f"The cases: pharos notices {' '.join(notice.id for notice in told)}",
+        cutoffs((notice.source, notice.cutoff) for notice in overviews),
+        f"The cases: pharos notices {' '.join(notice.id for notice in overviews)}",
     ]
     if cases < sum(tally.cases for _, tally in rows):
         footer.insert(0, "A case of two products is in each product's line, and once in the total.")
-    if any(notice.own for notice in told):
+    if any(notice.own for notice in overviews):
         footer.append("Each of your own cases waits until it is marked as reported, not reportable or read.")
     return Message(
         subject=f"Notice: {counted(cases, 'case')} of {_scope({tally.drug for _, tally in rows})}{deaths}",
         lead=" ".join(lead),
         parts=[Part(heading="By product and term", lines=lines)],
         footer=footer,
-        link=wording.console + (notice_path(told[0].id) if len(told) == 1 else "/notices"),
+        link=wording.console + (notice_path(overviews[0].id) if len(overviews) == 1 else "/notices"),
     )
 
 
 def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]], signals: list[Signal]) -> Message:
     rows = sorted(covered, key=lambda row: (-row[1].fatal, -row[1].designated, -row[1].serious, row[1].drug))
-    lines = [Line(label=each.drug, text=f"{notice.source}: {taken_in([each])}") for notice, each in rows]
+    lines = [Line(label=each.drug, text=f"{notice.source}: {baseline_counts([each])}") for notice, each in rows]
     if rest := [each for _, each in rows[wording.lines :]]:
         lines[wording.lines :] = [_more(len(rest), sum(each.cases for each in rest), sum(each.fatal for each in rest))]
     tiers = Counter[Tier](signal.tier for signal in signals if signal.tier is not Tier.NONE)
@@ -70,7 +70,7 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
     return Message(
         subject=f"Baseline: {counted(len(signals), 'open signal')} for {_scope(drugs)}"
         + f", {counted(fatal, 'death')}" * bool(fatal),
-        lead=f"The data already held {taken_in([each for _, each in rows])}"
+        lead=f"The data already held {baseline_counts([each for _, each in rows])}"
         f"{', counted under each product and source' * (len(rows) > 1)}. These cases do not page, and only "
         "your own recent ones are in a notice. From now on, only new cases can page.",
         parts=[
@@ -84,7 +84,7 @@ def baseline_message(wording: Wording, covered: Sequence[tuple[Notice, Covered]]
     )
 
 
-def terms_in_words(tally: Tally, most: int | None = None) -> str:
+def terms_in_words(tally: ProductTally, most: int | None = None) -> str:
     def number(cases: int, fatal: int) -> str:
         return f"{cases:,}" if not fatal else f"{fatal:,} fatal" if fatal == cases else f"{fatal:,} of {cases:,} fatal"
 
@@ -93,7 +93,7 @@ def terms_in_words(tally: Tally, most: int | None = None) -> str:
     return ", ".join(terms) + f" and {counted(more, 'more term')}" * bool(more)
 
 
-def _counts(source: str, tally: Tally, most_terms: int | None) -> str:
+def _counts(source: str, tally: ProductTally, most_terms: int | None) -> str:
     sentences = [
         f"{counted(tally.cases, 'case')} in {source}: {grounds_in_words(tally.grounds)}",
         terms_in_words(tally, most_terms),
@@ -103,7 +103,7 @@ def _counts(source: str, tally: Tally, most_terms: int | None) -> str:
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
-def taken_in(covered: Sequence[Covered]) -> str:
+def baseline_counts(covered: Sequence[Covered]) -> str:
     cases, fatal, serious, designated = (
         sum(getattr(each, name) for each in covered) for name in ("cases", "fatal", "serious", "designated")
     )

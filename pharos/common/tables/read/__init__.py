@@ -8,14 +8,14 @@ import pyarrow.compute as pc
 
 from pharos.common.streams import File, as_text, opened
 from pharos.common.tables.read.delimited import read_delimited
-from pharos.common.tables.read.header import LINE, Columns, NoHeader, Wanted
+from pharos.common.tables.read.header import LINE, AcceptedHeaders, Columns, NoHeader
 from pharos.common.tables.read.parquet import read_parquet
 from pharos.common.tables.read.workbook import read_workbook
 
 __all__ = ["LINE", "NoHeader", "grid_parts", "read_grid", "read_parts"]
 
 
-def read_grid(file: File | Path, wanted: Wanted, required: Collection[str]) -> pa.Table:
+def read_grid(file: File | Path, wanted: AcceptedHeaders, required: Collection[str]) -> pa.Table:
     """The wanted columns as trimmed text, and `line`, each row's line number. Empty cells are null.
 
     `wanted` gives each column's accepted headers, best first. Case, spacing and punctuation do not matter, and one
@@ -29,7 +29,7 @@ def read_grid(file: File | Path, wanted: Wanted, required: Collection[str]) -> p
 
 def grid_parts(
     file: File | Path,
-    wanted: Wanted,
+    wanted: AcceptedHeaders,
     required: Collection[str],
     *,
     bare: str | None = None,

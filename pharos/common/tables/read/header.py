@@ -13,7 +13,7 @@ LINE = "line"
 HEADER_WITHIN = 100
 MAX_COLUMNS = 16_384
 
-Wanted = Mapping[str, Iterable[str]]
+AcceptedHeaders = Mapping[str, Iterable[str]]
 
 
 class NoHeader(InputError):
@@ -45,7 +45,7 @@ def header_key(text: str) -> str:
 class Columns:
     """The columns wanted from one file, and the headers found for them."""
 
-    def __init__(self, file: str, wanted: Wanted, required: Collection[str], bare: str | None = None) -> None:
+    def __init__(self, file: str, wanted: AcceptedHeaders, required: Collection[str], bare: str | None = None) -> None:
         self.file = file
         self.bare = bare
         # The required columns' headers, as the file spells them.

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from pharos.records.cases.categories import WORKED_OUT, worked_out
 from pharos.records.cases.columns import count_schema
-from pharos.records.cases.selection import PERIODS, AnyOf, Dimension, Flag, Sets
+from pharos.records.cases.selection import PERIODS, AnyOf, Dimension, FlagColumn, Sets
 from pharos.store.engines.elastic import esql, reading
 from pharos.store.engines.elastic.cluster import THREADS, Json
 from pharos.store.engines.elastic.filters import both, divided
@@ -110,7 +110,7 @@ def _tally(cases: pa.RecordBatch, by: dict[str, Dimension]) -> pa.Table:
     return first.group_by(list(by)).aggregate([([], "count_all")]).rename_columns([*by, "cases"])
 
 
-def _values(cases: pa.RecordBatch, dimension: Dimension | Flag) -> pa.Table:
+def _values(cases: pa.RecordBatch, dimension: Dimension | FlagColumn) -> pa.Table:
     """A row for each case's each value, once."""
     if isinstance(dimension, Sets):
         found = []

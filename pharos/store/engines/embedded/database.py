@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pharos.common.errors import Damaged, EngineError, ReadOnly
-from pharos.common.files import Status, status_of
+from pharos.common.files import FileStatus, status_of
 from pharos.records.base import FORMAT
 from pharos.store.engines.base import check_format
 from pharos.store.engines.embedded import seal
@@ -39,7 +39,7 @@ class Database:
         self._checked = checked
         self._threads = threading.local()
         self._inspecting = threading.Lock()
-        self._trusted: Status | None = None
+        self._trusted: FileStatus | None = None
 
     def verify(self) -> None:
         with self.reading() as db:
@@ -73,7 +73,7 @@ class Database:
                 yield db
             seal.renew(db, self.path)
 
-    def _status(self) -> Status | None:
+    def _status(self) -> FileStatus | None:
         """None in a home that has never been written to."""
         # In this order, since another process may be making all three just now.
         folder = self.path.parent
@@ -90,7 +90,7 @@ class Database:
         nearest = next(folder for folder in self.path.parents if folder.exists())
         return os.access(nearest, os.W_OK) and (os.access(self.path, os.W_OK) or not self.path.exists())
 
-    def _own_connection(self, status: Status | None) -> Connection:
+    def _own_connection(self, status: FileStatus | None) -> Connection:
         db: Connection | None = getattr(self._threads, "db", None)
         if db is None or not status or db.inode != status.inode:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -123,7 +123,7 @@ class Database:
                 raise Damaged(self.path, "is an older copy, or has been altered")
         return int(found)
 
-    def _inspected(self, db: Connection, status: Status | None) -> Connection:
+    def _inspected(self, db: Connection, status: FileStatus | None) -> Connection:
         with self._inspecting:
             if db.checked and (not status or status != self._trusted):
                 seal.inspect(db, self.path)

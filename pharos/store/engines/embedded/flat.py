@@ -10,7 +10,7 @@ import pyarrow as pa
 from cachetools import LRUCache, cached
 
 from pharos.common.arrays import Numbers, ranges
-from pharos.common.files import Status, status_of
+from pharos.common.files import FileStatus, status_of
 from pharos.records.cases.columns import COUNTED
 from pharos.records.cases.derive import distinct_lists
 from pharos.records.cases.schema import CASE
@@ -46,7 +46,7 @@ def _path(cache: Path, segment: StoredFile, field: str) -> Path:
     LRUCache(_KEPT_BYTES, getsizeof=lambda array: max(array.get_total_buffer_size(), _LEAST_BYTES)),
     condition=threading.Condition(),
 )
-def _column(path: Path, _: Status | None, segment: StoredFile, name: str) -> pa.Array:
+def _column(path: Path, _: FileStatus | None, segment: StoredFile, name: str) -> pa.Array:
     """A file that has changed since it was checked is checked again."""
     if pack := packs.read(path, name, mapped=True):
         # An empty column has no chunk.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from pharos.common.errors import Damaged
-from pharos.common.files import Status, replacing, status_of
+from pharos.common.files import FileStatus, replacing, status_of
 from pharos.records.base import FORMAT
 from pharos.store.engines.base import check_format
 
@@ -42,7 +42,7 @@ class StoredFile(NamedTuple):
         status = status_of(path)
         return cls(path, number, status and status.size, _checksum(path, status))
 
-    def present(self) -> Status:
+    def present(self) -> FileStatus:
         if not (status := status_of(self.path)):
             raise DamagedCases(self.path, "is missing")
         if self.size not in (None, status.size):
@@ -95,7 +95,7 @@ class Manifest(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def _parsed(path: Path, _: Status) -> Manifest:
+def _parsed(path: Path, _: FileStatus) -> Manifest:
     folder = path.parent
     try:
         content = json.loads(path.read_bytes())
@@ -126,7 +126,7 @@ def _digest(content: object) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _checksum(path: Path, _: Status | None) -> str:
+def _checksum(path: Path, _: FileStatus | None) -> str:
     checksum = xxh3_64()
     with path.open("rb", buffering=0) as file:
         while chunk := file.read(_CHUNK):

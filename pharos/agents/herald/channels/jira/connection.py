@@ -9,7 +9,7 @@ import requests
 from jira import JIRA, JIRAError
 from urllib3.exceptions import MaxRetryError
 
-from pharos.agents.herald.channels.base import InDoubt, Missing, Refused, Undelivered, http_failure
+from pharos.agents.herald.channels.base import DeliveryRefused, InDoubt, NoSuchItem, Undelivered, http_failure
 from pharos.common.clock import Clock
 from pharos.settings.alerts import JiraSettings
 from pharos.settings.base import secret
@@ -31,9 +31,9 @@ class JiraConnection:
     @cached_property
     def client(self) -> JIRA:
         if not self._settings.url:
-            raise Refused("Jira is no longer set up. Set `url` under [jira].", outage=True)
+            raise DeliveryRefused("Jira is no longer set up. Set `url` under [jira].", outage=True)
         if not (token := secret("JIRA_TOKEN")):
-            raise Refused("PHAROS_JIRA_TOKEN is not in this process's environment.", outage=True)
+            raise DeliveryRefused("PHAROS_JIRA_TOKEN is not in this process's environment.", outage=True)
         email, value = self._settings.email, token.get_secret_value()
         login: dict[str, Any] = {"basic_auth": (email, value)} if email else {"token_auth": value}
         with self.calling():
@@ -85,7 +85,7 @@ class JiraConnection:
     def issue(self, key: str, expand: str | None = None) -> Issue | None:
         """The ticket, or None if it was deleted. Raises if we cannot see the project, which gives the same 404."""
         client = self.client
-        with suppress(Missing), self.calling():
+        with suppress(NoSuchItem), self.calling():
             return dict(client.issue(key, fields="status", expand=expand).raw)
         with self.calling():
             client.project(self._settings.project)
@@ -114,14 +114,14 @@ class JiraConnection:
     def _failure(self, response: requests.Response) -> Undelivered:
         status = response.status_code
         if status == 401 or "FAILED" in response.headers.get("X-Seraph-LoginReason", ""):
-            return Refused(f"Jira did not accept the token. {self._token_advice()}", outage=True)
+            return DeliveryRefused(f"Jira did not accept the token. {self._token_advice()}", outage=True)
         try:
             body = response.json()
             said = [*body.get("errorMessages", ()), *(f"{k}: {why}" for k, why in body.get("errors", {}).items())]
         except (ValueError, AttributeError):
             said = []
         cause = f"Jira answered {status}. {' '.join(said)} {_CHECK * (status in (400, 403, 404))}"
-        return Missing(cause) if status == 404 else http_failure(status, response.headers, cause, self._clock())
+        return NoSuchItem(cause) if status == 404 else http_failure(status, response.headers, cause, self._clock())
 
     def _token_advice(self) -> str:
         if not self._settings.email:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pharos.agents.herald.channels.base import Channel, Envelope, Missing, Refused, ThreadGone, Undelivered
+from pharos.agents.herald.channels.base import Channel, DeliveryRefused, Envelope, NoSuchItem, ThreadGone, Undelivered
 from pharos.common.iterables import chunks
 from pharos.common.wording import shortened
 from pharos.records.message import Message
@@ -77,9 +77,13 @@ class Jira(Channel):
             priorities = [priority.name for priority in jira.client.priorities()]
         kinds = [kind["name"] for kind in project.raw.get("issueTypes", ())]
         if settings.issue_type not in kinds:
-            raise Refused(f"{project.key} has no such issue type. Set `issue_type` to one of: {', '.join(kinds)}.")
+            raise DeliveryRefused(
+                f"{project.key} has no such issue type. Set `issue_type` to one of: {', '.join(kinds)}."
+            )
         if unknown := sorted(set(settings.priorities.values()) - set(priorities)):
-            raise Refused(f"Jira has no priority {unknown[0]}. Choose `priorities` from: {', '.join(priorities)}.")
+            raise DeliveryRefused(
+                f"Jira has no priority {unknown[0]}. Choose `priorities` from: {', '.join(priorities)}."
+            )
         hint = f"; to set a ticket's priority, choose `priorities` from: {', '.join(priorities)}"
         return f"signed in as {name}; project {project.key}{hint * (not settings.priorities)}"
 
@@ -137,7 +141,7 @@ class Jira(Channel):
         try:
             with self._jira.calling(writing=True):
                 client.add_comment(key, f"*{wiki_text(message.subject)}*\n\n{self._body(message)}")
-        except Missing:
+        except NoSuchItem:
             if self._jira.issue(key):
                 raise
             raise ThreadGone(f"The ticket {key} was deleted.") from None

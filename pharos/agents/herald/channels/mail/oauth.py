@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from pharos.agents.herald.channels.base import Refused, Undelivered
+from pharos.agents.herald.channels.base import DeliveryRefused, Undelivered
 from pharos.settings.alerts import MailOAuth
 from pharos.settings.base import secret
 
@@ -19,7 +19,7 @@ def request_token(oauth: MailOAuth, timeout: float) -> Token:
     import requests
 
     if not (client_secret := secret("EMAIL_CLIENT_SECRET")):
-        raise Refused("PHAROS_EMAIL_CLIENT_SECRET is not in this process's environment.", outage=True)
+        raise DeliveryRefused("PHAROS_EMAIL_CLIENT_SECRET is not in this process's environment.", outage=True)
     form = {
         "grant_type": "client_credentials",
         "client_id": oauth.client_id,
@@ -38,5 +38,5 @@ def request_token(oauth: MailOAuth, timeout: float) -> Token:
         raise Undelivered(f"No proper answer from {oauth.endpoint} ({type(error).__name__}).", outage=True) from None
     cause = f"No token for mail: {oauth.endpoint} answered {response.status_code} {codes}."
     if response.status_code in (400, 401, 403):
-        raise Refused(f"{cause} {_CHECK}", outage=True)
+        raise DeliveryRefused(f"{cause} {_CHECK}", outage=True)
     raise Undelivered(cause, outage=True)

@@ -10,7 +10,7 @@ from email.message import EmailMessage
 from email.utils import format_datetime
 from pathlib import Path
 
-from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered
+from pharos.agents.herald.channels.base import Channel, DeliveryRefused, Envelope, InDoubt, Undelivered
 from pharos.agents.herald.channels.mail.oauth import request_token
 from pharos.common.clock import Clock
 from pharos.common.wording import shortened
@@ -43,7 +43,7 @@ class Mail(Channel):
 
     def send(self, envelope: Envelope) -> None:
         if not envelope.recipient:
-            raise Refused("Nobody is named to get this mail. Set `safety_lead` under [people].")
+            raise DeliveryRefused("Nobody is named to get this mail. Set `safety_lead` under [people].")
         mail = self._compose(envelope)
         with self._connection() as server:
             try:
@@ -53,7 +53,7 @@ class Mail(Channel):
             except smtplib.SMTPResponseException as error:
                 raise _answer(error.smtp_code, error.smtp_error, "Check `sender` under [email].") from None
             except smtplib.SMTPNotSupportedError as error:
-                raise Refused(str(error)) from None
+                raise DeliveryRefused(str(error)) from None
             except OSError as error:
                 raise InDoubt(f"The mail server stopped answering: {error}", outage=True) from None
 
@@ -63,7 +63,7 @@ class Mail(Channel):
         people.update(settings.people.addresses.values())
         people.update(address for product in settings.products for address in (*product.safety_lead, *product.vp))
         if not people:
-            raise Refused("Nobody is named to get mail. Set `safety_lead` under [people].")
+            raise DeliveryRefused("Nobody is named to get mail. Set `safety_lead` under [people].")
         with self._connection() as server:
             code, text = server.mail(settings.email.sender)
             if code >= 400:
@@ -110,7 +110,7 @@ class Mail(Channel):
     def _connection(self) -> Iterator[smtplib.SMTP]:
         email = self.settings.email
         if not email.host:
-            raise Refused("Mail is no longer set up. Set `host` under [email].", outage=True)
+            raise DeliveryRefused("Mail is no longer set up. Set `host` under [email].", outage=True)
         port = email.port or _PORTS[email.security]
         place = f"the mail server {email.host}:{port}"
         try:
@@ -133,7 +133,7 @@ class Mail(Channel):
             raise _answer(error.smtp_code, error.smtp_error, advice, outage=True) from None
         except (smtplib.SMTPNotSupportedError, ssl.SSLError, FileNotFoundError) as error:
             advice = "Check `security`, `port` and `ca_file` under [email]."
-            raise Refused(f"No secure connection to {place}: {error} {advice}", outage=True) from None
+            raise DeliveryRefused(f"No secure connection to {place}: {error} {advice}", outage=True) from None
         except OSError as error:
             raise Undelivered(f"Cannot reach {place}: {error}. Check `host` and `port`.", outage=True) from None
 
@@ -153,4 +153,4 @@ class Mail(Channel):
 
 def _answer(code: int, text: bytes | str, advice: str, outage: bool = False) -> Undelivered:
     cause = f"The mail server answered {code} {text.decode(errors='replace') if isinstance(text, bytes) else text}."
-    return Refused(f"{cause} {advice}", outage=outage) if code >= 500 else Undelivered(cause, outage=outage)
+    return DeliveryRefused(f"{cause} {advice}", outage=outage) if code >= 500 else Undelivered(cause, outage=outage)

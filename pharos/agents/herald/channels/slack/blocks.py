@@ -9,7 +9,7 @@ from typing import Any
 from pharos.common.wording import shortened
 from pharos.records.message import Line, Message, Part
 
-Block = dict[str, Any]
+SlackBlock = dict[str, Any]
 ACKNOWLEDGE = "pharos-acknowledge"
 _SECTION = 3000
 # Slack refuses blocks of about 13,000 characters in all.
@@ -18,7 +18,7 @@ _POST = 11_000
 
 def posts(message: Message, button: bool) -> list[dict[str, Any]]:
     """The message as Slack posts. It is one post, unless a summary names very many signals."""
-    blocks: list[Block] = [{"type": "header", "text": _plain(shortened(message.subject, 150))}]
+    blocks: list[SlackBlock] = [{"type": "header", "text": _plain(shortened(message.subject, 150))}]
     if message.lead:
         blocks.append({"type": "section", "text": _mrkdwn(escaped(message.lead, _SECTION))})
     blocks += ({"type": "section", "text": _mrkdwn(text)} for part in message.parts for text in _sections(part))
@@ -30,7 +30,7 @@ def posts(message: Message, button: bool) -> list[dict[str, Any]]:
     if closing := closing + [escaped(line, 1000) for line in message.footer]:
         blocks.append({"type": "context", "elements": [_mrkdwn(line) for line in closing[:10]]})
 
-    groups: list[list[Block]] = [[]]
+    groups: list[list[SlackBlock]] = [[]]
     for block in blocks:
         if groups[-1] and len(json.dumps([*groups[-1], block], ensure_ascii=False)) > _POST:
             groups.append([])
@@ -66,10 +66,10 @@ def _line(line: Line) -> str:
     return f"*{label}:* {text}" if label else text
 
 
-def _plain(text: str) -> Block:
+def _plain(text: str) -> SlackBlock:
     return {"type": "plain_text", "text": text, "emoji": False}
 
 
-def _mrkdwn(text: str) -> Block:
+def _mrkdwn(text: str) -> SlackBlock:
     # Unless it is verbatim, Slack turns a bare @channel into a mention.
     return {"type": "mrkdwn", "text": text, "verbatim": True}

@@ -12,7 +12,7 @@ from urllib.error import URLError
 
 from pydantic import SecretStr
 
-from pharos.agents.herald.channels.base import Channel, Envelope, InDoubt, Refused, Undelivered, http_failure
+from pharos.agents.herald.channels.base import Channel, DeliveryRefused, Envelope, InDoubt, Undelivered, http_failure
 from pharos.agents.herald.channels.slack.blocks import posts
 from pharos.common.clock import Clock
 from pharos.settings import Product, Settings
@@ -80,13 +80,15 @@ class Slack(Channel):
         try:
             with self._calling():
                 return str(self.client().apps_connections_open(app_token=app_token.get_secret_value())["url"])
-        except Refused:
-            raise Refused("Slack refused PHAROS_SLACK_APP_TOKEN. It needs Socket Mode and connections:write.") from None
+        except DeliveryRefused:
+            raise DeliveryRefused(
+                "Slack refused PHAROS_SLACK_APP_TOKEN. It needs Socket Mode and connections:write."
+            ) from None
 
     def _check_posting(self) -> str:
         if self.token:
             if not self.settings.slack.channel:
-                raise Refused("The bot has nowhere to post. Set `channel` under [slack].")
+                raise DeliveryRefused("The bot has nowhere to post. Set `channel` under [slack].")
             with self._calling():
                 who = self.client().auth_test()
             return f"signed in to {who.get('team')} as {who.get('user')}"
@@ -115,7 +117,7 @@ class Slack(Channel):
                 raise self._hook_failure(answer)
             return None
         if not envelope.recipient:
-            raise Refused("The bot has nowhere to post. Set `channel` under [slack].")
+            raise DeliveryRefused("The bot has nowhere to post. Set `channel` under [slack].")
         if thread:
             # A new page in an old thread must show in the channel too.
             post = post | {"thread_ts": thread, "reply_broadcast": bool(envelope.message.page)}
@@ -128,7 +130,7 @@ class Slack(Channel):
 
         if not (url := url or (self.webhook and self.webhook.get_secret_value()) or ""):
             cause = "Neither PHAROS_SLACK_BOT_TOKEN nor PHAROS_SLACK_WEBHOOK_URL is in this process's environment."
-            raise Refused(cause, outage=True)
+            raise DeliveryRefused(cause, outage=True)
         with self._calling():
             hook = WebhookClient(url, timeout=self.timeout, retry_handlers=[], logger=QUIET)  # type: ignore[arg-type]
             return hook.send_dict(body)
@@ -152,7 +154,7 @@ class Slack(Channel):
             # urllib wraps only what goes wrong before the request is out.
             raise Undelivered(f"Cannot reach Slack: {error.reason}.", outage=True) from None
         except (SlackRequestError, InvalidURL, ValueError):
-            raise Refused("The Slack webhook's address or the token is malformed.", outage=True) from None
+            raise DeliveryRefused("The Slack webhook's address or the token is malformed.", outage=True) from None
         except (OSError, HTTPException) as error:
             raise InDoubt(f"Slack stopped answering ({type(error).__name__}).", outage=True) from None
 
