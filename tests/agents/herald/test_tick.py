@@ -93,7 +93,8 @@ def test_one_reminder_a_day_for_unanswered_pages_and_overdue_reviews(home, servi
 
 
 def test_the_digest_leads_with_what_was_held_back_and_goes_once_after_downtime(team, services, clock):
-    home = team(products=[{"name": "cardivex"}, {"name": "other", "safety_lead": "other@example.org"}])
+    products = [{"name": "cardivex"}, {"name": "other", "safety_lead": "other@example.org"}]
+    home = team(products=products, detection={"spike_days": 14})
     load(home, "fda", CUTOFF)
     spike = VolumeSpike(source="fda", drug="CARDIVEX", end=CUTOFF, cases=150, expected=10)
     home.records.save(Run(id="1", started_at=clock(), outcome="done", cutoffs={"fda": CUTOFF}, spikes=[spike]))
@@ -115,6 +116,7 @@ def test_the_digest_leads_with_what_was_held_back_and_goes_once_after_downtime(t
     ]
     text = next(mail for mail in services.mail.mails if mail["To"] == LEAD).get_body(("plain",)).get_content()
     assert re.search("22 days ago.\\s+Held back.*Tumour.*Lawyers.*MONITORING.*Rash.*150 reports", text, re.DOTALL)
+    assert "150 reports in the 14 days to" in text
     assert "Cough" not in text
 
 
