@@ -121,6 +121,7 @@ def _log_reading(home: Home, actor: str, subject: str, sources: Sequence[str]) -
 def _draft_each(
     home: Home, signals: Sequence[CurrentSignal], form: str, draft: Callable[[Drafter, CurrentSignal], NewDraft]
 ) -> list[str]:
+    """Draft and store a document for each signal. One failure does not stop the others. Returns the failures."""
     failures, drafts = [], []
     try:
         drafter = Drafter(home)

@@ -19,7 +19,7 @@ _ADDED = {"raised": "raised with the signal", "narrative": "from its narrative",
 
 
 def listing_table(home: Home, cases: Sequence[Row]) -> pa.Table:
-    """`cases` are as in `CaseSeries.cases`."""
+    """A row for each of these cases, which have the form of `CaseSeries.cases`."""
     rows, dataset_of = [], cache(home.dataset)
     for case in cases:
         dataset = dataset_of(case["source"])

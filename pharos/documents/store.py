@@ -147,7 +147,7 @@ def reports(home: Home, state: str | Sequence[str] = (), **where: str | Sequence
 
 
 def matching(found: Sequence[Draft], words: str) -> list[Draft]:
-    """Those with each of the words in their title, ids, source, state, or the name of someone who worked on them."""
+    """The reports that have all these words in their title, ids, source, state or people's names."""
 
     def text(report: Draft) -> str:
         people = (report.created_by, *report.authors, *report.writers, *(each.name for each in report.signatures))
@@ -227,6 +227,7 @@ def _checked(home: Home, report: Draft, draft: NewDraft) -> Draft:
 def _composed(
     home: Home, draft: NewDraft, version: int, last: Draft | None, text_from: Draft | None, actor: str
 ) -> Draft:
+    """A new version of a draft, with the edits of its `last` version or else the text of `text_from`."""
     facts = {name: getattr(draft, name) for name in _SUBJECT} | {
         "version": version,
         "content": draft.document.model_dump_json(),

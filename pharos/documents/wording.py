@@ -51,7 +51,7 @@ class SourceNames:
 
 
 def day(value: date | str | None) -> str:
-    """`09-Mar-2024`, as the forms ask. A partial date stays partial: `Mar-2024`, `2024`."""
+    """A date as the forms want it: `09-Mar-2024`. A partial date stays partial: `Mar-2024`, `2024`."""
     parts = str(value or "")[:10].split("-")
     if len(parts) > 1:
         parts[1] = _MONTHS[int(parts[1]) - 1]

@@ -93,6 +93,7 @@ def _edits(
     stored: Sequence[Edit],
     seen: int | None,
 ) -> list[Edit]:
+    """The edits that these changes make. Raises `Conflict` for a section that was edited after the `seen` ones."""
     pick(sections, [*changes.entries, *changes.confirm])
     unseen = {edit.key: edit for edit in stored[seen:]} if seen is not None else {}
     edits = []

@@ -39,6 +39,7 @@ class _Lists:
         self._lengths, self._totals = np.diff(self._held.indptr), self._held @ self._bits
 
     def overlap(self, a: Ints, b: Ints) -> _Overlap:
+        """For each two cases: how many items they share, and the evidence in bits, less a penalty for the others."""
         both = self._held[a].multiply(self._held[b])
         shared, bits = np.diff(both.indptr), both @ self._bits
         unshared = self._lengths[a] + self._lengths[b] - 2 * shared

@@ -217,7 +217,7 @@ def _day_numbers(days: pa.Array) -> NDArray[np.int32]:
 
 
 def _span(dates: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """The first and last day of dates that may be partial. Senders pad a bare year to 1 January."""
+    """The first and last day number that each date can mean, or 0 if unknown. 1 January may stand for its year."""
     encoded = dates.dictionary_encode()
     texts = pc.replace_substring_regex(encoded.dictionary, "-01-01$", "")
     padded = pc.utf8_slice_codeunits(pc.binary_join_element_wise(texts, "-01-01", ""), 0, 10)

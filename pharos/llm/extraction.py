@@ -87,6 +87,7 @@ def _fitting(value: object, model: type[M], may_be_empty: bool) -> tuple[list[M]
 
 
 def _candidates(text: str) -> list[_Candidate]:
+    """Each JSON object or list in the text, outside the model's thinking."""
     candidates: list[_Candidate] = []
     position = 0
     while start := _START.search(text, position):
@@ -105,6 +106,7 @@ def _candidates(text: str) -> list[_Candidate]:
 
 
 def _candidate(text: str, start: int) -> _Candidate:
+    """Read the object or list at `start` up to its closing bracket, dropping trailing commas."""
     tokens: list[str] = []
     depth = 0
     for token, end in _tokens(text, start):

@@ -88,6 +88,7 @@ def _leaves(value: JsonValue, key: str = "") -> Iterator[tuple[str, str | int | 
 
 
 def _read(text: str, claims: _Claims, with_measures: bool = True) -> None:
+    """Add the text's numbers, dates, ids and links to `claims`, and optionally its named measures."""
     text = unicodedata.normalize("NFKC", text.replace("²", "")).lower().replace("−", "-")
     for found in _CLAIM.finditer(text):
         if found["number"]:

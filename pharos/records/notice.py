@@ -193,6 +193,7 @@ class Notice(Audited):
         self.positions = sorted({e.position for own in by_product.values() for case in own for e in case.events})
 
     def overview(self, sees: Callable[[str], bool] = lambda _: True, undone: Collection[int] = ()) -> Overview:
+        """The notice with only the products that the reader `sees`. `undone` has the positions of undone ingests."""
         seen = {place: tally for place, tally in enumerate(self.tallies) if sees(tally.drug)}
         cases = sum(tally.cases for tally in seen.values())
         grounds = sum((Counter(tally.grounds) for tally in seen.values()), Counter[Ground]())

@@ -68,7 +68,7 @@ class Step(Value):
 
 
 class Decision(Step):
-    """`old` equals `state` when someone acknowledges a new page of a signal that is already being reviewed."""
+    """A step from the `old` state to `state`. They are equal for acknowledging a new page of a signal under review."""
 
     old: State
     state: State

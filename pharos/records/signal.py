@@ -81,7 +81,7 @@ class Figures(Value):
 
     @property
     def states_seriousness(self) -> bool:
-        """False if no case, deaths aside, says whether it is serious. `serious_cases` then counts them all."""
+        """Whether any case but a death says if it is serious. If none does, `serious_cases` counts all cases."""
         return all(reason.figures.get("stated", True) for reason in self.reasons if reason.code == "seriousness")
 
     @property
@@ -131,7 +131,7 @@ class Evidence(Figures):
 
     @property
     def median_onset(self) -> float | None:
-        """In days, among the cases that give both dates."""
+        """The median days to onset, among the cases that give both dates."""
         return median(self.onset_days) if self.onset_days else None
 
 

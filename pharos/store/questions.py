@@ -50,7 +50,7 @@ def prr(
     until: date | None = None,
     pair: pa.Table | None = None,
 ) -> Measures:
-    """The four counts and every measure that follows from them alone, which leaves out EBGM."""
+    """The four counts, and every measure but EBGM. `pair` has the pair's cases, if the caller has read them."""
     if cluster := _cluster(dataset, product, condition):
         query = of_pair("prr", dataset.source.id, product, condition, received_by(until), min_background=min_background)
         ((row,),) = cluster.answers([query])

@@ -50,7 +50,7 @@ _ONSET = pa.schema(
 
 
 def read_outlines(design: Design) -> dict[str, Outlines]:
-    """By drug, its cases with any of the reactions. Each has its profile for the drug, and `padded`."""
+    """For each drug, its cases with any of the reactions. Each has its profile, and `padded` for its event date."""
     dataset, found = design.dataset, {}
     among = design.cases.where(_any_reaction(design))
     for name, drug in design.drugs.items():

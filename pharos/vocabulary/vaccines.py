@@ -17,7 +17,7 @@ _NEARLY_ALL = 0.9
 
 class Vaccines:
     def __init__(self, spellings: pa.Table) -> None:
-        """`spellings` is `ReportedNames.spellings`. Nothing is found in a source that is not shaped like VAERS."""
+        """`spellings` is `ReportedNames.spellings`. A source whose names are not like VAERS's has no vaccines."""
         rows = spellings.filter(
             pc.field("ingredients").is_valid() & pc.match_substring_regex(pc.field("name"), _PRODUCT)
         )

@@ -69,7 +69,7 @@ def preferred_terms(vocabulary: Vocabulary, level: SignalLevel, reaction: str) -
 
 
 def stored_terms(dataset: Dataset, level: SignalLevel, reaction: str) -> tuple[str, ...]:
-    """Those that count towards the reaction. Deaths, a lot, and a group that the settings no longer have, have none."""
+    """The stored terms that count as this reaction. There are none for deaths, a lot, or a group that was removed."""
     if level == "term":
         term = dataset.vocabulary.preferred(reaction)
         return dataset.merged_terms.members.get(term, AnyOf("terms", [term])).values

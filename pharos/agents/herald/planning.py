@@ -55,6 +55,7 @@ def preview(home: Home, outcomes: Sequence[Outcome], notices: Sequence[Notice] =
 
 
 def _page(router: Router, signal: Signal, page: Page) -> None:
+    """Plan a page's deliveries, unless that was done before, and set the times for escalation and review."""
     if any(
         each.purpose == "page" and (each.planned_at, each.note) == (page.at, page.why_now) for each in signal.deliveries
     ):

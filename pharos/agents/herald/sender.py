@@ -36,7 +36,7 @@ class Sent:
 
 
 class Sender:
-    """`upkeep` is called on each pending delivery before it is tried, and returns whether it changed it."""
+    """Sends the due deliveries. `upkeep` is called on each before it is tried, and returns whether it changed it."""
 
     def __init__(self, router: Router, upkeep: Callable[[Router, Outgoing], bool], at_once: bool) -> None:
         self.home, self.router, self.at_once = router.home, router, at_once
@@ -50,9 +50,10 @@ class Sender:
         self._records: dict[str, Signal | Bulletin] = {}
 
     def send_round(self) -> bool:
-        """Try each delivery that is due and has not been tried in this turn. False if there was none."""
+        """Try each due delivery that this sender has not tried yet. Returns whether another round may find more."""
         items = [item for item in owed(self.home, whole=True) if not item.delivery.held]
         if self._write([item for item in items if item.delivery.id not in self._tried], self._tidy):
+            # Upkeep has changed some, so start again from the stored records.
             self._log()
             return True
         now = self.home.clock()
@@ -77,6 +78,7 @@ class Sender:
                 self._down.setdefault(each.channel, (Undelivered(each.error or ""), each.paused_until))
 
     def _send(self, batch: MessageBatch) -> None:
+        """Store the attempt, send the batch, and store the outcome. If its channel is down, only postpone it."""
         if down := self._down.get(batch.address.channel):
             self._write(batch.items, lambda item: self._postpone(item, *down))
             return
@@ -142,6 +144,7 @@ class Sender:
         (self.filed if file else self.delivered).append(sent)
 
     def _failed(self, items: list[Outgoing], error: Undelivered, before: dict[str, DeliveryState]) -> None:
+        """Store the failure and the time of the next try. `before` has each delivery's state before the attempt."""
         now, first = self.home.clock(), items[0].delivery
         back_off = min(_FIRST_RETRY * 2 ** min(first.attempts - 1, 10), _LONGEST_RETRY)
         retry_at = now + (error.wait or (_LONGEST_RETRY if isinstance(error, DeliveryRefused) else back_off))

@@ -299,7 +299,11 @@ def _mix(cases: Floats) -> Floats:
 
 
 def _shares(cases: Floats, among: Floats, mix: Floats) -> tuple[Floats, Floats]:
-    """By age band; and the number of cases on which the share among patients of this mix of ages rests."""
+    """The series' share in each age band, and an effective number of cases behind its average over the bands.
+
+    `cases` are the series' and `among` are all cases, by band. `mix` weighs the bands. Each band's share is shrunk
+    towards the overall share, so that a small band does not give zero.
+    """
     cases, among, prior = cases.clip(0), among.clip(0), constants.BAND_PRIOR_CASES
     overall = (cases.sum(axis=1, keepdims=True) + 1 / 2) / (among.sum(axis=1, keepdims=True) + 1)
     # Half a case more, spread over those who are like these patients.

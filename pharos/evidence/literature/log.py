@@ -45,7 +45,7 @@ class ArticleLog:
     def decide(
         self, pmids: str | Sequence[str], relevance: str, comment: str = "", product: str | None = None
     ) -> list[LoggedArticle]:
-        """`relevance` is relevant, holds a case or not relevant. The PSUR prints a relevant one's comment."""
+        """Mark articles as relevant, holds a case or not relevant. The PSUR prints a relevant one's comment."""
         verdict, verdicts = ArticleVerdict(choice(Relevance, relevance, "decision"), comment), {}
         wanted = [str(pmid).strip() for pmid in ([pmids] if isinstance(pmids, str | int) else pmids)]
         stored = [each for each in self._home.records.scan(LoggedArticle, pmid=wanted) if self._who.sees(each.drug)]

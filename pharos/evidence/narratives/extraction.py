@@ -30,7 +30,7 @@ _SHORTEST_CERTAIN = 7
 
 
 class Extractor:
-    """`drugs` and `synonyms` map a wording to its name. `doubtful` drugs come from free text, and may be any word."""
+    """Finds spans in text. `drugs` and `synonyms` map wordings to names. `doubtful` drugs may be ordinary words."""
 
     def __init__(
         self,

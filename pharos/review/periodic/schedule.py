@@ -28,6 +28,7 @@ class Standing:
 
     @property
     def row(self) -> dict[str, object]:
+        """For a list of products. The open review's id and counts are None if there is none."""
         review, signed = self.open, self.last_signed and self.last_signed.sign_off
         progress = {name: review and getattr(review, name) for name in ("answered", "pairs")}
         dates = {"last_signed_off": signed and signed.at.date(), "due": self.due}

@@ -89,6 +89,7 @@ class _Body:
         return None
 
     def _row_by_row(self, block: str) -> pa.Table:
+        """Parse the block with `csv`, which allows rows of several lines and reports the line of a mistake."""
         spanned: list[str] = []
         end = self._done + block.count("\n") + (not block.endswith("\n"))
 

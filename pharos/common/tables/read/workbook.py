@@ -50,6 +50,7 @@ def read_workbook(stream: IO[bytes], columns: Columns) -> Iterator[pa.Table]:
 
 
 def _check_size(stream: IO[bytes], file: str) -> None:
+    """Refuse a workbook that would not fit in memory, judging by the cell addresses in its XML."""
     with zipfile.ZipFile(stream) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise NoHeader(file, "this is not an xlsx workbook")

@@ -54,6 +54,7 @@ class Jira(Channel):
         return f"{title}\n\n{self._body(envelope.message)}".encode()
 
     def send(self, envelope: Envelope) -> str:
+        """Create the signal's ticket, or comment on the one that it has. Returns the ticket's key."""
         key, page = envelope.thread, envelope.message.page
         if not key:
             if not page:
