@@ -1,5 +1,6 @@
 """NumPy types, and operations on sorted rows and on lists that are laid end to end."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -41,6 +42,12 @@ def unique(values: NDArray[_Number]) -> NDArray[_Number]:
     return values.compress(firsts(values))
 
 
+def factorized(values: NDArray[_Number]) -> tuple[NDArray[_Number], Numbers]:
+    """The distinct values in no order, and each value's place among them. It is quick where few are distinct."""
+    coded = pa.array(values).dictionary_encode()
+    return np.asarray(coded.dictionary), np.asarray(coded.indices)
+
+
 def ranges(starts: Numbers, sizes: Numbers) -> tuple[Ints, Ints]:
     """The numbers in these ranges, and which range each is from: ([5, 9], [2, 1]) gives ([0, 0, 1], [5, 6, 9])."""
     owners = np.repeat(np.arange(len(sizes)), sizes)
@@ -50,3 +57,16 @@ def ranges(starts: Numbers, sizes: Numbers) -> tuple[Ints, Ints]:
 def list_items(sizes: Numbers, chosen: Numbers) -> tuple[Ints, Ints]:
     """As `ranges`, for the items of the chosen lists, when lists of these sizes are laid end to end."""
     return ranges((np.cumsum(sizes) - sizes)[chosen], sizes[chosen])
+
+
+def rebatched(parts: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
+    """The same rows, in tables of at least `size` rows and fewer than twice that, but for the last."""
+    waiting: list[pa.Table] = []
+    for part in parts:
+        for start in range(0, len(part), size):
+            waiting.append(part.slice(start, size))
+            if sum(map(len, waiting)) >= size:
+                yield pa.concat_tables(waiting)
+                waiting = []
+    if waiting:
+        yield pa.concat_tables(waiting)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pharos.common.arrays import Ints, Mask
+from pharos.common.arrays import Ints, Mask, factorized
 from pharos.duplicates.fingerprints import NUMBERS, TAILS, column, event_day, items, whole_age
 from pharos.duplicates.frequencies import MONTH, Frequencies
 from pharos.statistics.arrays import Floats
@@ -33,7 +33,7 @@ class _Lists:
     """Each case's drugs, or its terms."""
 
     def __init__(self, rows: Ints, codes: NDArray[Any], size: int, kind: str, frequencies: Frequencies) -> None:
-        distinct, places = np.unique(codes, return_inverse=True)
+        distinct, places = factorized(codes)
         self._bits = frequencies.bits(kind, distinct)
         self._held = csr_array((np.ones(len(rows), np.bool_), (rows, places)), (size, len(distinct)))
         self._lengths, self._totals = np.diff(self._held.indptr), self._held @ self._bits

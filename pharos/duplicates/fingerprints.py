@@ -16,9 +16,11 @@ from xxhash import xxh3_64_intdigest
 from pharos.common.arrays import Ints, unique
 from pharos.records.cases.derive import gathered
 from pharos.records.cases.schema import SPELLING_SEPARATOR
+from pharos.store.columns.ids import wide_hashes
 from pharos.vocabulary.substances import forms, moieties, without_salt
 
 Hashes = NDArray[np.uint64]
+Codes = NDArray[np.uint32]
 Keys = Iterator[tuple[Ints, Hashes]]
 """Rows, and a key of each."""
 
@@ -45,22 +47,22 @@ def fingerprints(cases: pa.Table, source: str) -> pa.Table:
     event_from, event_to = _span(columns["event_date"])
     starts, lots = columns["therapies"], columns["drugs"]
     start_from, start_to = _span(starts.flatten().field("start"))
-    brands = _brands(columns["spellings"].flatten())
+    drugs, brands = _drug_codes(columns["all_drugs"].flatten(), columns["spellings"].flatten())
     found = {
         "case_id": columns["case_id"],
-        "own_number": _hashed(columns["case_id"], _number),
-        "company_number": _hashed(columns["sender_case_id"], _number),
-        "authority_number": _hashed(columns["authority_case_id"], _number),
-        "company_tail": _hashed(columns["sender_case_id"], _tail),
-        "authority_tail": _hashed(columns["authority_case_id"], _tail),
+        "own_number": _number(columns["case_id"]),
+        "company_number": _number(columns["sender_case_id"]),
+        "authority_number": _number(columns["authority_case_id"]),
+        "company_tail": _tail(columns["sender_case_id"]),
+        "authority_tail": _tail(columns["authority_case_id"]),
         # The cases of a source that names no sender are taken to have one and the same.
-        "sender": _code(_hashed(columns["sender"].fill_null(f"source {source}"), _letters)),
+        "sender": _hashed(columns["sender"].fill_null(f"source {source}"), _letters),
         "named_sender": columns["sender"].is_valid(),
-        "article": _code(_hashed(columns["literature"], _letters)),
+        "article": _hashed(columns["literature"], _letters),
         "consumer": pc.equal(columns["reporter"], "CN").fill_null(False),
         "lawyer": pc.equal(columns["reporter"], "LW").fill_null(False),
         # FDA gives EU for any country of the Union.
-        "country": _code(_hashed(columns["country"], lambda codes: pc.if_else(pc.equal(codes, "EU"), None, codes))),
+        "country": _hashed(columns["country"], lambda codes: pc.if_else(pc.equal(codes, "EU"), None, codes)),
         "age": age,
         "sex": np.asarray(pc.add(pc.index_in(columns["sex"], pa.array(["F", "M"])), 1).fill_null(0), np.int8),
         "weight": np.asarray(columns["weight_kg"].fill_null(np.nan), np.float32),
@@ -69,9 +71,9 @@ def fingerprints(cases: pa.Table, source: str) -> pa.Table:
         "start": _lowest(starts, np.where(start_from == start_to, start_from, 0)),
         "received": _day_numbers(columns["report_date"]),
         "fatal": _lowest(columns["outcomes"], np.asarray(pc.equal(columns["outcomes"].flatten(), "DE"), np.int8)),
-        "lot": _lowest(lots, _code(_hashed(lots.flatten().field("lot"), _lot))),
-        "drugs": _sets(columns["all_drugs"], _code(_hashed(columns["all_drugs"].flatten(), _substance)), size),
-        "terms": _sets(columns["terms"], _code(_hashed(columns["terms"].flatten())), size),
+        "lot": _lowest(lots, _hashed(lots.flatten().field("lot"), _lot)),
+        "drugs": _sets(columns["all_drugs"], drugs, size),
+        "terms": _sets(columns["terms"], _hashed(columns["terms"].flatten()), size),
         "brands": gathered(items(columns["spellings"])[0], pa.array(brands), size),
         "suspect": _lowest(columns["spellings"], brands.astype(np.uint32)),
     }
@@ -107,7 +109,7 @@ def key(kind: str, *parts: NDArray[Any]) -> Hashes:
 
 
 def id_keys(case_ids: pa.Array) -> Hashes:
-    return key("id", _hashed(case_ids))
+    return key("id", wide_hashes(case_ids))
 
 
 def number_keys(prints: pa.Table) -> Keys:
@@ -126,15 +128,19 @@ def broad_keys(prints: pa.Table) -> Keys:
 
 
 def narrow_keys(prints: pa.Table) -> Keys:
-    """For common drugs, the same with a term too. And the event's day, with the age or with the sex and a term."""
-    age, sex, day = whole_age(prints), column(prints, "sex"), event_day(prints)
-    terms = _first(prints["terms"], _KEY_ITEMS)
+    """For common drugs, the same with a term too."""
+    age, sex, terms = whole_age(prints), column(prints, "sex"), _first(prints["terms"], _KEY_ITEMS)
     for drug, term in product(_key_drugs(prints), terms):
         rows = np.flatnonzero((age > 0) & (drug > 0) & (term > 0))
         yield rows, _by_age(age[rows], key("drug and term", sex[rows], drug[rows], term[rows]))
+
+
+def day_keys(prints: pa.Table) -> Keys:
+    """The event's day, with the age or with the sex and a term."""
+    age, sex, day = whole_age(prints), column(prints, "sex"), event_day(prints)
     rows = np.flatnonzero((day > 0) & (age > 0))
     yield rows, _by_age(age[rows], key("day and age", day[rows]))
-    for term in terms[:2]:
+    for term in _first(prints["terms"], 2):
         rows = np.flatnonzero((day > 0) & (term > 0))
         yield rows, key("day and term", day[rows], sex[rows], term[rows])
 
@@ -154,7 +160,7 @@ def crowd_keys(prints: pa.Table) -> Keys:
 
 def all_keys(prints: pa.Table) -> Keys:
     yield np.arange(len(prints)), id_keys(prints["case_id"].combine_chunks())
-    for keys in (number_keys, broad_keys, narrow_keys, crowd_keys):
+    for keys in (number_keys, broad_keys, narrow_keys, day_keys, crowd_keys):
         yield from keys(prints)
 
 
@@ -169,29 +175,25 @@ def _key_drugs(prints: pa.Table) -> list[Hashes]:
     return [*drugs, np.where((drugs == brand).any(axis=0), 0, brand)]
 
 
-def _hashed(texts: pa.Array, tidied: Callable[[pa.Array], pa.Array] = lambda texts: texts) -> Hashes:
+def _hashed(texts: pa.Array, tidied: Callable[[pa.Array], pa.Array] = lambda texts: texts) -> Codes:
+    """For texts of which few are distinct."""
     encoded = texts.dictionary_encode()
     distinct = tidied(encoded.dictionary).cast(pa.binary()).to_pylist() if len(encoded.dictionary) else []
     hashes = np.array([xxh3_64_intdigest(text) if text else 0 for text in distinct] + [0], np.uint64)
-    return hashes[np.asarray(encoded.indices.fill_null(-1), np.int64)]
-
-
-def _code(hashes: Hashes) -> NDArray[np.uint32]:
-    """Half as wide, for values that have few distinct ones."""
-    return hashes.astype(np.uint32)
+    return hashes.astype(np.uint32)[np.asarray(encoded.indices.fill_null(-1), np.int64)]
 
 
 def _letters(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(pc.utf8_upper(texts), r"[^\pL\pN]+", "")
 
 
-def _number(texts: pa.Array) -> pa.Array:
-    """Null for fillers, such as NYC, UNKNOWN, 000000 and 12345."""
+def _number(texts: pa.Array) -> Hashes:
+    """0 for fillers, such as NYC, UNKNOWN, 000000 and 12345."""
     numbers = pc.replace_substring(pc.utf8_upper(pc.utf8_trim_whitespace(texts)), "_", "-")
-    return pc.if_else(pc.match_substring_regex(numbers, _FILLER), None, numbers)
+    return wide_hashes(pc.if_else(pc.match_substring_regex(numbers, _FILLER), None, numbers).fill_null(""))
 
 
-def _tail(texts: pa.Array) -> pa.Array:
+def _tail(texts: pa.Array) -> Hashes:
     return _number(pc.struct_field(pc.extract_regex(texts, r"^[A-Za-z]{2}-[^-]+-(?P<tail>.+)$"), "tail"))
 
 
@@ -203,13 +205,15 @@ def _substance(names: pa.Array) -> pa.Array:
     return moieties(without_salt(forms(names)))
 
 
-def _brands(spellings: pa.Array) -> Hashes:
-    """Each suspect drug's name in the upper half, and its first ingredient, or else that name again, in the lower."""
-    encoded = spellings.dictionary_encode()
-    parts = pc.extract_regex(encoded.dictionary, rf"^(?P<name>.*){SPELLING_SEPARATOR}(?P<ingredient>[^\\]*)")
-    name, ingredient = (_code(_hashed(pc.struct_field(parts, part), _substance)) for part in ("name", "ingredient"))
+def _drug_codes(drugs: pa.Array, spellings: pa.Array) -> tuple[Codes, Hashes]:
+    """A spelling has its name in the upper half, and its first ingredient, or else that name again, in the lower."""
+    coded = spellings.dictionary_encode()
+    parts = pc.extract_regex(coded.dictionary, rf"^(?P<name>.*){SPELLING_SEPARATOR}(?P<ingredient>[^\\]*)")
+    # In one go, since the patterns of `_substance` are slow to compile.
+    codes = _hashed(pa.concat_arrays([*parts.flatten(), drugs]), _substance)
+    name, ingredient, own = np.split(codes, [len(parts), 2 * len(parts)])
     pairs = name.astype(np.uint64) << np.uint64(32) | np.where(ingredient > 0, ingredient, name)
-    return np.asarray(pairs[np.asarray(encoded.indices)], np.uint64)
+    return own, pairs[np.asarray(coded.indices)]
 
 
 def _day_numbers(days: pa.Array) -> NDArray[np.int32]:
@@ -236,7 +240,7 @@ def _lowest(lists: pa.Array, values: NDArray[Any]) -> NDArray[Any]:
     return np.where(lowest == top, 0, lowest).astype(values.dtype)
 
 
-def _sets(lists: pa.Array, codes: NDArray[np.uint32], size: int) -> pa.Array:
+def _sets(lists: pa.Array, codes: Codes, size: int) -> pa.Array:
     """Each list's codes, sorted and without repeats."""
     packed = unique((items(lists)[0] << 32 | codes)[codes > 0])
     return gathered(packed >> 32, pa.array(packed.astype(np.uint32)), size)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pharos.common.arrays import Ints
+from pharos.common.arrays import Ints, factorized
 from pharos.duplicates.fingerprints import Hashes, column, event_day, items, key, whole_age
 from pharos.statistics.arrays import Floats
 
@@ -73,11 +73,13 @@ class Frequencies:
 
     def bits(self, kind: str, values: NDArray[Any]) -> Floats:
         """The weight of agreeing on each value: 1 if half of all cases have it, 10 if one in a thousand has."""
-        return np.asarray(self.prior_bits - np.log2(self.values[key(kind, values)] + 1))
+        distinct, places = factorized(values)
+        return np.asarray(self.prior_bits - np.log2(self.values[key(kind, distinct)] + 1))[places]
 
     def ingredients(self, drugs: NDArray[Any]) -> Hashes:
         """A brand becomes the ingredient with which it is most often reported, in any source."""
-        return looked_up(*self._ingredients, drugs.astype(np.uint64), drugs.astype(np.uint64))
+        distinct, places = factorized(drugs.astype(np.uint64))
+        return looked_up(*self._ingredients, distinct, distinct)[places]
 
     @cached_property
     def _ingredients(self) -> tuple[Hashes, Hashes]:

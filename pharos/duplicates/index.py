@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_hexdigest
 
-from pharos.common.arrays import Ints, unique
+from pharos.common.arrays import Ints, rebatched, unique
+from pharos.common.threads import in_threads
 from pharos.duplicates.fingerprints import COLUMNS, Hashes, column, fingerprints, id_keys
 from pharos.duplicates.frequencies import Frequencies, ValueCounts, counted
 from pharos.duplicates.segments import MOST_ROWS, MappedTable, Segment, neighbourhood
@@ -28,7 +29,7 @@ from pharos.store.engines.base import Engine
 from pharos.store.engines.repository import Repository
 
 # Raise it with any change to fingerprints, keys or weights.
-_VERSION = 2
+_VERSION = 3
 _COUNTS = ("values", "brands")
 _CASES_AT_ONCE = 1 << 16
 # Larger segments are not merged, so that no night takes long.
@@ -90,9 +91,10 @@ class SourceIndex:
         changed = Selection(source.id, scope="live", at=source.position, changed_after=self.position if older else None)
         for withdrawn in home.engine.cases.batches(replace(changed, scope="withdrawn"), ["case_id"]) if older else ():
             counts = _added(counts, [], _retire(older, withdrawn))
-        for cases in _joined(home.engine.cases.batches(changed, COLUMNS), _CASES_AT_ONCE):
-            waiting.append(fingerprints(cases, source.id))
-            counts = _added(counts, waiting[-1:], _retire(older, cases))
+        batches = rebatched(home.engine.cases.batches(changed, COLUMNS), _CASES_AT_ONCE)
+        for prints in in_threads(partial(fingerprints, source=source.id), batches):
+            waiting.append(prints)
+            counts = _added(counts, [prints], _retire(older, prints))
             if sum(map(len, waiting)) >= MOST_ROWS:
                 segments += [Segment.write(self.folder, pa.concat_tables(waiting))]
                 waiting = []
@@ -231,18 +233,6 @@ def _stored(home: Store, source: Source) -> SourceIndex:
 def _history(source: Source, position: int) -> str:
     extracts = [(each.position, each.fingerprint) for each in source.extracts if each.position <= position]
     return xxh3_64_hexdigest(repr((_VERSION, extracts, sorted(source.undone))).encode())
-
-
-def _joined(parts: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
-    waiting: list[pa.Table] = []
-    for part in parts:
-        for start in range(0, len(part), size):
-            waiting.append(part.slice(start, size))
-            if sum(map(len, waiting)) >= size:
-                yield pa.concat_tables(waiting)
-                waiting = []
-    if waiting:
-        yield pa.concat_tables(waiting)
 
 
 def _added(

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
 from pharos.common.arrays import Ints, unique
+from pharos.common.threads import in_threads
 from pharos.duplicates.grouping import CasePair, Patient, Person, group, people_of
 from pharos.duplicates.index import FingerprintIndex
 from pharos.duplicates.matching import Pairs, joined, plausible_pairs
@@ -35,7 +36,8 @@ class Linker:
     @cached_property
     def all_linked(self) -> list[Patient]:
         """Every patient who has several cases. It compares the whole store."""
-        parts = [plausible_pairs(self.index, rows, later_only=True) for rows in self.index.batches(_CASES_AT_ONCE)]
+        compare = partial(plausible_pairs, self.index, later_only=True)
+        parts = list(in_threads(compare, self.index.batches(_CASES_AT_ONCE)))
         return sorted(self._grouped(joined(parts), self._confirmed), key=lambda patient: patient.key)
 
     def surplus(self, source: str) -> list[str]:

@@ -5,10 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pharos.common.arrays import Ints, Mask, ranges, unique
 from pharos.duplicates.evidence import PLAUSIBLE, Comparison
-from pharos.duplicates.fingerprints import Hashes, Keys, broad_keys, column, crowd_keys, narrow_keys, number_keys
+from pharos.duplicates.fingerprints import (
+    Hashes,
+    Keys,
+    broad_keys,
+    column,
+    crowd_keys,
+    day_keys,
+    narrow_keys,
+    number_keys,
+)
 from pharos.duplicates.index import FingerprintIndex
 from pharos.statistics.arrays import Floats
 
@@ -37,14 +47,15 @@ def plausible_pairs(index: FingerprintIndex, rows: Ints, *, later_only: bool = F
     """`rows` are sorted and not none. With `later_only`, a pair is given only for the first of its rows."""
     own = index.take(rows)
     numbered = _Blocks(index, rows, number_keys(own), _MOST_NUMBERED)
-    alike = [
-        _Blocks(index, rows, broad_keys(own), _MOST_BROAD),
-        _Blocks(index, rows, narrow_keys(own), _MOST_NARROW),
-    ]
+    broad = _Blocks(index, rows, broad_keys(own), _MOST_BROAD)
+    # A narrow key finds nothing that its broad key does not, unless that has too many cases.
+    common = broad.unanswered()
+    narrow = _Blocks(index, common, narrow_keys(own.take(rows.searchsorted(common))), _MOST_NARROW)
+    alike = [broad, narrow, _Blocks(index, rows, day_keys(own), _MOST_NARROW)]
     everyone = unique(np.concatenate([rows, *(blocks.holders for blocks in (numbered, *alike))]))
     prints = index.take(everyone)
     evidence = Comparison(prints, index.frequencies)
-    numbered.drop_crowds(column(prints, "sender")[np.searchsorted(everyone, numbered.holders)])
+    numbered.drop_crowds(column(prints, "sender")[_places(numbered.holders, everyone)])
     found = []
     for a, b in _distinct_pairs(numbered.pairs(everyone, later_only)):
         shared = evidence.share_a_number(a, b)
@@ -68,6 +79,10 @@ class _Blocks:
         self._askers, self._keys = rows[askers], len(distinct)
         self._held, self.holders = index.holders(distinct, most)
 
+    def unanswered(self) -> Ints:
+        """The rows with a key that too many hold."""
+        return unique(self._askers[np.bincount(self._held, minlength=self._keys)[self._asked] == 0])
+
     def drop_crowds(self, senders: Ints) -> None:
         """Forget the keys that a crowd holds. `senders` are those of the `holders`."""
         blocks, sizes = np.unique(self._held << 32 | senders, return_counts=True)
@@ -79,7 +94,7 @@ class _Blocks:
         sizes = np.bincount(self._held, minlength=self._keys)
         shared = sizes[self._asked] > 1
         first, sizes = (np.cumsum(sizes) - sizes)[self._asked[shared]], sizes[self._asked[shared]]
-        askers, holders = np.searchsorted(everyone, self._askers[shared]), np.searchsorted(everyone, self.holders)
+        askers, holders = _places(self._askers[shared], everyone), _places(self.holders, everyone)
         cuts = np.searchsorted(np.cumsum(sizes), np.arange(_PAIRS_AT_ONCE, sizes.sum(), _PAIRS_AT_ONCE))
         for part in np.split(np.arange(len(sizes)), cuts):
             spans, places = ranges(first[part], sizes[part])
@@ -97,6 +112,11 @@ def _in_crowd(index: FingerprintIndex, prints: pa.Table, places: Ints) -> Mask:
     # Each key has its own case at least, so one without holders has too many.
     sizes = np.bincount(index.holders(keys, CROWD - 1)[0], minlength=len(keys))
     return np.isin(places, distinct[rows[sizes[asked] == 0]])
+
+
+def _places(rows: Ints, among: Ints) -> Ints:
+    """Several times quicker than a binary search, since the rows are in no order."""
+    return np.asarray(pc.index_in(rows, pa.array(among)), np.int64)
 
 
 def _listed(keys: Keys) -> tuple[Ints, Hashes]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +75,8 @@ class News:
         tonight, shown = versions.run[row] == last, events.first[versions.gravity[row], np.arange(len(row))]
         new = tonight & ~versions.baseline[row] & (shown == row)
         baseline = ~new & ((tonight & versions.baseline[row]) | (events.in_view == last))
-        self._count_baseline(versions, events.where(baseline), subjects)
+        if baseline.any():
+            self._count_baseline(versions, events.where(baseline), subjects)
         if self._recent:
             new |= self._recent.among(versions)[row] & (baseline | self._recent.again)
         self._tables.append(self._rows(versions, events, new, subjects))
@@ -85,15 +87,19 @@ class News:
             self.touched[self._runs.keys[product - 1]].update([subjects.all[number].name] if number else [])
 
     def _count_baseline(self, versions: Versions, events: Events, subjects: Subjects) -> None:
+        marked = {
+            key: [subjects.number(Reaction("term", term)) or -1 for term in own] for key, own in self._marked.items()
+        }
+        # The other events are most of them, and count for nothing here.
+        events = events.where(np.isin(events.subject, [ANY_REACTION, *chain(*marked.values())]))
         for product in unique(events.product[events.subject == ANY_REACTION]).tolist():
             key, own = self._runs.keys[product - 1], events.where(events.product == product)
             gravity = versions.gravity[own.row[own.subject == ANY_REACTION]]
-            marked = [subjects.number(Reaction("term", term)) or -1 for term in self._marked[key]]
             self._baseline[key].update(
                 cases=len(gravity),
                 serious=int((gravity >= SERIOUS).sum()),
                 fatal=int((gravity == FATAL).sum()),
-                designated=len(unique(own.row[np.isin(own.subject, marked)])),
+                designated=len(unique(own.row[np.isin(own.subject, marked[key])])),
             )
 
     def _rows(self, versions: Versions, events: Events, new: Mask, subjects: Subjects) -> pa.Table:

@@ -16,12 +16,13 @@ from pharos.agents.changes.tracker import Arrived, Tracker, needed_columns
 from pharos.agents.changes.versions import ProductNames, Runs, gravity_of
 from pharos.agents.changes.watching import advanced
 from pharos.agents.sentinel.excess import reach
+from pharos.common.arrays import rebatched
 from pharos.evidence import narratives
 from pharos.home import Home
 from pharos.records.watch import ToldBeforeLog, Watch
 from pharos.store.dataset import Dataset
 
-_CASES_AT_ONCE = 100_000
+_CASES_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _batches(dataset: Dataset, runs: Runs, done: int, columns: Sequence[str]) ->
     """Every version of the cases that changed after the run `done`. Before any run, that is all cases."""
     after = int(runs.positions[max(done, 0)])
     if done < 0:
-        for batch in dataset.batches(replace(dataset.everything, scope="live"), columns):
+        for batch in rebatched(dataset.batches(replace(dataset.everything, scope="live"), columns), _CASES_AT_ONCE):
             yield batch.filter(pc.less_equal(batch["position"], after))
     changed = dataset.batches(replace(dataset.everything, scope="log", changed_after=after), ["case_id"])
     ids = pa.chunked_array((chunk for batch in changed for chunk in batch["case_id"].chunks), pa.string()).unique()

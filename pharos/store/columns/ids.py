@@ -20,12 +20,16 @@ _LOOKUPS_A_SEARCH = 16
 
 
 def hashes(ids: pa.Array | pa.ChunkedArray) -> Hashes:
-    """Of each id's bytes, eight at a time. Cached with the columns, so a change to it needs a new `FORMAT`."""
-    if isinstance(ids, pa.ChunkedArray):
-        return np.concatenate([np.empty(0, np.uint32), *map(hashes, ids.chunks)])
+    """Cached with the columns, so a change to it needs a new `FORMAT`."""
+    chunks = ids.chunks if isinstance(ids, pa.ChunkedArray) else [ids]
+    return np.concatenate([np.empty(0, np.uint32), *((wide_hashes(each) >> 32).astype(np.uint32) for each in chunks)])
+
+
+def wide_hashes(ids: pa.Array) -> NDArray[np.uint64]:
+    """Of each id's bytes, eight at a time. An empty one gives 0."""
     lengths = np.asarray(pc.binary_length(ids))
     if not lengths.any():
-        return np.zeros(len(ids), np.uint32)
+        return np.zeros(len(ids), np.uint64)
     _, offsets, data = ids.buffers()
     starts = np.frombuffer(offsets, np.int32)[ids.offset : ids.offset + len(ids)]
     text = np.frombuffer(data, np.uint8)[starts[0] : starts[-1] + lengths[-1]].tobytes() + bytes(8)
@@ -37,7 +41,7 @@ def hashes(ids: pa.Array | pa.ChunkedArray) -> Hashes:
         word = words[starts[rows] - starts[0] + done] & _FIRST_BYTES[np.minimum(lengths[rows] - done, 8)]
         word = (mixed[rows] ^ word) * _MULTIPLIER
         mixed[rows] = word ^ (word >> 32)
-    return np.asarray((mixed * _MULTIPLIER) >> 32, np.uint32)
+    return mixed * _MULTIPLIER
 
 
 class Ids:

@@ -1,6 +1,5 @@
 """A source's cases as one manifest lists them: counted and found a segment at a time, so in bounded memory."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -26,8 +25,6 @@ from pharos.store.engines.embedded.segments import ROW_GROUP, RowGroup, row_grou
 
 A = TypeVar("A")
 T = TypeVar("T")
-# More would cost memory, and gain little: they share the interpreter.
-_THREADS = min(os.cpu_count() or 1, 4)
 _NEWEST_FIRST = [("report_date", "descending"), ("case_id", "ascending")]
 # Whoever asks for more nested fields than this wants whole cases, and a cache of those would be a second store.
 _FEW_FIELDS = 12
@@ -195,7 +192,7 @@ class Snapshot:
 
 
 def _parallel(work: Callable[[A], T], items: Sequence[A]) -> Iterator[T]:
-    return in_threads(work, items, _THREADS) if len(items) > 1 else map(work, items)
+    return in_threads(work, items) if len(items) > 1 else map(work, items)
 
 
 @lru_cache(maxsize=8)
