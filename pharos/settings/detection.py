@@ -7,7 +7,7 @@ from pharos.settings.base import ConfigSection
 
 class DetectionSettings(ConfigSection):
     # The lengths of the windows in which new cases are counted.
-    window_weeks: tuple[PositiveInt, ...] = Field((1, 4, 14, 28, 52), min_length=1)
+    window_weeks: tuple[PositiveInt, ...] = Field((1, 4, 14, 52), min_length=1)
     # The longest history that a window is compared with.
     history_weeks: PositiveInt = 104
     # The fewest cases that can page.

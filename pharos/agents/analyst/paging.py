@@ -57,8 +57,13 @@ def _told(context: Context, pending: list[Candidate], stories: Stories) -> Itera
             rest = stories.unpaged(lead.without(lead.has(blame.elsewhere)))
             pending += [rest] if rest.passes and len(rest.ids) < len(lead.ids) else []
             continue
-        if (wave := stories.wave(lead)) and not stories.stands_out(lead):
+        if wave := stories.wave(lead):
             in_waves.append((lead, wave))
+            continue
+        # The page would name each co-suspect, so it must be news for each of them.
+        if known := [other for other in blame.co_suspects if not stories.would_page(replace(lead, product=other))]:
+            why = f"The cases point as much to {context.keys[known[0]]}, and fall short of a further page for it."
+            yield finding_of(context, lead).model_copy(update={"held_back": why})
             continue
         page, cases = finding_of(context, lead, pages=True), {lead.product: lead.cases, **blame.co_suspects}
         for product, ids in cases.items():

@@ -19,6 +19,8 @@ from pharos.records.link import CaseKey
 from pharos.statistics.arrays import Floats
 
 _WEEK = 7
+# The shape of a gamma distribution with next to no spread.
+_EXACT = 1e9
 _GRAVE_OUTCOMES = frozenset({"DE", "LT", "HO", "CA"})
 
 
@@ -61,10 +63,11 @@ class Stories:
         self._all.append(story)
 
     def rationed(self, candidate: Candidate) -> Candidate:
-        """After two pages of a product in a year, each further one needs a smaller p-value than the last."""
-        if self._context.is_marked(candidate) or candidate.population == Population.PROFESSIONAL:
+        """After a product's first pages in a year, each further one needs a smaller p-value than the last."""
+        beyond = self._pages_this_year(candidate) + 1 - constants.FREE_PAGES
+        if beyond <= 0 or self._context.is_marked(candidate) or candidate.population == Population.PROFESSIONAL:
             return candidate
-        allowed = candidate.windows.allowed / constants.STRICTER ** max(self._pages_this_year(candidate) - 1, 0)
+        allowed = candidate.windows.allowed / constants.STRICTER**beyond
         return replace(candidate, windows=replace(candidate.windows, allowed=allowed))
 
     def unpaged(self, candidate: Candidate) -> Candidate:
@@ -82,13 +85,23 @@ class Stories:
         return [(story.source, id) for story in self._all for id in self._used(story, candidate)]
 
     def wave(self, candidate: Candidate) -> Story | None:
-        """The page that began a wave of reports, if the candidate needs cases of that wave to be beyond chance."""
+        """The page that began a wave of reports, if the candidate needs its cases and does not stand out in it."""
         for story in self._recent(candidate):
             if not candidate.without(self._in_wave(candidate, story)).passes:
-                return story
+                return None if self._stands_out(candidate) else story
         return None
 
-    def stands_out(self, candidate: Candidate) -> bool:
+    def would_page(self, candidate: Candidate) -> bool:
+        """Whether it is still beyond chance after its product's earlier pages, and no part of a wave."""
+        return self.rationed(self.unpaged(candidate)).passes and not self.wave(candidate)
+
+    def wrongly_presumed_grave(self, candidate: Candidate) -> bool:
+        """Professionals' reports of any reaction count as grave only after a page, when a wave could hide them."""
+        if candidate.population != Population.PROFESSIONAL or self._context.grave[candidate.subject]:
+            return False
+        return not (self._recent(candidate) and self._is_harm(candidate))
+
+    def _stands_out(self, candidate: Candidate) -> bool:
         """Whether it pages by itself within a wave: a grave reaction far beyond what is expected, or a step up."""
         stories, marked = self._recent(candidate), self._context.is_marked(candidate)
         if all(self._context.subjects.number(story.reaction) != candidate.subject for story in stories):
@@ -100,12 +113,6 @@ class Stories:
         windows, pages = candidate.windows, 1 if marked else max(self._pages_this_year(candidate), 1)
         ratio = constants.STANDS_OUT * np.where(windows.basis == BASES.index("history"), min(pages, 2), pages)
         return candidate.within(candidate.observed >= ratio * windows.expected).passes
-
-    def wrongly_presumed_grave(self, candidate: Candidate) -> bool:
-        """Professionals' reports of any reaction count as grave only after a page, when a wave could hide them."""
-        if candidate.population != Population.PROFESSIONAL or self._context.grave[candidate.subject]:
-            return False
-        return not (self._recent(candidate) and self._is_harm(candidate))
 
     def _pages_this_year(self, candidate: Candidate) -> int:
         return sum(story.end > self._context.since - 4 * QUARTER_DAYS for story in self._recent(candidate))
@@ -165,13 +172,15 @@ class Stories:
         by_time = np.maximum(windows.end - start, _WEEK) / np.maximum(start - story.start, _WEEK)
         before, now = self._volume(candidate, story.start, start), self._volume(candidate, start, windows.end)
         growth = np.maximum(by_time, (now - observed) / np.maximum(before - earlier, constants.LULL_CASES))
-        shape = widened(earlier + PRIOR_CASES, self._settings.standing_overdispersion)
+        variation = self._settings.standing_overdispersion
         # Cases that come in batches have a low mean rate, and each batch is no step up.
         begins = np.arange(story.start, start.max(), _WEEK)[:, None]
         ends = np.maximum(np.minimum(begins + np.maximum(windows.end - start, _WEEK), start), begins)
         most = self._totals.count(candidate.series[:, None, None], begins, ends).sum(axis=0).max(axis=0)
-        expected = np.maximum((earlier + PRIOR_CASES) * growth, np.minimum(most, earlier))
-        return np.asarray(tail(observed, expected, shape) <= self._settings.max_p)
+        beyond_rate = tail(observed, (earlier + PRIOR_CASES) * growth, widened(earlier + PRIOR_CASES, variation))
+        # The most is a count and not an estimate, so only the wandering of a level widens it.
+        beyond_most = tail(observed, np.minimum(most, earlier), widened(_EXACT, variation))
+        return np.asarray(np.maximum(beyond_rate, beyond_most) <= self._settings.max_p)
 
     def _more_deaths(self, candidate: Candidate, stories: list[Story]) -> Mask:
         """One page cannot say whether deaths were a cluster or will go on, so half as many again page once more."""

@@ -7,15 +7,13 @@ PAIRS_A_CASE = 60
 # A report is late if it comes more than this many days after the event.
 LATE_DAYS = 365
 
-# A reaction is grave if this share of its cases are fatal, and that is three times the source's share.
+# A reaction is grave if its cases are serious, or fatal, this many times as often as the source's.
+GRAVE_RATIO = 3
+# To be grave for its deaths, at least this share of its cases must be fatal.
 OFTEN_FATAL = 0.2
 
 # A tenth of all pairs have a level of their own, and the rest lie loosely about their peers'.
 PAIRS = Prior(0.2, 0.02, 2, 2, 0.1)
-# However ordinary its history, a pair has a level of its own with at least this probability.
-LEAST_OWN_LEVEL = 0.01
-# An age band's share of a reaction is shrunk to that of all ages by this many cases.
-BAND_PRIOR_CASES = 20
 # With fewer serious cases of other products than this, a product has only its own history to go by.
 LEAST_PEERS = 100
 # Fewer covered days than this are no history, and a gap this short is a late file.
@@ -28,6 +26,8 @@ LULL_CASES = 3
 LEAST_PRODUCTS = 10
 # The p-value must be this many times smaller for deaths and lots, and for each of a product's later pages in a year.
 STRICTER = 10
+# A product's pages in a year before it is held to that.
+FREE_PAGES = 4
 # How much the lots of one product differ, as a squared coefficient of variation.
 LOT_OVERDISPERSION = 0.25
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pharos.agents.sentinel.constants import OFTEN_FATAL
+from pharos.agents.sentinel.constants import GRAVE_RATIO, OFTEN_FATAL
 from pharos.agents.sentinel.subjects import ANY_REACTION, Subjects
 from pharos.agents.sentinel.totals import WHOLE_SOURCE, Population, Totals, series_number
 from pharos.common.arrays import Mask
@@ -52,5 +52,6 @@ def _learned(counts: Floats, source: Floats) -> Mask:
     usual = source[1:] / max(source[0], 1)
     # Half a case like the source's, so that one case decides nothing.
     serious, fatal = (counts[1:] + usual[:, None] / 2) / (counts[0] + 1 / 2)
-    # Half-way from the usual share to all. The margin is for a source of serious cases only.
-    return np.asarray((serious > (1 + usual[0]) / 2 + 1e-9) | (fatal > max(OFTEN_FATAL, 3 * usual[1])))
+    # Where many cases are serious, half-way from their share to all will do. The margin is for when all are.
+    often_serious = min(GRAVE_RATIO * usual[0], (1 + usual[0]) / 2) + 1e-9
+    return np.asarray((serious > often_serious) | (fatal > max(GRAVE_RATIO * usual[1], OFTEN_FATAL)))

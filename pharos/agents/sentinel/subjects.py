@@ -48,6 +48,7 @@ class Subjects:
         self.first_term = len(self.all)
         self._groups = {reaction.name: number for number, reaction in enumerate(self.all) if number}
         self._terms: dict[str, int] = {}
+        self._tests: dict[int, bool] = {}
         self._groups_of: dict[str, list[int]] = {}
         for name, number in self._groups.items():
             for term in vocabulary.groups[name]:
@@ -70,8 +71,10 @@ class Subjects:
         return np.array(self._listed)
 
     def is_test(self, number: int) -> bool:
-        """A test, its result or a procedure."""
-        return number >= self.first_term and self.vocabulary.is_investigation(self.all[number].name)
+        """A test, its result or a procedure. The answer is kept, since a backtest asks every week."""
+        if number not in self._tests:
+            self._tests[number] = number >= self.first_term and self.vocabulary.is_investigation(self.all[number].name)
+        return self._tests[number]
 
     def number(self, reaction: Reaction) -> int | None:
         if reaction.level == "lot":

@@ -39,12 +39,12 @@ def test_the_worked_example(make_home):
     assert (rise.cases, rise.expected, rise.p_value) == (6, pytest.approx(0.1), pytest.approx(9.6e-8, rel=0.01))
 
 
-def test_after_two_pages_in_a_year_a_weak_excess_is_held_back(make_home):
+def test_after_several_pages_in_a_year_a_weak_excess_is_held_back(make_home):
     company = Company(watching(make_home))
     company.night(company.usual())
-    terms = ("Aphasia", "Tinnitus", "Dysphagia")
+    terms = ("Aphasia", "Tinnitus", "Ataxia", "Diplopia", "Paresis", "Dysphagia")
     heard = [company.night(company.usual(7) + company.cases(3, term, over=7)).paged for term in terms]
-    assert heard == [["APHASIA"], ["TINNITUS"], []]
+    assert heard == [[term.upper()] for term in terms[:-1]] + [[]]
     assert "several times within a year" in signal(company.home, "Dysphagia").held_back
 
 

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from pharos.agents import pipeline
+from pharos.agents.sentinel.grave import grave_reactions
 from tests.support.cases import load
 from tests.support.world import HISTORY, QUARTER, planted, run_on, steady, watching
 
@@ -37,6 +38,14 @@ def test_near_the_threshold(make_home, detection, pages):
 def test_products_share_the_allowance(make_home, products, pages):
     home = watching(make_home, "X", *(f"UNSEEN {n}" for n in range(products - 1)))
     assert paged(home, planted(30, "Pancreatitis", HISTORY, "OTHER 1") + mild("Pancreatitis", 6)) == pages
+
+
+@pytest.mark.parametrize(("serious", "grave"), [(2, False), (4, True)])
+def test_where_few_cases_are_serious_three_times_their_share_is_grave(home, serious, grave):
+    """A tenth of the source's cases are serious."""
+    usual = planted(900, "Rash", serious=False) + planted(100, "Rash")
+    load(home, usual + planted(10 - serious, "Oddity", serious=False) + planted(serious, "Oddity"))
+    assert (("term", "ODDITY") in grave_reactions(home.dataset())) is grave
 
 
 def test_two_cases_never_page_and_three_can(make_home):

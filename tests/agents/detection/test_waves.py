@@ -47,6 +47,16 @@ def test_a_step_up_or_a_run_of_deaths_pages_again(home, number, state):
     assert company.night(company.cases(number, "Aphasia", state, over=7)).paged == ["APHASIA"]
 
 
+def test_more_of_one_products_story_does_not_page_the_product_given_with_it(make_home):
+    home, later = watching(make_home, "X", "Y"), ("2026-07-01", "2026-09-30")
+    assert story(home, planted(30, "Aphasia"), steady(HISTORY, ["Y"], others=0)) == ["APHASIA"]
+    both = [case for term in ("Aphasia", "Ataxia") for case in planted(12, term, ("2026-09-05", later[1]), "X, Y")]
+    news = steady(later, ["X", "Y"]) + both
+    assert run_on(home, news, later) == ["ATAXIA", "ATAXIA"]
+    (held,) = home.records.scan(Signal, drug="Y", reaction="APHASIA")
+    assert "point as much to X" in held.held_back
+
+
 def scare(home):
     """Hundreds of consumers of one country report six complaints, each in cases of its own."""
     news = [case for n in range(6) for case in planted(100 + 10 * n, f"Complaint {n}", **SCARE)]
