@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from pharos.agents.analyst.counts import Counts, rows_holding
 from pharos.agents.analyst.reading import stored_terms
+from pharos.agents.sentinel.constants import MOST
 from pharos.agents.sentinel.subjects import weights
 from pharos.common.arrays import Ints, Mask
 from pharos.records.figures import Tier
@@ -20,8 +21,6 @@ from pharos.statistics.disproportion import measures
 from pharos.statistics.tiers import tier_ranks
 
 Grave = Collection[tuple[SignalLevel, str]]
-# Two terms are one story if they share more than this of their cases.
-_MOST = 2 / 3
 _BY_NAME = ("designated", "targeted")
 OPENING_COLUMNS = ("terms", "suspect_drugs")
 
@@ -128,7 +127,7 @@ class Opener:
                 # A group says nothing new where one of its terms is a signal.
                 covered = member and (both >= self._settings.tiers.high_cases or both == sizes[each])
                 size = sizes[each] if members(each) else max(sizes[each], sizes[other])
-                alike = both > _MOST * size and self._rank(other) >= self._rank(each) and other not in leads
+                alike = both > MOST * size and self._rank(other) >= self._rank(each) and other not in leads
                 if other_place < place and (covered or alike):
                     leads[each] = leads.get(other, other)
                     break

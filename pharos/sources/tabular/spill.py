@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
 from typing import IO
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 
 _IN_MEMORY = 32 << 20
 _PILES = 128
-_SCATTER = np.random.default_rng(0).integers(1 << 32, size=256, dtype=np.uint32)
+_SCATTER = np.array([crc32(bytes([byte])) for byte in range(256)], np.uint32)
 
 
 def by_case(parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
