@@ -18,7 +18,7 @@ PAIRS = Prior(0.2, 0.02, 2, 2, 0.1)
 LEAST_PEERS = 100
 # Fewer covered days than this are no history, and a gap this short is a late file.
 LEAST_HISTORY_DAYS = 28
-# Fewer cases of days that a table had not covered are late reports, and not older history.
+# Fewer cases are no history: too few to show that a reaction is rare, and in a table only late reports.
 LEAST_HISTORY_CASES = 20
 # A product may by chance have this many fewer other cases in a window than usual.
 LULL_CASES = 3

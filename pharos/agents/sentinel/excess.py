@@ -161,9 +161,13 @@ class ExcessTests:
         history = series.count(self.totals, number, since, start)
         before, now = self._patients(series, number, since, start), self._patients(series, number, start, end)
         by_time = np.maximum(self.calendar.covered(start, end), 1) / days
-        growth = pace(by_time, before.sum(axis=1) - history, now.sum(axis=1) - windows.observed)
+        others = now.sum(axis=1) - windows.observed
+        growth = pace(by_time, before.sum(axis=1) - history, others)
+        # Without peers, nothing else keeps the prior's half a case from being a large share of a tiny history.
+        by_volume = np.where(has_peers[number], np.inf, others / constants.LEAST_HISTORY_CASES)
         # A wave of other reports does not raise what is expected of a designated event that the product has not had.
-        unseen = np.where(series.designated[number], np.minimum(growth, np.maximum(by_time, 1)), growth)
+        by_volume = np.where(series.designated[number], np.minimum(by_volume, 1), by_volume)
+        unseen = np.minimum(growth, np.maximum(by_time, by_volume))
         prior = np.where(has_peers[number], constants.PAIRS.alpha1, PRIOR_CASES)
         level = history + prior
         shape = widened(level, self.settings.standing_overdispersion)

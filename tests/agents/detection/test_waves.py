@@ -57,6 +57,14 @@ def test_more_of_one_products_story_does_not_page_the_product_given_with_it(make
     assert "point as much to X" in held.held_back
 
 
+def test_a_product_with_few_serious_cases_can_page_without_a_background(home):
+    """Half a case in a history of two would be a quarter of all its serious cases."""
+    own, mild = {"source": "own", "background": False}, {"serious": False}
+    run_on(home, planted(200, "Rash", HISTORY, **mild) + planted(2, "Fall", HISTORY), HISTORY, **own)
+    others = [case for n in range(6) for case in planted(1, f"Ailment {n}")]
+    assert run_on(home, planted(7, "Myocarditis") + others, **own) == ["MYOCARDITIS"]
+
+
 def scare(home):
     """Hundreds of consumers of one country report six complaints, each in cases of its own."""
     news = [case for n in range(6) for case in planted(100 + 10 * n, f"Complaint {n}", **SCARE)]
