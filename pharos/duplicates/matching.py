@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pharos.common.arrays import Ints, Mask, ranges, unique
 from pharos.duplicates.evidence import PLAUSIBLE, Comparison
@@ -115,8 +114,10 @@ def _in_crowd(index: FingerprintIndex, prints: pa.Table, places: Ints) -> Mask:
 
 
 def _places(rows: Ints, among: Ints) -> Ints:
-    """Several times quicker than a binary search, since the rows are in no order."""
-    return np.asarray(pc.index_in(rows, pa.array(among)), np.int64)
+    """`among` is sorted. The rows are in no order, so a table is several times quicker than a binary search."""
+    places = np.empty(among[-1] + 1, np.int32)
+    places[among] = np.arange(len(among))
+    return places[rows].astype(np.int64)
 
 
 def _listed(keys: Keys) -> tuple[Ints, Hashes]:

@@ -92,9 +92,10 @@ class Segment:
         with self.entries.reading() as table:
             entries = column(table, "entry")
             first = np.searchsorted(entries, keys & ~_ROW)
-            found = np.flatnonzero(entries.take(first, mode="clip") >> _ROW_BITS == keys >> _ROW_BITS)
-            sizes = np.zeros(len(keys), np.int64)
-            sizes[found] = np.searchsorted(entries, keys[found] | _ROW, "right") - first[found]
+            sizes = (entries.take(first, mode="clip") >> _ROW_BITS == keys >> _ROW_BITS).astype(np.int64)
+            # Most keys have one entry or none, and need no second search.
+            more = np.flatnonzero(entries.take(first + 1, mode="clip") >> _ROW_BITS == keys >> _ROW_BITS)
+            sizes[more] = np.searchsorted(entries, keys[more] | _ROW, "right") - first[more]
             return first, sizes
 
     def rows(self, first: Ints, sizes: Ints) -> tuple[Ints, Ints]:

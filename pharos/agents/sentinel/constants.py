@@ -14,6 +14,8 @@ OFTEN_FATAL = 0.2
 
 # A tenth of all pairs have a level of their own, and the rest lie loosely about their peers'.
 PAIRS = Prior(0.2, 0.02, 2, 2, 0.1)
+# An age band's share of a reaction is shrunk to that of all ages by this many cases.
+BAND_PRIOR_CASES = 20
 # With fewer serious cases of other products than this, a product has only its own history to go by.
 LEAST_PEERS = 100
 # Fewer covered days than this are no history, and a gap this short is a late file.

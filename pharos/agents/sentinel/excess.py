@@ -305,15 +305,15 @@ def _mix(cases: Floats) -> Floats:
 def _shares(cases: Floats, among: Floats, mix: Floats) -> tuple[Floats, Floats]:
     """The series' share in each age band, and an effective number of cases behind its average over the bands.
 
-    `cases` are the series' and `among` are all cases, by band. `mix` weighs the bands. Each band gets one more case,
-    with the overall share, so that an empty band has a share too.
+    `cases` are the series' and `among` are all cases, by band. `mix` weighs the bands. Each band's share is shrunk
+    towards the overall share, so that a small band does not give zero.
     """
-    cases, among = cases.clip(0), among.clip(0)
+    cases, among, prior = cases.clip(0), among.clip(0), constants.BAND_PRIOR_CASES
     overall = (cases.sum(axis=1, keepdims=True) + 1 / 2) / (among.sum(axis=1, keepdims=True) + 1)
     # Half a case more, spread over those who are like these patients.
-    alike = 1 / (mix / (among + 1)).sum(axis=1, keepdims=True)
-    share = np.minimum((cases + overall) / (among + 1) + 1 / 2 / (alike + 1), 1)
-    return share, (share * mix).sum(axis=1) ** 2 / (share / (among + 1) * mix**2).sum(axis=1)
+    alike = 1 / (mix / (among + prior)).sum(axis=1, keepdims=True)
+    share = np.minimum((cases + prior * overall) / (among + prior) + 1 / 2 / (alike + 1), 1)
+    return share, (share * mix).sum(axis=1) ** 2 / (share / (among + prior) * mix**2).sum(axis=1)
 
 
 def _given_the_rest(windows: Windows, share: Floats, among: Floats, known: Floats) -> Windows:

@@ -5,7 +5,6 @@ from datetime import date
 import pytest
 
 from pharos.agents import pipeline
-from pharos.agents.sentinel.grave import grave_reactions
 from tests.support.cases import load
 from tests.support.world import HISTORY, QUARTER, planted, run_on, steady, watching
 
@@ -40,12 +39,12 @@ def test_products_share_the_allowance(make_home, products, pages):
     assert paged(home, planted(30, "Pancreatitis", HISTORY, "OTHER 1") + mild("Pancreatitis", 6)) == pages
 
 
-@pytest.mark.parametrize(("serious", "grave"), [(2, False), (4, True)])
-def test_where_few_cases_are_serious_three_times_their_share_is_grave(home, serious, grave):
+@pytest.mark.parametrize(("mild_cases", "pages"), [(20, []), (4, ["ODDITY"])])
+def test_three_times_the_sources_serious_share_gets_a_grave_reactions_allowance(make_home, mild_cases, pages):
     """A tenth of the source's cases are serious."""
-    usual = planted(900, "Rash", serious=False) + planted(100, "Rash")
-    load(home, usual + planted(10 - serious, "Oddity", serious=False) + planted(serious, "Oddity"))
-    assert (("term", "ODDITY") in grave_reactions(home.dataset())) is grave
+    usual = planted(14_000, "Rash", HISTORY, "OTHER 1", serious=False)
+    known = planted(mild_cases, "Oddity", HISTORY, "OTHER 1", serious=False)
+    assert paged(watching(make_home), usual + known + planted(3, "Oddity", JUNE)) == pages
 
 
 def test_two_cases_never_page_and_three_can(make_home):

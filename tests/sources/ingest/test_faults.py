@@ -88,7 +88,7 @@ def disk_full(*_, **__):
     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-@pytest.mark.parametrize("step", [(staging, "_write"), (Manifest, "save")], ids=["staging", "storing"])
+@pytest.mark.parametrize("step", [(staging, "write_cases"), (Manifest, "save")], ids=["staging", "storing"])
 def test_a_full_disk(home, later, step):
     before = stored(home)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(EngineError, match=r"No space left.*again"):
