@@ -50,7 +50,7 @@ class Detection:
                 tracker.totals, calendar, settings.detection, has_background, runs.watched_from, launched
             ),
             subjects=tracker.subjects,
-            grave=grave_subjects(tracker.totals, tracker.subjects, for_pages=True),
+            grave=grave_subjects(tracker.totals, tracker.subjects),
             since=int(runs.since[runs.last]),
             keys=keys,
             names={number: names_of(product) for number, product in enumerate(runs.products, 1)},

@@ -7,9 +7,7 @@ PAIRS_A_CASE = 60
 # A report is late if it comes more than this many days after the event.
 LATE_DAYS = 365
 
-# A reaction is grave if its cases are serious, or fatal, this many times as often as the source's.
-GRAVE_RATIO = 3
-# To be grave for its deaths, at least this share of its cases must be fatal.
+# A reaction is grave if this share of its cases are fatal, and that is three times the source's share.
 OFTEN_FATAL = 0.2
 
 # A tenth of all pairs have a level of their own, and the rest lie loosely about their peers'.

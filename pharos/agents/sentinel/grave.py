@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pharos.agents.sentinel.constants import GRAVE_RATIO, OFTEN_FATAL
+from pharos.agents.sentinel.constants import OFTEN_FATAL
 from pharos.agents.sentinel.subjects import ANY_REACTION, Subjects
 from pharos.agents.sentinel.totals import WHOLE_SOURCE, Population, Totals, series_number
 from pharos.common.arrays import Mask
@@ -12,17 +12,11 @@ from pharos.statistics.arrays import Floats
 from pharos.store.dataset import Dataset
 
 
-def grave_subjects(totals: Totals, subjects: Subjects, *, for_pages: bool = False) -> Mask:
-    """By subject. Lawyers' and late reports do not count as serious here, so a lawsuit makes no term grave.
-
-    `for_pages` adds those that are serious far more often than usual, but in too few cases to be sought in narratives.
-    """
+def grave_subjects(totals: Totals, subjects: Subjects) -> Mask:
+    """By subject. Lawyers' and late reports do not count as serious here, so a lawsuit makes no term grave."""
     populations = np.array([Population.REPORTS, Population.SERIOUS, Population.FATAL])
     counts = totals.count(series_number(WHOLE_SOURCE, np.arange(len(subjects)), populations[:, None]))
-    grave, learned = (
-        subjects.listed_grave,
-        np.flatnonzero(_learned(counts, counts[:, ANY_REACTION], for_pages)).tolist(),
-    )
+    grave, learned = subjects.listed_grave, np.flatnonzero(_learned(counts, counts[:, ANY_REACTION])).tolist()
     # Tests are made on the gravely ill, whatever their results.
     grave[[number for number in learned if not subjects.is_test(number)]] = True
     grave[ANY_REACTION] = True
@@ -53,12 +47,10 @@ def _by_gravity(cases: object, seriousness: object) -> list[Floats]:
     return [np.asarray(cases) * among for among in (True, kinds != NON_SERIOUS, kinds == FATAL)]
 
 
-def _learned(counts: Floats, source: Floats, for_pages: bool = False) -> Mask:
+def _learned(counts: Floats, source: Floats) -> Mask:
     """The rows of `counts` are each reaction's cases: all, serious and fatal. `source` has the same of all cases."""
     usual = source[1:] / max(source[0], 1)
     # Half a case like the source's, so that one case decides nothing.
     serious, fatal = (counts[1:] + usual[:, None] / 2) / (counts[0] + 1 / 2)
-    half_way = (1 + usual[0]) / 2
-    # The margin is for a source of serious cases only.
-    often_serious = (min(GRAVE_RATIO * usual[0], half_way) if for_pages else half_way) + 1e-9
-    return np.asarray((serious > often_serious) | (fatal > max(GRAVE_RATIO * usual[1], OFTEN_FATAL)))
+    # Half-way from the usual share to all. The margin is for a source of serious cases only.
+    return np.asarray((serious > (1 + usual[0]) / 2 + 1e-9) | (fatal > max(OFTEN_FATAL, 3 * usual[1])))

@@ -39,14 +39,6 @@ def test_products_share_the_allowance(make_home, products, pages):
     assert paged(home, planted(30, "Pancreatitis", HISTORY, "OTHER 1") + mild("Pancreatitis", 6)) == pages
 
 
-@pytest.mark.parametrize(("mild_cases", "pages"), [(20, []), (4, ["ODDITY"])])
-def test_three_times_the_sources_serious_share_gets_a_grave_reactions_allowance(make_home, mild_cases, pages):
-    """A tenth of the source's cases are serious."""
-    usual = planted(14_000, "Rash", HISTORY, "OTHER 1", serious=False)
-    known = planted(mild_cases, "Oddity", HISTORY, "OTHER 1", serious=False)
-    assert paged(watching(make_home), usual + known + planted(3, "Oddity", JUNE)) == pages
-
-
 def test_two_cases_never_page_and_three_can(make_home):
     day = (JUNE[1], JUNE[1])
     assert paged(watching(make_home), planted(2, "Hepatic failure", day) + planted(3, "Blindness", day)) == [
