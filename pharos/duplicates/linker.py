@@ -15,7 +15,8 @@ from pharos.duplicates.index import FingerprintIndex
 from pharos.duplicates.matching import Pairs, joined, plausible_pairs
 from pharos.records.link import CaseKey
 
-_CASES_AT_ONCE = 20_000
+# The more cases are compared at once, the closer their keys lie in the index, and the more memory it takes.
+_CASES_AT_ONCE = 60_000
 
 
 class Linker:
