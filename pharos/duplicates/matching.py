@@ -52,14 +52,14 @@ def plausible_pairs(index: FingerprintIndex, rows: Ints, *, later_only: bool = F
     narrow = _Blocks(index, common, narrow_keys(own.take(rows.searchsorted(common))), _MOST_NARROW)
     alike = [broad, narrow, _Blocks(index, rows, day_keys(own), _MOST_NARROW)]
     everyone = unique(np.concatenate([rows, *(blocks.holders for blocks in (numbered, *alike))]))
-    prints = index.take(everyone)
+    prints, place = index.take(everyone), _places(everyone)
     evidence = Comparison(prints, index.frequencies)
-    numbered.drop_crowds(column(prints, "sender")[_places(numbered.holders, everyone)])
+    numbered.drop_crowds(column(prints, "sender")[place[numbered.holders]])
     found = []
-    for a, b in _distinct_pairs(numbered.pairs(everyone, later_only)):
+    for a, b in _distinct_pairs(numbered.pairs(place, later_only)):
         shared = evidence.share_a_number(a, b)
         found.append(Pairs(a[shared], b[shared], np.full(shared.sum(), BY_NUMBER)))
-    candidates = (pair for blocks in alike for pair in blocks.pairs(everyone, later_only))
+    candidates = (pair for blocks in alike for pair in blocks.pairs(place, later_only))
     for a, b in _distinct_pairs((a[fit := evidence.may_match(a, b)], b[fit]) for a, b in candidates):
         margin = evidence.margin(a, b)
         kept = np.flatnonzero(margin >= PLAUSIBLE)
@@ -88,12 +88,12 @@ class _Blocks:
         kept = ~np.isin(self._held, blocks[sizes >= CROWD] >> 32)
         self._held, self.holders = self._held[kept], self.holders[kept]
 
-    def pairs(self, everyone: Ints, later_only: bool) -> Iterator[tuple[Ints, Ints]]:
-        """As places in `everyone`, in parts. A pair comes once for each key that it shares."""
+    def pairs(self, place: Ints, later_only: bool) -> Iterator[tuple[Ints, Ints]]:
+        """In parts, with each row given as its `place`. A pair comes once for each key that it shares."""
         sizes = np.bincount(self._held, minlength=self._keys)
         shared = sizes[self._asked] > 1
         first, sizes = (np.cumsum(sizes) - sizes)[self._asked[shared]], sizes[self._asked[shared]]
-        askers, holders = _places(self._askers[shared], everyone), _places(self.holders, everyone)
+        askers, holders = place[self._askers[shared]], place[self.holders]
         cuts = np.searchsorted(np.cumsum(sizes), np.arange(_PAIRS_AT_ONCE, sizes.sum(), _PAIRS_AT_ONCE))
         for part in np.split(np.arange(len(sizes)), cuts):
             spans, places = ranges(first[part], sizes[part])
@@ -113,11 +113,11 @@ def _in_crowd(index: FingerprintIndex, prints: pa.Table, places: Ints) -> Mask:
     return np.isin(places, distinct[rows[sizes[asked] == 0]])
 
 
-def _places(rows: Ints, among: Ints) -> Ints:
-    """`among` is sorted. The rows are in no order, so a table is several times quicker than a binary search."""
-    places = np.empty(among[-1] + 1, np.int32)
-    places[among] = np.arange(len(among))
-    return places[rows].astype(np.int64)
+def _places(rows: Ints) -> Ints:
+    """By row, its place among these sorted rows. Looking one up is several times quicker than a binary search."""
+    places = np.empty(rows[-1] + 1, np.int64)
+    places[rows] = np.arange(len(rows))
+    return places
 
 
 def _listed(keys: Keys) -> tuple[Ints, Hashes]:
